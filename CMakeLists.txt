@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.20)
+project(flopwatch VERSION 0.1.0 LANGUAGES CXX)
+
+option(FLOPWATCH_TESTS "Build the tests" OFF)
+set(FLOPWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(FLOPWATCH_DEPS "" CACHE PATH "Where scripts/install-deps.sh put what only the tests need")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+include(cmake/Warnings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+flopwatch_layer(core)
+flopwatch_layer(os USES core LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+flopwatch_layer(formats USES core LIBRARIES ZLIB::ZLIB)
+flopwatch_layer(analysis USES core)
+flopwatch_layer(sources USES core os formats)
+flopwatch_layer(store USES core os formats LIBRARIES ZLIB::ZLIB zstd nlohmann_json::nlohmann_json)
+flopwatch_layer(record USES core os formats sources store)
+flopwatch_layer(query USES core store analysis)
+flopwatch_layer(render USES core store analysis query LIBRARIES nlohmann_json::nlohmann_json)
+flopwatch_layer(cli USES core os formats analysis sources store record query render)
+target_include_directories(flopwatch_core SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
+target_include_directories(flopwatch_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
+set_source_files_properties(src/cli/arguments.cpp PROPERTIES
+  COMPILE_DEFINITIONS FLOPWATCH_VERSION="${PROJECT_VERSION}")
+
+add_executable(flopwatch src/main.cpp)
+flopwatch_use_layers(flopwatch cli)
+if(NOT FLOPWATCH_SANITIZE)
+  # The binary must run where only glibc is installed.
+  target_link_options(flopwatch PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+endif()
+
+add_subdirectory(bench)
+if(FLOPWATCH_TESTS)
+  add_subdirectory(tests)
+endif()

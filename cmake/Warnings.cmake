@@ -1,0 +1,13 @@
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # These fire inside the standard library's optional and string once inlined (GCC bugs 80635, 105329).
+  add_compile_options(-Wno-maybe-uninitialized -Wno-restrict)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    add_compile_options(-Wno-dangling-reference)
+  endif()
+endif()
+if(FLOPWATCH_SANITIZE)
+  add_compile_options(-fsanitize=${FLOPWATCH_SANITIZE} -fno-sanitize-recover=all -g1 -O1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${FLOPWATCH_SANITIZE})
+endif()

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Installs what is missing for `build`, `test` or `lint`. It never starts or enables a service.
+set -euo pipefail
+
+purpose=$1
+mkdir -p "$2/deps"
+deps=$(cd "$2/deps" && pwd)
+
+build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
+  libtomlplusplus-dev libzstd-dev zlib1g-dev)
+test_packages=(libgtest-dev libgmock-dev python3-pytest openmpi-bin iproute2 slurm-wlm-basic-plugins liblz4-1)
+lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
+# Installing these would enable their services, so they are only unpacked into the build folder.
+slurm_packages=(slurmctld slurmd slurm-client munge)
+
+as_root() {
+  if [[ $EUID -eq 0 ]]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    echo "This needs root. Ask an administrator to run: $*" >&2
+    return 1
+  fi
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. Assuming that the equivalents of these are installed: $*"
+    return
+  fi
+  local missing=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  echo "Installing missing packages: ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+unpack_slurm() {
+  [[ ! -d $deps/slurm ]] && command -v apt-get >/dev/null || return 0
+  echo "Unpacking into $deps/slurm, for the tests only: ${slurm_packages[*]}"
+  local downloads package program
+  downloads=$(mktemp -d)
+  chmod 777 "$downloads" # apt downloads as a user of its own.
+  if (cd "$downloads" && { apt-get download -qq "${slurm_packages[@]}" 2>/dev/null ||
+    { as_root apt-get update -qq && apt-get download -qq "${slurm_packages[@]}"; }; }); then
+    for package in "$downloads"/*.deb; do dpkg-deb -x "$package" "$deps/slurm"; done
+    # Installing would have given the daemons their plain names.
+    for program in "$deps"/slurm/usr/sbin/*-wlm; do [[ ! -e $program ]] || mv "$program" "${program%-wlm}"; done
+  else
+    echo "Slurm could not be downloaded; its tests will be skipped."
+  fi
+  rm -rf "$downloads"
+}
+
+# Arguments: the folder, what goes without it, then micromamba's.
+from_conda_forge() {
+  local folder=$deps/$1 loss=$2
+  shift 2
+  [[ ! -d $folder ]] || return 0
+  if command -v micromamba >/dev/null; then
+    echo "Installing from conda-forge into $folder: ${*: -1}"
+    micromamba create -y -q -p "$folder" --override-channels -c conda-forge "$@" >/dev/null && return
+    rm -rf "$folder"
+  fi
+  echo "Without micromamba and conda-forge, $loss will be skipped."
+}
+
+case $purpose in
+build) install_packages "${build_packages[@]}" ;;
+test)
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  unpack_slurm
+  from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
+  ;;
+lint)
+  install_packages "${lint_packages[@]}"
+  from_conda_forge ruff "ruff" ruff
+  ;;
+*)
+  echo "usage: $0 build|test|lint BUILD_FOLDER" >&2
+  exit 2
+  ;;
+esac

@@ -1,0 +1,76 @@
+#include "analysis/event_findings.h"
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+struct EventRule {
+  const char* kind;
+  const char* fault_class;  // Null for any.
+  const char* id;
+  Severity severity;
+  const char* advice;
+};
+
+constexpr const char* kBlameHardware =
+    "The hardware is at fault, not your code. Tell the machine's administrators, and rerun elsewhere.";
+
+// clang-format off
+constexpr EventRule kRules[] = {
+    {event_kind::kOomKill, nullptr, "oom_kill", Severity::kCritical,
+     "Ask for more memory, or use less: fewer loader workers, smaller batches."},
+    {event_kind::kGpuLost, nullptr, "gpu_lost", Severity::kCritical, kBlameHardware},
+    {event_kind::kXid, "hardware", "xid_hardware", Severity::kCritical, kBlameHardware},
+    {event_kind::kXid, "user", "xid_user", Severity::kWarning,
+     "This usually comes from the program. CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds the kernel."},
+    {event_kind::kXid, nullptr, "xid", Severity::kInfo, "NVIDIA's Xid catalogue says more."},
+    {event_kind::kSourceStalled, nullptr, "source_stalled", Severity::kWarning,
+     "Its readings are missing for that time. A driver or filesystem that stalls may stall the job too."},
+    {event_kind::kDriverError, nullptr, "driver_error", Severity::kWarning,
+     "GPU readings are missing. See whether nvidia-smi works there."},
+    {event_kind::kRecorderCrashed, nullptr, "recorder_crashed", Severity::kWarning,
+     "The job was not affected. See whether nvidia-smi works there."},
+    {event_kind::kGpuShared, nullptr, "gpu_shared", Severity::kWarning,
+     "Its figures are those of the whole GPU, the other job's work included."},
+};
+// clang-format on
+
+Finding summarise(const JobAssessment& job, const EventRule& rule, const std::vector<const Event*>& events) {
+  Finding finding{rule.id, rule.severity, events[0]->text, rule.advice};
+  std::vector<Labels> gpus;
+  for (const Event* event : events) {
+    if (event->labels.empty() ||
+        std::count(finding.at_fault.begin(), finding.at_fault.end(), event->labels) > 0)
+      continue;
+    finding.at_fault.push_back(event->labels);
+    if (is_gpu(event->labels)) gpus.push_back(event->labels);
+  }
+  std::vector<std::string> details;
+  if (!gpus.empty() && !finding.message.ends_with(name_gpus(job, gpus) + " did not return"))
+    details.push_back(name_gpus(job, gpus));
+  details.push_back(fmt::format("{}{} into the run",
+                                events.size() > 1 ? fmt::format("{} events, the first ", events.size()) : "",
+                                format_duration(std::max<Millis>(0, events[0]->time - job.job.start))));
+  finding.message += fmt::format(" ({}).", join(details, "; "));
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> findings_from_events(const JobAssessment& job) {
+  std::map<const EventRule*, std::vector<const Event*>> by_rule;
+  for (const Event& event : job.events) {
+    const auto* rule = std::find_if(std::begin(kRules), std::end(kRules), [&](const EventRule& candidate) {
+      return event.kind == candidate.kind &&
+             (!candidate.fault_class || event.fault_class == candidate.fault_class);
+    });
+    if (rule != std::end(kRules)) by_rule[rule].push_back(&event);
+  }
+  std::vector<Finding> findings;
+  findings.reserve(by_rule.size());
+  for (const auto& [rule, events] : by_rule) findings.push_back(summarise(job, *rule, events));
+  return findings;
+}
+
+}  // namespace fw

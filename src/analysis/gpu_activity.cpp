@@ -1,0 +1,110 @@
+#include "analysis/gpu_activity.h"
+
+#include "analysis/statistics.h"
+#include "core/catalogue.h"
+#include "core/gpu_flags.h"
+
+namespace fw {
+namespace {
+
+using A = GpuActivity;
+
+struct Field {
+  Key key;
+  std::optional<double> A::* value;
+};
+
+constexpr Field kFields[] = {{"gpu_utilization", &A::utilization},
+                             {"gpu_engine_active", &A::engine},
+                             {"gpu_sm_active", &A::sm},
+                             {"gpu_tensor_active", &A::tensor},
+                             {"gpu_fp64_active", &A::fp64},
+                             {"gpu_fp32_active", &A::fp32},
+                             {"gpu_fp16_active", &A::fp16},
+                             {"gpu_dram_active", &A::dram},
+                             {"gpu_memory_busy", &A::memory_busy},
+                             {"gpu_power", &A::power},
+                             {"gpu_power_limit", &A::power_limit},
+                             {"gpu_sm_clock", &A::sm_clock},
+                             {"gpu_temperature", &A::temperature},
+                             {"gpu_memory_used", &A::memory_used},
+                             {"gpu_pcie_rx", &A::pcie_rx},
+                             {"gpu_pcie_tx", &A::pcie_tx},
+                             {"gpu_nvlink_rx", &A::nvlink_rx},
+                             {"gpu_nvlink_tx", &A::nvlink_tx},
+                             {"gpu_thermal_throttled", &A::thermal_throttled},
+                             {"gpu_power_throttled", &A::power_throttled}};
+
+constexpr Key kReasons = "gpu_throttle_reasons";
+
+void drop_dead_counters(GpuActivity& activity) {
+  constexpr double kSurelyBusy = 0.9;
+  if (activity.engine != 0.0) return;
+  if (activity.sm > 0.0) {
+    activity.engine.reset();
+  } else if (activity.utilization >= kSurelyBusy) {
+    for (const auto field : {&A::engine, &A::sm, &A::tensor, &A::fp64, &A::fp32, &A::fp16, &A::dram})
+      (activity.*field).reset();
+  }
+}
+
+}  // namespace
+
+std::optional<double> GpuActivity::fill() const {
+  // Engine activity covers the same time as SM activity. Utilization is a glimpse.
+  const auto running = engine ? engine : utilization;
+  return sm && running > 0.0 ? std::optional(std::min(1.0, *sm / *running)) : std::nullopt;
+}
+
+std::optional<double> GpuActivity::busiest_pipe() const { return std::max({tensor, fp64, fp32, fp16}); }
+
+std::string_view GpuActivity::busiest_pipe_name() const {
+  const auto busiest = busiest_pipe();
+  return busiest == tensor ? "Tensor Cores"
+         : busiest == fp64 ? "FP64 units"
+         : busiest == fp32 ? "FP32 units"
+                           : "FP16 units";
+}
+
+std::optional<double> GpuActivity::power_share() const {
+  return power && power_limit > 0.0 ? std::optional(*power / *power_limit) : std::nullopt;
+}
+
+GpuActivity activity_over(const Subject& gpu, std::span<const TimeRange> ranges) {
+  GpuActivity activity;
+  for (const Field& field : kFields) activity.*field.value = mean_over(gpu.points(field.key.name()), ranges);
+  WeightedMean faulty, capped;
+  for (const TimeRange range : ranges) {
+    for_each_sample(gpu.points(kReasons.name()), range, [&](const Point& point, Millis covered) {
+      const std::uint64_t reasons = to_bits(point.value);
+      activity.throttle_reasons |= reasons;
+      faulty.add(reasons & throttle::kFaults ? 1 : 0, static_cast<double>(covered));
+      capped.add(reasons & throttle::kPowerCap ? 1 : 0, static_cast<double>(covered));
+    });
+  }
+  activity.fault_throttled = std::max(faulty.value(), activity.thermal_throttled);
+  if (!activity.power_throttled) activity.power_throttled = capped.value();
+  drop_dead_counters(activity);
+  return activity;
+}
+
+GpuActivity mean_activity(std::span<const std::pair<GpuActivity, Millis>> parts) {
+  GpuActivity result;
+  const auto average = [&](std::optional<double> A::* field) {
+    WeightedMean mean;
+    for (const auto& [activity, time] : parts) mean.add(activity.*field, static_cast<double>(time));
+    result.*field = mean.value();
+  };
+  for (const Field& field : kFields) average(field.value);
+  average(&A::fault_throttled);
+  for (const auto& [activity, time] : parts) result.throttle_reasons |= activity.throttle_reasons;
+  return result;
+}
+
+std::vector<std::string> activity_keys() {
+  std::vector<std::string> keys = {std::string(kReasons.name())};
+  for (const Field& field : kFields) keys.emplace_back(field.key.name());
+  return keys;
+}
+
+}  // namespace fw

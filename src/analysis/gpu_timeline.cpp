@@ -1,0 +1,179 @@
+#include "analysis/gpu_timeline.h"
+
+#include "analysis/statistics.h"
+#include "analysis/working_span.h"
+#include "core/catalogue.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kFewestSamples = 3;
+
+// The series that say whether a GPU did anything, and the level from which each does.
+class Signs {
+ public:
+  Signs(const Subject& gpu, const Thresholds& limits)
+      : kernels_{{{gpu.points(Key("gpu_utilization").name()), limits.idle_utilization},
+                  {gpu.points(Key("gpu_engine_active").name()), limits.idle_utilization},
+                  {gpu.points(Key("gpu_sm_active").name()), limits.idle_sm_active}}},
+        transfers_{{{gpu.points(Key("gpu_pcie_rx").name()), limits.transfer_rate},
+                    {gpu.points(Key("gpu_pcie_tx").name()), limits.transfer_rate}}} {}
+
+  // The fullest series that is not stuck at 0 while another moves.
+  PointSpan pace_setter() const {
+    PointSpan best;
+    bool best_moves = false;
+    for (const auto& [points, level] : kernels_) {
+      const bool moves =
+          std::any_of(points.begin(), points.end(), [](const Point& point) { return point.value > 0; });
+      if (moves != best_moves ? moves : points.size() * 2 > best.size() * 3)
+        std::tie(best, best_moves) = std::pair(points, moves);
+    }
+    return best;
+  }
+  bool kernel_in(TimeRange range) const { return any_reaches(kernels_, range); }
+  bool transfer_in(TimeRange range) const { return any_reaches(transfers_, range); }
+
+ private:
+  using Sign = std::pair<PointSpan, double>;
+
+  static bool any_reaches(std::span<const Sign> signs, TimeRange range) {
+    return std::any_of(signs.begin(), signs.end(), [&](const Sign& sign) {
+      const PointSpan points = within(sign.first, {std::min(range.start + 1, range.end), range.end});
+      return std::any_of(points.begin(), points.end(),
+                         [&](const Point& point) { return point.value >= sign.second; });
+    });
+  }
+
+  std::array<Sign, 3> kernels_;
+  std::array<Sign, 2> transfers_;
+};
+
+std::vector<Pulse> pulses_of(const Signs& signs, TimeRange range) {
+  const PointSpan points = signs.pace_setter();
+  std::vector<Pulse> pulses;
+  for_each_sample(points, range, [&](const Point& point, Millis covered) {
+    if (covered == 0) return;
+    const TimeRange whole = covered_by(points, &point - points.data());
+    pulses.push_back({{std::max(whole.start, range.start), std::min(whole.end, range.end)},
+                      point.value,
+                      signs.kernel_in(whole) || signs.transfer_in(whole)});
+  });
+  return pulses;
+}
+
+// A window never spans a gap. A short one at the end of a stretch joins the one before.
+std::vector<TimeRange> cut_windows(std::span<const Pulse> pulses, Millis length) {
+  std::vector<TimeRange> windows;
+  for (std::size_t first = 0, end = 0; first < pulses.size(); first = end) {
+    TimeRange window = pulses[first].covered;
+    for (end = first + 1; end < pulses.size() && pulses[end].covered.start == window.end; ++end) {
+      if (window.length() >= length - length / 100 && end - first >= kFewestSamples) break;
+      window.end = pulses[end].covered.end;
+    }
+    const bool is_short = window.length() < length / 2 || end - first < kFewestSamples;
+    if (is_short && !windows.empty() && windows.back().end == window.start) {
+      windows.back().end = window.end;
+    } else {
+      windows.push_back(window);
+    }
+  }
+  return windows;
+}
+
+struct JudgedWindow {
+  StateSpan span;
+  std::optional<double> power_if_suspect;
+};
+
+// A hang is its signs, held long enough at a flat power.
+void mark_hangs(std::vector<JudgedWindow>& windows, const Thresholds& limits) {
+  constexpr double kFlatWithin = 0.15;
+  for (std::size_t first = 0, end = 0; first < windows.size(); first = end) {
+    end = first + 1;
+    const auto power = windows[first].power_if_suspect;
+    if (!power) continue;
+    const auto continues = [&](std::size_t next) {
+      return windows[next].power_if_suspect &&
+             std::abs(*windows[next].power_if_suspect - *power) <= kFlatWithin * *power &&
+             windows[next].span.range.start - windows[next - 1].span.range.end <=
+                 windows[next].span.range.length();
+    };
+    while (end < windows.size() && continues(end)) ++end;
+    if (to_seconds(windows[end - 1].span.range.end - windows[first].span.range.start) < limits.hung_seconds)
+      continue;
+    for (std::size_t i = first; i < end; ++i) windows[i].span.state = GpuState::kHung;
+  }
+}
+
+}  // namespace
+
+GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, const Thresholds& limits) {
+  const Signs signs(gpu, limits);
+  const std::vector<Pulse> pulses = pulses_of(signs, range);
+  GpuTimeline timeline;
+  if (pulses.empty()) return timeline;
+  const auto active =
+      std::count_if(pulses.begin(), pulses.end(), [](const Pulse& pulse) { return pulse.active; });
+  timeline.active_share = static_cast<double>(active) / static_cast<double>(pulses.size());
+
+  const std::span<const Pulse> working = working_span(pulses, limits);
+  if (&working.front() != &pulses.front())
+    timeline.start_up = {pulses.front().covered.start, (&working.front() - 1)->covered.end};
+  if (&working.back() != &pulses.back())
+    timeline.wind_down = {(&working.back() + 1)->covered.start, pulses.back().covered.end};
+
+  const auto power = statistics_of(gpu.points(Key("gpu_power").name()), {});
+  std::vector<JudgedWindow> windows;
+  for (const TimeRange stretch : cut_windows(working, static_cast<Millis>(limits.window_seconds * kSecond))) {
+    const Window window{activity_over(gpu, {&stretch, 1}), signs.kernel_in(stretch),
+                        signs.transfer_in(stretch)};
+    const bool suspect =
+        shows_signs_of_hang(window.activity, power ? std::optional(power->max) : std::nullopt, limits);
+    windows.push_back(
+        {{stretch, classify(window, has_peers, limits)}, suspect ? window.activity.power : std::nullopt});
+  }
+  mark_hangs(windows, limits);
+  for (const JudgedWindow& window : windows) {
+    auto& spans = timeline.spans;
+    if (!spans.empty() && spans.back().state == window.span.state &&
+        spans.back().range.end == window.span.range.start) {
+      spans.back().range.end = window.span.range.end;
+    } else {
+      spans.push_back(window.span);
+    }
+  }
+  return timeline;
+}
+
+std::map<GpuState, Millis> GpuTimeline::time_by_state() const {
+  std::map<GpuState, Millis> times;
+  for (const StateSpan& span : spans) times[span.state] += span.range.length();
+  return times;
+}
+
+std::vector<TimeRange> GpuTimeline::ranges_in(GpuState state) const {
+  std::vector<TimeRange> ranges;
+  for (const StateSpan& span : spans) {
+    if (span.state == state) ranges.push_back(span.range);
+  }
+  return ranges;
+}
+
+Millis total_time(const std::map<GpuState, Millis>& time_by_state) {
+  Millis total = 0;
+  for (const auto& [state, time] : time_by_state) total += time;
+  return total;
+}
+
+GpuState leading_state(const std::map<GpuState, Millis>& time_by_state) {
+  GpuState leader = GpuState::kUnknown;
+  Millis most = 0;
+  for (const auto& [state, time] : time_by_state) {
+    const Millis weight = state == GpuState::kUnknown ? time / 4 : time;
+    if (weight > most) std::tie(leader, most) = std::pair(state, weight);
+  }
+  return leader;
+}
+
+}  // namespace fw

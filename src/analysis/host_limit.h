@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/host_load.h"
+#include "analysis/thresholds.h"
+
+namespace fw {
+
+// What held a worker's processes back.
+enum class HostLimit { kNone, kCpuQuota, kAllCores, kIo, kOneProcess, kOtherPrograms };
+
+HostLimit find_host_limit(const HostLoad& load, const Thresholds& limits);
+
+// One sentence with the figures that show it.
+std::string describe_host_limit(HostLimit limit, const HostLoad& load);
+
+}  // namespace fw

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/series.h"
+
+namespace fw {
+
+// What a worker's processes did over some time, as means.
+struct HostLoad {
+  std::optional<double> cores, capacity, throttled, cpu_pressure, io_pressure, busiest_process, file_read,
+      disk_read, disk_write;
+  bool capacity_is_reserved = false;  // Otherwise it is the whole machine.
+};
+
+// A worker's series, ready to be asked about many ranges.
+class HostHistory {
+ public:
+  HostHistory(Subject worker, std::optional<double> machine_cores);
+  HostLoad over(std::span<const TimeRange> ranges) const;
+
+ private:
+  Subject worker_;
+  std::optional<double> machine_cores_;
+  Points cores_, file_read_, disk_read_, disk_write_;
+};
+
+}  // namespace fw

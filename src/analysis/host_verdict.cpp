@@ -1,0 +1,94 @@
+#include "analysis/host_verdict.h"
+
+#include "analysis/host_limit.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kShortestJudged = 1500;
+
+Verdict conclude(HostLimit limit, const HostLoad& load) {
+  constexpr double kNextToNothing = 0.1, kOneCoreAndABit = 1.5;
+  switch (limit) {
+    case HostLimit::kCpuQuota:
+      return {"throttled",
+              "Throttled: the CPU limit held the job back.",
+              {},
+              {"Raise the limit, or run no more threads than it allows (OMP_NUM_THREADS)."}};
+    case HostLimit::kAllCores:
+      return {"cpu",
+              "CPU-bound: the job kept all its cores busy.",
+              {},
+              {"More cores will help if the work divides further. Otherwise profile it: py-spy, perf."}};
+    case HostLimit::kIo:
+      return {"io",
+              "I/O-bound: the job waited for storage.",
+              {},
+              {"Work on a local disk, and read and write in fewer, larger pieces."}};
+    case HostLimit::kOneProcess:
+      if (load.cores > kOneCoreAndABit) break;
+      return {"serial",
+              "Serial: one core did nearly all the work.",
+              {},
+              {"Turn on the program's threads or worker processes, or ask for a single core."}};
+    case HostLimit::kOtherPrograms:
+      return {"contended",
+              "Contended: the job had to wait for cores.",
+              {},
+              {"Other programs compete for these cores, or its threads are pinned to too few. Reserve cores, "
+               "and check the binding."}};
+    case HostLimit::kNone: break;
+  }
+  if (load.cores < kNextToNothing) {
+    return {"idle",
+            "Idle: the job hardly ran.",
+            {},
+            {"It slept, or waited for the network, a lock or input. py-spy dump --pid PID or strace shows "
+             "which."}};
+  }
+  return {"busy",
+          "Busy: the job worked, with cores to spare and no single limit in sight.",
+          {},
+          {"Fewer cores would probably do as well."}};
+}
+
+std::optional<std::string> describe_memory(const WorkerAssessment& worker) {
+  if (!worker.memory_peak) return std::nullopt;
+  const auto capacity = worker.memory_capacity();
+  return fmt::format("Memory peaked at {}{}{}.", worker.memory_peak_is_lower_bound ? "no less than " : "",
+                     byte_size(*worker.memory_peak),
+                     capacity ? fmt::format(", of {} reserved", byte_size(*capacity)) : "");
+}
+
+}  // namespace
+
+Verdict judge_host(const JobAssessment& job, const Thresholds& limits) {
+  const auto less_work = [](const WorkerAssessment& a, const WorkerAssessment& b) {
+    return a.cpu_seconds < b.cpu_seconds;
+  };
+  const auto worker = std::max_element(job.workers.begin(), job.workers.end(), less_work);
+  Verdict verdict;
+  if (job.was_oom_killed()) {
+    verdict = {"out_of_memory",
+               "Out of memory: the kernel killed the job.",
+               {},
+               {"Ask for more memory, or use less: fewer worker processes, smaller batches."}};
+  } else if (job.range.length() < kShortestJudged) {
+    return {"unknown", "No verdict: the run was too short to judge."};
+  } else if (worker == job.workers.end() || !worker->load.cores) {
+    return {"unknown", "No verdict: nothing was measured in this time."};
+  } else {
+    const HostLimit limit = find_host_limit(worker->load, limits);
+    verdict = conclude(limit, worker->load);
+    verdict.evidence.push_back(describe_host_limit(limit, worker->load));
+  }
+  if (worker == job.workers.end()) return verdict;
+  if (const auto memory = describe_memory(*worker)) verdict.evidence.push_back(*memory);
+  if (job.workers.size() > 1) {
+    verdict.evidence.push_back(fmt::format("These figures are for {}, the busiest of {} workers.",
+                                           label_value(worker->labels, label::kWorker), job.workers.size()));
+  }
+  return verdict;
+}
+
+}  // namespace fw

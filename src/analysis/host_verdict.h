@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/verdict.h"
+
+namespace fw {
+
+// For a job without GPUs: what limited its busiest worker.
+Verdict judge_host(const JobAssessment& job, const Thresholds& limits);
+
+}  // namespace fw

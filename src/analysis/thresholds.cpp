@@ -1,0 +1,62 @@
+#include "analysis/thresholds.h"
+
+#include <fmt/core.h>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+// Raise it when a rule changes, so that the summaries kept with jobs are worked out again.
+constexpr int kRulesVersion = 1;
+
+using enum Unit;
+using T = Thresholds;
+
+// clang-format off
+constexpr ThresholdSetting kSettings[] = {
+    {"window_seconds", &T::window_seconds, kSeconds, "Length of the windows that get a state; at least 3 samples"},
+    {"trim_seconds", &T::trim_seconds, kSeconds, "Most start-up, and most wind-down, left out of the verdict"},
+    {"idle_utilization", &T::idle_utilization, kRatio, "Utilization from which a sample shows a kernel"},
+    {"idle_sm_active", &T::idle_sm_active, kRatio, "SM activity from which a sample shows a kernel"},
+    {"transfer_rate", &T::transfer_rate, kBytesPerSecond, "Link rate from which a sample shows a transfer"},
+    {"saturated_utilization", &T::saturated_utilization, kRatio, "Utilization at which a GPU is never without a kernel"},
+    {"hung_memory_activity", &T::hung_memory_activity, kRatio, "Memory and pipe activity that a hung GPU stays under"},
+    {"hung_power", &T::hung_power, kRatio, "Share of the power limit that a hung GPU stays under"},
+    {"hung_seconds", &T::hung_seconds, kSeconds, "How long the signs of a hang must last"},
+    {"throttled_utilization", &T::throttled_utilization, kRatio, "Utilization from which throttling matters"},
+    {"throttled_share", &T::throttled_share, kRatio, "Share of a window under heat or hardware slowdown"},
+    {"memory_dram_active", &T::memory_dram_active, kRatio, "Share of memory bandwidth from which it is the limit"},
+    {"memory_busy", &T::memory_busy, kRatio, "The same, by memory activity, without profiling counters"},
+    {"compute_pipe_active", &T::compute_pipe_active, kRatio, "Activity of the busiest pipe from which it is the limit"},
+    {"compute_memory_busy", &T::compute_memory_busy, kRatio, "Without pipe counters: memory activity that compute stays under"},
+    {"compute_power", &T::compute_power, kRatio, "Without pipe counters: share of the power limit that compute draws"},
+    {"communication_rate", &T::communication_rate, kBytesPerSecond, "Link rate from which communication can be the limit"},
+    {"communication_fill", &T::communication_fill, kRatio, "SM activity over utilization that communication stays under"},
+    {"communication_memory_busy", &T::communication_memory_busy, kRatio, "The same, by memory activity, without SM activity"},
+    {"underfilled_utilization", &T::underfilled_utilization, kRatio, "Utilization from which a GPU can be underfilled"},
+    {"underfilled_fill", &T::underfilled_fill, kRatio, "SM activity over utilization under which it is underfilled"},
+    {"underfilled_sm_active", &T::underfilled_sm_active, kRatio, "The same, by SM activity alone, without utilization"},
+    {"starved_utilization", &T::starved_utilization, kRatio, "Utilization under which a GPU is starved"},
+    {"cores_saturated", &T::cores_saturated, kRatio, "Share of the cores from which they are all busy"},
+    {"cpu_throttled", &T::cpu_throttled, kRatio, "Share of periods held back from which a CPU limit is the cause"},
+    {"cpu_pressure", &T::cpu_pressure, kRatio, "Share of time waiting for a core from which that is the cause"},
+    {"io_pressure", &T::io_pressure, kRatio, "Share of time waiting for I/O from which that is the cause"},
+    {"host_copy_rate", &T::host_copy_rate, kBytesPerSecond, "PCIe rate from which copies are why a GPU is starved"},
+    {"memory_full", &T::memory_full, kRatio, "Share of the job's memory from which it is nearly full"},
+};
+// clang-format on
+
+static_assert(std::size(kSettings) * sizeof(double) == sizeof(Thresholds), "every threshold is a setting");
+
+}  // namespace
+
+std::span<const ThresholdSetting> threshold_settings() { return kSettings; }
+
+std::string Thresholds::stamp() const {
+  std::string values;
+  for (const ThresholdSetting& setting : kSettings) values += fmt::format("{} ", this->*setting.value);
+  return fmt::format("{}-{:016x}", kRulesVersion, stable_hash(values));
+}
+
+}  // namespace fw

@@ -1,0 +1,50 @@
+#include "analysis/working_span.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace fw {
+namespace {
+
+constexpr Millis kSettlesWithin = 10 * kSecond;
+constexpr std::ptrdiff_t kFewestSamples = 3;
+
+// How many pulses from one end come before the work settles: the first pulse near the usual
+// level that starts a stretch of about the usual amount of work.
+template <class Iterator>
+std::size_t lead_in(Iterator begin, Iterator end, double usual_level, double mean_level, Millis longest) {
+  const auto distance = [](Iterator from, Iterator to) {
+    return std::abs(to->covered.end - from->covered.end);
+  };
+  for (Iterator at = begin; at != end; ++at) {
+    if (distance(begin, at) >= longest) return at - begin;
+    if (!at->active || at->level < usual_level / 2) continue;
+    double total = 0;
+    Iterator next = at;
+    for (; next != end && (next - at < kFewestSamples || distance(at, next) < kSettlesWithin); ++next)
+      total += next->level;
+    if (total >= mean_level / 2 * static_cast<double>(next - at)) return at - begin;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::span<const Pulse> working_span(std::span<const Pulse> pulses, const Thresholds& limits) {
+  std::vector<double> active_levels;
+  double total = 0;
+  for (const Pulse& pulse : pulses) {
+    if (pulse.active) active_levels.push_back(pulse.level);
+    total += pulse.level;
+  }
+  if (active_levels.empty() || active_levels.size() * 10 < pulses.size()) return pulses;
+  const auto middle = active_levels.begin() + std::ssize(active_levels) / 2;
+  std::nth_element(active_levels.begin(), middle, active_levels.end());
+  const double mean = total / static_cast<double>(pulses.size());
+  const auto longest = static_cast<Millis>(limits.trim_seconds * kSecond);
+
+  const auto rest = pulses.subspan(lead_in(pulses.begin(), pulses.end(), *middle, mean, longest));
+  return rest.first(rest.size() - lead_in(rest.rbegin(), rest.rend(), *middle, mean, longest));
+}
+
+}  // namespace fw

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+
+namespace fw {
+
+struct Context;
+
+struct Option {
+  std::string names;  // "-m,--metric"; the last is the one to ask for.
+  std::string value;  // What its value is called in the help. Empty for a switch.
+  std::string help;
+  bool value_is_optional = false;
+};
+
+struct Operands {
+  std::string name;  // Empty when the command takes none.
+  std::string help;
+  int fewest = 0;
+  int most = 0;
+  bool is_a_command = false;  // The first one ends our own options.
+};
+inline constexpr int kAnyNumber = 1 << 20;
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Operands operands;
+  std::vector<Option> options;
+  std::string examples;
+  Result<void> (*run)(Context& context) = nullptr;
+};
+
+// What was typed.
+struct Arguments {
+  const Command* command = nullptr;
+  std::map<std::string, std::vector<std::string>> options;
+  std::vector<std::string> operands;
+
+  bool has(const std::string& option) const { return options.contains(option); }
+  // The last value given, or nothing.
+  std::string text(const std::string& option) const;
+  // Every value given, split at commas.
+  std::vector<std::string> list(const std::string& option) const;
+};
+
+std::vector<Option> operator+(std::vector<Option> some, const std::vector<Option>& more);
+
+Command run_command();
+Command import_command();
+Command report_command();
+Command get_command();
+Command list_command();
+Command catalogue_command();
+
+}  // namespace fw

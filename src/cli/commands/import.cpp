@@ -1,0 +1,76 @@
+#include "cli/job_options.h"
+#include "core/text.h"
+#include "os/process.h"
+#include "query/find_job.h"
+#include "query/job_list.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "store/files/log_store.h"
+#include "store/folder/import_logs.h"
+
+namespace fw {
+namespace {
+
+Result<Job> import_into(const Context& context, LogStore& logs, FolderStore& store) {
+  const Arguments& arguments = context.arguments;
+  if (!arguments.has("--job")) {
+    return import_as_new_job(logs, context.settings.store,
+                             {.name = arguments.text("--name"),
+                              .user = user_name(context.environment),
+                              .node = arguments.text("--node"),
+                              .now = context.now});
+  }
+  const auto job = find_job(store, arguments.text("--job"));
+  if (!job) return job.error();
+  if (!*job) return no_such_job(store, arguments.text("--job"));
+  if (auto added = import_into_job(logs, store, **job, arguments.text("--node")); !added)
+    return added.error();
+  return **job;
+}
+
+Result<void> import_logs(Context& context) {
+  if (context.arguments.has("--job") && context.arguments.has("--name"))
+    return misuse("--name is for a new job, and --job adds to one that has a name");
+  const auto options = parse_log_options(context);
+  if (!options) return options.error();
+  const auto folder = context.store_folder();
+  if (!folder) return folder.error();
+  auto logs = LogStore::read(context.arguments.operands, *options);
+  if (!logs) return logs.error();
+  FolderStore before(*folder, context.now);
+  const auto imported = import_into(context, *logs, before);
+  if (!imported) return imported.error();
+
+  FolderStore after(*folder, context.now);
+  auto stored = find_job(after, imported->id);
+  if (!stored) return stored.error();
+  if (!*stored) return no_such_job(after, imported->id);
+  Job& job = **stored;
+  if (auto refreshed = refresh_summary(after, job, context.settings.thresholds); !refreshed) return refreshed;
+  if (context.format == Format::kJson) return print(imported_json(job));
+  if (context.format == Format::kCsv) return print(job_list_csv({{job}}));
+  std::int64_t dropped = 0;
+  for (const auto& [reason, count] : logs->job().losses) dropped += count;
+  return print(fmt::format(
+      "Imported {} as {} ({}){}.\n{}\nMore: flopwatch report {}\n",
+      format_duration(logs->job().lifetime().length()), printable(job.name), job.id,
+      dropped > 0 ? fmt::format(", without {} that could not be read", counted(dropped, "item")) : "",
+      printable(job.summary->headline), job.id));
+}
+
+}  // namespace
+
+Command import_command() {
+  return {"import",
+          "Keep GPU logs in the store, as one job",
+          {"PATH", "Log files or folders; - is standard input", 1, kAnyNumber},
+          std::vector<Option>{{"--name", "NAME", "The job's name (default: the file's)"},
+                              {"--job", "JOB", "Add the logs to this job instead"},
+                              {"--node", "NAME", "The machine that the logs are from"}} +
+              log_options(),
+          "  flopwatch import gpu-log.csv --name baseline\n  flopwatch import dcgm.log --job last --interval "
+          "1s --log-start '2026-03-11 15:00'",
+          import_logs};
+}
+
+}  // namespace fw

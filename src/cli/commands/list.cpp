@@ -1,0 +1,71 @@
+#include "cli/job_options.h"
+#include "core/text.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/list_text.h"
+#include "store/folder/folder_store.h"
+
+namespace fw {
+namespace {
+
+Result<JobFilter> parse_filter(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  JobFilter filter{.name_part = arguments.text("--name"), .user = arguments.text("--user")};
+  for (const std::string& name : arguments.list("--state")) {
+    const auto state = parse_job_state(lower(name));
+    if (!state)
+      return misuse("no state is called {}.{} The states are {}.", quoted_excerpt(name),
+                    did_you_mean(name, job_state_names()), join(job_state_names(), ", "));
+    filter.states.push_back(*state);
+  }
+  const auto range = parse_range(context);
+  if (!range) return range.error();
+  filter.range = {range->window ? context.now - *range->window : range->start.value_or(-kForever),
+                  range->end.value_or(kForever)};
+  return filter;
+}
+
+Result<void> list(Context& context) {
+  const Arguments& arguments = context.arguments;
+  const auto filter = parse_filter(context);
+  if (!filter) return filter.error();
+  constexpr std::int64_t kUsualLimit = 50;
+  const auto limit = arguments.has("--limit") ? parse_integer(arguments.text("--limit")) : kUsualLimit;
+  if (!(limit > 0)) return misuse("--limit is a number of jobs, 1 or more");
+  const auto folder = context.store_folder();
+  if (!folder) return folder.error();
+  FolderStore store(*folder, context.now);
+  const auto jobs = list_jobs(store, *filter, {static_cast<std::size_t>(*limit), arguments.text("--after")},
+                              context.settings.thresholds);
+  if (!jobs) return jobs.error();
+  for (const std::string& problem : jobs->problems) complain("warning: " + problem);
+  if (context.format == Format::kJson) return print(job_list_json(*jobs));
+  if (context.format == Format::kCsv) {
+    if (!jobs->next.empty())
+      complain(fmt::format("there are more: add --after {}, or raise --limit", printable(jobs->next)));
+    return print(job_list_csv(*jobs));
+  }
+  if (!jobs->jobs.empty()) return print(job_list_text(*jobs, context.terminal()));
+  const bool store_is_empty = store.jobs({}, {.limit = 1}).value_or({}).jobs.empty();
+  return print(store_is_empty ? fmt::format("No jobs in {} yet. Record one with: flopwatch run -- COMMAND\n",
+                                            printable(*folder))
+                              : "No job matches.\n");
+}
+
+}  // namespace
+
+Command list_command() {
+  return {"list",
+          "List recorded jobs, newest first",
+          {},
+          std::vector<Option>{{"--name", "TEXT", "Only names that contain this"},
+                              {"--user", "USER", "Only this user's jobs"},
+                              {"--state", "STATE", "Only these: " + join(job_state_names(), ", ")},
+                              {"-n,--limit", "N", "Jobs on a page (default: 50)"},
+                              {"--after", "CURSOR", "The page after the one that gave this cursor"}} +
+              range_options(),
+          "  flopwatch list --window 7d\n  flopwatch list --name train --state failed,killed",
+          list};
+}
+
+}  // namespace fw

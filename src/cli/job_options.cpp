@@ -1,0 +1,136 @@
+#include "cli/job_options.h"
+
+#include "core/text.h"
+#include "formats/text/timestamp.h"
+#include "os/files.h"
+#include "query/find_job.h"
+#include "store/files/log_store.h"
+#include "store/folder/folder_store.h"
+#include "store/folder/layout.h"
+
+namespace fw {
+namespace {
+
+// Parses the option's value into `target`, if it was given.
+template <class Parse>
+Result<void> take(const Context& context, const std::string& option, Parse parse,
+                  std::optional<Millis>& target) {
+  if (!context.arguments.has(option)) return {};
+  const Result<Millis> value = parse(context.arguments.text(option));
+  if (!value) return misuse("{}: {}", option, value.error().message);
+  target = *value;
+  return {};
+}
+
+auto instants(const Context& context) {
+  return [now = context.now](std::string_view text) { return parse_instant(text, now); };
+}
+
+Result<OpenJob> open_paths(const Context& context, const std::vector<std::string>& paths) {
+  if (paths.size() == 1 && !recordings_in(paths[0]).empty()) {
+    auto store = std::make_unique<FolderStore>(FolderStore::of_job_folder(paths[0], context.now));
+    const auto job = find_job(*store, "last");
+    if (!job) return job.error();
+    if (!*job) return no_such_job(*store, "last");
+    return OpenJob{std::move(store), **job};
+  }
+  const auto options = parse_log_options(context);
+  if (!options) return options.error();
+  auto logs = LogStore::read(paths, *options);
+  if (!logs) return logs.error();
+  Job job = logs->job();
+  return OpenJob{std::make_unique<LogStore>(std::move(*logs)), std::move(job)};
+}
+
+Result<OpenJob> open_stored(const Context& context, const std::string& reference) {
+  const auto folder = context.store_folder();
+  if (!folder) return folder.error();
+  auto store = std::make_unique<FolderStore>(*folder, context.now);
+  const auto job = find_job(*store, reference);
+  if (!job) return job.error();
+  if (!*job) return no_such_job(*store, reference);
+  return OpenJob{std::move(store), **job};
+}
+
+bool is_path(const std::string& reference) {
+  return reference == "-" || (reference != "last" && path_exists(reference));
+}
+
+// A job is often named after its script or its folder, which may be right here.
+Result<OpenJob> open_one(const Context& context, const std::string& reference) {
+  if (!is_path(reference)) return open_stored(context, reference);
+  const bool folder_by_name =
+      !contains(reference, "/") && file_status(reference).value_or(FileStatus{}).is_directory;
+  if (folder_by_name) {
+    if (auto stored = open_stored(context, reference)) return stored;
+  }
+  auto logs = open_paths(context, {reference});
+  if (logs || logs.error().is_usage || contains(reference, "/")) return logs;
+  auto stored = open_stored(context, reference);
+  return stored && stored->job.name == reference ? std::move(stored) : std::move(logs);
+}
+
+}  // namespace
+
+std::vector<Option> log_options() {
+  return {{"--interval", "DURATION", "For a log without times: the time between samples"},
+          {"--log-start", "TIME", "For a log without dates: when it begins"},
+          {"--columns", "LIST", "Every column's name in order ('-' skips one), or TITLE=METRIC[UNIT] pairs"},
+          {"--date-order", "ORDER", "mdy or dmy, for dates such as 03/04/2026"},
+          {"--decimal-mark", "MARK", "point or comma, for numbers such as 1,234"}};
+}
+
+Result<LogOptions> parse_log_options(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  LogOptions options{arguments.has("--columns") ? join(arguments.options.at("--columns"), ",") : ""};
+  if (auto taken = take(context, "--interval", parse_duration, options.interval); !taken)
+    return taken.error();
+  if (options.interval > kDay) return misuse("--interval: the longest is 1d");
+  if (auto taken = take(context, "--log-start", instants(context), options.start); !taken)
+    return taken.error();
+  if (arguments.has("--date-order")) {
+    if (!is_one_of(arguments.text("--date-order"), {"mdy", "dmy"}))
+      return misuse("--date-order is mdy or dmy");
+    options.day_first = arguments.text("--date-order") == "dmy";
+  }
+  if (arguments.has("--decimal-mark")) {
+    if (!is_one_of(arguments.text("--decimal-mark"), {"point", "comma"}))
+      return misuse("--decimal-mark is point or comma");
+    options.decimal_mark = arguments.text("--decimal-mark") == "point" ? '.' : ',';
+  }
+  return options;
+}
+
+std::vector<Option> range_options() {
+  return {{"--window", "DURATION", "Only the last stretch, such as 6h"},
+          {"--start", "TIME", "From a time: '2026-03-11 15:00', epoch seconds, or 6h (ago)"},
+          {"--end", "TIME", "Up to a time"},
+          {"--lifetime", "", "No limit on time (the default)"}};
+}
+
+Result<RangeRequest> parse_range(const Context& context) {
+  RangeRequest range;
+  if (auto taken = take(context, "--window", parse_duration, range.window); !taken) return taken.error();
+  if (auto taken = take(context, "--start", instants(context), range.start); !taken) return taken.error();
+  if (auto taken = take(context, "--end", instants(context), range.end); !taken) return taken.error();
+  if (range.window.has_value() + (range.start || range.end) + context.arguments.has("--lifetime") > 1) {
+    return misuse("give only one of --window, --start with --end, and --lifetime");
+  }
+  if (range.start && range.end && range.end <= range.start) return misuse("--end must be later than --start");
+  return range;
+}
+
+Result<std::vector<OpenJob>> open_jobs(const Context& context, std::vector<std::string> references) {
+  if (references.empty()) references = {"last"};
+  std::vector<OpenJob> jobs;
+  const bool are_files = references.size() > 1 && std::any_of(references.begin(), references.end(), is_path);
+  for (const std::string& reference : references) {
+    auto job = are_files ? open_paths(context, references) : open_one(context, reference);
+    if (!job) return job.error();
+    jobs.push_back(std::move(*job));
+    if (are_files) break;
+  }
+  return jobs;
+}
+
+}  // namespace fw

@@ -1,0 +1,52 @@
+#include "cli/program.h"
+
+#include "cli/arguments.h"
+#include "cli/context.h"
+#include "core/text.h"
+#include "os/clock.h"
+
+namespace fw {
+namespace {
+
+constexpr int kFailed = 1, kUsage = 2;
+constexpr int kRunItselfFailed = 125;  // Apart from any status that the wrapped command is likely to give.
+
+Result<Format> parse_format(const Arguments& arguments) {
+  const std::string name = arguments.text("--output");
+  if (!arguments.has("--output") || name == "table") return Format::kTable;
+  if (name == "json") return Format::kJson;
+  if (name == "csv") return Format::kCsv;
+  return misuse("-o is table, json or csv, not {}", quoted_excerpt(name));
+}
+
+Result<void> execute(const ParsedCommandLine& parsed, bool wraps_a_command) {
+  if (parsed.error) return *parsed.error;
+  if (!parsed.reply.empty()) return print(parsed.reply);
+  const auto format = parse_format(parsed.arguments);
+  if (!format) return format.error();
+  Context context{.arguments = parsed.arguments,
+                  .environment = Environment::of_this_process(),
+                  .format = *format,
+                  .now = wall_time()};
+  std::vector<std::string> problems;
+  context.settings = load_settings(context.arguments, context.environment, problems);
+  // A slip in the settings must not cost a job its place in the queue.
+  if (!wraps_a_command && !problems.empty()) return misuse("{}", join(problems, "\nflopwatch: "));
+  for (const std::string& problem : problems) complain("warning: " + problem);
+  return parsed.arguments.command->run(context);
+}
+
+}  // namespace
+
+int run_program(std::vector<std::string> words) {
+  const std::vector<Command> commands = {run_command(),  report_command(), get_command(),
+                                         list_command(), import_command(), catalogue_command()};
+  const ParsedCommandLine parsed = parse_command_line(std::move(words), commands);
+  const bool wraps_a_command = parsed.arguments.command && parsed.arguments.command->operands.is_a_command;
+  const Result<void> outcome = execute(parsed, wraps_a_command);
+  if (outcome) return 0;
+  complain(outcome.error().message);
+  return wraps_a_command ? kRunItselfFailed : outcome.error().is_usage ? kUsage : kFailed;
+}
+
+}  // namespace fw

@@ -1,0 +1,86 @@
+#include "cli/settings.h"
+
+#include "core/text.h"
+#include "formats/text/line_reader.h"
+#include "os/files.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kLargestSettings = 1 << 20;
+
+// As an editor on any system may have saved it.
+Result<std::string> read_text(const std::string& path) {
+  const auto bytes = read_file(path, kLargestSettings);
+  if (!bytes) return bytes;
+  std::string text;
+  LineReader lines([&](const Line& line) -> Result<void> {
+    text.append(line.text).append("\n");
+    return text.size() > kLargestSettings ? Result<void>(fail("the file is larger than 1 MiB"))
+                                          : Result<void>();
+  });
+  auto read = lines.feed(*bytes);
+  if (read) read = lines.finish();
+  if (!read) return fail("{}: line {}: {}", printable(path), lines.line_number(), read.error().message);
+  return text;
+}
+
+std::string under_home(const Environment& environment, const char* variable, const char* usual) {
+  if (environment.text(variable).starts_with('/')) return environment.text(variable) + "/flopwatch";
+  return environment.text("HOME").empty() ? ""
+                                          : fmt::format("{}/{}/flopwatch", environment.text("HOME"), usual);
+}
+
+void override_with(std::string& setting, const std::string& value) {
+  if (!value.empty()) setting = value;
+}
+
+}  // namespace
+
+Result<void> check_gpu_list(std::string_view list) {
+  if (is_one_of(list, {"all", "none"})) return {};
+  for (const std::string_view entry : split(list, ',')) {
+    if (parse_integer(trim(entry)) >= 0 || trim(entry).starts_with("GPU-") || trim(entry).starts_with("MIG-"))
+      continue;
+    return misuse("{} is not all, none, or a list of GPU indexes or UUIDs", quoted_excerpt(list));
+  }
+  return {};
+}
+
+Settings load_settings(const Arguments& arguments, const Environment& environment,
+                       std::vector<std::string>& problems) {
+  Settings settings;
+  const std::string usual_store = settings.store = under_home(environment, "XDG_DATA_HOME", ".local/share");
+  const std::string user_folder = under_home(environment, "XDG_CONFIG_HOME", ".config");
+  std::vector<std::string> files = {"/etc/flopwatch/config.toml"};
+  if (!user_folder.empty()) files.push_back(user_folder + "/config.toml");
+  std::erase_if(files, [](const std::string& path) { return !path_exists(path); });
+  if (arguments.has("--config")) files.push_back(arguments.text("--config"));
+  for (const std::string& path : files) {
+    const auto text = read_text(path);
+    if (text) apply_settings_text(*text, path, settings, problems);
+    if (!text) problems.push_back(text.error().message);
+  }
+
+  override_with(settings.store, environment.text("FLOPWATCH_STORE"));
+  if (!environment.text("NO_COLOR").empty()) settings.color = "never";
+  if (const std::string interval = environment.text("FLOPWATCH_INTERVAL"); !interval.empty()) {
+    const auto schedule = Schedule::parse(interval);
+    if (schedule) settings.schedule = *schedule;
+    if (!schedule) problems.push_back("FLOPWATCH_INTERVAL: " + schedule.error().message);
+  }
+
+  override_with(settings.store, arguments.text("--store"));
+  override_with(settings.host_root, arguments.text("--host-root"));
+  if (arguments.has("--no-color")) settings.color = "never";
+
+  if (settings.store.starts_with("~/")) settings.store.replace(0, 1, environment.text("HOME"));
+  while (settings.host_root.ends_with('/')) settings.host_root.pop_back();
+  if (contains(settings.store, "://")) {
+    problems.emplace_back("the store must be a folder: this release reads and writes no URL");
+    settings.store = usual_store;
+  }
+  return settings;
+}
+
+}  // namespace fw

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/labels.h"
+#include "core/time.h"
+
+namespace fw {
+
+// Something that happened once.
+struct Event {
+  Millis time = 0;
+  std::string kind;
+  Labels labels;
+  std::optional<std::int64_t> code;
+  std::string fault_class;  // "user", "hardware" or "info", where known.
+  std::string text;
+};
+
+namespace event_kind {
+inline constexpr const char* kXid = "xid";
+inline constexpr const char* kOomKill = "oom_kill";
+inline constexpr const char* kRestart = "restart";
+inline constexpr const char* kGpuLost = "gpu_lost";
+inline constexpr const char* kGpuShared = "gpu_shared";
+inline constexpr const char* kDriverError = "driver_error";
+inline constexpr const char* kSourceStalled = "source_stalled";
+inline constexpr const char* kSourceRecovered = "source_recovered";
+inline constexpr const char* kRecorderCrashed = "recorder_crashed";
+}  // namespace event_kind
+
+// A result that is no series.
+struct Document {
+  std::string kind;
+  Labels labels;  // What it describes.
+  Labels fields;
+};
+
+namespace document_kind {
+inline constexpr const char* kHost = "host";      // cpu, cores, memory_bytes, os, kernel, architecture
+inline constexpr const char* kDriver = "driver";  // vendor, version, cuda_version, gpus
+inline constexpr const char* kGpu = "gpu";        // name, attribution, pci_address, mig_uuid
+inline constexpr const char* kNote = "note";      // text: how to read this job's data
+inline constexpr const char* kUnseenWork = "unseen_work";  // launcher, advice
+}  // namespace document_kind
+
+inline Document note(std::string text) { return {document_kind::kNote, {}, {{"text", std::move(text)}}}; }
+
+// What was dropped, counted by reason.
+using Losses = std::map<std::string, std::int64_t, std::less<>>;
+
+inline void add_losses(Losses& total, const Losses& more) {
+  for (const auto& [reason, count] : more) total[reason] += count;
+}
+
+namespace loss {
+inline constexpr const char* kDamagedLine = "damaged_line";
+inline constexpr const char* kUnfinishedLine = "unfinished_last_line";
+inline constexpr const char* kBlankMarker = "blank_marker";
+inline constexpr const char* kImpossibleValue = "impossible_value";
+inline constexpr const char* kFailedRead = "failed_read";
+inline constexpr const char* kSourceLate = "source_late";
+inline constexpr const char* kUnwrittenTick = "unwritten_tick";
+inline constexpr const char* kDamagedFrame = "damaged_frame";
+inline constexpr const char* kUnreadableBlock = "unreadable_block";
+inline constexpr const char* kUnreadableFile = "unreadable_file";
+}  // namespace loss
+
+}  // namespace fw

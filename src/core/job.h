@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/event.h"
+#include "core/schedule.h"
+#include "core/time.h"
+
+namespace fw {
+
+enum class JobState { kRunning, kSucceeded, kFailed, kKilled, kUnfinished, kImported };
+
+std::string_view job_state_name(JobState state);
+std::optional<JobState> parse_job_state(std::string_view name);
+std::vector<std::string> job_state_names();
+
+namespace job_kind {
+inline constexpr const char* kTraining = "training";
+inline constexpr const char* kServing = "serving";
+inline constexpr const char* kInteractive = "interactive";
+inline constexpr const char* kOther = "other";
+}  // namespace job_kind
+
+// What is known of a job from the moment that it starts.
+struct JobFacts {
+  std::string id;
+  std::string name;
+  std::string user;
+  std::string command;  // With secrets masked.
+  std::string kind = job_kind::kOther;
+  std::string scheduler;
+  std::string cluster;
+  std::vector<std::string> scheduler_ids;  // An array task has two.
+  Millis created = 0;                      // When it was run or imported; lists are ordered by it.
+  Millis start = 0;
+  Schedule schedule;
+  bool from_log = false;
+  bool dated = true;  // False for a log without a clock, whose times count from 0.
+  bool simulated = false;
+};
+
+struct Ending {
+  Millis time = 0;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+
+  bool succeeded() const { return exit_code == 0; }
+};
+
+// The conclusions that a list shows, kept so that lists need not read series.
+struct JobSummary {
+  std::string rules;  // Stamp of the rules that made it.
+  std::string verdict;
+  std::string headline;
+  std::int64_t gpus = 0;
+  std::optional<double> gpu_hours;
+  std::optional<double> gpu_utilization;
+};
+
+struct Job : JobFacts {
+  JobState state = JobState::kUnfinished;
+  Ending ending;             // Without an end record, the time is that of the last sample.
+  Millis latest_launch = 0;  // When the last group of overlapping recordings began.
+  std::int64_t recordings = 1;
+  std::int64_t ended_in_latest_launch = 0;
+  Losses losses;
+  std::optional<JobSummary> summary;
+
+  TimeRange lifetime() const { return {start, ending.time}; }
+  bool has_ended() const { return state != JobState::kRunning && state != JobState::kUnfinished; }
+};
+
+// Eight letters and digits. It starts with a letter, so it never looks like a scheduler's id.
+std::string make_job_id(std::uint64_t entropy);
+// Ids name folders: up to 128 letters, digits, '.', '_' and '-', the first a letter or digit.
+bool is_valid_job_id(std::string_view id);
+// `text` with every character that an id cannot hold replaced.
+std::string as_file_name(std::string_view text);
+
+}  // namespace fw

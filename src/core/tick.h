@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "core/catalogue.h"
+#include "core/event.h"
+
+namespace fw {
+
+struct Reading {
+  const Metric* metric;
+  double value;
+};
+
+// Readings of one subject, taken together.
+struct Batch {
+  Labels labels;
+  std::vector<Reading> readings;
+  Millis time = 0;
+  Millis interval = 0;
+};
+
+// All that one round of sampling produced.
+struct Tick {
+  std::vector<Batch> batches;
+  std::vector<Event> events;
+  std::vector<Document> documents;
+  Losses losses;
+};
+
+}  // namespace fw

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace fw {
+
+// Values are in base units everywhere; only these functions convert.
+enum class Unit {
+  kNumber,
+  kCount,
+  kRatio,
+  kCores,
+  kSeconds,
+  kBytes,
+  kBytesPerSecond,
+  kPerSecond,
+  kHertz,
+  kWatts,
+  kJoules,
+  kCelsius,
+  kReasons,
+  kStatus,
+  kState
+};
+
+inline constexpr double kKiB = 1024;
+inline constexpr double kMiB = 1024 * kKiB;
+inline constexpr double kGiB = 1024 * kMiB;
+
+std::string_view unit_name(Unit unit);
+// For people: "34%", "39.2 GiB", "2.6 kWh".
+std::string format_value(double value, Unit unit);
+
+inline std::string percent(double ratio) { return format_value(ratio, Unit::kRatio); }
+inline std::string byte_size(double bytes) { return format_value(bytes, Unit::kBytes); }
+inline std::string byte_rate(double rate) { return format_value(rate, Unit::kBytesPerSecond); }
+// Three significant digits and no trailing zeros: "7.93", "8", "120".
+std::string short_number(double value);
+
+}  // namespace fw

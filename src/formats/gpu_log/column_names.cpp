@@ -1,0 +1,105 @@
+#include "formats/gpu_log/column_names.h"
+
+#include "core/gpu_flags.h"
+
+namespace fw {
+namespace {
+
+// clang-format off
+constexpr RoleNames kRoles[] = {
+    {Role::kTime, "timestamp datetime date_time time_stamp ts epoch unix_time epoch_time wall_time utc time_utc timestamp_utc"},
+    {Role::kTime, "time"},
+    {Role::kTime, "elapsed elapsed_time runtime seconds sec secs t"},
+    {Role::kDate, "date"},
+    {Role::kGpu, "gpu_index gpu_id gpu_idx gpuid gpu entity device_id device_index"},
+    {Role::kGpu, "index idx device card"},
+    {Role::kUuid, "uuid gpu_uuid"},
+    {Role::kBus, "pci_bus_id gpu_bus_id bus_id pcbid"},
+    {Role::kName, "gpu_name gpu_model device_name model_name modelname name"},
+    {Role::kNode, "node host hostname node_name nodename host_name"},
+    {Role::kProcess, "pid"},
+    {Role::kXid, "xider xid xid_errors"},
+};
+
+// Each catalogue key also names itself. DCGM's names come without DCGM_FI_DEV_ or DCGM_FI_PROF_.
+constexpr MetricNames kMetrics[] = {
+    {"gpu_utilization", "%", "utilization_gpu gputl sm"},
+    {"gpu_utilization", "", "gpu_util gpu_utilisation gpu_usage gpu_load gpu_busy gpu_use util utilization utilisation util_gpu sm_util"},
+    {"gpu_memory_busy", "%", "utilization_memory mcutl mem_copy_util"},
+    {"gpu_memory_busy", "", "mem_util memory_util memory_utilization mem_utilization gpu_mem_util gpu_memory_util util_mem util_memory"},
+    {"gpu_engine_active", "", "gract gr_engine_active gr_engine_util engine_active"},
+    {"gpu_sm_active", "ratio", "smact"},
+    {"gpu_sm_active", "%", "smutil"},
+    {"gpu_sm_active", "", "sm_active sm_activity"},
+    {"gpu_sm_occupancy", "", "smocc sm_occupancy occupancy"},
+    {"gpu_tensor_active", "ratio", "tenso"},
+    {"gpu_tensor_active", "%", "mmaact"},
+    {"gpu_tensor_active", "", "tensor_active pipe_tensor_active tensor_util"},
+    {"gpu_tensor_fp16_active", "ratio", "thmma pipe_tensor_hmma_active"},
+    {"gpu_tensor_int8_active", "ratio", "timma pipe_tensor_imma_active"},
+    {"gpu_tensor_fp64_active", "ratio", "tdfma pipe_tensor_dfma_active"},
+    {"gpu_dram_active", "ratio", "drama"},
+    {"gpu_dram_active", "", "dram dram_active dram_util"},
+    {"gpu_fp64_active", "", "fp64a fp64 fp64_active pipe_fp64_active fp64_util"},
+    {"gpu_fp32_active", "", "fp32a fp32 fp32_active pipe_fp32_active fp32_util"},
+    {"gpu_fp16_active", "", "fp16a fp16 fp16_active pipe_fp16_active fp16_util"},
+    {"gpu_int_active", "", "intac intutil int_active pipe_int_active"},
+    {"gpu_memory_used", "mib", "fb fbusd fb_used"},
+    {"gpu_memory_used", "", "gpu_mem_used gpu_memory gpu_mem vram_used vram memory_used mem_used used_memory memory_usage mem_usage"},
+    {"gpu_memory_total", "mib", "fbttl fb_total"},
+    {"gpu_memory_total", "", "gpu_mem_total vram_total memory_total mem_total total_memory"},
+    {"gpu_power", "w", "power_draw power pwr power_usage gpu_power_draw gpu_power_usage board_power watts"},
+    {"gpu_power", "w", "power_draw_average"},
+    {"gpu_power", "w", "power_draw_instant powinst"},
+    {"gpu_power_limit", "w", "enforced_power_limit eplmt"},
+    {"gpu_power_limit", "w", "power_limit power_cap pmlmt power_mgmt_limit"},
+    {"gpu_energy", "mj", "totec total_energy_consumption"},
+    {"gpu_energy", "j", "energy total_energy"},
+    {"gpu_temperature", "c", "temperature_gpu gtemp tmptr gpu_temp temp_gpu"},
+    {"gpu_temperature", "c", "temperature temp"},
+    {"gpu_memory_temperature", "c", "temperature_memory mtemp mmtmp memory_temp mem_temp"},
+    {"gpu_sm_clock", "", "clocks_current_sm clocks_sm smclk sm_clock clock_sm"},
+    {"gpu_sm_clock", "", "pclk clocks_current_graphics clocks_gr graphics_clock gpu_clock"},
+    {"gpu_memory_clock", "", "clocks_current_memory clocks_mem mclk mmclk mem_clock memory_clock"},
+    // Profiling counters cover the whole interval; rxpci and txpci see 20 ms of it.
+    {"gpu_pcie_rx", "b/s", "pcirx pcie_rx"},
+    {"gpu_pcie_tx", "b/s", "pcitx pcie_tx"},
+    {"gpu_pcie_rx", "mb/s", "rxpci"},
+    {"gpu_pcie_tx", "mb/s", "txpci"},
+    {"gpu_pcie_rx", "kb/s", "rxtpt pcie_rx_throughput"},
+    {"gpu_pcie_tx", "kb/s", "txtpt pcie_tx_throughput"},
+    {"gpu_nvlink_rx", "b/s", "nvlrx nvlink_rx"},
+    {"gpu_nvlink_tx", "b/s", "nvltx nvlink_tx"},
+    {"gpu_pcie_width", "1", "pcie_link_width_current pcilw pcie_link_width"},
+    {"gpu_pcie_replays", "1", "rpctr pcie_replay_counter"},
+    {"gpu_power_throttled", "%", "pviol"},
+    {"gpu_throttle_reasons", "1", "reasons_active dvcctr throttle_reasons clock_throttle_reasons clocks_event_reasons"},
+    {"gpu_throttle_reasons", "1", "reasons_gpu_idle", throttle::kIdle},
+    {"gpu_throttle_reasons", "1", "reasons_applications_clocks_setting", throttle::kClockSetting},
+    {"gpu_throttle_reasons", "1", "reasons_sw_power_cap", throttle::kPowerCap},
+    {"gpu_throttle_reasons", "1", "reasons_hw_slowdown", throttle::kHardwareSlowdown},
+    {"gpu_throttle_reasons", "1", "reasons_sync_boost", throttle::kSyncBoost},
+    {"gpu_throttle_reasons", "1", "reasons_sw_thermal_slowdown", throttle::kSoftwareThermal},
+    {"gpu_throttle_reasons", "1", "reasons_hw_thermal_slowdown", throttle::kHardwareThermal},
+    {"gpu_throttle_reasons", "1", "reasons_hw_power_brake_slowdown", throttle::kPowerBrake},
+    {"gpu_ecc_corrected", "1", "ecc_errors_corrected_volatile_total esvtl sbecc ecc_sbe_vol_total"},
+    {"gpu_ecc_uncorrected", "1", "ecc_errors_uncorrected_volatile_total edvtl dbecc ecc_dbe_vol_total"},
+    {"gpu_rows_remapped_correctable", "1", "remapped_rows_correctable crmps correctable_remapped_rows"},
+    {"gpu_rows_remapped_uncorrectable", "1", "remapped_rows_uncorrectable urmps uncorrectable_remapped_rows"},
+    {"gpu_row_remap_status", "1", "remapped_rows_pending rrp row_remap_pending", remap::kPending},
+    {"gpu_row_remap_status", "1", "remapped_rows_failure rrf row_remap_failure", remap::kFailed},
+    {"gpu_retired_pages", "1", "retired_pages_single_bit_ecc_count retired_pages_sbe rpsbe retired_sbe", 0, true},
+    {"gpu_retired_pages", "1", "retired_pages_double_bit_count retired_pages_dbe rpdbe retired_dbe", 0, true},
+    {"gpu_nvlink_crc_errors", "1", "nfelt nvlink_crc_flit_error_count_total", 0, true},
+    {"gpu_nvlink_crc_errors", "1", "ndelt nvlink_crc_data_error_count_total", 0, true},
+    {"gpu_nvlink_replays", "1", "nrelt nvlink_replay_error_count_total"},
+    {"gpu_nvlink_recoveries", "1", "nrclt nvlink_recovery_error_count_total"},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const RoleNames> role_names() { return kRoles; }
+std::span<const MetricNames> metric_names() { return kMetrics; }
+
+}  // namespace fw

@@ -1,0 +1,222 @@
+#include "formats/gpu_log/gpu_log.h"
+
+#include <cmath>
+
+#include "core/gpu_flags.h"
+#include "core/text.h"
+#include "formats/gpu_log/devices.h"
+#include "formats/gpu_log/row_times.h"
+#include "formats/gpu_log/row_values.h"
+#include "formats/nvidia/xid.h"
+
+namespace fw {
+namespace {
+
+using Devices = std::vector<LoggedDevice>;
+
+// Best first.
+std::vector<const ColumnValues*> columns_of(const RowTable& table, const LoggedDevice& device,
+                                            const Metric& metric) {
+  std::vector<const ColumnValues*> columns;
+  for (const ColumnValues& column : table.columns) {
+    const auto present = [&](std::uint32_t row) { return !std::isnan(column.values[row]); };
+    if (column.column.metric == &metric && column.column.gpu == device.column_gpu && !column.values.empty() &&
+        std::any_of(device.rows.begin(), device.rows.end(), present)) {
+      columns.push_back(&column);
+    }
+  }
+  std::stable_sort(columns.begin(), columns.end(),
+                   [](auto* a, auto* b) { return a->column.rank < b->column.rank; });
+  return columns;
+}
+
+double value_in_row(const std::vector<const ColumnValues*>& columns, std::uint32_t row) {
+  double value = columns[0]->values[row];
+  for (const ColumnValues* other : std::span(columns).subspan(1)) {
+    const double more = other->values[row];
+    if (other->column.adds) {
+      value += more;
+    } else if (other->column.bit && !std::isnan(more)) {
+      value = static_cast<double>(to_bits(value) | to_bits(more));
+    } else if (std::isnan(value) && other->column.rank == columns[0]->column.rank) {
+      value = more;  // The same quantity, under another header of the file.
+    }
+  }
+  return value;
+}
+
+// Energy over power is time. Needs enough rows for the counter's own update period not to matter.
+std::optional<Millis> interval_from_energy(const RowTable& table, const Devices& devices) {
+  constexpr std::size_t kFewestRows = 20;
+  double joules = 0, watts = 0;
+  for (const LoggedDevice& device : devices) {
+    const auto energy = columns_of(table, device, Key("gpu_energy").metric());
+    const auto power = columns_of(table, device, Key("gpu_power").metric());
+    if (energy.empty() || power.empty() || device.rows.size() < kFewestRows) continue;
+    for (std::size_t i = 1; i < device.rows.size(); ++i) {
+      const double step = value_in_row(energy, device.rows[i]) - value_in_row(energy, device.rows[i - 1]);
+      const double draw = value_in_row(power, device.rows[i]);
+      if (!(step >= 0) || !(draw > 0)) continue;
+      joules += step;
+      watts += draw;
+    }
+  }
+  const double seconds = watts > 0 ? joules / watts : 0;
+  return seconds >= 0.001 && seconds <= 3600 ? std::optional<Millis>(std::llround(seconds * kSecond))
+                                             : std::nullopt;
+}
+
+// A new tick begins when a GPU comes round again.
+void count_ticks(RowTable& table, const Devices& devices, Millis first, Millis interval) {
+  std::vector<std::uint32_t> device_of_row(table.rows.size());
+  for (std::uint32_t device = 0; device < devices.size(); ++device) {
+    for (const std::uint32_t row : devices[device].rows) device_of_row[row] = device;
+  }
+  std::vector<Millis> last_seen(devices.size(), kNoTime);
+  Millis time = first;
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    if (table.rows[row].time == kNoTime) continue;
+    if (last_seen[device_of_row[row]] == time) time += interval;
+    table.rows[row].time = last_seen[device_of_row[row]] = time;
+  }
+}
+
+// Sorts each GPU's rows by time, and returns the usual step between them.
+Millis order_rows(const RowTable& table, Devices& devices, std::vector<std::string>& notes) {
+  const auto earlier = [&](std::uint32_t a, std::uint32_t b) {
+    return table.rows[a].time < table.rows[b].time;
+  };
+  std::vector<Millis> steps;
+  bool reordered = false;
+  for (LoggedDevice& device : devices) {
+    for (std::size_t i = 1; i < device.rows.size(); ++i)
+      steps.push_back(std::abs(table.rows[device.rows[i]].time - table.rows[device.rows[i - 1]].time));
+    if (std::is_sorted(device.rows.begin(), device.rows.end(), earlier)) continue;
+    reordered |= !std::is_sorted(device.rows.rbegin(), device.rows.rend(), earlier);
+    std::stable_sort(device.rows.begin(), device.rows.end(), earlier);
+  }
+  if (reordered)
+    notes.emplace_back(
+        "Times run backwards in places, as when two jobs write one file. The rows were sorted by time.");
+  if (steps.empty()) return kSecond;
+  const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
+  std::nth_element(steps.begin(), middle, steps.end());
+  return *middle;
+}
+
+// Gives every row its final time. Returns the interval.
+Result<Millis> place_in_time(RowTable& table, Devices& devices, const LogOptions& options,
+                             std::vector<std::string>& notes) {
+  Millis first = kForever;
+  for (const Row& row : table.rows) first = row.time == kNoTime ? first : std::min(first, row.time);
+  if (table.time_form != Timestamp::Form::kDated) {
+    for (Row& row : table.rows) row.time += row.time == kNoTime ? 0 : options.start.value_or(0) - first;
+    first = options.start.value_or(0);
+  }
+  if (table.time_form) {
+    if (const Millis step = order_rows(table, devices, notes); step > 0) return step;
+    if (!options.interval)
+      return fail(
+          "most rows share their time with the row before. Give the time between samples with --interval, "
+          "such as --interval 1s");
+  }
+  std::optional<Millis> interval = options.interval;
+  if (!interval) {
+    interval = interval_from_energy(table, devices);
+    if (!interval)
+      return fail(
+          "the log has no times. Give the time between samples with --interval, such as --interval 1s");
+    notes.push_back(fmt::format(
+        "The log has no times. Its interval, {}, is an estimate from energy and power; --interval sets it.",
+        format_duration(*interval)));
+  }
+  count_ticks(table, devices, first, *interval);
+  return *interval;
+}
+
+// The interval in force at each row. A long step is a gap, unless the steps beside it are as long:
+// then the logger had slowed down.
+std::vector<Millis> intervals_in_force(const RowTable& table, const LoggedDevice& device, Millis usual) {
+  const auto step = [&](std::size_t i) {
+    return i >= 1 && i < device.rows.size()
+               ? table.rows[device.rows[i]].time - table.rows[device.rows[i - 1]].time
+               : 0;
+  };
+  std::vector<Millis> intervals(device.rows.size(), usual);
+  for (std::size_t i = 1; i < intervals.size(); ++i) {
+    if (step(i) <= kGapIntervals * usual) continue;
+    const auto alike = [&](std::size_t other) { return std::abs(step(other) - step(i)) * 4 < step(i); };
+    if (alike(i - 2) + alike(i - 1) + alike(i + 1) + alike(i + 2) >= 2) intervals[i] = step(i);
+  }
+  return intervals;
+}
+
+// DCGM's field holds the last Xid for ever, so only a change is an event.
+void add_xid_events(const RowTable& table, const LoggedDevice& device, GpuLog& log) {
+  for (const ColumnValues& column : table.columns) {
+    if (column.column.role != Role::kXid || column.values.empty()) continue;
+    double last = column.values[device.rows[0]];
+    for (const std::uint32_t row : device.rows) {
+      const double code = column.values[row];
+      if (code >= 1 && code < 1e6 && code != last)
+        log.events.push_back(xid_event(std::llround(code), table.rows[row].time, device.labels));
+      if (!std::isnan(code)) last = code;
+    }
+  }
+}
+
+void add_device(const RowTable& table, const LoggedDevice& device, GpuLog& log) {
+  const std::vector<Millis> intervals = intervals_in_force(table, device, log.interval);
+  for (const Metric& metric : catalogue()) {
+    const auto columns = columns_of(table, device, metric);
+    if (columns.empty()) continue;
+    Series series{{std::string(metric.key), metric.kind, metric.precision, device.labels}, {}};
+    for (std::size_t i = 0; i < device.rows.size(); ++i) {
+      const double value = value_in_row(columns, device.rows[i]);
+      if (!std::isnan(value)) series.points.push_back({table.rows[device.rows[i]].time, value, intervals[i]});
+    }
+    if (!series.points.empty()) log.series.push_back(std::move(series));
+  }
+  add_xid_events(table, device, log);
+  log.documents.push_back(
+      {document_kind::kGpu, device.labels, {{"name", device.name}, {"attribution", "log"}}});
+  log.span = {std::min(log.span.start, table.rows[device.rows.front()].time),
+              std::max(log.span.end, table.rows[device.rows.back()].time)};
+}
+
+void note_unread_columns(const RowTable& table, std::vector<std::string>& notes) {
+  constexpr std::size_t kMostNamed = 8;
+  std::vector<std::string> titles;
+  for (const ColumnValues& column : table.columns) {
+    if (column.column.role == Role::kIgnored && !is_one_of(column.column.title, {"", "-"}))
+      titles.push_back(printable(column.column.title.substr(0, 40)));
+  }
+  if (titles.empty()) return;
+  if (titles.size() > kMostNamed) {
+    titles[kMostNamed] = fmt::format("and {} more", titles.size() - kMostNamed);
+    titles.resize(kMostNamed + 1);
+  }
+  notes.push_back(fmt::format("Columns not read: {}.", join(titles, ", ")));
+}
+
+}  // namespace
+
+Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::vector<std::string> notes) {
+  if (auto settled = settle_times(table, options); !settled) return settled.error();
+  if (auto settled = settle_values(table, options, notes); !settled) return settled.error();
+  Devices devices = find_devices(table, notes);
+  const auto interval = place_in_time(table, devices, options, notes);
+  if (!interval) return interval.error();
+
+  GpuLog log{.losses = table.losses,
+             .span = {kForever, -kForever},
+             .interval = *interval,
+             .dated = table.time_form == Timestamp::Form::kDated || options.start};
+  for (const LoggedDevice& device : devices) add_device(table, device, log);
+  if (log.series.empty()) return fail("line {}: the rows hold no usable value", table.first_row_line);
+  note_unread_columns(table, notes);
+  for (std::string& text : notes) log.documents.push_back(note(std::move(text)));
+  return log;
+}
+
+}  // namespace fw

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/event.h"
+#include "formats/gpu_log/layout.h"
+#include "formats/text/timestamp.h"
+
+namespace fw {
+
+// All that a row says of which GPU it describes, and how it spells its time. Rows of one GPU agree
+// in these, so a spelling that appears just once gives away a torn line.
+struct RowIdentity {
+  std::string node, gpu, uuid, bus, name;
+  int time_form = 0;
+
+  auto operator<=>(const RowIdentity&) const = default;
+};
+
+inline constexpr Millis kNoTime = -kForever;
+
+struct Row {
+  Millis time = kNoTime;  // With dates read month first. For a bare number, in millionths of it.
+  Millis day_first_time = kNoTime;
+  std::uint32_t identity = 0;
+};
+
+// One column's values as written, a value per row, NaN where there is none.
+struct ColumnValues {
+  Column column;
+  std::vector<double> values;
+  std::vector<std::uint32_t> doubtful_points, doubtful_commas;  // Rows such as "1.234" and "1,234".
+  std::string cell_unit;  // The unit that the last cell carried, and its scale.
+  double cell_scale = 1;
+};
+
+// The rows of one log, parsed but not yet interpreted.
+struct RowTable {
+  std::vector<Row> rows;
+  std::vector<RowIdentity> identities;
+  std::vector<ColumnValues> columns;
+  Losses losses;
+  std::optional<Timestamp::Form> time_form;  // Of most rows; empty when the log has no times.
+  double seconds_per_time_unit = 1;
+  std::string first_time_text, first_doubtful_text;
+  std::int64_t first_row_line = 0, first_doubtful_line = 0;
+  bool proves_decimal_point = false, proves_decimal_comma = false;
+  char delimiter = ',';
+};
+
+constexpr int time_form_code(Timestamp::Form form, bool has_seconds) {
+  return 2 + 2 * static_cast<int>(form) + has_seconds;
+}
+
+// Parses lines into a RowTable.
+class RowParser {
+ public:
+  static constexpr std::size_t kMostValues = 100'000'000;
+  static constexpr std::size_t kMostIdentities = 16384;
+
+  void use(Layout layout);
+  bool has_layout() const { return layout_.has_value(); }
+  const Layout& layout() const { return *layout_; }
+  // Takes a line such as ",%,W" as the columns' units. False if it is something else.
+  bool take_units(std::string_view line);
+
+  // Adds the row, or says why it cannot be read and leaves the table as it was.
+  Result<void> add(std::string_view line, std::int64_t line_number);
+  // Whether a last line with no newline ends no shorter than the row before it.
+  bool looks_whole(std::string_view line);
+  Result<void> check_limits() const;
+
+  RowTable& table() { return table_; }
+
+ private:
+  std::string_view cell_of(Role role) const;
+  Result<void> read_identity(RowIdentity& identity) const;
+  Result<void> read_time(Row& row, RowIdentity& identity, std::string& text) const;
+  void bind_columns();
+
+  RowTable table_;
+  std::optional<Layout> layout_;
+  std::map<Role, std::size_t> role_positions_;
+  std::vector<std::size_t> table_columns_;  // For each position of the layout, once bound.
+  std::map<RowIdentity, std::uint32_t> identity_numbers_;
+  std::vector<std::string_view> cells_;
+  std::size_t last_cell_length_ = 0;
+};
+
+}  // namespace fw

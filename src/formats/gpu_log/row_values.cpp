@@ -1,0 +1,101 @@
+#include "formats/gpu_log/row_values.h"
+
+#include <cmath>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+Result<void> settle_decimal_mark(RowTable& table, const LogOptions& options) {
+  if (table.first_doubtful_line == 0) return {};
+  char mark = options.decimal_mark;
+  if (!mark && table.proves_decimal_comma != table.proves_decimal_point)
+    mark = table.proves_decimal_comma ? ',' : '.';
+  if (!mark && table.delimiter == ',') mark = '.';
+  if (!mark) {
+    return fail(
+        "line {}: {} may be a fraction or a number in thousands. Say which with --decimal-mark point or "
+        "comma",
+        table.first_doubtful_line, quoted_excerpt(table.first_doubtful_text));
+  }
+  for (ColumnValues& column : table.columns) {
+    for (const std::uint32_t row : mark == '.' ? column.doubtful_commas : column.doubtful_points) {
+      column.values[row] = std::round(column.values[row] * 1000);
+    }
+  }
+  return {};
+}
+
+struct Spread {
+  double largest = 0;  // With the rare garbage value left out.
+  bool has_fractions = false;
+};
+
+Spread spread_of(const std::vector<double>& values) {
+  std::vector<double> positive;
+  std::copy_if(values.begin(), values.end(), std::back_inserter(positive),
+               [](double value) { return value > 0; });
+  if (positive.empty()) return {};
+  const auto high = positive.end() - 1 - std::ssize(positive) / 50;
+  std::nth_element(positive.begin(), high, positive.end());
+  return {*high, std::any_of(positive.begin(), positive.end(),
+                             [](double value) { return value != std::floor(value); })};
+}
+
+std::optional<double> scale_from_values(const ColumnValues& column, std::vector<std::string>& notes) {
+  const auto [largest, has_fractions] = spread_of(column.values);
+  const Metric& metric = *column.column.metric;
+  const std::string title = quoted_excerpt(column.column.title);
+  const std::string override_hint =
+      fmt::format("--columns '{}={}[UNIT]'", printable(column.column.title), metric.key);
+  if (largest == 0) return 1;
+  if (metric.unit == Unit::kHertz) return largest > 1e6 ? 1 : largest > 20 ? 1e6 : 1e9;
+  if (metric.unit == Unit::kRatio) {
+    if (largest > 1) return 0.01;
+    if (has_fractions && metric.key.ends_with("_active")) return 1;  // As DCGM gives them.
+    notes.push_back(
+        fmt::format("{} has no unit and stays within 0 to 1, so it was read as {}. Set it with {}.", title,
+                    has_fractions ? "a ratio" : "percent", override_hint));
+    return has_fractions ? 1 : 0.01;
+  }
+  if (largest > 4 * kMiB) return 1;
+  if (has_fractions && largest < 1000) {
+    notes.push_back(fmt::format("{} was not read: it may be in GiB or percent. Set its unit with {}.", title,
+                                override_hint));
+    return std::nullopt;
+  }
+  notes.push_back(fmt::format("{} has no unit, and was read as MiB. Set it with {}.", title, override_hint));
+  return kMiB;
+}
+
+// Dividing gives 35% as exactly 0.35, which multiplying by 0.01 does not.
+double scaled(double value, double scale) {
+  return scale < 1 ? value / std::round(1 / scale) : value * scale;
+}
+
+}  // namespace
+
+Result<void> settle_values(RowTable& table, const LogOptions& options, std::vector<std::string>& notes) {
+  if (auto settled = settle_decimal_mark(table, options); !settled) return settled;
+  for (ColumnValues& column : table.columns) {
+    if (column.values.empty()) continue;
+    column.values.resize(table.rows.size(), NAN);
+    if (column.column.role != Role::kMetric) continue;
+    const auto scale = column.column.scale ? column.column.scale : scale_from_values(column, notes);
+    if (!scale) column.values.clear();
+    const Metric& metric = *column.column.metric;
+    for (double& value : column.values) {
+      if (std::isnan(value)) continue;
+      value = column.column.bit ? (value != 0 ? static_cast<double>(column.column.bit) : 0)
+                                : scaled(value, *scale);
+      if (is_possible(metric, value)) continue;
+      const bool no_sensor = metric.unit == Unit::kCelsius && value == 0;
+      ++table.losses[no_sensor ? loss::kBlankMarker : loss::kImpossibleValue];
+      value = NAN;
+    }
+  }
+  return {};
+}
+
+}  // namespace fw

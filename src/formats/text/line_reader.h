@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/result.h"
+#include "formats/text/gunzip.h"
+
+namespace fw {
+
+struct Line {
+  std::string_view text;
+  std::int64_t number = 0;
+  enum class End {
+    kNewline,
+    kFileEnd,  // No newline: an editor's habit, or a cut.
+    kCut,      // No newline, and the file stops where a killed writer's buffer would.
+  } end = End::kNewline;
+};
+
+// Turns a text file as people save it into UTF-8 lines: gzip, UTF-16, byte-order marks, any line
+// ending, and the runs of NUL bytes that two writers leave in one file.
+class LineReader {
+ public:
+  static constexpr std::size_t kLongestLine = std::size_t{1} << 20;
+  static constexpr std::size_t kLongestNulRun = std::size_t{256} << 20;
+  static constexpr std::uint64_t kLargestText = std::uint64_t{8} << 30;
+
+  using Take = std::function<Result<void>(const Line&)>;
+  explicit LineReader(Take take) : take_(std::move(take)) {}
+
+  Result<void> feed(std::string_view bytes);
+  Result<void> finish();
+
+  std::int64_t line_number() const { return lines_ + 1; }
+  bool gzip_was_cut() const { return gunzip_ && !gunzip_->is_complete(); }
+
+ private:
+  enum class Encoding { kUndecided, kUtf8, kUtf16Little, kUtf16Big };
+
+  Result<void> start(bool at_end);
+  Result<void> decode(std::string_view bytes, bool at_end = false);
+  std::string from_utf16(std::string_view bytes);
+  Result<void> split_lines(std::string_view text);
+  Result<void> emit(std::string_view text, Line::End end);
+
+  Take take_;
+  bool started_ = false;
+  std::string first_bytes_;
+  std::optional<Gunzip> gunzip_;
+  Encoding encoding_ = Encoding::kUndecided;
+  std::string undecoded_;
+  std::uint64_t text_bytes_ = 0;
+  std::string partial_line_;
+  std::size_t nul_run_ = 0;
+  bool after_carriage_return_ = false;
+  std::int64_t lines_ = 0;
+};
+
+}  // namespace fw

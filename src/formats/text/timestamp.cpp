@@ -1,0 +1,209 @@
+#include "formats/text/timestamp.h"
+
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <vector>
+
+#include "core/text.h"
+#include "formats/text/cells.h"
+
+namespace fw {
+namespace {
+
+struct Clock {
+  Millis since_midnight = 0;
+  bool has_seconds = false;
+  std::optional<Millis> zone_offset;
+};
+
+struct DateWords {
+  std::vector<std::string_view> numbers;
+  int named_month = 0;
+};
+
+std::string_view take_run(std::string_view& text, bool (*belongs)(char)) {
+  const std::string_view run =
+      text.substr(0, std::find_if_not(text.begin(), text.end(), belongs) - text.begin());
+  text.remove_prefix(run.size());
+  return run;
+}
+
+bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+int to_int(std::string_view digits) { return static_cast<int>(parse_integer(digits).value_or(-1)); }
+
+// "+02:00", "-0500" or "+02".
+std::optional<Millis> take_offset(std::string_view& text) {
+  if (text.size() < 3 || (text[0] != '+' && text[0] != '-')) return std::nullopt;
+  std::string_view rest = text.substr(1);
+  std::string digits(take_run(rest, is_digit));
+  if (digits.size() == 2) digits += take(rest, ":") ? take_run(rest, is_digit) : "00";
+  if (digits.size() != 4 || to_int(digits) > 1400) return std::nullopt;
+  const Millis offset =
+      (to_int(digits) / 100 * kHour + to_int(digits) % 100 * kMinute) * (text[0] == '-' ? -1 : 1);
+  text = rest;
+  return offset;
+}
+
+// Takes "h:mm[:ss[.fff]] [am|pm] [zone]" from the front of lower-case `text`.
+std::optional<Clock> take_clock(std::string_view& text) {
+  const std::string_view hours = take_run(text, is_digit);
+  const std::string_view minutes = take(text, ":") ? take_run(text, is_digit) : "";
+  Clock clock{.has_seconds = take(text, ":")};
+  const std::string_view seconds = clock.has_seconds ? take_run(text, is_digit) : "00";
+  if (hours.empty() || hours.size() > 2 || minutes.size() != 2 || seconds.size() != 2) return std::nullopt;
+  if (clock.has_seconds && (take(text, ".") || take(text, ","))) {
+    std::string fraction(take_run(text, is_digit));
+    if (fraction.empty()) return std::nullopt;
+    fraction.resize(3, '0');
+    clock.since_midnight = to_int(fraction);
+  }
+  int hour = to_int(hours);
+  if (hour > 23 || to_int(minutes) > 59 || to_int(seconds) > 60) return std::nullopt;
+  take(text, "\u202f");
+  text = trim(text);
+  if (take(text, "am")) hour %= 12;
+  if (take(text, "pm")) hour = hour % 12 + 12;
+  clock.since_midnight += hour * kHour + to_int(minutes) * kMinute + to_int(seconds) * kSecond;
+  text = trim(text);
+  const bool utc = take(text, "utc") || take(text, "gmt") || take(text, "z");
+  clock.zone_offset = take_offset(text);
+  if (utc && !clock.zone_offset) clock.zone_offset = 0;
+  return clock;
+}
+
+bool read_date_words(std::string_view text, DateWords& date) {
+  constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
+                                                        "may",       "june",     "july",     "august",
+                                                        "september", "october",  "november", "december"};
+  while (!text.empty()) {
+    if (is_digit(text[0])) {
+      date.numbers.push_back(take_run(text, is_digit));
+    } else if (is_letter(text[0])) {
+      // Any other word is a weekday, a zone's name, an ordinal's ending or ISO's "T".
+      const std::string_view word = take_run(text, is_letter);
+      for (std::size_t month = 0; month < kMonths.size() && word.size() >= 3; ++month) {
+        if (kMonths[month].starts_with(word)) date.named_month = static_cast<int>(month) + 1;
+      }
+    } else if (contains(" /-.,_", text.substr(0, 1))) {
+      text.remove_prefix(1);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Millis> to_epoch(std::string_view year_text, int month, int day, const Clock& clock) {
+  const int year = to_int(year_text) + (year_text.size() == 2 ? 2000 : 0);
+  const bool leap = year % 4 == 0 && year != 2100;
+  constexpr std::array kDays = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+  if (year < 1970 || year > 2199 || month < 1 || month > 12 || day < 1 || day > kDays[month - 1])
+    return std::nullopt;
+  if (month == 2 && day == 29 && !leap) return std::nullopt;
+  std::tm parts{.tm_hour = static_cast<int>(clock.since_midnight / kHour),
+                .tm_mday = day,
+                .tm_mon = month - 1,
+                .tm_year = year - 1900,
+                .tm_isdst = -1};
+  const Millis within_hour = clock.since_midnight % kHour;
+  if (clock.zone_offset) return timegm(&parts) * kSecond + within_hour - *clock.zone_offset;
+
+  // mktime is slow, and a log stays in one hour for many rows.
+  thread_local std::array<int, 4> known_hour{};
+  thread_local Millis known_start = 0;
+  if (const std::array hour{year, month, day, parts.tm_hour}; hour != known_hour) {
+    known_hour = hour;
+    known_start = std::mktime(&parts) * kSecond;
+  }
+  return known_start + within_hour;
+}
+
+std::optional<Timestamp> combine(DateWords date, const Clock& clock) {
+  Timestamp stamp{.has_seconds = clock.has_seconds};
+  auto& numbers = date.numbers;
+  if (numbers.size() == 1 && numbers[0].size() == 8)
+    numbers = {numbers[0].substr(0, 4), numbers[0].substr(4, 2), numbers[0].substr(6)};
+  if (date.named_month && numbers.size() == 2) {
+    if (numbers[0].size() == 4) std::swap(numbers[0], numbers[1]);
+    stamp.month_first = stamp.day_first = to_epoch(numbers[1], date.named_month, to_int(numbers[0]), clock);
+  } else if (numbers.size() == 3 && numbers[0].size() == 4) {
+    stamp.month_first = stamp.day_first = to_epoch(numbers[0], to_int(numbers[1]), to_int(numbers[2]), clock);
+  } else if (numbers.size() == 3) {
+    stamp.month_first = to_epoch(numbers[2], to_int(numbers[0]), to_int(numbers[1]), clock);
+    stamp.day_first = to_epoch(numbers[2], to_int(numbers[1]), to_int(numbers[0]), clock);
+  }
+  if (!stamp.month_first && !stamp.day_first) return std::nullopt;
+  return stamp;
+}
+
+// Epoch time in seconds or a finer unit, told apart by size.
+std::optional<Timestamp> from_number(double number) {
+  constexpr double kYear1990 = 6.3e8;
+  constexpr double kYear2200 = 7.2e9;
+  if (number >= 0 && number < kYear1990) return Timestamp{.form = Timestamp::Form::kNumber, .number = number};
+  for (const double per_second : {1.0, 1e3, 1e6, 1e9}) {
+    const double seconds = number / per_second;
+    if (seconds < kYear1990 || seconds >= kYear2200) continue;
+    const Millis time = std::llround(seconds * kSecond);
+    return Timestamp{.month_first = time, .day_first = time};
+  }
+  return std::nullopt;
+}
+
+// "20250731_193256" and its like become "20250731 19:32:56".
+void expand_compact_clock(std::string& text) {
+  const auto digits_at = [&](std::size_t at, std::size_t count) {
+    return text.size() >= at + count && std::all_of(&text[at], &text[at] + count, is_digit);
+  };
+  if (!digits_at(0, 8) || !text.starts_with("20")) return;
+  if (text.size() == 14 && digits_at(8, 6)) text.insert(8, " ");
+  if (text.size() > 8 && !is_digit(text[8]) && text[8] != '.' && digits_at(9, 6))
+    text.insert(13, ":").insert(11, ":");
+}
+
+}  // namespace
+
+std::optional<Timestamp> parse_timestamp(std::string_view text) {
+  std::string spelled = lower(trim(text));
+  expand_compact_clock(spelled);
+  const std::string_view whole = spelled;
+  const std::size_t colon = whole.find(':');
+  DateWords date;
+  if (colon == std::string_view::npos) {
+    const auto number = parse_written_number(whole);
+    if (number && number->unit.empty()) return from_number(number->value);
+    return read_date_words(whole, date) ? combine(date, {}) : std::nullopt;
+  }
+  std::size_t clock_start = colon;
+  while (clock_start > 0 && is_digit(whole[clock_start - 1])) --clock_start;
+  std::string_view rest = whole.substr(clock_start);
+  const auto clock = take_clock(rest);
+  if (!clock || !read_date_words(whole.substr(0, clock_start), date) || !read_date_words(rest, date))
+    return std::nullopt;
+  if (clock_start == 0 && rest.empty()) {
+    return Timestamp{Timestamp::Form::kTimeOfDay, clock->since_midnight, clock->since_midnight, 0,
+                     clock->has_seconds};
+  }
+  return combine(date, *clock);
+}
+
+Result<Millis> parse_instant(std::string_view text, Millis now) {
+  if (text == "now") return now;
+  if (const auto stamp = parse_timestamp(text); stamp && stamp->form == Timestamp::Form::kDated) {
+    if (stamp->month_first && stamp->day_first && stamp->month_first != stamp->day_first) {
+      return misuse("the date {} can be read two ways; write it as YYYY-MM-DD", quoted_excerpt(text));
+    }
+    return stamp->month_first ? *stamp->month_first : *stamp->day_first;
+  }
+  if (const auto ago = parse_duration(text); ago && !parse_number(text)) return now - *ago;
+  return misuse("{} is not a time such as '2026-03-11 15:00', epoch seconds, or 6h (ago)",
+                quoted_excerpt(text));
+}
+
+}  // namespace fw

@@ -1,0 +1,24 @@
+#include "os/environment.h"
+
+#include <unistd.h>
+
+#include "core/text.h"
+
+namespace fw {
+
+Environment Environment::of_this_process() {
+  Labels variables;
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::size_t equals = assignment.find('=');
+    if (equals != std::string_view::npos)
+      variables.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+  return Environment(std::move(variables));
+}
+
+std::optional<std::int64_t> Environment::integer(std::string_view name) const {
+  return parse_integer(trim(text(name)));
+}
+
+}  // namespace fw

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/labels.h"
+
+namespace fw {
+
+// Environment variables as a value, so that code which reads them can be given any.
+class Environment {
+ public:
+  Environment() = default;
+  explicit Environment(Labels variables) : variables_(std::move(variables)) {}
+  static Environment of_this_process();
+
+  bool has(std::string_view name) const { return variables_.contains(name); }
+  // Empty when unset.
+  std::string text(std::string_view name) const { return label_value(variables_, name); }
+  std::optional<std::int64_t> integer(std::string_view name) const;
+
+ private:
+  Labels variables_;
+};
+
+}  // namespace fw

@@ -1,0 +1,140 @@
+#include "os/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+
+#include "core/text.h"
+#include "os/process.h"
+
+namespace fw {
+namespace {
+
+bool copy_start(const std::string& path, std::uint64_t length, int target) {
+  constexpr std::uint64_t kPiece = 1 << 18;
+  for (std::uint64_t offset = 0; offset < length; offset += kPiece) {
+    const auto piece = read_range(path, offset, std::min(kPiece, length - offset));
+    if (!piece) return false;
+    if (std::string_view bytes = *piece; !write_all(target, bytes)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<FileStatus> file_status(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileStatus{S_ISDIR(status.st_mode), S_ISREG(status.st_mode), status.st_uid == geteuid(),
+                    static_cast<std::uint64_t>(status.st_size), status.st_mtime * kSecond};
+}
+
+std::string link_target(const std::string& path) {
+  std::array<char, 4096> target{};
+  const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());
+  return {target.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
+}
+
+Result<void> read_chunks(const std::string& path, const std::function<Result<void>(std::string_view)>& take) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return system_error("read", path);
+  std::array<char, 65536> buffer;
+  while (true) {
+    const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return system_error("read", path);
+    if (count == 0) return {};
+    if (auto taken = take({buffer.data(), static_cast<std::size_t>(count)}); !taken) return taken;
+  }
+}
+
+Result<std::string> read_file(const std::string& path, std::size_t limit) {
+  std::string content;
+  const auto read = read_chunks(path, [&](std::string_view chunk) -> Result<void> {
+    if (content.size() + chunk.size() > limit)
+      return fail("{} is larger than {} bytes", printable(path), limit);
+    content += chunk;
+    return {};
+  });
+  if (!read) return read.error();
+  return content;
+}
+
+Result<std::string> read_range(const std::string& path, std::uint64_t offset, std::size_t length) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return system_error("read", path);
+  std::string bytes(length, '\0');
+  for (std::size_t have = 0; have < length;) {
+    const ssize_t count = ::pread(file.get(), &bytes[have], length - have, static_cast<off_t>(offset + have));
+    if (count < 0) return system_error("read", path);
+    if (count == 0) return fail("{} is shorter than expected", printable(path));
+    have += count;
+  }
+  return bytes;
+}
+
+Result<std::vector<std::string>> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  if (!directory) return system_error("list", path);
+  std::vector<std::string> names;
+  while (const dirent* entry = ::readdir(directory.get())) {
+    if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Result<void> make_directories(const std::string& path) {
+  const auto made = [&] { return ::mkdir(path.c_str(), S_IRWXU) == 0 || errno == EEXIST; };
+  if (made()) return {};
+  const std::size_t slash = path.rfind('/');
+  if (errno == ENOENT && slash != std::string::npos && slash > 0) {
+    if (auto parent = make_directories(path.substr(0, slash)); !parent) return parent;
+    if (made()) return {};
+  }
+  return system_error("create", path);
+}
+
+Result<Fd> create_new_file(const std::string& path) {
+  Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!file) return system_error("create", path);
+  return file;
+}
+
+Result<void> make_private_directory(const std::string& path) {
+  struct stat status{};
+  if (::mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) return system_error("create", path);
+  if (::lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    return fail("{} is not a private folder", printable(path));
+  }
+  return {};
+}
+
+Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
+                        Durability durability) {
+  const std::string temporary = fmt::format("{}.{:x}.tmp", path, random_bits() >> 32);
+  auto file = create_new_file(temporary);
+  if (!file) return file;
+  const bool synced = durability == Durability::kSynced;
+  if (!copy_start(path, kept, file->get()) || !write_all(file->get(), content) ||
+      (synced && ::fsync(file->get()) != 0) || std::rename(temporary.c_str(), path.c_str()) != 0) {
+    const Error error = system_error("write", path);
+    ::unlink(temporary.c_str());
+    return error;
+  }
+  if (synced) {
+    // Later appends go to the new file, so its name must survive a power cut too.
+    const Fd folder(::open(path.substr(0, path.rfind('/') + 1).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (folder) ::fsync(folder.get());
+  }
+  return file;
+}
+
+}  // namespace fw

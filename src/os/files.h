@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.h"
+#include "core/time.h"
+#include "os/fd.h"
+
+namespace fw {
+
+struct FileStatus {
+  bool is_directory = false;
+  bool is_regular = false;
+  bool is_ours = false;
+  std::uint64_t size = 0;
+  Millis modified = 0;
+};
+
+// Follows links. Empty when there is no such file.
+std::optional<FileStatus> file_status(const std::string& path);
+inline bool path_exists(const std::string& path) { return file_status(path).has_value(); }
+std::string link_target(const std::string& path);
+
+// Hands a file or pipe to `take` piece by piece, and stops at its first error.
+Result<void> read_chunks(const std::string& path, const std::function<Result<void>(std::string_view)>& take);
+Result<std::string> read_file(const std::string& path, std::size_t limit = std::size_t{1} << 31);
+
+// Exactly `length` bytes, from `offset` on.
+Result<std::string> read_range(const std::string& path, std::uint64_t offset, std::size_t length);
+
+// Names only, sorted, without "." and "..".
+Result<std::vector<std::string>> list_directory(const std::string& path);
+
+// What these create is private to its owner.
+Result<void> make_directories(const std::string& path);
+Result<Fd> create_new_file(const std::string& path);
+// For a shared place such as /tmp: refuses a link, or a folder that someone else owns or can write.
+Result<void> make_private_directory(const std::string& path);
+
+enum class Durability { kSynced, kCacheOnly };
+// Readers see the old content or the new, never a mixture. The new content is the old one's
+// first `kept` bytes and then `content`. Returns the new file, open for appending.
+Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
+                        Durability durability);
+
+}  // namespace fw

@@ -1,0 +1,37 @@
+#include "os/kernel_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "os/files.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kLargestFile = std::size_t{16} << 20;
+// Past this many descriptors, files are opened for each read, to stay under any usual limit.
+constexpr int kMostKeptOpen = 700;
+
+}  // namespace
+
+std::string_view KernelFile::read() {
+  if (!file_ && !path_.empty()) file_ = Fd(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file_) return {};
+  std::size_t size = 0;
+  while (size < kLargestFile) {
+    if (size == buffer_.size()) buffer_.resize(std::max<std::size_t>(512, size * 2));
+    const ssize_t count =
+        ::pread(file_.get(), &buffer_[size], buffer_.size() - size, static_cast<off_t>(size));
+    if (count < 0) size = 0;
+    if (count <= 0) break;
+    size += count;
+    // The kernel hands over at least half a page at a time, so a short small read was the whole file.
+    if (size < buffer_.size() && size < 2048) break;
+  }
+  if (file_.get() > kMostKeptOpen) file_.close();
+  return {buffer_.data(), size};
+}
+
+std::string read_or_empty(const std::string& path) { return read_file(path, kLargestFile).value_or(""); }
+
+}  // namespace fw

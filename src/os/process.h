@@ -1,0 +1,28 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "os/environment.h"
+
+namespace fw {
+
+// Names one process on one boot of one machine, unlike a pid, which is reused. Empty if it is gone.
+std::string process_identity(pid_t pid);
+
+enum class Liveness { kAlive, kGone, kCannotTell };
+// Can tell only for processes of this boot and pid namespace.
+Liveness process_liveness(std::string_view identity);
+
+// False inside a container, where a driver's pids may not be ours.
+bool in_host_pid_namespace();
+
+std::string host_name();
+// Found without the name service, which can be slow or down.
+std::string user_name(const Environment& environment);
+std::uint64_t random_bits();
+
+}  // namespace fw

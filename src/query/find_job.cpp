@@ -1,0 +1,53 @@
+#include "query/find_job.h"
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kMostCandidates = 200;
+
+using Found = Result<std::optional<Job>>;
+
+Found newest(Store& store, const JobFilter& filter) {
+  auto page = store.jobs(filter, {.limit = 1});
+  if (!page) return page.error();
+  return page->jobs.empty() ? std::optional<Job>() : std::move(page->jobs[0]);
+}
+
+}  // namespace
+
+Found find_job(Store& store, const std::string& reference) {
+  if (reference == "last") return newest(store, {});
+  if (reference.empty()) return misuse("a job's name cannot be empty");
+  const auto by_prefix = store.jobs({.id_prefix = reference}, {.limit = kMostCandidates});
+  if (!by_prefix) return by_prefix.error();
+  for (const Job& job : by_prefix->jobs) {
+    if (job.id == reference) return std::optional(job);
+  }
+  if (is_digit(reference[0])) {
+    if (auto scheduled = newest(store, {.scheduler_id = reference}); !scheduled || *scheduled)
+      return scheduled;
+  }
+  if (auto named = newest(store, {.name = reference}); !named || *named) return named;
+  const std::vector<Job>& jobs = by_prefix->jobs;
+  if (jobs.size() > 1) {
+    return fail("{} is the start of several ids, such as {} and {}. Give more of it",
+                quoted_excerpt(reference), printable(jobs[0].id), printable(jobs[1].id));
+  }
+  if (jobs.empty() && !by_prefix->problems.empty()) return Error{by_prefix->problems[0]};
+  return jobs.empty() ? std::optional<Job>() : jobs[0];
+}
+
+Error no_such_job(Store& store, const std::string& reference) {
+  const JobPage page = store.jobs({}, {.limit = kMostCandidates}).value_or({});
+  if (reference == "last" && !page.problems.empty()) return {page.problems[0]};
+  if (reference == "last")
+    return fail("no job has been recorded yet. Try: flopwatch run -- COMMAND, or flopwatch report LOGFILE");
+  std::vector<std::string> known = {"last"};
+  for (const Job& job : page.jobs) known.insert(known.end(), {job.id, job.name});
+  return fail("no job or file is called {}.{} 'flopwatch list' shows the jobs.", quoted_excerpt(reference),
+              did_you_mean(reference, known));
+}
+
+}  // namespace fw

@@ -1,0 +1,48 @@
+#include "query/gpu_roster.h"
+
+namespace fw {
+
+GpuRoster::GpuRoster(const std::vector<Document>& documents) {
+  for (const Document& document : documents) {
+    if (document.kind != document_kind::kGpu ||
+        !listed_.try_emplace(subject_identity(document.labels), Entry{document}).second)
+      continue;
+    if (document.labels.contains(label::kMig)) ++unseen_slices_[board_identity(document.labels)];
+  }
+}
+
+Labels GpuRoster::inventory_of(const Labels& gpu) const {
+  const auto entry = listed_.find(subject_identity(gpu));
+  return entry == listed_.end() ? Labels() : entry->second.document.fields;
+}
+
+Subject GpuRoster::with_board(Subject slice) const {
+  const auto board = boards_.find(board_identity(slice.labels));
+  if (board != boards_.end())
+    slice.series.insert(slice.series.end(), board->second.series.begin(), board->second.series.end());
+  return slice;
+}
+
+std::optional<Subject> GpuRoster::complete(Subject subject) {
+  const std::string board = board_identity(subject.labels);
+  if (!subject.labels.contains(label::kMig) && unseen_slices_.contains(board)) {
+    boards_[board] = std::move(subject);
+    return std::nullopt;
+  }
+  if (const auto entry = listed_.find(subject_identity(subject.labels)); entry != listed_.end())
+    entry->second.seen = true;
+  if (!subject.labels.contains(label::kMig)) return subject;
+  Subject whole = with_board(std::move(subject));
+  if (--unseen_slices_[board] <= 0) boards_.erase(board);
+  return whole;
+}
+
+std::vector<Subject> GpuRoster::silent() const {
+  std::vector<Subject> subjects;
+  for (const auto& [identity, entry] : listed_) {
+    if (!entry.seen) subjects.push_back(with_board({entry.document.labels}));
+  }
+  return subjects;
+}
+
+}  // namespace fw

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/event.h"
+#include "core/series.h"
+
+namespace fw {
+
+// The job's GPUs as its inventory lists them, those that gave no reading included.
+class GpuRoster {
+ public:
+  explicit GpuRoster(const std::vector<Document>& documents);
+
+  std::size_t size() const { return listed_.size(); }
+  Labels inventory_of(const Labels& gpu) const;
+
+  // Feed it the store's GPU subjects in order. A sliced board is held back, and its series join
+  // each of its slices. Anything else is returned as it is.
+  std::optional<Subject> complete(Subject subject);
+  // Listed GPUs that `complete` never saw, each with its board's series if there are any.
+  std::vector<Subject> silent() const;
+
+ private:
+  Subject with_board(Subject slice) const;
+
+  struct Entry {
+    Document document;
+    bool seen = false;
+  };
+  std::map<std::string, Entry> listed_;
+  std::map<std::string, int> unseen_slices_;  // By board.
+  std::map<std::string, Subject> boards_;
+};
+
+}  // namespace fw

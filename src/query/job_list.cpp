@@ -1,0 +1,36 @@
+#include "query/job_list.h"
+
+#include "query/report.h"
+
+namespace fw {
+
+Result<void> refresh_summary(Store& store, Job& job, const Thresholds& limits) {
+  if (job.summary && job.summary->rules == limits.stamp()) return {};
+  job.summary.reset();
+  const auto range = resolve_range(job, {}, job.ending.time);
+  if (!range) return range.error();
+  const auto report = build_report(store, job, *range, limits);
+  if (!report) return report.error();
+  const auto& means = report->totals.gpu_means;
+  const auto utilization = means.find(Key("gpu_utilization").name());
+  job.summary = {limits.stamp(),
+                 report->verdict.state,
+                 report->verdict.headline,
+                 std::ssize(report->gpus),
+                 report->totals.gpu_hours,
+                 utilization == means.end() ? std::nullopt : std::optional(utilization->second)};
+  store.keep_summary(job);
+  return {};
+}
+
+Result<JobList> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Thresholds& limits) {
+  auto list = store.jobs(filter, page);
+  if (!list) return list;
+  for (Job& job : list->jobs) {
+    if (const auto refreshed = refresh_summary(store, job, limits); !refreshed)
+      list->problems.push_back(refreshed.error().message);
+  }
+  return list;
+}
+
+}  // namespace fw

@@ -1,0 +1,24 @@
+#include "query/range.h"
+
+namespace fw {
+
+Result<ResolvedRange> resolve_range(const Job& job, const RangeRequest& request, Millis now) {
+  const TimeRange life = job.lifetime();
+  TimeRange asked{request.start.value_or(life.start), request.end.value_or(life.end)};
+  if (request.start && request.end && asked.length() <= 0) return misuse("--end must be later than --start");
+  if (request.window) {
+    asked.end = job.state == JobState::kRunning ? std::max(now, life.end) : life.end;
+    asked.start = asked.end - *request.window;
+  }
+  if (asked.length() < 0 || !asked.meets(life)) {
+    if (!job.dated) return fail("the log has no dates; use --window, or say when it begins with --log-start");
+    return fail("the job has no samples in that range: it ran from {} to {}", format_local_time(life.start),
+                format_local_time(life.end));
+  }
+  const TimeRange lived{std::max(asked.start, life.start), std::min(asked.end, life.end)};
+  const bool from_first_sample = job.from_log && lived.start == life.start;
+  return ResolvedRange{
+      asked, lived, {lived.start - (from_first_sample ? job.schedule.interval_at(0) : 0), lived.end}};
+}
+
+}  // namespace fw

@@ -1,0 +1,128 @@
+#include "query/report.h"
+
+#include <set>
+
+#include "core/text.h"
+#include "query/gpu_roster.h"
+#include "query/report_notes.h"
+#include "query/report_totals.h"
+
+namespace fw {
+namespace {
+
+// Boils down subjects as the store streams them. It keeps only the current node's worker.
+class Assessor {
+ public:
+  Assessor(Report& report, const std::vector<Document>& documents, bool has_peers, const Thresholds& limits)
+      : report_(report), roster_(documents), has_peers_(has_peers), limits_(limits) {
+    for (const Document& document : documents) {
+      if (document.kind != document_kind::kHost && document.kind != document_kind::kDriver) continue;
+      const std::string prefix = document.kind == document_kind::kDriver ? "driver_" : "";
+      for (const auto& [name, value] : document.fields)
+        node(document.labels).inventory.emplace(prefix + name, value);
+    }
+  }
+
+  void take(Subject subject) {
+    if (is_gpu(subject.labels)) {
+      if (const auto gpu = roster_.complete(std::move(subject))) take_gpu(*gpu);
+    } else if (subject.labels.contains(label::kWorker)) {
+      host_node_ = label_value(subject.labels, label::kNode);
+      host_.emplace(subject, parse_number(label_value(node(subject.labels).inventory, "cores")));
+      report_.workers.push_back(assess_worker(subject, report_.range, *host_));
+    } else if (subject.labels.contains(label::kMount)) {
+      node(subject.labels).mounts[label_value(subject.labels, label::kMount)] = {subject, report_.range};
+    } else if (subject.labels.size() == 1 && subject.labels.contains(label::kNode)) {
+      node(subject.labels).metrics = {subject, report_.range};
+    }
+  }
+
+  void finish() {
+    for (const Subject& gpu : roster_.silent()) take_gpu(gpu);
+    std::stable_sort(report_.gpus.begin(), report_.gpus.end(),
+                     [](const auto& a, const auto& b) { return subject_less(a.labels, b.labels); });
+    mark_unused(report_.gpus);
+    for (auto& [name, one] : nodes_) report_.nodes.push_back(std::move(one));
+    std::sort(report_.nodes.begin(), report_.nodes.end(),
+              [](const auto& a, const auto& b) { return natural_less(a.node, b.node); });
+  }
+
+ private:
+  NodeReport& node(const Labels& labels) {
+    const std::string name = label_value(labels, label::kNode);
+    return nodes_.try_emplace(name, NodeReport{name}).first->second;
+  }
+
+  void take_gpu(const Subject& subject) {
+    const bool on_host = host_ && host_node_ == label_value(subject.labels, label::kNode);
+    GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, on_host ? &*host_ : nullptr, limits_);
+    gpu.inventory = roster_.inventory_of(subject.labels);
+    if (counted_boards_.insert(board_identity(subject.labels)).second) {
+      gpu.energy = energy_over(subject.points(Key("gpu_energy").name()),
+                               subject.points(Key("gpu_power").name()), report_.lived);
+    }
+    report_.gpus.push_back(std::move(gpu));
+  }
+
+  Report& report_;
+  GpuRoster roster_;
+  bool has_peers_;
+  const Thresholds& limits_;
+  std::map<std::string, NodeReport> nodes_;
+  std::optional<HostHistory> host_;
+  std::string host_node_;
+  std::set<std::string> counted_boards_;
+};
+
+// A launcher hides nothing if the ranks behind it recorded themselves into this job.
+std::optional<Labels> unseen_work_of(const Job& job, const std::vector<Document>& documents) {
+  const auto is_unseen = [](const Document& document) { return document.kind == document_kind::kUnseenWork; };
+  if (std::count_if(documents.begin(), documents.end(), is_unseen) < job.recordings) return std::nullopt;
+  return std::find_if(documents.begin(), documents.end(), is_unseen)->fields;
+}
+
+// Whether "communication" was said of a GPU that turns out to have worked alone.
+bool talks_to_nobody(const Report& report) {
+  const auto working = std::count_if(report.gpus.begin(), report.gpus.end(),
+                                     [](const GpuAssessment& gpu) { return !gpu.unused; });
+  return working == 1 && job_time_by_state(report).contains(GpuState::kCommunication);
+}
+
+}  // namespace
+
+Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range,
+                            const Thresholds& limits) {
+  const auto documents = store.documents(job);
+  if (!documents) return documents.error();
+  auto events = store.events(job);
+  if (!events) return events.error();
+  // An event can be noticed a moment after the job's end.
+  std::erase_if(*events, [&](const Event& event) {
+    return event.time < range.weighted.start ||
+           (event.time > range.lived.end && range.lived.end < job.ending.time);
+  });
+
+  Report report;
+  for (const bool has_peers : {GpuRoster(*documents).size() > 1, false}) {
+    report = {};
+    report.job = job;
+    report.range = range.weighted;
+    report.lived = range.lived;
+    Assessor assessor(report, *documents, has_peers, limits);
+    if (auto read = store.series(job, {.range = range.weighted},
+                                 [&](Subject subject) { assessor.take(std::move(subject)); });
+        !read)
+      return read.error();
+    assessor.finish();
+    if (!talks_to_nobody(report)) break;
+  }
+  report.events = std::move(*events);
+  report.unseen_work = unseen_work_of(job, *documents);
+  report.verdict = judge(report, limits);
+  report.findings = find_findings(report, limits);
+  report.totals = total_up(report);
+  report.notes = gather_notes(report, *documents);
+  return report;
+}
+
+}  // namespace fw

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/findings.h"
+#include "analysis/verdict.h"
+#include "query/range.h"
+#include "store/store.h"
+
+namespace fw {
+
+struct NodeReport {
+  std::string node;
+  Labels inventory;  // The host's fields, and the driver's with "driver_" before them.
+  MetricStatistics metrics;
+  std::map<std::string, MetricStatistics> mounts;
+};
+
+// Figures for the whole job.
+struct JobTotals {
+  std::map<std::string, double, std::less<>> gpu_means;    // Over the GPUs that worked.
+  std::optional<double> gpu_memory_peak, gpu_memory_size;  // Of the fullest GPU.
+  std::optional<double> gpu_hours;
+  std::optional<Energy> energy;
+  std::optional<double> cores, core_capacity, cpu_seconds;
+  std::optional<double> memory_peak, memory_capacity;  // Of the fullest worker.
+  bool memory_peak_is_lower_bound = true;
+};
+
+// The answer behind `report`, in every output format.
+struct Report : JobAssessment {
+  Verdict verdict;
+  std::vector<Finding> findings;
+  std::vector<NodeReport> nodes;
+  JobTotals totals;
+  std::vector<std::string> notes;  // What was missing, assumed or dropped.
+  TimeRange lived;                 // The part of the job that it covers.
+};
+
+Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range,
+                            const Thresholds& limits);
+
+}  // namespace fw

@@ -1,0 +1,92 @@
+#include "query/report_notes.h"
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kLossNouns[] = {
+    {loss::kDamagedLine, "damaged line"},
+    {loss::kUnfinishedLine, "unfinished last line"},
+    {loss::kBlankMarker, "blank marker"},
+    {loss::kImpossibleValue, "impossible value"},
+    {loss::kFailedRead, "failed reading"},
+    {loss::kSourceLate, "late reading"},
+    {loss::kUnwrittenTick, "unwritten tick"},
+    {loss::kDamagedFrame, "damaged stored frame"},
+    {loss::kUnreadableBlock, "unreadable stored block"},
+    {loss::kUnreadableFile, "unreadable file"}};
+
+void note_losses(const Losses& losses, std::vector<std::string>& notes) {
+  std::vector<std::string> dropped;
+  for (const auto& entry : losses) {
+    const auto* known = std::find_if(std::begin(kLossNouns), std::end(kLossNouns),
+                                     [&](const auto& noun) { return noun.first == entry.first; });
+    dropped.push_back(counted(entry.second, known == std::end(kLossNouns) ? entry.first : known->second));
+  }
+  if (!dropped.empty()) notes.push_back(fmt::format("Dropped: {}.", join(dropped, ", ")));
+}
+
+void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
+  constexpr double kNearlyWhole = 0.9;
+  constexpr Key kVerdictInputs[] = {"gpu_utilization", "gpu_sm_active",       "gpu_tensor_active",
+                                    "gpu_dram_active", "gpu_memory_busy",     "gpu_power",
+                                    "gpu_power_limit", "gpu_throttle_reasons"};
+  std::vector<std::string> missing, partial;
+  for (const Key key : kVerdictInputs) {
+    std::size_t measured = 0;
+    double coverage = 0;
+    for (const GpuAssessment& gpu : report.gpus) {
+      const auto covered = gpu.metrics.get(key, &Statistics::coverage);
+      measured += covered ? 1 : 0;
+      coverage += covered.value_or(0) / static_cast<double>(report.gpus.size());
+    }
+    if (measured == 0) missing.emplace_back(key.metric().title);
+    if (measured > 0 && coverage < kNearlyWhole)
+      partial.push_back(fmt::format("{} ({})", key.metric().title, percent(coverage)));
+  }
+  if (!missing.empty()) notes.push_back(fmt::format("Not measured: {}.", join(missing, ", ")));
+  if (!partial.empty())
+    notes.push_back(fmt::format("Measured for only part of the GPU-time: {}.", join(partial, ", ")));
+  const auto has_dead_counter = [](const GpuAssessment& gpu) {
+    return gpu.metrics.max("gpu_engine_active") == 0.0 &&
+           std::max(gpu.metrics.max("gpu_sm_active"), gpu.metrics.max("gpu_utilization")) > 0.5;
+  };
+  if (std::any_of(report.gpus.begin(), report.gpus.end(), has_dead_counter)) {
+    notes.emplace_back(
+        "Engine activity reads 0 while other counters show work, so the verdict leaves it out.");
+  }
+}
+
+void note_absent_gpus(const Report& report, std::vector<std::string>& notes) {
+  std::int64_t present = 0;
+  for (const NodeReport& node : report.nodes)
+    present += parse_integer(label_value(node.inventory, "driver_gpus")).value_or(0);
+  if (present == 0) return;
+  notes.push_back(
+      fmt::format("The machine has {}, but the job was given none and ran on none. flopwatch run --gpus all "
+                  "records them anyway.",
+                  counted(present, "GPU")));
+}
+
+}  // namespace
+
+std::vector<std::string> gather_notes(const Report& report, const std::vector<Document>& documents) {
+  std::vector<std::string> notes;
+  if (report.job.state == JobState::kUnfinished)
+    notes.emplace_back(
+        "The recording has no end: flopwatch was killed, or the machine stopped. How the job ended is "
+        "unknown.");
+  if (!report.job.dated)
+    notes.emplace_back("The log has no dates, so times count from its start. --log-start sets it.");
+  (report.gpus.empty() ? note_absent_gpus : note_gpu_gaps)(report, notes);
+  note_losses(report.job.losses, notes);
+  for (const Document& document : documents) {
+    const std::string text = label_value(document.fields, "text");
+    if (document.kind == document_kind::kNote && std::count(notes.begin(), notes.end(), text) == 0)
+      notes.push_back(text);
+  }
+  return notes;
+}
+
+}  // namespace fw

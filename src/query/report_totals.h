@@ -1,0 +1,9 @@
+#pragma once
+
+#include "query/report.h"
+
+namespace fw {
+
+JobTotals total_up(const Report& report);
+
+}  // namespace fw

@@ -1,0 +1,176 @@
+#include "query/series_view.h"
+
+#include "analysis/derive.h"
+#include "analysis/statistics.h"
+#include "core/gpu_flags.h"
+#include "core/series_merge.h"
+#include "core/text.h"
+#include "query/report.h"
+
+namespace fw {
+namespace {
+
+// Tells which subjects are wanted, and afterwards which wishes matched nothing.
+class SubjectFilter {
+ public:
+  explicit SubjectFilter(const SeriesRequest& request) : request_(request) {}
+
+  bool admits(const Labels& labels) {
+    const std::string node = label_value(labels, label::kNode);
+    // A GPU or a mount belongs to the worker of its node.
+    const std::string worker = labels.contains(label::kWorker) ? label_value(labels, label::kWorker) : node;
+    const bool by_node = matches("node", request_.nodes, {node});
+    const bool by_worker = matches("worker", request_.workers, {worker});
+    const bool by_gpu =
+        !is_gpu(labels) || matches("gpu", request_.gpus,
+                                   {gpu_display_name(labels), label_value(labels, label::kGpu),
+                                    label_value(labels, label::kUuid)});
+    return by_node && by_worker && by_gpu;
+  }
+
+  Result<void> check() const {
+    for (const auto& [what, wanted] :
+         {std::pair("node", &request_.nodes), {"worker", &request_.workers}, {"gpu", &request_.gpus}}) {
+      const auto seen = seen_.find(what);
+      for (const std::string& name : *wanted) {
+        if (seen == seen_.end() || std::count(seen->second.begin(), seen->second.end(), name) > 0) continue;
+        return fail("the job has no {} {}.{}", what, quoted_excerpt(name),
+                    is_digit(name[0]) ? "" : did_you_mean(name, seen->second));
+      }
+    }
+    return {};
+  }
+
+ private:
+  bool matches(const char* what, const std::vector<std::string>& wanted,
+               const std::vector<std::string>& names) {
+    if (wanted.empty()) return true;
+    seen_[what].insert(seen_[what].end(), names.begin(), names.end());
+    return std::find_first_of(wanted.begin(), wanted.end(), names.begin(), names.end()) != wanted.end();
+  }
+
+  const SeriesRequest& request_;
+  std::map<std::string, std::vector<std::string>> seen_;
+};
+
+class LineMaker {
+ public:
+  LineMaker(const Job& job, const ResolvedRange& range, Aggregation aggregation)
+      : range_(range),
+        aggregation_(aggregation),
+        interval_(job.schedule.interval_at(range.lived.end - job.start)),
+        step_(choose_step(range.asked.length(), interval_)) {}
+
+  Millis step() const { return step_; }
+
+  std::optional<SeriesLine> from_points(const Metric& metric, Labels labels, PointSpan points) const {
+    const auto statistics = statistics_of(points, range_.weighted);
+    if (!statistics) return std::nullopt;
+    const bool keeps_detail = metric.kind == Kind::kCounter || metric.kind == Kind::kBits;
+    SeriesLine line{&metric,
+                    std::move(labels),
+                    statistics->last,
+                    statistics->min,
+                    statistics->mean,
+                    statistics->max,
+                    keeps_detail ? finer_step(step_, interval_) : step_};
+    // A job's last sample can be stamped a moment after its end.
+    line.points =
+        coarsen(points, metric.kind, {range_.lived.start, range_.lived.end + 1}, line.step, aggregation_);
+    if (metric.kind == Kind::kBits) {
+      std::uint64_t seen = 0;
+      for (const Point& point : line.points) seen |= to_bits(point.value);
+      line.max = static_cast<double>(seen);
+      line.min = line.mean = std::nullopt;
+    }
+    return line;
+  }
+
+  // For each step, the state that took most of it.
+  std::optional<SeriesLine> from_timeline(const Metric& metric, const GpuAssessment& gpu) const {
+    const std::vector<StateSpan>& spans = gpu.timeline.spans;
+    if (spans.empty()) return std::nullopt;
+    SeriesLine line{.metric = &metric,
+                    .labels = gpu.labels,
+                    .last = static_cast<double>(spans.back().state),
+                    .step = step_};
+    auto span = spans.begin();
+    for (Millis start = range_.weighted.start; span != spans.end(); start += step_) {
+      const TimeRange bucket{start, start + step_};
+      std::map<GpuState, Millis> times;
+      for (auto at = span; at != spans.end() && at->range.start < bucket.end; ++at)
+        times[at->state] += at->range.overlap(bucket);
+      if (!times.empty())
+        line.points.push_back(
+            {std::min(bucket.end, range_.lived.end), static_cast<double>(leading_state(times)), step_});
+      while (span != spans.end() && span->range.end <= bucket.end) ++span;
+    }
+    return line;
+  }
+
+ private:
+  ResolvedRange range_;
+  Aggregation aggregation_;
+  Millis interval_, step_;
+};
+
+struct Gathered {
+  const Metric* metric;
+  SeriesCombiner total;
+  std::vector<SeriesLine> lines;
+};
+
+void assemble(std::vector<Gathered>& gathered, const LineMaker& maker, bool only_totals, SeriesView& view) {
+  for (Gathered& one : gathered) {
+    if (one.lines.empty()) view.without_data.push_back(one.metric);
+    const bool wants_total = one.metric->combine != Combine::kNever && (only_totals || one.lines.size() > 1);
+    if (auto total = wants_total ? maker.from_points(*one.metric, {}, one.total.result()) : std::nullopt) {
+      total->members = std::ssize(one.lines);
+      (only_totals ? view.lines : view.totals).push_back(std::move(*total));
+    }
+    if (!only_totals)
+      view.lines.insert(view.lines.end(), std::make_move_iterator(one.lines.begin()),
+                        std::make_move_iterator(one.lines.end()));
+  }
+}
+
+}  // namespace
+
+Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,
+                                     const SeriesRequest& request, const Thresholds& limits) {
+  const LineMaker maker(job, range, request.aggregation);
+  SubjectFilter filter(request);
+  SeriesSelector selector{.range = range.weighted};
+  std::vector<Gathered> gathered;
+  for (const Metric* metric : request.metrics) {
+    gathered.push_back({metric, {metric->kind, metric->combine}});
+    for (std::string& key : input_keys(*metric)) selector.keys.push_back(std::move(key));
+  }
+  const auto read = store.series(job, selector, [&](const Subject& subject) {
+    if (!filter.admits(subject.labels)) return;
+    for (Gathered& one : gathered) {
+      const Points points = shown_points(subject, *one.metric);
+      auto line = maker.from_points(*one.metric, subject.labels, points);
+      if (!line) continue;
+      one.lines.push_back(std::move(*line));
+      one.total.add(points);
+    }
+  });
+  if (!read) return read.error();
+
+  for (Gathered& one : gathered) {
+    if (one.metric->unit != Unit::kState) continue;
+    const auto report = build_report(store, job, range, limits);
+    if (!report) return report.error();
+    for (const GpuAssessment& gpu : report->gpus) {
+      if (auto line = filter.admits(gpu.labels) ? maker.from_timeline(*one.metric, gpu) : std::nullopt)
+        one.lines.push_back(std::move(*line));
+    }
+  }
+  if (auto checked = filter.check(); !checked) return checked.error();
+  SeriesView view{job, range.asked, maker.step(), request.aggregation};
+  assemble(gathered, maker, request.only_totals, view);
+  return view;
+}
+
+}  // namespace fw

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/buckets.h"
+#include "analysis/thresholds.h"
+#include "query/range.h"
+#include "store/store.h"
+
+namespace fw {
+
+struct SeriesRequest {
+  std::vector<const Metric*> metrics;
+  std::vector<std::string> nodes, workers, gpus;  // Empty for all. A GPU is named by index or UUID.
+  Aggregation aggregation = Aggregation::kInstant;
+  bool only_totals = false;
+};
+
+struct SeriesLine {
+  const Metric* metric = nullptr;
+  Labels labels;
+  // From the raw samples. States and bit masks have no mean or minimum.
+  std::optional<double> last, min, mean, max;
+  Millis step = 0;
+  Points points;
+  std::int64_t members = 0;  // For a total, how many series are in it.
+};
+
+// The answer behind `get`.
+struct SeriesView {
+  Job job;
+  TimeRange range;
+  Millis step = 0;
+  Aggregation aggregation = Aggregation::kInstant;
+  std::vector<SeriesLine> lines;   // In the order of the request's metrics.
+  std::vector<SeriesLine> totals;  // Job-wide, one for each metric with several lines.
+  std::vector<const Metric*> without_data;
+};
+
+Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,
+                                     const SeriesRequest& request, const Thresholds& limits);
+
+}  // namespace fw

@@ -1,0 +1,72 @@
+#include "record/helper_process.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <thread>
+
+#include "record/recorder.h"
+#include "record/witness.h"
+
+namespace fw {
+namespace {
+
+// Nobody waits for a recorder past the supervisor's limit, and a hung store must not keep it for ever.
+constexpr Millis kLongestAfterlife = 2 * kMinute;
+
+void become_helper(const Channel& control, const Channel& witness) {
+  ::prctl(PR_SET_NAME, "flopwatch-rec");
+  // A pipe's reader waits for every writer, and a vendor library may print.
+  close_descriptors_except({control.fd(), witness.fd()});
+  for (int standard = 0; standard < 3; ++standard) ::open("/dev/null", O_RDWR);
+  const rlimit no_core{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_core);  // A crash must not leave a core among the job's files.
+  ::mallopt(M_ARENA_MAX, 1);           // Each arena takes 64 MiB of any limit on address space.
+}
+
+void witness_in_background(Channel& supervisor) {
+  try {
+    std::thread([&supervisor] {
+      serve_as_witness(supervisor);
+      sleep_for(kLongestAfterlife);
+      ::_exit(1);
+    }).detach();
+  } catch (const std::system_error&) {
+    supervisor.close();
+  }
+}
+
+template <class Work>
+HelperProcess start(Work work) {
+  auto [control, helper_control] = Channel::make_pair();
+  auto [witness, helper_witness] = Channel::make_pair();
+  if (!helper_control.is_open() || !helper_witness.is_open()) return {};
+  const pid_t pid = ::fork();
+  if (pid < 0) return {};
+  if (pid > 0) return {pid, std::move(control), std::move(witness)};
+  become_helper(helper_control, helper_witness);
+  work(helper_control, helper_witness);
+  ::_exit(0);  // Without destructors: a thread may be stuck in a driver.
+}
+
+}  // namespace
+
+HelperProcess HelperProcess::start_recorder(const RunPlan& plan, std::optional<int> crash_signal) {
+  return start([&](Channel& supervisor, Channel& questions) {
+    witness_in_background(questions);
+    record_job(plan, supervisor, crash_signal);
+  });
+}
+
+HelperProcess HelperProcess::start_witness() {
+  HelperProcess helper =
+      start([](Channel& /*supervisor*/, Channel& questions) { serve_as_witness(questions); });
+  helper.control.close();
+  return helper;
+}
+
+}  // namespace fw

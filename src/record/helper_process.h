@@ -1,0 +1,24 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "record/channel.h"
+#include "record/run_plan.h"
+
+namespace fw {
+
+// The supervisor's second child: the recorder, which is also the witness of signals, or a witness
+// alone once the recorder is gone. It holds none of the command's descriptors.
+struct HelperProcess {
+  pid_t pid = -1;
+  Channel control;  // Closed for a witness alone.
+  Channel witness;
+
+  // All signals must be blocked. If no process can be started, `pid` is -1.
+  static HelperProcess start_recorder(const RunPlan& plan, std::optional<int> crash_signal);
+  static HelperProcess start_witness();
+};
+
+}  // namespace fw

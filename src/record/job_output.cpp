@@ -1,0 +1,67 @@
+#include "record/job_output.h"
+
+#include <unistd.h>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "store/folder/layout.h"
+
+namespace fw {
+
+JobOutput::JobOutput(const RunPlan& plan, Tell tell)
+    : plan_(plan), tell_(std::move(tell)), facts_(plan.facts) {
+  const std::string temporary = plan.options.environment.text("TMPDIR");
+  spare_store_ = fmt::format("{}/flopwatch-{}", temporary.empty() ? "/tmp" : temporary, ::geteuid());
+  facts_.process = process_identity(::getpid());
+  const auto opened = open_in(plan.options.store);
+  if (opened) return;
+  const bool spared = make_private_directory(spare_store_) && open_in(spare_store_);
+  tell_(fmt::format("{}. {}", opened.error().message,
+                    spared ? fmt::format("Recording to {} instead.", printable(spare_store_))
+                           : "The job runs, but is not recorded."));
+}
+
+std::string JobOutput::folder_in(const std::string& store) {
+  facts_.id = plan_.facts.id;
+  return plan_.id_is_shared ? shared_job_folder(store, facts_) : new_job_folder(store, facts_);
+}
+
+Result<void> JobOutput::open_in(const std::string& store) {
+  if (store.empty()) return fail("there is no store: HOME is not set, nor is FLOPWATCH_STORE");
+  store_ = store;
+  folder_ = folder_in(store);
+  auto writer = RecordingWriter::create(folder_, facts_);
+  if (!writer) return writer.error();
+  writer_ = std::move(*writer);
+  return {};
+}
+
+void JobOutput::write(const Tick& tick) {
+  const auto written = writer_->write(tick);
+  if (written || std::exchange(told_of_failure_, true)) return;
+  tell_(fmt::format("{}. The job goes on, and samples wait in memory.", written.error().message));
+}
+
+bool JobOutput::rescue(const Error& cause) {
+  const std::string folder = new_job_folder(spare_store_, facts_);
+  if (store_ == spare_store_ || !make_private_directory(spare_store_) || !writer_->move_to(folder)) {
+    tell_(fmt::format("{}. The recording is incomplete.", cause.message));
+    return false;
+  }
+  tell_(fmt::format("{}. The whole recording is in {} instead.", cause.message, printable(spare_store_)));
+  store_ = spare_store_;
+  folder_ = folder;
+  return true;
+}
+
+bool JobOutput::finish(const Ending& ending) {
+  const auto finished = writer_->finish(ending);
+  return finished || rescue(finished.error());
+}
+
+void JobOutput::close() {
+  if (const auto closed = writer_->close(); !closed) rescue(closed.error());
+}
+
+}  // namespace fw

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "record/run_plan.h"
+#include "store/folder/recording_writer.h"
+
+namespace fw {
+
+// A run's recording, kept safe: in the store if that can be written, else in a private folder
+// under the temporary directory. Each trouble is told to the user once.
+class JobOutput {
+ public:
+  using Tell = std::function<void(const std::string&)>;
+  JobOutput(const RunPlan& plan, Tell tell);
+
+  bool is_open() const { return writer_.has_value(); }
+  void write(const Tick& tick);
+  // Whether the recording is whole, somewhere.
+  bool finish(const Ending& ending);
+  void close();
+
+  const std::string& id() const { return facts_.id; }
+  const std::string& store() const { return store_; }
+  const std::string& folder() const { return folder_; }
+
+ private:
+  std::string folder_in(const std::string& store);
+  Result<void> open_in(const std::string& store);
+  bool rescue(const Error& cause);
+
+  const RunPlan& plan_;
+  Tell tell_;
+  RecordingFacts facts_;
+  std::string spare_store_, store_, folder_;
+  std::optional<RecordingWriter> writer_;
+  bool told_of_failure_ = false;
+};
+
+}  // namespace fw

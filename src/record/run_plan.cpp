@@ -1,0 +1,56 @@
+#include "record/run_plan.h"
+
+#include <unistd.h>
+
+#include "core/text.h"
+#include "os/kernel_file.h"
+#include "os/process.h"
+#include "record/command_line.h"
+#include "sources/host/process_tree.h"
+
+namespace fw {
+namespace {
+
+std::string node_name(const RunOptions& options, const Launch& launch) {
+  if (!launch.node.empty()) return launch.node;
+  const std::string of_host =
+      options.host_root.empty() ? "" : read_or_empty(options.host_root + "/proc/sys/kernel/hostname");
+  return trim(of_host).empty() ? host_name() : std::string(trim(of_host));
+}
+
+}  // namespace
+
+RunPlan RunPlan::make(RunOptions options) {
+  RunPlan plan;
+  const Environment& environment = options.environment;
+  plan.launch = detect_launch(environment, environment.has("PMI_RANK")
+                                               ? read_or_empty(fmt::format("/proc/{}/cmdline", ::getppid()))
+                                               : "");
+  const Launch& launch = plan.launch;
+
+  RecordingFacts& facts = plan.facts;
+  facts.id = options.id.empty() ? launch.job_id : options.id;
+  plan.id_is_shared = !facts.id.empty();
+  if (!plan.id_is_shared) facts.id = make_job_id(random_bits());
+  facts.name = !options.name.empty()      ? options.name
+               : !launch.job_name.empty() ? launch.job_name
+                                          : default_job_name(options.command);
+  facts.user = user_name(environment);
+  facts.command = masked_command(options.command);
+  facts.kind = guess_job_kind(options.command);
+  facts.scheduler = launch.scheduler;
+  facts.cluster = launch.cluster;
+  facts.scheduler_ids = launch.scheduler_ids;
+  facts.schedule = options.schedule;
+  facts.recording = make_job_id(random_bits());
+  facts.node = node_name(options, launch);
+  facts.launch = launch.launch_id;
+  facts.created = facts.start = plan.clock.now();
+
+  plan.job = {ProcessTree::root_here(), facts.start, facts.node, options.host_root, environment, options.gpus,
+              plan.id_is_shared};
+  plan.options = std::move(options);
+  return plan;
+}
+
+}  // namespace fw

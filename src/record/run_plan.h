@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/clock.h"
+#include "sources/schedulers/launch.h"
+#include "sources/watched_job.h"
+#include "store/folder/records.h"
+#include "store/store.h"
+
+namespace fw {
+
+struct RunOptions {
+  std::vector<std::string> command;
+  std::string store;
+  std::string name, id, gpus, host_root;
+  Schedule schedule;
+  Environment environment;
+
+  // Both are called in the recorder, once the job is over. The first gives the text to print;
+  // `elsewhere` is the store that took the job if the usual one could not.
+  std::function<std::string(Store& store, const Job& job, const std::string& elsewhere)> summarise;
+  std::function<void(Store& store, const Job& job)> keep_summary;
+};
+
+// All that is decided before the command starts. A recorder that replaces a crashed one gets the same.
+struct RunPlan {
+  RunOptions options;
+  SteadyWallClock clock;
+  Launch launch;
+  RecordingFacts facts;
+  WatchedJob job;
+  bool id_is_shared = false;
+
+  static RunPlan make(RunOptions options);
+};
+
+}  // namespace fw

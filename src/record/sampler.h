@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "os/clock.h"
+#include "sources/source.h"
+
+namespace fw {
+
+// Runs each source on a thread of its own and gathers what they hand over. A reading is taken
+// once, so a source that hangs leaves a gap and an event, never a repeated value. Threads are
+// never joined: one may be stuck in a driver.
+class Sampler {
+ public:
+  Sampler(std::vector<std::unique_ptr<Source>> sources, SteadyWallClock clock);
+  Sampler(const Sampler&) = delete;
+  Sampler& operator=(const Sampler&) = delete;
+  ~Sampler();
+
+  // Asks every idle source and waits at most `patience`. A late answer comes with a later tick.
+  Tick sample(const Occasion& occasion, Millis patience);
+
+ private:
+  struct Shared;
+  struct Worker;
+
+  void adopt(std::unique_ptr<Source> source);
+  void collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<Source>>& discovered);
+  void note_if_stalled(Worker& worker, const Occasion& occasion, Tick& tick) const;
+
+  SteadyWallClock clock_;
+  std::shared_ptr<Shared> shared_;
+  std::vector<std::shared_ptr<Worker>> workers_;
+};
+
+}  // namespace fw

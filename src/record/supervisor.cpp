@@ -1,0 +1,181 @@
+#include "record/supervisor.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+#include <cstring>
+
+#include "core/text.h"
+#include "record/command_process.h"
+#include "record/helper_process.h"
+#include "record/recorder.h"
+#include "record/witness.h"
+#include "sources/host/ancestry.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kLongestWaitForStore = 50;
+constexpr Millis kLongestExitDelay = 1700;
+constexpr Millis kLongestWaitForStderr = 100;
+
+// Gives up on a reader that has stopped, since signals must still be passed on.
+void print(std::string_view text) {
+  pollfd room{STDERR_FILENO, POLLOUT, 0};
+  while (!text.empty() && ::poll(&room, 1, kLongestWaitForStderr) > 0) {
+    const ssize_t written = ::write(STDERR_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+    if (written <= 0) return;
+    text.remove_prefix(written);
+  }
+}
+
+bool is_pending(int signal) {
+  sigset_t pending;
+  return ::sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;
+}
+
+class Supervisor {
+ public:
+  Supervisor(RunPlan plan, CommandProcess command)
+      : plan_(std::move(plan)), command_(std::move(command)), signals_(open_signal_queue()) {}
+
+  [[noreturn]] void run() {
+    helper_ = HelperProcess::start_recorder(plan_, std::nullopt);
+    if (helper_.pid < 0) print("flopwatch: cannot start the recorder. The job runs, but is not recorded.\n");
+    relay(kLongestWaitForStore);
+    command_.release();
+    // When the command closes a pipe, its other end must see that at once.
+    close_descriptors_except({STDERR_FILENO, signals_.get(), helper_.control.fd(), helper_.witness.fd()});
+    while (!ending_) wait_for_news(signals_ ? -1 : kLongestWaitForStderr);
+    wait_for_recorder();
+    end_like(*ending_);
+  }
+
+ private:
+  void relay(Millis timeout) {
+    const std::string message = helper_.control.receive(timeout);
+    if (message != kRecorderReady) print(message);
+  }
+
+  void wait_for_news(Millis timeout) {
+    pollfd wanted[] = {{signals_.get(), POLLIN, 0}, {helper_.control.fd(), POLLIN, 0}};
+    ::poll(wanted, 2, static_cast<int>(timeout));
+    relay(0);
+    while (const auto signal = next_signal(signals_)) {
+      if (signal->ssi_signo != SIGCHLD && !ending_) pass_on(*signal);
+    }
+    reap();
+  }
+
+  void pass_on(const signalfd_siginfo& signal) {
+    const int number = static_cast<int>(signal.ssi_signo);
+    if (signal.ssi_code == SI_USER && static_cast<pid_t>(signal.ssi_pid) == ::getpid())
+      return;  // Our own broken pipe.
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) asked_to_stop_ = true;
+    if (number == SIGCONT) asked_to_stop_ = false;
+    const bool from_terminal = signal.ssi_code == SI_KERNEL && number != SIGHUP && number != SIGALRM;
+    if (!witness_saw(helper_.witness, signal).value_or(from_terminal)) {
+      if (signal.ssi_code == SI_QUEUE) {
+        ::sigqueue(command_.pid(), number, sigval{.sival_int = signal.ssi_int});
+      } else {
+        ::kill(command_.pid(), number);
+      }
+      return;
+    }
+    // The witness may have seen a repeat that we have not read yet. They merge, as the kernel's do.
+    if (number < SIGRTMIN) discard_pending(number);
+    // Unwrapped, a command that makes itself a group's leader would still be in this group.
+    const pid_t group = ::getpgid(command_.pid());
+    if (group == command_.pid() && ::getpgrp() == ::getpid()) ::kill(-group, number);
+  }
+
+  // Children that we inherited stay unreaped, as they would without us: their CPU time is not the job's.
+  pid_t next_changed_child(int& status) const {
+    const std::vector<pid_t>& inherited = plan_.job.tree.outsiders;
+    if (inherited.empty()) return ::waitpid(-1, &status, WNOHANG | WUNTRACED);
+    std::vector<pid_t> children = children_of(::getpid());
+    children.insert(children.end(), {command_.pid(), helper_.pid});
+    for (const pid_t child : children) {
+      const bool is_ours = child > 0 && std::count(inherited.begin(), inherited.end(), child) == 0;
+      if (is_ours && ::waitpid(child, &status, WNOHANG | WUNTRACED) > 0) return child;
+    }
+    return 0;
+  }
+
+  void reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = next_changed_child(status)) > 0;) {
+      if (pid == command_.pid() && WIFSTOPPED(status)) {
+        stop_with_command(WSTOPSIG(status));
+      } else if (pid == command_.pid()) {
+        ending_ = ending_of(status, plan_.clock.now());
+        helper_.control.send_value(*ending_);
+      } else if (pid == helper_.pid && !WIFSTOPPED(status)) {
+        replace_helper(status);
+      }
+    }
+  }
+
+  // A shell learns of Ctrl-Z from our stopping. But whoever sent SIGSTOP to the command alone will
+  // wake it alone, and we would sleep for ever.
+  void stop_with_command(int signal) const {
+    if ((signal != SIGSTOP || asked_to_stop_) && !is_pending(SIGCONT)) raise_by_default(signal);
+  }
+
+  void replace_helper(int status) {
+    for (std::string message; !(message = helper_.control.receive(0)).empty();) {
+      if (message != kRecorderReady) print(message);
+    }
+    const bool was_recorder = std::exchange(is_recorder_, false);
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    // A killed recorder stays dead: somebody, or the kernel, wanted it gone.
+    if (was_recorder && signal != 0 && signal != SIGKILL && !std::exchange(has_crashed_, true)) {
+      helper_ = HelperProcess::start_recorder(plan_, signal);
+      is_recorder_ = true;
+      if (ending_) helper_.control.send_value(*ending_);
+      return;
+    }
+    if (was_recorder && signal != 0)
+      print(fmt::format("flopwatch: the recorder died ({}). The job goes on; its recording ends here.\n",
+                        strsignal(signal)));
+    constexpr int kMostWitnesses = 16;
+    helper_ = ending_ || ++witnesses_ > kMostWitnesses ? HelperProcess() : HelperProcess::start_witness();
+  }
+
+  void wait_for_recorder() {
+    if (helper_.pid > 0) ::kill(helper_.pid, is_recorder_ ? SIGCONT : SIGKILL);
+    while (helper_.pid > 0) {
+      const Millis left = ending_->time + kLongestExitDelay - plan_.clock.now();
+      if (left <= 0) {
+        print(fmt::format("flopwatch: not waiting for the recorder to finish. See: flopwatch report {}\n",
+                          plan_.facts.id));
+        return;
+      }
+      wait_for_news(signals_ ? left : std::min(left, kLongestWaitForStderr));
+    }
+  }
+
+  RunPlan plan_;
+  CommandProcess command_;
+  Fd signals_;
+  HelperProcess helper_;
+  std::optional<Ending> ending_;
+  bool is_recorder_ = true, has_crashed_ = false, asked_to_stop_ = false;
+  int witnesses_ = 0;
+};
+
+}  // namespace
+
+Error supervise(RunOptions options) {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  RunPlan plan = RunPlan::make(std::move(options));
+  auto command = CommandProcess::start(plan.options.command);
+  if (!command) return command.error();
+  Supervisor(std::move(plan), std::move(*command)).run();
+}
+
+}  // namespace fw

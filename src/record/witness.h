@@ -1,0 +1,24 @@
+#pragma once
+
+#include <sys/signalfd.h>
+
+#include <optional>
+
+#include "record/channel.h"
+
+// The kernel does not say whether a signal was sent to one process or to its whole group. The
+// supervisor must know: the command already has a group's signal, and must not get it twice. So a
+// second process in the group, the witness, is asked whether it got the signal too.
+namespace fw {
+
+// A descriptor that yields every signal. They must all be blocked.
+Fd open_signal_queue();
+std::optional<signalfd_siginfo> next_signal(const Fd& queue);
+
+// Answers questions until the supervisor is gone.
+void serve_as_witness(Channel& supervisor);
+
+// Empty when the witness does not answer.
+std::optional<bool> witness_saw(Channel& witness, const signalfd_siginfo& signal);
+
+}  // namespace fw

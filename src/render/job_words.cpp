@@ -1,0 +1,73 @@
+#include "render/job_words.h"
+
+#include <csignal>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+constexpr std::pair<int, const char*> kSignals[] = {
+    {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+    {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+    {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"},
+    {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}, {SIGXCPU, "SIGXCPU"},
+    {SIGXFSZ, "SIGXFSZ"}, {SIGSYS, "SIGSYS"}};
+
+std::string describe_gpus(const Report& report) {
+  std::map<std::string, std::int64_t> by_model;
+  for (const GpuAssessment& gpu : report.gpus) {
+    const std::string name = label_value(gpu.inventory, "name");
+    ++by_model[name.starts_with("NVIDIA ") ? name.substr(7) : name];
+  }
+  std::vector<std::string> models;
+  models.reserve(by_model.size());
+  for (const auto& [name, count] : by_model)
+    models.push_back(name.empty() ? counted(count, "GPU") : fmt::format("{} x {}", count, name));
+  constexpr std::size_t kMostModels = 2;
+  return models.size() > kMostModels ? counted(std::ssize(report.gpus), "GPU") : join(models, " and ");
+}
+
+}  // namespace
+
+std::string signal_name(int signal) {
+  for (const auto& [number, name] : kSignals) {
+    if (number == signal) return name;
+  }
+  return fmt::format("signal {}", signal);
+}
+
+std::string cause_of_end(const Job& job, bool oom_killed) {
+  if (job.state != JobState::kFailed && job.state != JobState::kKilled) return "";
+  const std::string status = job.ending.signal
+                                 ? signal_name(*job.ending.signal)
+                                 : fmt::format("exit code {}", job.ending.exit_code.value_or(0));
+  return oom_killed ? fmt::format("out of memory ({})", status) : status;
+}
+
+std::string describe_run(const Report& report) {
+  const Job& job = report.job;
+  const bool is_whole =
+      report.lived == job.lifetime() || report.lived == TimeRange{job.latest_launch, job.ending.time};
+  const std::string length = format_duration((is_whole ? report.lived : job.lifetime()).length());
+  const std::string cause = cause_of_end(job, report.was_oom_killed());
+  std::string text;
+  switch (job.state) {
+    case JobState::kRunning: text = "running for " + length; break;
+    case JobState::kSucceeded: text = "finished in " + length; break;
+    case JobState::kFailed: text = fmt::format("failed after {}: {},", length, cause); break;
+    case JobState::kKilled: text = fmt::format("killed after {}: {},", length, cause); break;
+    case JobState::kUnfinished: text = "unfinished, last seen after " + length; break;
+    case JobState::kImported: text = "a log of " + length; break;
+  }
+  if (!report.gpus.empty()) text += " on " + describe_gpus(report);
+  if (report.nodes.size() > 1)
+    text += fmt::format(" {} {} nodes", report.gpus.empty() ? "on" : "in", report.nodes.size());
+  if (text.ends_with(',')) text.pop_back();
+  if (!is_whole)
+    text += fmt::format("; this covers {} of it, from {} in", format_duration(report.lived.length()),
+                        format_duration(report.lived.start - job.start));
+  return text;
+}
+
+}  // namespace fw

@@ -1,0 +1,162 @@
+#include <set>
+
+#include "core/text.h"
+#include "render/json.h"
+#include "render/json_values.h"
+
+namespace fw {
+namespace {
+
+using namespace json;
+
+template <class Items, class Convert>
+Json array_of(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json metrics_object(const MetricStatistics& metrics) {
+  Json object = Json::object();
+  for (const auto& [key, statistics] : metrics.all()) {
+    const Metric* metric = find_metric(key);
+    const auto unless_bits = [&](double value) {
+      return metric && metric->kind == Kind::kBits ? Json() : number(value);
+    };
+    object[key] = {{"mean", unless_bits(statistics.mean)},
+                   {"min", unless_bits(statistics.min)},
+                   {"max", number(statistics.max)},
+                   {"last", number(statistics.last)},
+                   {"stddev", unless_bits(statistics.stddev)},
+                   {"coverage", number(statistics.coverage)}};
+  }
+  return object;
+}
+
+Json shares_object(const std::map<GpuState, Millis>& times) {
+  Json shares = Json::object();
+  for (const auto& [state, time] : times)
+    shares[std::string(state_name(state))] =
+        number(static_cast<double>(time) / static_cast<double>(total_time(times)));
+  return shares;
+}
+
+Json gpu_identity(const Labels& labels) {
+  return {{"node", label_or_null(labels, label::kNode)},
+          {"gpu", label_or_null(labels, label::kGpu)},
+          {"uuid", label_or_null(labels, label::kUuid)},
+          {"mig", label_or_null(labels, label::kMig)}};
+}
+
+Json gpu_object(const GpuAssessment& gpu) {
+  const GpuTimeline& timeline = gpu.timeline;
+  const auto seconds = [&](std::optional<TimeRange> range) {
+    return timeline.spans.empty() ? Json() : number(range ? to_seconds(range->length()) : 0);
+  };
+  Json object = gpu_identity(gpu.labels);
+  object.update(
+      {{"name", label_or_null(gpu.inventory, "name")},
+       {"mig_uuid", label_or_null(gpu.inventory, "mig_uuid")},
+       {"pci_address", label_or_null(gpu.inventory, "pci_address")},
+       {"attribution", label_or_null(gpu.inventory, "attribution")},
+       {"state", state_name(gpu.state())},
+       {"states", timeline.spans.empty() ? Json{{"unknown", 1}} : shares_object(timeline.time_by_state())},
+       {"unused", gpu.unused},
+       {"start_up_seconds", seconds(timeline.start_up)},
+       {"wind_down_seconds", seconds(timeline.wind_down)},
+       {"energy_joules", gpu.energy ? number(gpu.energy->joules) : Json()},
+       {"energy_is_estimate", gpu.energy ? Json(gpu.energy->is_estimate) : Json()},
+       {"metrics", metrics_object(gpu.metrics)}});
+  object["timeline"] = array_of(timeline.spans, [](const StateSpan& span) {
+    return Json{{"start", number(to_seconds(span.range.start))},
+                {"end", number(to_seconds(span.range.end))},
+                {"state", state_name(span.state)}};
+  });
+  return object;
+}
+
+Json worker_object(const WorkerAssessment& worker) {
+  return {
+      {"node", label_or_null(worker.labels, label::kNode)},
+      {"worker", label_or_null(worker.labels, label::kWorker)},
+      {"cpu_seconds", number(worker.cpu_seconds)},
+      {"memory_peak_bytes", number(worker.memory_peak)},
+      {"memory_peak_is_lower_bound", worker.memory_peak ? Json(worker.memory_peak_is_lower_bound) : Json()},
+      {"metrics", metrics_object(worker.metrics)}};
+}
+
+Json node_object(const NodeReport& node) {
+  Json inventory = Json::object();
+  for (const auto& [name, value] : node.inventory) {
+    inventory[name] = is_one_of(name, {"cores", "memory_bytes", "driver_gpus"}) ? number(parse_number(value))
+                                                                                : text_or_null(value);
+  }
+  return {{"node", node.node},
+          {"inventory", inventory},
+          {"metrics", metrics_object(node.metrics)},
+          {"mounts", array_of(node.mounts, [](const auto& mount) {
+             return Json{{"mount", mount.first}, {"metrics", metrics_object(mount.second)}};
+           })}};
+}
+
+Json event_object(const Event& event) {
+  return {{"time", number(to_seconds(event.time))},
+          {"kind", event.kind},
+          {"node", label_or_null(event.labels, label::kNode)},
+          {"gpu", label_or_null(event.labels, label::kGpu)},
+          {"code", number(event.code)},
+          {"class", text_or_null(event.fault_class)},
+          {"text", event.text}};
+}
+
+Json finding_object(const Finding& finding) {
+  std::set<std::string> nodes;
+  Json gpus = Json::array();
+  for (const Labels& labels : finding.at_fault) {
+    if (labels.contains(label::kNode)) nodes.insert(label_value(labels, label::kNode));
+    if (is_gpu(labels)) gpus.push_back(gpu_identity(labels));
+  }
+  return {{"id", finding.id},
+          {"severity", severity_name(finding.severity)},
+          {"message", finding.message},
+          {"advice", finding.advice},
+          {"nodes", nodes},
+          {"gpus", gpus},
+          {"ranks", Json::array()}};
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) {
+  Json job = job_object(report.job);
+  job["oom_killed"] = report.was_oom_killed();
+  const Verdict& verdict = report.verdict;
+  const JobTotals& totals = report.totals;
+  return document({{"job", job},
+                   {"start", number(to_seconds(report.lived.start))},
+                   {"end", number(to_seconds(report.lived.end))},
+                   {"verdict",
+                    {{"state", verdict.state},
+                     {"headline", verdict.headline},
+                     {"evidence", verdict.evidence},
+                     {"advice", verdict.advice},
+                     {"states", shares_object(job_time_by_state(report))}}},
+                   {"totals",
+                    {{"gpu_hours", number(totals.gpu_hours)},
+                     {"energy_joules", totals.energy ? number(totals.energy->joules) : Json()},
+                     {"cpu_seconds", number(totals.cpu_seconds)}}},
+                   {"gpus", array_of(report.gpus, gpu_object)},
+                   {"workers", array_of(report.workers, worker_object)},
+                   {"nodes", array_of(report.nodes, node_object)},
+                   {"training", nullptr},
+                   {"inference", nullptr},
+                   {"collectives", Json::array()},
+                   {"profile", nullptr},
+                   {"benchmarks", Json::array()},
+                   {"events", array_of(report.events, event_object)},
+                   {"findings", array_of(report.findings, finding_object)},
+                   {"losses", report.job.losses},
+                   {"notes", report.notes}});
+}
+
+}  // namespace fw

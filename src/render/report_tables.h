@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "query/report.h"
+#include "render/terminal.h"
+
+namespace fw {
+
+// All of them if they fit a screen. Otherwise those with a finding or another state than the job's come
+// first.
+std::vector<const GpuAssessment*> gpus_to_show(const Report& report, bool all_rows);
+
+std::string gpu_tables(const Report& report, const std::vector<const GpuAssessment*>& gpus,
+                       const Terminal& terminal);
+std::string worker_table(const Report& report, const Terminal& terminal, bool all_rows);
+
+}  // namespace fw

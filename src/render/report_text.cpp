@@ -1,0 +1,111 @@
+#include "render/report_text.h"
+
+#include "core/text.h"
+#include "render/job_words.h"
+#include "render/report_meters.h"
+#include "render/report_tables.h"
+#include "render/state_strips.h"
+
+namespace fw {
+namespace {
+
+Colour colour_of_verdict(std::string_view state) {
+  if (is_one_of(state, {"compute", "memory", "busy", "cpu"})) return Colour::kGreen;
+  if (is_one_of(state, {"hung", "throttled", "idle", "out_of_memory"})) return Colour::kRed;
+  return state == "unknown" ? Colour::kPlain : Colour::kYellow;
+}
+
+std::string title(const Report& report, const Terminal& terminal) {
+  const Job& job = report.job;
+  // A log that is read on the spot has no id but its path.
+  const std::string id = job.user.empty() && job.from_log ? "" : fmt::format("({})  ", clipped(job.id, 40));
+  std::string out = fmt::format("{}  {}  {}{}\n", terminal.paint(Colour::kDim, "flopwatch"),
+                                terminal.paint(Colour::kBold, clipped(job.name, 60)),
+                                terminal.paint(Colour::kDim, id), printable(describe_run(report)));
+  if (job.simulated)
+    out += terminal.wrap("  ", "SIMULATED DATA: these figures were made up, not measured on a GPU.",
+                         Colour::kYellow);
+  return out;
+}
+
+std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
+  std::string out = terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict.state));
+  if (terminal.colour) out = "\x1b[1m" + out;
+  for (const std::string& line : verdict.evidence) out += terminal.wrap("  ", line);
+  for (const std::string& line : verdict.advice)
+    out += terminal.wrap("  " + terminal.paint(Colour::kCyan, "→") + " ", line);
+  return out;
+}
+
+std::string findings_section(const Report& report, const Terminal& terminal) {
+  std::string out;
+  for (const Finding& finding : report.findings) {
+    const Colour colour = finding.severity == Severity::kCritical  ? Colour::kRed
+                          : finding.severity == Severity::kWarning ? Colour::kYellow
+                                                                   : Colour::kDim;
+    out += terminal.wrap("  " + terminal.paint(colour, fmt::format("{:<9}", severity_name(finding.severity))),
+                         fmt::format("{} {}", finding.message, finding.advice));
+  }
+  return out;
+}
+
+std::string describe_machine(const Labels& inventory) {
+  std::vector<std::string> parts;
+  const auto add = [&](const char* field, const std::string& before = "", const std::string& after = "") {
+    if (!label_value(inventory, field).empty())
+      parts.push_back(before + label_value(inventory, field) + after);
+  };
+  add("cpu");
+  add("cores", "", " cores");
+  if (const auto memory = parse_number(label_value(inventory, "memory_bytes")))
+    parts.push_back(byte_size(*memory));
+  add("os");
+  add("kernel", "Linux ");
+  add("driver_version", "driver ");
+  add("driver_cuda_version", "CUDA ");
+  return join(parts, ", ");
+}
+
+std::string background_section(const Report& report, const Terminal& terminal) {
+  std::string out;
+  const auto add = [&](std::string_view label, const std::string& text) {
+    if (!text.empty())
+      out += terminal.wrap("  " + terminal.paint(Colour::kDim, fmt::format("{:<9}", label)), text);
+  };
+  constexpr std::size_t kLongestCommand = 300;
+  add("Command", clipped(report.job.command, kLongestCommand));
+  if (report.job.dated) add("Started", format_local_time(report.job.start));
+  if (!report.nodes.empty()) {
+    const NodeReport& first = report.nodes[0];
+    add("Machine",
+        fmt::format("{}{}: {}", first.node,
+                    report.nodes.size() > 1 ? fmt::format(" (first of {})", report.nodes.size()) : "",
+                    describe_machine(first.inventory)));
+  }
+  for (const std::string& note : report.notes) add(&note == report.notes.data() ? "Data" : "", note);
+  return out;
+}
+
+std::string stack(const std::vector<std::string>& sections) {
+  std::vector<std::string> filled = sections;
+  std::erase(filled, "");
+  return join(filled, "\n");
+}
+
+}  // namespace
+
+std::string report_text(const Report& report, const Terminal& terminal, bool all_rows) {
+  const std::vector<const GpuAssessment*> gpus = gpus_to_show(report, all_rows);
+  return stack({title(report, terminal), verdict_section(report.verdict, terminal),
+                report_meters(report, terminal), findings_section(report, terminal),
+                state_strips(report, gpus, terminal), gpu_tables(report, gpus, terminal),
+                worker_table(report, terminal, all_rows), background_section(report, terminal)});
+}
+
+std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {
+  const std::string pointer = terminal.paint(Colour::kDim, fmt::format("  More: {}", printable(more))) + "\n";
+  return "\n" + stack({title(report, terminal), verdict_section(report.verdict, terminal),
+                       report_meters(report, terminal), findings_section(report, terminal), pointer});
+}
+
+}  // namespace fw

@@ -1,0 +1,42 @@
+#include "render/text_table.h"
+
+#include <algorithm>
+
+namespace fw {
+
+bool TextTable::is_filled(std::size_t column) const {
+  return std::any_of(rows_.begin(), rows_.end(), [&](const auto& row) { return !row[column].empty(); });
+}
+
+bool TextTable::has_figures() const {
+  for (std::size_t column = 0; column < headings_.size(); ++column) {
+    if (headings_[column].align == Align::kRight && is_filled(column)) return true;
+  }
+  return false;
+}
+
+std::string TextTable::render(const Terminal& terminal, std::string_view indent) const {
+  std::vector<std::string> lines(rows_.size() + 1);
+  for (std::size_t column = 0; column < headings_.size(); ++column) {
+    if (!is_filled(column)) continue;
+    const Heading& heading = headings_[column];
+    std::size_t width = display_width(heading.title);
+    for (const auto& row : rows_) width = std::max(width, display_width(row[column]));
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+      std::string cell = line == 0 ? heading.title : rows_[line - 1][column];
+      if (heading.align == Align::kRight) {
+        if (cell.empty()) cell = "-";
+        cell.insert(0, width - std::min(width, display_width(cell)), ' ');
+      }
+      lines[line] += pad_right(cell, width + 2);
+    }
+  }
+  std::string out;
+  for (std::string& line : lines) {
+    line.erase(line.find_last_not_of(' ') + 1);
+    out.append(indent).append(&line == lines.data() ? terminal.paint(Colour::kDim, line) : line).append("\n");
+  }
+  return out;
+}
+
+}  // namespace fw

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "render/terminal.h"
+
+namespace fw {
+
+// Aligned columns. One that has nothing in it is left out.
+class TextTable {
+ public:
+  enum class Align { kLeft, kRight };
+  struct Heading {
+    std::string title;
+    Align align = Align::kLeft;
+  };
+
+  explicit TextTable(std::vector<Heading> headings) : headings_(std::move(headings)) {}
+
+  // Cells may hold colour codes, so outside text must already be printable. An empty cell shows as "-"
+  // in a column of figures.
+  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  bool has_figures() const;
+  std::string render(const Terminal& terminal, std::string_view indent = "") const;
+
+ private:
+  bool is_filled(std::size_t column) const;
+
+  std::vector<Heading> headings_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+inline TextTable::Heading figures(std::string title) { return {std::move(title), TextTable::Align::kRight}; }
+
+}  // namespace fw

@@ -1,0 +1,102 @@
+#include "sources/accelerators/nvidia/attribution.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace fw::nvml {
+namespace {
+
+void mark(Board& board, const char* attribution) {
+  for (Unit& unit : board.units) unit.attribution = attribution;
+}
+
+// What a UUID, or an unambiguous start of one, names.
+std::vector<Unit*> units_named(std::vector<Board>& boards, std::string_view entry) {
+  std::vector<Unit*> units;
+  int matches = 0;
+  for (Board& board : boards) {
+    const bool whole_board = entry.starts_with("GPU-") && board.uuid.starts_with(entry);
+    matches += whole_board ? 1 : 0;
+    for (Unit& unit : board.units) {
+      // Drivers before 470 name a slice MIG-<board>/<GPU instance>/<compute instance>.
+      const bool slice = unit.gpu_instance && entry.starts_with("MIG-") &&
+                         (unit.uuid.starts_with(entry) ||
+                          entry.starts_with(fmt::format("MIG-{}/{}/", board.uuid, *unit.gpu_instance)));
+      matches += slice ? 1 : 0;
+      if (whole_board || slice) units.push_back(&unit);
+    }
+  }
+  return matches == 1 ? units : std::vector<Unit*>();
+}
+
+// As CUDA reads its variable: the list ends at the first entry that names nothing.
+void mark_visible(std::vector<Board>& boards, std::string_view list) {
+  for (const std::string_view entry : split(list, ',')) {
+    if (const auto ordinal = parse_integer(trim(entry))) {
+      if (*ordinal < 0 || *ordinal >= std::ssize(boards)) return;
+      // CUDA gives a process one slice of a MIG board: the first.
+      if (!boards[*ordinal].units.empty()) boards[*ordinal].units[0].attribution = "visible";
+      continue;
+    }
+    const std::vector<Unit*> units = units_named(boards, trim(entry));
+    if (units.empty()) return;
+    for (Unit* unit : units) unit->attribution = "visible";
+  }
+}
+
+// CUDA numbers the fastest GPU first, and only it knows which of two models that is.
+bool ordinals_are_unknown(const std::vector<Board>& boards, std::string_view list,
+                          const Environment& environment) {
+  const auto differs = [&](const Board& board) { return board.answers && board.name != boards[0].name; };
+  return !list.empty() && is_digit(list[0]) && split(list, ',').size() < boards.size() &&
+         environment.text("CUDA_DEVICE_ORDER") != "PCI_BUS_ID" &&
+         std::any_of(boards.begin(), boards.end(), differs);
+}
+
+void mark_chosen(std::vector<Board>& boards, std::string_view list, std::vector<std::string>& notes) {
+  for (const std::string_view entry : split(list, ',')) {
+    std::vector<Unit*> units = units_named(boards, trim(entry));
+    for (Board& board : boards) {
+      if (list != "all" && parse_integer(trim(entry)) != board.index) continue;
+      for (Unit& unit : board.units) units.push_back(&unit);
+    }
+    for (Unit* unit : units) unit->attribution = "flag";
+    if (units.empty() && list != "all")
+      notes.push_back(
+          fmt::format("--gpus names {}, which is no GPU of this machine.", quoted_excerpt(entry)));
+  }
+}
+
+// Slurm numbers GPUs by their device files. Under its device cgroup we can open only the job's.
+void mark_allocated(std::vector<Board>& boards, std::string_view list) {
+  const auto entries = split(list, ',');
+  for (Board& board : boards) {
+    const std::string number = std::to_string(board.minor_number.value_or(board.index));
+    if (entries.size() == boards.size() || std::find(entries.begin(), entries.end(), number) != entries.end())
+      mark(board, "allocated");
+  }
+}
+
+}  // namespace
+
+bool attribute_units(std::vector<Board>& boards, const std::string& override, const Environment& environment,
+                     bool pids_are_comparable, std::vector<std::string>& notes) {
+  if (!override.empty()) {
+    mark_chosen(boards, override, notes);
+    return false;
+  }
+  const std::string visible = environment.text("CUDA_VISIBLE_DEVICES");
+  const std::string allocated =
+      environment.text(environment.has("SLURM_STEP_GPUS") ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
+  if (environment.has("CUDA_VISIBLE_DEVICES") && !ordinals_are_unknown(boards, visible, environment)) {
+    mark_visible(boards, visible);
+  } else if (!allocated.empty()) {
+    mark_allocated(boards, allocated);
+  } else if (!pids_are_comparable) {
+    for (Board& board : boards) mark(board, "visible");
+  }
+  return pids_are_comparable;
+}
+
+}  // namespace fw::nvml

@@ -1,0 +1,124 @@
+#include "sources/accelerators/nvidia/board_readings.h"
+
+#include "core/gpu_flags.h"
+
+namespace fw::nvml {
+namespace {
+
+std::optional<double> either(std::optional<double> first, std::optional<double> second) {
+  return first ? first : second;
+}
+
+std::optional<double> core_temperature(Calls& calls, Device board) {
+  Temperature reading{versioned<Temperature>(1), kCoreSensor, 0};
+  if (calls.ok(calls.api.temperature, board, &reading)) return reading.celsius;
+  return calls.number<unsigned>(calls.api.old_temperature, board, kCoreSensor);
+}
+
+// Newer links count errors one by one, under other ids.
+FieldValues per_link_errors(Calls& calls, Device board, double links) {
+  constexpr unsigned kMostLinks = 72;
+  std::vector<FieldValue> wanted;
+  for (unsigned link = 0; link < links && link < kMostLinks; ++link) {
+    for (const Field field : {kLinkCrcErrors, kLinkReplays, kLinkRecoveries, kLink5Recoveries})
+      wanted.push_back({field, link});
+  }
+  return calls.fields(board, std::move(wanted));
+}
+
+}  // namespace
+
+void add_memory(Calls& calls, Device device, const Labels& labels, Readings& out) {
+  // The older call counts the driver's reserve as use, so an idle GPU never reads 0 there.
+  MemoryV2 memory{versioned<MemoryV2>(2)};
+  if (!calls.ok(calls.api.memory_v2, device, &memory)) {
+    MemoryV1 older{};
+    if (!calls.ok(calls.api.memory_v1, device, &older)) return;
+    memory = {.total = older.total, .used = older.used};
+  }
+  out.add(labels, "gpu_memory_used", static_cast<double>(memory.used));
+  out.add(labels, "gpu_memory_total", static_cast<double>(memory.total));
+}
+
+void BoardReadings::add_utilization(Calls& calls, Readings& out) const {
+  Utilization percents{};
+  if (!calls.ok(calls.api.utilization, board_, &percents)) return;
+  out.add(labels_, "gpu_utilization", percents.gpu / 100.0);
+  out.add(labels_, "gpu_memory_busy", percents.memory / 100.0);
+}
+
+void BoardReadings::add_power_and_clocks(Calls& calls, Readings& out) {
+  const Api& api = calls.api;
+  out.add(labels_, "gpu_power", times(calls.number<unsigned>(api.power, board_), 1e-3));
+  out.add(labels_, "gpu_power_limit", times(calls.number<unsigned>(api.power_limit, board_), 1e-3));
+  out.add(labels_, "gpu_energy", times(calls.number<unsigned long long>(api.energy, board_), 1e-3));
+  out.add(labels_, "gpu_temperature", core_temperature(calls, board_));
+  out.add(labels_, "gpu_sm_clock", times(calls.number<unsigned>(api.clock, board_, kSmClock), 1e6));
+  out.add(labels_, "gpu_memory_clock", times(calls.number<unsigned>(api.clock, board_, kMemoryClock), 1e6));
+  auto reasons = calls.number<unsigned long long>(api.throttle_reasons, board_);
+  if (!reasons) reasons = calls.number<unsigned long long>(api.old_throttle_reasons, board_);
+  out.add(labels_, "gpu_throttle_reasons", reasons);
+
+  const FieldValues fields =
+      calls.fields(board_, {{kMemoryTemperature}, {kPowerThrottledNanos}, {kThermalThrottledNanos}});
+  // Cards without the sensor say 0.
+  if (fields[kMemoryTemperature] != 0.0)
+    out.add(labels_, "gpu_memory_temperature", fields[kMemoryTemperature]);
+  out.add(labels_, "gpu_power_throttled",
+          power_throttled_.share(times(fields[kPowerThrottledNanos], 1e-9), out.occasion.time));
+  out.add(labels_, "gpu_thermal_throttled",
+          thermal_throttled_.share(times(fields[kThermalThrottledNanos], 1e-9), out.occasion.time));
+}
+
+void BoardReadings::add_link_rates(Calls& calls, Readings& out) {
+  out.add(labels_, "gpu_pcie_rx",
+          times(calls.number<unsigned>(calls.api.pcie_throughput, board_, kPcieRx), 1e3));
+  out.add(labels_, "gpu_pcie_tx",
+          times(calls.number<unsigned>(calls.api.pcie_throughput, board_, kPcieTx), 1e3));
+  const FieldValues fields =
+      calls.fields(board_, {{kNvlinkReceivedKiB, kAllLinks}, {kNvlinkSentKiB, kAllLinks}});
+  out.add(labels_, "gpu_nvlink_rx",
+          nvlink_received_.update(times(fields[kNvlinkReceivedKiB], kKiB), out.occasion.time));
+  out.add(labels_, "gpu_nvlink_tx",
+          nvlink_sent_.update(times(fields[kNvlinkSentKiB], kKiB), out.occasion.time));
+}
+
+void BoardReadings::add_health(Calls& calls, Millis interval, Readings& out) const {
+  const FieldValues fields = calls.fields(board_, {{kEccCorrected},
+                                                   {kEccUncorrected},
+                                                   {kRetiredSingleBit},
+                                                   {kRetiredDoubleBit},
+                                                   {kPcieReplays},
+                                                   {kRemappedCorrectable},
+                                                   {kRemappedUncorrectable},
+                                                   {kRemapPending},
+                                                   {kRemapFailed},
+                                                   {kNvlinkCount},
+                                                   {kNvlinkFlitCrcTotal},
+                                                   {kNvlinkDataCrcTotal},
+                                                   {kNvlinkReplayTotal},
+                                                   {kNvlinkRecoveryTotal}});
+  const FieldValues links = fields[kNvlinkReplayTotal]
+                                ? FieldValues()
+                                : per_link_errors(calls, board_, fields[kNvlinkCount].value_or(0));
+  const auto add = [&](Key key, std::optional<double> value) { out.add(labels_, key, value, interval); };
+  add("gpu_ecc_corrected", fields[kEccCorrected]);
+  add("gpu_ecc_uncorrected", fields[kEccUncorrected]);
+  add("gpu_retired_pages", sum(fields[kRetiredSingleBit], fields[kRetiredDoubleBit]));
+  add("gpu_rows_remapped_correctable", fields[kRemappedCorrectable]);
+  add("gpu_rows_remapped_uncorrectable", fields[kRemappedUncorrectable]);
+  if (fields[kRemapPending] && fields[kRemapFailed]) {
+    add("gpu_row_remap_status", static_cast<double>((*fields[kRemapPending] != 0 ? remap::kPending : 0) |
+                                                    (*fields[kRemapFailed] != 0 ? remap::kFailed : 0)));
+  }
+  add("gpu_pcie_replays", fields[kPcieReplays]);
+  add("gpu_pcie_width", calls.number<unsigned>(calls.api.pcie_width, board_));
+  add("gpu_nvlink_crc_errors",
+      either(sum(fields[kNvlinkFlitCrcTotal], fields[kNvlinkDataCrcTotal].value_or(0)),
+             links[kLinkCrcErrors]));
+  add("gpu_nvlink_replays", either(fields[kNvlinkReplayTotal], links[kLinkReplays]));
+  add("gpu_nvlink_recoveries",
+      either(fields[kNvlinkRecoveryTotal], either(links[kLinkRecoveries], links[kLink5Recoveries])));
+}
+
+}  // namespace fw::nvml

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sources/accelerators/nvidia/calls.h"
+#include "sources/source.h"
+
+namespace fw::nvml {
+
+// Of a whole board or a slice.
+void add_memory(Calls& calls, Device device, const Labels& labels, Readings& out);
+
+// What belongs to a board, however it is sliced.
+class BoardReadings {
+ public:
+  BoardReadings(Device board, Labels labels) : board_(board), labels_(std::move(labels)) {}
+
+  void add_utilization(Calls& calls, Readings& out) const;
+  void add_power_and_clocks(Calls& calls, Readings& out);
+  // For cards whose profiling counters do not give them.
+  void add_link_rates(Calls& calls, Readings& out);
+  void add_health(Calls& calls, Millis interval, Readings& out) const;
+
+ private:
+  Device board_;
+  Labels labels_;
+  RateMeter power_throttled_, thermal_throttled_, nvlink_received_, nvlink_sent_;
+};
+
+}  // namespace fw::nvml

@@ -1,0 +1,180 @@
+#include "sources/accelerators/nvidia/board_source.h"
+
+#include "formats/nvidia/xid.h"
+#include "os/files.h"
+#include "sources/accelerators/nvidia/board_readings.h"
+#include "sources/accelerators/nvidia/gpm.h"
+#include "sources/host/ancestry.h"
+
+namespace fw::nvml {
+namespace {
+
+constexpr Millis kHealthInterval = 10 * kSecond;
+constexpr int kFailedTicksBeforeEvent = 5;
+constexpr int kMostXidsPerTick = 64;
+
+Labels labels_of(const Board& board, const WatchedJob& job, std::optional<unsigned> gpu_instance = {}) {
+  Labels labels = job.node_labels();
+  labels[label::kGpu] = std::to_string(board.index);
+  if (!board.uuid.empty()) labels[label::kUuid] = board.uuid;
+  if (gpu_instance) labels[label::kMig] = std::to_string(*gpu_instance);
+  return labels;
+}
+
+class BoardSource : public Source {
+ public:
+  BoardSource(const Api& api, Board board, const WatchedJob& job, bool claims_by_process)
+      : api_(api),
+        board_(std::move(board)),
+        job_(job),
+        claims_by_process_(claims_by_process),
+        labels_(labels_of(board_, job)),
+        readings_(board_.handle, labels_) {
+    for (const Unit& unit : board_.units)
+      units_.push_back({labels_of(board_, job, unit.gpu_instance), Gpm(board_.handle, unit.gpu_instance)});
+  }
+  std::string name() const override { return fmt::format("GPU {}", board_.index); }
+  Labels subject() const override { return labels_; }
+
+  void sample(Readings& out) override {
+    Calls calls(api_);
+    if (!board_.answers) calls.fatal = kGpuIsLost;
+    if (claims_by_process_) claim_units(calls, out);
+    if (std::all_of(board_.units.begin(), board_.units.end(),
+                    [](const Unit& unit) { return unit.attribution.empty(); }))
+      return;
+    take_xids(calls, out);
+    add_activity(calls, out);
+    readings_.add_power_and_clocks(calls, out);
+    if (out.occasion.ending ||
+        out.occasion.time - last_health_ >= kHealthInterval - out.occasion.interval / 2) {
+      last_health_ = out.occasion.time;
+      readings_.add_health(calls,
+                           out.occasion.interval ? std::max(out.occasion.interval, kHealthInterval) : 0, out);
+      look_for_other_users(calls, out);
+    }
+    report_trouble(calls, out);
+  }
+
+ private:
+  struct UnitState {
+    Labels labels;
+    Gpm gpm;
+    bool known_shared = false;
+  };
+
+  std::vector<unsigned> compute_pids(Calls& calls, Device device) const {
+    const std::vector<unsigned> pids = calls.pids(api_.compute_processes, device);
+    return pids.empty() && !api_.library.symbol("nvmlDeviceGetComputeRunningProcesses_v3")
+               ? calls.pids(api_.old_compute_processes, device)
+               : pids;
+  }
+
+  bool is_ours(unsigned pid) const { return descends_from(static_cast<pid_t>(pid), job_.tree.pid); }
+
+  void claim_units(Calls& calls, Readings& out) {
+    for (Unit& unit : board_.units) {
+      if (!unit.attribution.empty()) continue;
+      const auto any_ours = [&](const std::vector<unsigned>& pids) {
+        return std::any_of(pids.begin(), pids.end(), [&](unsigned pid) { return is_ours(pid); });
+      };
+      if (any_ours(compute_pids(calls, unit.handle)) ||
+          any_ours(calls.pids(api_.graphics_processes, unit.handle)) ||
+          any_ours(calls.pids(api_.mps_processes, unit.handle))) {
+        unit.attribution = "process";
+        out.tick.documents.push_back(describe_unit(board_, unit, job_));
+      }
+    }
+  }
+
+  // Sibling ranks are not our descendants, so among ranks only another user's process is a stranger.
+  void look_for_other_users(Calls& calls, Readings& out) {
+    for (std::size_t i = 0; claims_by_process_ && i < units_.size(); ++i) {
+      if (board_.units[i].attribution.empty() || units_[i].known_shared) continue;
+      for (const unsigned pid : compute_pids(calls, board_.units[i].handle)) {
+        if (is_ours(pid)) continue;
+        const auto process = file_status(fmt::format("/proc/{}", pid));
+        units_[i].known_shared |= process && !(job_.has_other_ranks && process->is_ours);
+      }
+      if (units_[i].known_shared)
+        out.add_event(event_kind::kGpuShared, units_[i].labels, "Another job's process is on this GPU");
+    }
+  }
+
+  void add_activity(Calls& calls, Readings& out) {
+    bool has_link_rates = false;
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+      if (board_.units[i].attribution.empty()) continue;
+      if (!board_.has_mig) readings_.add_utilization(calls, out);
+      add_memory(calls, board_.units[i].handle, units_[i].labels, out);
+      has_link_rates |= units_[i].gpm.sample(calls, units_[i].labels, out) && !board_.has_mig;
+    }
+    if (!has_link_rates) readings_.add_link_rates(calls, out);
+  }
+
+  void take_xids(Calls& calls, Readings& out) {
+    if (!asked_for_xids_) {
+      asked_for_xids_ = true;
+      if (!calls.ok(api_.create_event_set, &xids_) ||
+          !calls.ok(api_.register_events, board_.handle, kXidEvent, xids_))
+        xids_ = nullptr;
+    }
+    if (!xids_) return;
+    // Asked directly: the Xid that explains a lost GPU may still be waiting.
+    EventData event{};
+    for (int i = 0; i < kMostXidsPerTick && api_.wait_for_event(xids_, &event, 0) == kSuccess; ++i) {
+      const Labels* where = &labels_;
+      for (std::size_t unit = 0; unit < units_.size(); ++unit) {
+        if (board_.units[unit].gpu_instance == event.gpu_instance)
+          where = board_.units[unit].attribution.empty() ? nullptr : &units_[unit].labels;
+      }
+      if (!where || event.type != kXidEvent) continue;  // Another tenant's slice.
+      ++xid_count_;
+      out.tick.events.push_back(xid_event(static_cast<std::int64_t>(event.data), out.occasion.time, *where));
+    }
+    // The first reading is the counter's baseline, and must not hide what it found.
+    out.add(labels_, "gpu_xid_errors", std::exchange(has_xid_baseline_, true) ? xid_count_ : 0);
+  }
+
+  void report_trouble(const Calls& calls, Readings& out) {
+    if (calls.failed > 0) out.tick.losses[loss::kFailedRead] += calls.failed;
+    if (calls.fatal && !lost_) {
+      out.add_event(event_kind::kGpuLost, labels_,
+                    *calls.fatal == kGpuIsLost ? "The driver has lost this GPU" : "This GPU needs a reset");
+      out.tick.events.back().fault_class = "hardware";
+    }
+    lost_ = calls.fatal.has_value();
+    failed_ticks_ = calls.failed > calls.succeeded ? failed_ticks_ + 1 : 0;
+    if (failed_ticks_ == kFailedTicksBeforeEvent)
+      out.add_event(event_kind::kDriverError, labels_, "The driver keeps failing queries about this GPU");
+  }
+
+  Api api_;
+  Board board_;
+  WatchedJob job_;
+  bool claims_by_process_;
+  Labels labels_;
+  BoardReadings readings_;
+  std::vector<UnitState> units_;
+  EventSet xids_ = nullptr;
+  bool asked_for_xids_ = false, has_xid_baseline_ = false, lost_ = false;
+  double xid_count_ = 0;
+  int failed_ticks_ = 0;
+  Millis last_health_ = -kForever;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_board_source(const Api& api, Board board, const WatchedJob& job,
+                                          bool claims_by_process) {
+  return std::make_unique<BoardSource>(api, std::move(board), job, claims_by_process);
+}
+
+Document describe_unit(const Board& board, const Unit& unit, const WatchedJob& job) {
+  Labels fields = {
+      {"name", unit.name}, {"attribution", unit.attribution}, {"pci_address", board.pci_address}};
+  if (unit.gpu_instance) fields["mig_uuid"] = unit.uuid;
+  return {document_kind::kGpu, labels_of(board, job, unit.gpu_instance), std::move(fields)};
+}
+
+}  // namespace fw::nvml

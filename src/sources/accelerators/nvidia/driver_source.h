@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "sources/source.h"
+#include "sources/watched_job.h"
+
+namespace fw {
+
+// Loads NVML, takes the inventory, and hands over a source for each board that may be the job's.
+// With no driver it yields nothing.
+std::unique_ptr<Source> make_nvidia_source(const WatchedJob& job);
+
+}  // namespace fw

@@ -1,0 +1,36 @@
+#include "sources/host/cgroups.h"
+
+#include <fmt/core.h>
+
+#include "os/files.h"
+#include "os/kernel_file.h"
+
+namespace fw {
+
+std::string read_own_proc_file(const std::string& host_root, std::string_view name) {
+  const std::string text = read_or_empty(fmt::format("{}/proc/self/{}", host_root, name));
+  return text.empty() ? read_or_empty(fmt::format("/proc/self/{}", name)) : text;
+}
+
+Cgroups Cgroups::find(const std::string& host_root) {
+  const std::string membership = read_own_proc_file(host_root, "cgroup");
+  const std::string mounts = read_or_empty(host_root + "/proc/self/mountinfo");
+  const auto locate = [&](std::string_view controller) {
+    auto place = locate_cgroup(controller, membership, mounts);
+    if (place && !place->mount.starts_with(host_root + "/")) {
+      place->mount.insert(0, host_root);
+      place->folder.insert(0, host_root);
+    }
+    return place && path_exists(place->folder) ? place : std::nullopt;
+  };
+  return {locate("memory"), locate("cpu"), locate("cpuacct"), locate("blkio"), locate("")};
+}
+
+std::vector<std::string> cgroup_lineage(const CgroupPlace& place) {
+  std::vector<std::string> folders = {place.folder};
+  while (folders.back().size() > place.mount.size())
+    folders.push_back(folders.back().substr(0, folders.back().rfind('/')));
+  return folders;
+}
+
+}  // namespace fw

@@ -1,0 +1,64 @@
+#include "sources/host/filesystem_source.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <set>
+
+#include "os/files.h"
+
+namespace fw {
+namespace {
+
+// Asking a network filesystem is a request to its server, and thousands of ranks may be asking.
+constexpr Millis kShortestInterval = 10 * kSecond;
+
+std::string mount_point_of(std::string path) {
+  struct stat here{}, above{};
+  if (!path.starts_with('/') || ::stat(path.c_str(), &here) != 0) return "/";
+  while (path != "/") {
+    const std::string parent = path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+    if (::stat(parent.c_str(), &above) != 0 || above.st_dev != here.st_dev) break;
+    path = parent;
+  }
+  return path;
+}
+
+class FilesystemSource : public Source {
+ public:
+  explicit FilesystemSource(const WatchedJob& job) : node_(job.node_labels()) {}
+  std::string name() const override { return "the working filesystem"; }
+  Labels subject() const override { return node_; }
+
+  void sample(Readings& out) override {
+    if (!out.occasion.ending && out.occasion.time - last_ < kShortestInterval - out.occasion.interval / 2)
+      return;
+    last_ = out.occasion.time;
+    if (mounts_.empty()) mounts_ = {"/", mount_point_of(link_target("/proc/self/cwd"))};
+    for (const std::string& mount : mounts_) {
+      struct statvfs space{};
+      if (::statvfs(mount.c_str(), &space) != 0) continue;
+      const auto used = static_cast<double>(space.f_blocks - space.f_bfree);
+      const double usable =
+          used + static_cast<double>(space.f_bavail);  // As df does: root's reserve is not free.
+      Labels labels = node_;
+      labels[label::kMount] = mount;
+      if (usable > 0)
+        out.add(labels, "disk_used_ratio", used / usable,
+                out.occasion.interval ? std::max(out.occasion.interval, kShortestInterval) : 0);
+    }
+  }
+
+ private:
+  Labels node_;
+  std::set<std::string> mounts_;
+  Millis last_ = -kForever;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_filesystem_source(const WatchedJob& job) {
+  return std::make_unique<FilesystemSource>(job);
+}
+
+}  // namespace fw

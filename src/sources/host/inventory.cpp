@@ -1,0 +1,39 @@
+#include "sources/host/inventory.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "os/files.h"
+#include "os/kernel_file.h"
+
+namespace fw {
+
+Document host_inventory(const WatchedJob& job) {
+  // The first core's entry is enough, and the whole file is slow to make on a large machine.
+  constexpr std::size_t kFirstCore = 256;
+  const std::string& root = job.host_root;
+  std::string cpuinfo = read_range(root + "/proc/cpuinfo", 0, kFirstCore).value_or("");
+  if (cpuinfo.empty()) cpuinfo = read_or_empty(root + "/proc/cpuinfo");
+  const std::string release =
+      read_or_empty(path_exists(root + "/etc/os-release") ? root + "/etc/os-release" : "/etc/os-release");
+  std::string system(text_field(release, "PRETTY_NAME").value_or(""));
+  std::erase(system, '"');
+  utsname kernel{};
+  ::uname(&kernel);
+  const double cores = count_cpu_list(read_or_empty(root + "/sys/devices/system/cpu/online"))
+                           .value_or(static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN)));
+  const auto memory = number_field(read_or_empty(root + "/proc/meminfo"), "MemTotal");
+
+  Labels fields = {{"cpu", std::string(text_field(cpuinfo, "model name").value_or(""))},
+                   {"cores", fmt::format("{:.0f}", cores)},
+                   {"memory_bytes", memory ? fmt::format("{:.0f}", *memory) : ""},
+                   {"os", system},
+                   {"kernel", kernel.release},
+                   {"architecture", kernel.machine}};
+  std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
+  return {document_kind::kHost, job.node_labels(), std::move(fields)};
+}
+
+}  // namespace fw

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/event.h"
+#include "sources/watched_job.h"
+
+namespace fw {
+
+// The machine's CPU, memory and operating system. What cannot be read is left out.
+Document host_inventory(const WatchedJob& job);
+
+}  // namespace fw

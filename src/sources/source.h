@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/job.h"
+#include "core/tick.h"
+
+namespace fw {
+
+class Readings;
+
+// Reads one part of the live machine. Each runs on a thread of its own, so it may block.
+class Source {
+ public:
+  virtual ~Source() = default;
+  // For messages: "GPU 3".
+  virtual std::string name() const = 0;
+  // The GPU or node at fault if it stops answering.
+  virtual Labels subject() const = 0;
+  virtual void sample(Readings& out) = 0;
+};
+
+// When a sample is asked for.
+struct Occasion {
+  Millis time = 0;
+  Millis interval = 0;           // 0 at the job's start, when there is no time yet for a gauge to cover.
+  std::optional<Ending> ending;  // Set for the last sample.
+};
+
+// What a source found on one occasion.
+class Readings {
+ public:
+  explicit Readings(Occasion asked) : occasion(asked) {}
+
+  // An absent value adds nothing. An impossible one is dropped and counted.
+  void add(const Labels& labels, Key key, std::optional<double> value) {
+    add(labels, key, value, occasion.interval);
+  }
+  // For a reading that is taken less often than the rest.
+  void add(const Labels& labels, Key key, std::optional<double> value, Millis interval);
+  void add_event(const char* kind, Labels labels, std::string text);
+
+  Occasion occasion;
+  Tick tick;
+  std::vector<std::unique_ptr<Source>> discovered;
+  bool source_is_done = false;  // It will not be asked again.
+};
+
+// Turns a running total into its growth per second. Gives nothing at first and across a restart.
+class RateMeter {
+ public:
+  std::optional<double> update(std::optional<double> total, Millis time);
+  // For a total of seconds spent in some state. Clocks differ a little, so it is capped at 1.
+  std::optional<double> share(std::optional<double> seconds, Millis time);
+
+ private:
+  std::optional<double> total_;
+  Millis time_ = 0;
+};
+
+// The share that one running total has of another's growth.
+class ShareMeter {
+ public:
+  std::optional<double> update(double part, double whole);
+
+ private:
+  std::optional<std::pair<double, double>> last_;
+};
+
+inline std::optional<double> times(std::optional<double> value, double factor) {
+  return value ? std::optional(*value * factor) : std::nullopt;
+}
+inline std::optional<double> sum(std::optional<double> a, std::optional<double> b) {
+  return a && b ? std::optional(*a + *b) : std::nullopt;
+}
+
+}  // namespace fw

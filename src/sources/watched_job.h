@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "core/labels.h"
+#include "core/time.h"
+#include "os/environment.h"
+
+namespace fw {
+
+// Running totals of processes, those that have exited included.
+struct UsageTotals {
+  double cpu_seconds = 0;
+  double disk_read = 0, disk_written = 0, file_read = 0;
+  double read_calls = 0, write_calls = 0;
+
+  void add(const UsageTotals& other, double factor = 1);
+};
+
+// The process whose descendants are the job.
+struct TreeRoot {
+  pid_t pid = 0;
+  // A shell that became us by exec hands down its children and their totals. They are not the job's.
+  UsageTotals inherited;
+  std::vector<pid_t> outsiders;
+};
+
+// What the sources need to know of the job that they measure.
+struct WatchedJob {
+  TreeRoot tree;
+  Millis start = 0;
+  std::string node;
+  std::string host_root;  // Where the machine's /proc and /sys are. The tree is always read from ours.
+  Environment environment;
+  std::string gpus;  // The value of --gpus.
+  bool has_other_ranks = false;
+
+  Labels node_labels() const { return {{label::kNode, node}}; }
+  Labels worker_labels() const { return {{label::kNode, node}, {label::kWorker, node}}; }
+  // Readings of different parts add up to the worker's; those of one part count once.
+  Labels part_labels(const std::string& part) const;
+};
+
+}  // namespace fw

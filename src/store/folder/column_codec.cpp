@@ -1,0 +1,104 @@
+#include "store/folder/column_codec.h"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+namespace fw {
+namespace {
+
+constexpr std::uint8_t kPlainPlanes = 1;
+constexpr std::uint8_t kZstdPlanes = 2;
+constexpr int kZstdLevel = 3;
+constexpr std::size_t kTooSmallToCompress = 24;
+
+std::string compress(std::string_view plain) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
+                                                                                     ZSTD_freeCCtx);
+  std::string packed(ZSTD_compressBound(plain.size()), '\0');
+  const std::size_t size =
+      ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), plain.data(), plain.size(), kZstdLevel);
+  packed.resize(ZSTD_isError(size) ? 0 : size);
+  return packed;
+}
+
+bool decompress(std::string_view packed, std::string& plain) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                                     ZSTD_freeDCtx);
+  return ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), packed.data(), packed.size()) ==
+         plain.size();
+}
+
+}  // namespace
+
+std::int64_t quantize(double value, double precision) {
+  if (precision == 0) return std::bit_cast<std::int64_t>(value);
+  return std::llround(std::clamp(value / precision, -0x1p62, 0x1p62));
+}
+
+double restore(std::int64_t stored, double precision) {
+  if (precision == 0) return std::bit_cast<double>(stored);
+  // Dividing gives 350 thousandths as exactly 0.35.
+  const double steps_per_unit = std::round(1 / precision);
+  const bool is_fraction = precision < 1 && std::abs(steps_per_unit * precision - 1) < 1e-9;
+  return is_fraction ? static_cast<double>(stored) / steps_per_unit : static_cast<double>(stored) * precision;
+}
+
+void append_column(std::string& out, std::span<const std::int64_t> values) {
+  std::vector<std::uint64_t> deltas(values.size() - 1);
+  std::uint64_t all_bits = 0;
+  for (std::size_t i = 0; i < deltas.size(); ++i) {
+    deltas[i] = bytes::zigzag(static_cast<std::int64_t>(static_cast<std::uint64_t>(values[i + 1]) -
+                                                        static_cast<std::uint64_t>(values[i])));
+    all_bits |= deltas[i];
+  }
+  const std::size_t width = (std::bit_width(all_bits) + 7) / 8;
+  std::string planes(width * deltas.size(), '\0');
+  for (std::size_t plane = 0; plane < width; ++plane) {
+    for (std::size_t i = 0; i < deltas.size(); ++i)
+      planes[plane * deltas.size() + i] = static_cast<char>(deltas[i] >> (8 * plane));
+  }
+  const std::string packed = planes.size() > kTooSmallToCompress ? compress(planes) : "";
+  const bool use_packed = !packed.empty() && packed.size() < planes.size();
+
+  std::string data;
+  bytes::put_signed(data, values[0]);
+  bytes::put_fixed(data, width, 1);
+  data += use_packed ? packed : planes;
+  bytes::put_fixed(out, use_packed ? kZstdPlanes : kPlainPlanes, 1);
+  bytes::put_varint(out, data.size());
+  out += data;
+}
+
+EncodedColumn EncodedColumn::read(bytes::Reader& reader) {
+  const auto number = static_cast<std::uint8_t>(reader.fixed(1));
+  return {number, reader.take(reader.varint())};
+}
+
+bool EncodedColumn::has_known_codec() const { return codec == kPlainPlanes || codec == kZstdPlanes; }
+
+std::optional<std::vector<std::int64_t>> EncodedColumn::decode(std::size_t count) const {
+  bytes::Reader reader(data);
+  const std::int64_t first = reader.signed_varint();
+  const std::size_t width = reader.fixed(1);
+  if (!reader.ok() || !has_known_codec() || width > sizeof(std::int64_t) || count == 0) return std::nullopt;
+  const std::size_t steps = count - 1;
+  std::string unpacked(codec == kZstdPlanes ? width * steps : 0, '\0');
+  if (codec == kZstdPlanes && !decompress(reader.rest(), unpacked)) return std::nullopt;
+  const std::string_view planes = codec == kZstdPlanes ? unpacked : reader.rest();
+  if (planes.size() != width * steps) return std::nullopt;
+
+  std::vector<std::int64_t> values(count, first);
+  for (std::size_t i = 0; i < steps; ++i) {
+    std::uint64_t delta = 0;
+    for (std::size_t plane = 0; plane < width; ++plane)
+      delta |= std::uint64_t{static_cast<unsigned char>(planes[plane * steps + i])} << (8 * plane);
+    values[i + 1] = static_cast<std::int64_t>(static_cast<std::uint64_t>(values[i]) +
+                                              static_cast<std::uint64_t>(bytes::unzigzag(delta)));
+  }
+  return values;
+}
+
+}  // namespace fw

@@ -1,0 +1,157 @@
+#include "store/folder/folder_store.h"
+
+#include "core/text.h"
+#include "os/files.h"
+#include "store/folder/layout.h"
+#include "store/folder/records.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kLargestSummary = 1 << 20;
+
+std::string summary_path(const std::string& folder) { return folder + "/summary.json"; }
+
+std::vector<std::string> files_of(const std::vector<std::string>& folders) {
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    for (std::string& path : recordings_in(folder)) files.push_back(std::move(path));
+  }
+  return files;
+}
+
+struct FilesState {
+  std::string stamp;
+  Millis modified = 0;
+};
+
+FilesState state_of(const std::vector<std::string>& files) {
+  FilesState state;
+  std::string description;
+  for (const std::string& path : files) {
+    const FileStatus status = file_status(path).value_or(FileStatus{});
+    description += fmt::format("{} {} {}\n", base_name(path), status.size, status.modified);
+    state.modified = std::max(state.modified, status.modified);
+  }
+  state.stamp = fmt::format("{:016x}", stable_hash(description));
+  return state;
+}
+
+std::string cursor_of(const Job& job) { return fmt::format("{:015}-{}", job.created, job.id); }
+
+}  // namespace
+
+FolderStore FolderStore::of_job_folder(const std::string& folder, Millis now) {
+  FolderStore store("", now);
+  store.only_folder_ = folder;
+  return store;
+}
+
+Result<std::vector<FolderStore::Place>> FolderStore::find_places(const std::string& id_prefix) const {
+  if (!only_folder_.empty())
+    return std::vector<Place>{{std::string(base_name(only_folder_)), {only_folder_}}};
+  const auto days = list_days(root_);
+  if (!days) return days.error();
+  std::vector<Place> places;
+  std::map<std::string, std::size_t> by_owner_and_id;
+  for (const DayShard& day : *days) {
+    for (const std::string& shard : day.folders) {
+      for (const std::string& id : list_directory(shard).value_or({})) {
+        if (!id.starts_with(id_prefix)) continue;
+        const auto [known, is_new] =
+            by_owner_and_id.try_emplace(shard.substr(0, shard.rfind('/') + 1) + id, places.size());
+        if (is_new) places.push_back({id});
+        places[known->second].folders.push_back(fmt::format("{}/{}", shard, id));
+      }
+    }
+  }
+  return places;
+}
+
+Result<std::optional<Job>> FolderStore::read_job(Place& place) {
+  const std::vector<std::string> files = files_of(place.folders);
+  place.files_stamp = state_of(files).stamp;
+  auto kept = decode<KeptJob>(read_file(summary_path(place.folders[0]), kLargestSummary).value_or(""));
+  if (kept && kept->files_stamp == place.files_stamp && kept->job.id == place.id)
+    return std::optional(std::move(kept->job));
+  auto folder = JobFolder::read(place.id, files, now_);
+  if (!folder) return folder.error();
+  if (!*folder) return std::optional<Job>();
+  last_read_ = std::move(**folder);
+  return std::optional(last_read_->job);
+}
+
+Result<JobPage> FolderStore::jobs(const JobFilter& filter, const Page& page) {
+  auto places = find_places(filter.id_prefix);
+  if (!places) return places.error();
+  // A job is never newer than its folder's last new file, so folders can be read newest first
+  // and the rest left once the page is full.
+  std::vector<std::pair<Millis, Place*>> by_age;
+  for (Place& place : *places)
+    by_age.emplace_back(file_status(place.folders[0]).value_or(FileStatus{}).modified, &place);
+  std::stable_sort(by_age.begin(), by_age.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+
+  constexpr Millis kClockSkew = kHour;
+  JobPage result;
+  for (const auto& [modified, place] : by_age) {
+    if (result.jobs.size() > page.limit && modified + kClockSkew < result.jobs.back().created) break;
+    auto read = read_job(*place);
+    if (!read) result.problems.push_back(read.error().message);
+    if (!read || !*read || !filter.matches(**read)) continue;
+    Job& job = **read;
+    if (!page.after.empty() && cursor_of(job) >= page.after) continue;
+    places_[{job.id, job.user}] = *place;
+    const auto newer = [&](const Job& other) { return cursor_of(other) > cursor_of(job); };
+    result.jobs.insert(std::partition_point(result.jobs.begin(), result.jobs.end(), newer), std::move(job));
+    if (result.jobs.size() - 1 > page.limit) result.jobs.pop_back();
+  }
+  if (result.jobs.size() > page.limit) {
+    result.jobs.pop_back();
+    if (!result.jobs.empty()) result.next = cursor_of(result.jobs.back());
+  }
+  return result;
+}
+
+std::string FolderStore::folder_of(const Job& job) const { return places_.at({job.id, job.user}).folders[0]; }
+
+Result<const JobFolder*> FolderStore::open(const Job& job) {
+  if (last_read_ && last_read_->job.id == job.id && last_read_->job.user == job.user) return &*last_read_;
+  const auto place = places_.find({job.id, job.user});
+  if (place == places_.end()) return fail("no job {} in {}", printable(job.id), printable(root_));
+  auto folder = JobFolder::read(job.id, files_of(place->second.folders), now_);
+  if (!folder) return folder.error();
+  if (!*folder) return fail("job {} has been removed", printable(job.id));
+  last_read_ = std::move(**folder);
+  return &*last_read_;
+}
+
+Result<void> FolderStore::series(const Job& job, const SeriesSelector& selector,
+                                 const SubjectVisitor& visit) {
+  const auto folder = open(job);
+  return folder ? (*folder)->series(selector, visit) : folder.error();
+}
+
+Result<std::vector<Event>> FolderStore::events(const Job& job) {
+  const auto folder = open(job);
+  return folder ? Result((*folder)->events) : folder.error();
+}
+
+Result<std::vector<Document>> FolderStore::documents(const Job& job) {
+  const auto folder = open(job);
+  return folder ? Result((*folder)->documents) : folder.error();
+}
+
+void FolderStore::keep_summary(const Job& job) {
+  const auto place = places_.find({job.id, job.user});
+  if (place == places_.end() || !job.summary || job.state == JobState::kRunning ||
+      job.losses.contains(loss::kUnreadableFile))
+    return;
+  const std::string& folder = place->second.folders[0];
+  if (!file_status(folder).value_or(FileStatus{}).is_ours) return;
+  // A failure costs only the time to work the summary out again.
+  static_cast<void>(replace_file(summary_path(folder), 0, encode(KeptJob{job, place->second.files_stamp}),
+                                 Durability::kCacheOnly));
+}
+
+}  // namespace fw

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "store/folder/job_folder.h"
+#include "store/store.h"
+
+namespace fw {
+
+// The embedded store: a folder per job. It takes no locks, and writes nothing but summaries.
+class FolderStore : public Store {
+ public:
+  FolderStore(std::string root, Millis now) : root_(std::move(root)), now_(now) {}
+  // A store of the one job whose recordings are in `folder`.
+  static FolderStore of_job_folder(const std::string& folder, Millis now);
+
+  Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
+  Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
+  Result<std::vector<Event>> events(const Job& job) override;
+  Result<std::vector<Document>> documents(const Job& job) override;
+  void keep_summary(const Job& job) override;
+
+  // Where more recordings of a job that `jobs` returned belong.
+  std::string folder_of(const Job& job) const;
+
+ private:
+  // A job has two folders when its ranks started on either side of midnight.
+  struct Place {
+    std::string id;
+    std::vector<std::string> folders;
+    std::string files_stamp;  // As of the last read.
+  };
+
+  Result<std::vector<Place>> find_places(const std::string& id_prefix) const;
+  Result<std::optional<Job>> read_job(Place& place);
+  Result<const JobFolder*> open(const Job& job);
+
+  std::string root_;
+  Millis now_;
+  std::string only_folder_;
+  std::map<std::pair<std::string, std::string>, Place> places_;  // By id and user.
+  std::optional<JobFolder> last_read_;
+};
+
+}  // namespace fw

@@ -1,0 +1,174 @@
+#include "store/folder/job_folder.h"
+
+#include <set>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "store/folder/recording_file.h"
+
+namespace fw {
+namespace {
+
+// One wrapped command or log, which a crash may have spread over two files.
+struct Recording {
+  RecordingFacts facts;
+  std::optional<Ending> ending;
+  Millis last_seen = 0;
+  bool running = false;
+};
+
+Result<std::unique_ptr<RecordingFile>> open_recording(const std::string& path) {
+  // On a network filesystem, a compaction on another node makes an open file stale.
+  auto content = read_file(path);
+  if (!content) content = read_file(path);
+  if (!content) return content.error();
+  auto file = RecordingFile::parse(std::move(*content));
+  if (!file) return fail("cannot read {}: {}", printable(path), file.error().message);
+  return file;
+}
+
+bool is_still_recording(const Recording& recording, Millis now) {
+  const Liveness liveness = process_liveness(recording.facts.process);
+  if (liveness != Liveness::kCannotTell) return liveness == Liveness::kAlive;
+  // Another node's writes can take a minute to show here.
+  const Millis interval = recording.facts.schedule.interval_at(now - recording.facts.start);
+  return now - recording.last_seen < 2 * kMinute + kGapIntervals * interval;
+}
+
+// The recordings that overlap in time with the newest, or were launched with it.
+std::span<const Recording> latest_launch(std::span<const Recording> by_start) {
+  std::size_t first = 0;
+  Millis busy_until = -kForever;
+  std::set<std::string> launches;
+  for (std::size_t i = 0; i < by_start.size(); ++i) {
+    const Recording& recording = by_start[i];
+    if (recording.facts.start > busy_until && !launches.contains(recording.facts.launch)) {
+      first = i;
+      launches.clear();
+    }
+    if (!recording.facts.launch.empty()) launches.insert(recording.facts.launch);
+    busy_until = std::max(busy_until, recording.running ? kForever : recording.last_seen);
+  }
+  return by_start.subspan(first);
+}
+
+void settle_state(std::span<const Recording> launch, Job& job) {
+  bool running = false, unfinished = false;
+  const Ending* first_failure = nullptr;
+  for (const Recording& recording : launch) {
+    running |= recording.running;
+    unfinished |= !recording.ending;
+    if (!recording.ending) continue;
+    ++job.ended_in_latest_launch;
+    if (!recording.ending->succeeded() && (!first_failure || recording.ending->time < first_failure->time))
+      first_failure = &*recording.ending;
+  }
+  if (job.from_log) {
+    job.state = JobState::kImported;
+  } else if (running) {
+    job.state = JobState::kRunning;
+  } else if (first_failure) {
+    job.state = first_failure->signal ? JobState::kKilled : JobState::kFailed;
+    job.ending = {job.ending.time, first_failure->exit_code, first_failure->signal};
+  } else {
+    job.state = unfinished ? JobState::kUnfinished : JobState::kSucceeded;
+    if (!unfinished) job.ending.exit_code = 0;
+  }
+}
+
+Job assemble(std::vector<Recording> all) {
+  std::stable_sort(all.begin(), all.end(),
+                   [](const auto& a, const auto& b) { return a.facts.start < b.facts.start; });
+  // A log added to a job brings series, and changes nothing else about it.
+  const bool any_simulated =
+      std::any_of(all.begin(), all.end(), [](const Recording& one) { return one.facts.simulated; });
+  if (std::any_of(all.begin(), all.end(), [](const Recording& one) { return !one.facts.from_log; })) {
+    std::erase_if(all, [](const Recording& one) { return one.facts.from_log; });
+  }
+  const auto launch = latest_launch(all);
+  Job job;
+  static_cast<JobFacts&>(job) = launch.front().facts;
+  job.simulated = any_simulated;
+  job.start = all.front().facts.start;
+  job.latest_launch = launch.front().facts.start;
+  job.recordings = std::ssize(all);
+  job.ending.time = job.start;
+  for (const Recording& recording : all) job.ending.time = std::max(job.ending.time, recording.last_seen);
+  settle_state(launch, job);
+  return job;
+}
+
+}  // namespace
+
+Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, const std::vector<std::string>& files,
+                                                 Millis now) {
+  JobFolder folder;
+  std::map<std::string, Recording> recordings;
+  std::vector<std::vector<Event>> events;
+  Losses losses;
+  std::optional<Error> first_error;
+  for (const std::string& path : files) {
+    auto file = open_recording(path);
+    if (file && !(*file)->outline().facts && (*file)->outline().losses.empty()) continue;  // Not yet written.
+    if (file && !(*file)->outline().facts && (*file)->outline().sampled.length() < 0)
+      file = fail("{} is no flopwatch recording, or is wholly damaged", printable(path));
+    if (!file) {
+      if (!first_error) first_error = file.error();
+      ++losses[loss::kUnreadableFile];
+      continue;
+    }
+    RecordingOutline& outline = (*file)->outline();
+    if (!outline.facts)
+      outline.facts = RecordingFacts{
+          {.name = id, .created = outline.sampled.start, .start = outline.sampled.start}, path};
+    Recording& recording =
+        recordings.try_emplace(outline.facts->recording, Recording{*outline.facts, {}, outline.facts->start})
+            .first->second;
+    if (outline.ending) recording.ending = outline.ending;
+    recording.last_seen =
+        recording.ending ? recording.ending->time : std::max(recording.last_seen, outline.sampled.end);
+    recording.running =
+        !recording.ending &&
+        (recording.running || is_still_recording({*outline.facts, {}, recording.last_seen}, now));
+    folder.files_by_node[outline.facts->node].push_back(path);
+    events.push_back(std::move(outline.events));
+    folder.documents.insert(folder.documents.end(), outline.documents.begin(), outline.documents.end());
+    add_losses(losses, outline.losses);
+  }
+  if (recordings.empty())
+    return first_error ? Result<std::optional<JobFolder>>(*first_error) : std::optional<JobFolder>();
+  if (first_error)
+    folder.documents.push_back(note(fmt::format("Part of the job is missing: {}.", first_error->message)));
+
+  std::vector<Recording> all;
+  all.reserve(recordings.size());
+  for (auto& [name, recording] : recordings) all.push_back(std::move(recording));
+  folder.job = assemble(std::move(all));
+  folder.job.id = id;
+  folder.job.losses = std::move(losses);
+  merge_events(std::move(events), folder.events);
+  return std::optional(std::move(folder));
+}
+
+Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisitor& visit) const {
+  std::vector<std::string> nodes;
+  nodes.reserve(files_by_node.size());
+  for (const auto& [node, paths] : files_by_node) nodes.push_back(node);
+  std::sort(nodes.begin(), nodes.end(), natural_less);
+  for (const std::string& node : nodes) {
+    std::vector<std::unique_ptr<RecordingFile>> files;
+    std::vector<StoredSeries> stored;
+    for (const std::string& path : files_by_node.at(node)) {
+      auto file = open_recording(path);
+      if (!file) return file.error();
+      for (StoredSeries& one : (*file)->series(selector.range)) stored.push_back(std::move(one));
+      files.push_back(std::move(*file));
+    }
+    if (auto visited = visit_subjects(stored, selector, visit); !visited)
+      return fail("job {}: {}", printable(job.id), visited.error().message);
+  }
+  return {};
+}
+
+}  // namespace fw

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "store/store.h"
+
+namespace fw {
+
+// A job's recordings, put together. Holds no samples.
+struct JobFolder {
+  Job job;
+  std::vector<Event> events;
+  std::vector<Document> documents;
+  std::map<std::string, std::vector<std::string>> files_by_node;
+
+  // Empty when no file has got as far as its first frame. Fails if none of them can be read.
+  static Result<std::optional<JobFolder>> read(const std::string& id, const std::vector<std::string>& files,
+                                               Millis now);
+
+  Result<void> series(const SeriesSelector& selector, const SubjectVisitor& visit) const;
+};
+
+}  // namespace fw

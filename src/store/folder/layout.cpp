@@ -1,0 +1,73 @@
+#include "store/folder/layout.h"
+
+#include <cerrno>
+#include <map>
+
+#include "core/text.h"
+#include "os/files.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kReusedAfter = 14 * kDay;
+
+std::string owner_folder(const std::string& root, const JobFacts& job) {
+  return fmt::format("{}/jobs/{}", root, as_file_name(job.user));
+}
+
+bool was_written_since(const std::string& folder, Millis time) {
+  const auto is_recent = [&](const std::string& path) {
+    return file_status(path).value_or(FileStatus{}).modified >= time;
+  };
+  if (is_recent(folder) && recordings_in(folder).empty()) return true;
+  const auto recordings = recordings_in(folder);
+  return std::any_of(recordings.begin(), recordings.end(), is_recent);
+}
+
+}  // namespace
+
+std::string new_job_folder(const std::string& root, const JobFacts& job) {
+  return fmt::format("{}/{}/{}", owner_folder(root, job), format_utc_date(job.created), job.id);
+}
+
+std::string shared_job_folder(const std::string& root, JobFacts& job) {
+  const std::string owner = owner_folder(root, job);
+  const std::vector<std::string> dates = list_directory(owner).value_or({});
+  const std::string asked = job.id;
+  for (int use = 2;; ++use) {
+    const auto folder_on = [&](const std::string& date) {
+      return fmt::format("{}/{}/{}", owner, date, job.id);
+    };
+    const auto date = std::find_if(dates.rbegin(), dates.rend(),
+                                   [&](const std::string& day) { return path_exists(folder_on(day)); });
+    if (date == dates.rend()) return new_job_folder(root, job);
+    if (was_written_since(folder_on(*date), job.created - kReusedAfter)) return folder_on(*date);
+    job.id = fmt::format("{}.{}", asked, use);
+  }
+}
+
+std::vector<std::string> recordings_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const std::string& name : list_directory(folder).value_or({})) {
+    if (name.ends_with(kRecordingSuffix)) paths.push_back(fmt::format("{}/{}", folder, name));
+  }
+  return paths;
+}
+
+Result<std::vector<DayShard>> list_days(const std::string& root) {
+  const auto owners = list_directory(root + "/jobs");
+  if (!owners) return errno == ENOENT ? Result(std::vector<DayShard>()) : owners.error();
+  std::map<std::string, std::vector<std::string>, std::greater<>> by_date;
+  for (const std::string& owner : *owners) {
+    // Other people's folders are private, and that is no error.
+    const std::string folder = fmt::format("{}/jobs/{}", root, owner);
+    for (const std::string& date : list_directory(folder).value_or({}))
+      by_date[date].push_back(fmt::format("{}/{}", folder, date));
+  }
+  std::vector<DayShard> days;
+  days.reserve(by_date.size());
+  for (auto& [date, folders] : by_date) days.push_back({date, std::move(folders)});
+  return days;
+}
+
+}  // namespace fw

@@ -1,0 +1,113 @@
+#include "store/folder/recording_file.h"
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+template <class Record>
+bool decode_with(std::string_view payload, auto keep) {
+  auto record = decode<Record>(payload);
+  if (record) keep(std::move(*record));
+  return record.has_value();
+}
+
+}  // namespace
+
+Result<std::unique_ptr<RecordingFile>> RecordingFile::parse(std::string content) {
+  auto file = std::make_unique<RecordingFile>();
+  file->content_ = std::move(content);
+  const auto frames = skip_file_header(file->content_);
+  if (!frames) return frames.error();
+  std::int64_t malformed = 0;
+  const std::int64_t damaged =
+      scan_frames(*frames, [&](const Frame& frame) { malformed += file->take(frame) ? 0 : 1; });
+  if (damaged + malformed > 0) file->outline_.losses[loss::kDamagedFrame] += damaged + malformed;
+  return file;
+}
+
+bool RecordingFile::take(const Frame& frame) {
+  switch (frame.type) {
+    case FrameType::kSamples: return take_row(frame.payload);
+    case FrameType::kBlock: return take_block(frame.payload);
+    case FrameType::kFacts:
+      return decode_with<RecordingFacts>(frame.payload,
+                                         [&](auto facts) { outline_.facts = std::move(facts); });
+    case FrameType::kEnd:
+      return decode_with<Ending>(frame.payload, [&](auto ending) { outline_.ending = ending; });
+    case FrameType::kEvent:
+      return decode_with<Event>(frame.payload,
+                                [&](auto event) { outline_.events.push_back(std::move(event)); });
+    case FrameType::kDocument:
+      return decode_with<Document>(frame.payload,
+                                   [&](auto document) { outline_.documents.push_back(std::move(document)); });
+    case FrameType::kLosses:
+      return decode_with<Losses>(frame.payload,
+                                 [&](const auto& losses) { add_losses(outline_.losses, losses); });
+    case FrameType::kSeries:
+      return decode_with<SeriesDefinitions>(
+          frame.payload, [&](const auto& all) { definitions_.insert(all.begin(), all.end()); });
+    default: return true;
+  }
+}
+
+bool RecordingFile::take_row(std::string_view payload) {
+  const auto row = parse_sample_row(payload);
+  if (!row) return false;
+  for (const auto& [id, value] : row->values) samples_[id].in_rows.emplace_back(row->moment, value);
+  extend_sampled({row->moment.time, row->moment.time});
+  return true;
+}
+
+bool RecordingFile::take_block(std::string_view payload) {
+  auto block = Block::parse(payload);
+  bool whole = block.has_value();
+  if (block) {
+    for (const auto& [id, column] : std::exchange(block->columns, {})) {
+      if (column.has_known_codec()) samples_[id].in_blocks.emplace_back(blocks_.size(), column);
+      whole &= column.has_known_codec();
+    }
+    extend_sampled(block->range);
+    blocks_.push_back(std::move(*block));
+  }
+  if (!whole) ++outline_.losses[loss::kUnreadableBlock];
+  return true;
+}
+
+void RecordingFile::extend_sampled(TimeRange range) {
+  outline_.sampled = {std::min(outline_.sampled.start, range.start),
+                      std::max(outline_.sampled.end, range.end)};
+}
+
+Result<Points> RecordingFile::load(const SeriesInfo& info, const Samples& samples, TimeRange range) const {
+  Points points;
+  const auto& columns = samples.in_blocks;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    // The samples on either side of the range tell what its edges cover.
+    const bool far_before = i + 1 < columns.size() && blocks_[columns[i + 1].first].range.start < range.start;
+    const bool far_after = i > 0 && blocks_[columns[i - 1].first].range.end > range.end;
+    if (info.kind != Kind::kCounter && (far_before || far_after)) continue;
+    if (!blocks_[columns[i].first].append_points(columns[i].second, info.precision, points)) {
+      return fail("a block of {} cannot be decoded", printable(info.key));
+    }
+  }
+  for (const auto& [moment, value] : samples.in_rows)
+    points.push_back({moment.time, restore(value, info.precision), moment.interval});
+  const auto earlier = [](const Point& a, const Point& b) { return a.time < b.time; };
+  if (!std::is_sorted(points.begin(), points.end(), earlier))
+    std::stable_sort(points.begin(), points.end(), earlier);
+  return points;
+}
+
+std::vector<StoredSeries> RecordingFile::series(TimeRange range) const {
+  std::vector<StoredSeries> stored;
+  for (const auto& entry : samples_) {
+    const auto definition = definitions_.find(entry.first);
+    if (definition == definitions_.end()) continue;
+    const SeriesInfo* info = &definition->second;
+    stored.push_back({info, [this, info, &entry, range] { return load(*info, entry.second, range); }});
+  }
+  return stored;
+}
+
+}  // namespace fw

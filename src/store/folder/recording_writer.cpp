@@ -1,0 +1,148 @@
+#include "store/folder/recording_writer.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "store/folder/compaction.h"
+#include "store/folder/frame.h"
+#include "store/folder/layout.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kMostUnwritten = std::size_t{8} << 20;
+constexpr std::uint64_t kRowsBeforeCompaction = std::uint64_t{1} << 20;
+
+}  // namespace
+
+std::string new_recording_path(const std::string& folder, const RecordingFacts& facts) {
+  return fmt::format("{}/{}-{}{}", folder, as_file_name(facts.node.empty() ? "log" : facts.node),
+                     make_job_id(random_bits()), kRecordingSuffix);
+}
+
+Result<RecordingWriter> RecordingWriter::create(const std::string& folder, const RecordingFacts& facts) {
+  if (auto made = make_directories(folder); !made) return made.error();
+  RecordingWriter writer;
+  writer.path_ = new_recording_path(folder, facts);
+  auto file = create_new_file(writer.path_);
+  if (!file) return file.error();
+  writer.file_ = std::move(*file);
+  append_file_header(writer.unwritten_);
+  writer.compacted_size_ = writer.unwritten_.size();
+  writer.next_compaction_ = kRowsBeforeCompaction;
+  append_frame(writer.to_repeat_, FrameType::kFacts, encode(facts));
+  writer.unwritten_ += writer.to_repeat_;
+  if (auto flushed = writer.flush(); !flushed) {
+    ::unlink(writer.path_.c_str());
+    return flushed.error();
+  }
+  return writer;
+}
+
+SeriesId RecordingWriter::series_id(const Labels& labels, std::map<const Metric*, SeriesId>& ids,
+                                    const Metric& metric) {
+  const auto [known, is_new] = ids.try_emplace(&metric, precisions_.size());
+  if (is_new) {
+    precisions_.push_back(metric.precision);
+    new_series_.emplace_back(known->second,
+                             SeriesInfo{std::string(metric.key), metric.kind, metric.precision, labels});
+  }
+  return known->second;
+}
+
+void RecordingWriter::append_samples(const std::vector<Batch>& batches) {
+  std::map<Moment, SampleRow> rows;
+  for (const Batch& batch : batches) {
+    SampleRow& row = rows[{batch.time, batch.interval}];
+    row.moment = {batch.time, batch.interval};
+    auto& ids = ids_[batch.labels];
+    for (const auto& [metric, value] : batch.readings)
+      row.values.emplace_back(series_id(batch.labels, ids, *metric), quantize(value, metric->precision));
+  }
+  if (!new_series_.empty()) {
+    append_frame(to_repeat_, FrameType::kSeries, encode(std::exchange(new_series_, {})));
+    unwritten_ += to_repeat_;
+  }
+  for (const auto& [moment, row] : rows) append_sample_row(unwritten_, row);
+}
+
+Result<void> RecordingWriter::write(const Tick& tick) {
+  unwritten_ += std::exchange(to_repeat_, {});
+  const bool has_room = unwritten_.size() < kMostUnwritten;
+  if (has_room) {
+    Losses losses = tick.losses;
+    if (dropped_ticks_ > 0) losses[loss::kUnwrittenTick] += std::exchange(dropped_ticks_, 0);
+    if (!losses.empty()) append_frame(unwritten_, FrameType::kLosses, encode(losses));
+    append_samples(tick.batches);
+  } else {
+    ++dropped_ticks_;
+  }
+  if (unwritten_.size() < 2 * kMostUnwritten) {
+    for (const Document& document : tick.documents)
+      append_frame(unwritten_, FrameType::kDocument, encode(document));
+    for (const Event& event : tick.events) append_frame(unwritten_, FrameType::kEvent, encode(event));
+  }
+  auto flushed = flush();
+  if (flushed && size_ >= next_compaction_) compact();
+  return flushed;
+}
+
+Result<void> RecordingWriter::finish(const Ending& ending) {
+  unwritten_ += std::exchange(to_repeat_, {});
+  if (dropped_ticks_ > 0)
+    append_frame(unwritten_, FrameType::kLosses,
+                 encode(Losses{{loss::kUnwrittenTick, std::exchange(dropped_ticks_, 0)}}));
+  append_frame(unwritten_, FrameType::kEnd, encode(ending));
+  return flush();
+}
+
+Result<void> RecordingWriter::flush() {
+  std::string_view left = unwritten_;
+  Result<void> outcome = write_all(file_.get(), left) ? Result<void>() : system_error("write", path_);
+  size_ += unwritten_.size() - left.size();
+  unwritten_.erase(0, unwritten_.size() - left.size());
+  return outcome;
+}
+
+void RecordingWriter::compact() {
+  // Each compaction copies the whole file, so they grow rarer as it grows.
+  const auto schedule_next = [&] { next_compaction_ = size_ + std::max(kRowsBeforeCompaction, size_ / 16); };
+  schedule_next();
+  const auto rows = read_range(path_, compacted_size_, size_ - compacted_size_);
+  if (!rows) return;
+  const std::string blocks = compact_frames(*rows, precisions_);
+  if (blocks.size() >= rows->size()) return;
+  auto file = replace_file(path_, compacted_size_, blocks, Durability::kSynced);
+  if (!file) return;
+  file_ = std::move(*file);
+  size_ = compacted_size_ += blocks.size();
+  schedule_next();
+}
+
+Result<void> RecordingWriter::close() {
+  if (auto flushed = flush(); !flushed) return flushed;
+  compact();
+  if (::fsync(file_.get()) != 0 && errno != EINVAL) return system_error("write", path_);
+  if (!path_exists(path_)) return fail("{} was removed while the job ran", printable(path_));
+  return {};
+}
+
+Result<void> RecordingWriter::move_to(const std::string& folder) {
+  if (auto made = make_directories(folder); !made) return made;
+  // Through the descriptor, since the file's name may be gone.
+  const auto written = read_file(fmt::format("/proc/self/fd/{}", file_.get()));
+  if (!written) return written.error();
+  const std::string path = fmt::format("{}/{}", folder, base_name(path_));
+  auto file = replace_file(path, 0, *written + unwritten_, Durability::kCacheOnly);
+  if (!file) return file.error();
+  path_ = path;
+  file_ = std::move(*file);
+  size_ = written->size() + std::exchange(unwritten_, {}).size();
+  return {};
+}
+
+}  // namespace fw

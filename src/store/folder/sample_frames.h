@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/series.h"
+#include "store/folder/column_codec.h"
+
+// The two forms that samples take on disk: a row per tick, and blocks of columns.
+namespace fw {
+
+using SeriesId = std::uint32_t;
+
+struct Moment {
+  Millis time = 0;
+  Millis interval = 0;
+
+  auto operator<=>(const Moment&) const = default;
+};
+
+struct SampleRow {
+  Moment moment;
+  std::vector<std::pair<SeriesId, std::int64_t>> values;
+};
+
+void append_sample_row(std::string& out, const SampleRow& row);
+std::optional<SampleRow> parse_sample_row(std::string_view payload);
+
+// Series that were sampled at the same moments share their time columns.
+struct BlockSeries {
+  SeriesId id;
+  double precision;
+  std::span<const std::int64_t> values;
+};
+void append_blocks(std::string& out, std::span<const Moment> moments, const std::vector<BlockSeries>& series);
+
+// A block with its columns found but not decoded.
+struct Block {
+  TimeRange range;
+  std::size_t count = 0;
+  EncodedColumn times, intervals;
+  std::vector<std::pair<SeriesId, EncodedColumn>> columns;
+
+  static std::optional<Block> parse(std::string_view payload);
+  bool append_points(const EncodedColumn& column, double precision, Points& points) const;
+};
+
+}  // namespace fw

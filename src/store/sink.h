@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/job.h"
+#include "core/result.h"
+#include "core/tick.h"
+
+namespace fw {
+
+// Takes a recorder's readings. An error says that they are not safe yet; later calls may still
+// succeed, and then nothing is lost.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual Result<void> write(const Tick& tick) = 0;
+  virtual Result<void> finish(const Ending& ending) = 0;
+};
+
+}  // namespace fw

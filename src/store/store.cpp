@@ -1,0 +1,18 @@
+#include "store/store.h"
+
+#include "core/text.h"
+
+namespace fw {
+
+bool JobFilter::matches(const Job& job) const {
+  const auto holds = [](const auto& list, const auto& item) {
+    return std::find(list.begin(), list.end(), item) != list.end();
+  };
+  const TimeRange active = job.dated ? job.lifetime() : TimeRange{job.created, job.created};
+  return job.id.starts_with(id_prefix) && (scheduler_id.empty() || holds(job.scheduler_ids, scheduler_id)) &&
+         (name.empty() || job.name == name) && contains(lower(job.name), lower(name_part)) &&
+         (user.empty() || job.user == user) && (states.empty() || holds(states, job.state)) &&
+         range.meets(active);
+}
+
+}  // namespace fw

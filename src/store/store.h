@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/event.h"
+#include "core/job.h"
+#include "core/result.h"
+#include "core/series.h"
+
+namespace fw {
+
+// Empty fields match everything.
+struct JobFilter {
+  std::string id_prefix;
+  std::string scheduler_id;
+  std::string name;       // Exactly.
+  std::string name_part;  // Anywhere in the name, in any letter case.
+  std::string user;
+  std::vector<JobState> states;
+  TimeRange range;
+
+  bool matches(const Job& job) const;
+};
+
+struct Page {
+  std::size_t limit = 20;
+  std::string after;  // `next` of the page before.
+};
+
+struct JobPage {
+  std::vector<Job> jobs;              // Newest first.
+  std::string next;                   // Empty on the last page.
+  std::vector<std::string> problems;  // Jobs that could not be read, and why.
+};
+
+struct SeriesSelector {
+  std::vector<std::string> keys;  // Empty for all.
+  TimeRange range;                // A hint: points outside it may be returned too, and counters come whole.
+};
+
+using SubjectVisitor = std::function<void(Subject)>;
+
+// Where answers come from. Every command works over every Store.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  virtual Result<JobPage> jobs(const JobFilter& filter, const Page& page) = 0;
+  // One subject at a time, in the order of subject_less, so memory does not grow with the GPU count.
+  virtual Result<void> series(const Job& job, const SeriesSelector& selector,
+                              const SubjectVisitor& visit) = 0;
+  virtual Result<std::vector<Event>> events(const Job& job) = 0;  // In time order.
+  virtual Result<std::vector<Document>> documents(const Job& job) = 0;
+  // A cache that `jobs` may hand back. A store is free to forget it.
+  virtual void keep_summary(const Job& /*job*/) {}
+};
+
+}  // namespace fw

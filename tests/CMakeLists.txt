@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+# Optimising the tests themselves would only slow the build.
+add_compile_options(-O0)
+
+add_library(fake_nvml SHARED fakes/fake_nvml.cpp fakes/script.cpp)
+target_include_directories(fake_nvml PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(fake_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake-nvml)
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(unit_tests ${unit_sources})
+flopwatch_use_layers(unit_tests cli render query record store sources analysis formats os core)
+target_include_directories(unit_tests PRIVATE .)
+target_link_libraries(unit_tests PRIVATE GTest::gmock GTest::gtest_main ZLIB::ZLIB)
+set_source_files_properties(support/files.cpp PROPERTIES
+  COMPILE_DEFINITIONS FLOPWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB nvml_include ${FLOPWATCH_DEPS}/nvml/targets/*/include)
+if(nvml_include)
+  set_source_files_properties(sources/nvml_api_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${nvml_include}")
+endif()

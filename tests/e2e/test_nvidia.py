@@ -1,0 +1,309 @@
+"""The real loading path, against a scripted libnvidia-ml.so.1."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from harness import BUILD, MIB, ROOT, can_unshare, children, finding_ids, needs, wait_for
+
+HEALTH_FIELDS = [
+    f"field{number}=0" for number in (3, 4, 29, 30, 38, 45, 52, 59, 74, 75, 94, 142, 143, 144, 145)
+]
+on_the_host = pytest.mark.skipif(
+    os.readlink("/proc/self/ns/pid") != "pid:[4026531836]",
+    reason="inside a container, GPUs are not told by pid",
+)
+
+
+def record(fw, *words, key="gpu_power", samples=8, **options):
+    job = fw.start(*words, **options)
+    fw.wait_for_samples(key, samples)
+    fw.finish(job)
+    return fw.json("report")
+
+
+def means(gpu):
+    return {key: statistics["mean"] for key, statistics in gpu["metrics"].items()}
+
+
+def test_a_healthy_gpu_gives_every_metric_in_base_units(fw, driver):
+    driver.set(*HEALTH_FIELDS, "field82=70", "gpm20=100", "gpm21=200", "gpm60=300", "gpm61=400", "reasons=4")
+    report = record(fw)
+    gpu = report["gpus"][0]
+    listed = {m["key"] for m in fw.json("catalogue")["metrics"] if m["group"].startswith("gpu-")}
+    assert listed - gpu["metrics"].keys() == {"gpu_bottleneck"}
+    expected = {
+        "gpu_utilization": 0.98,
+        "gpu_sm_active": 0.87,
+        "gpu_tensor_active": 0.55,
+        "gpu_dram_active": 0.35,
+        "gpu_power": 650,
+        "gpu_sm_clock": 1980e6,
+        "gpu_memory_used": 40960 * MIB,
+        "gpu_memory_ratio": 0.5,
+        "gpu_temperature": 60,
+        "gpu_memory_temperature": 70,
+        "gpu_pcie_tx": 100 * MIB,
+        "gpu_pcie_rx": 200 * MIB,
+        "gpu_nvlink_rx": 300 * MIB,
+        "gpu_nvlink_tx": 400 * MIB,
+    }
+    assert {key: means(gpu)[key] for key in expected} == pytest.approx(expected, rel=0.002)
+    assert (gpu["gpu"], gpu["uuid"], gpu["name"], gpu["pci_address"]) == (
+        "0",
+        "GPU-0abc",
+        "Simulated H100",
+        "0000:9b:00.0",
+    )
+    assert gpu["energy_joules"] == pytest.approx(650 * report["job"]["duration_seconds"], rel=0.25)
+    assert (report["verdict"]["state"], report["findings"]) == ("compute", [])
+    assert report["nodes"][0]["inventory"]["driver_cuda_version"] == "13.1"
+    state = fw.series("gpu_bottleneck")[0]
+    assert state["states"][state["last"]] == "compute"
+
+
+def test_a_starved_gpu_is_explained_from_the_host(fw, driver):
+    driver.set("utilization=34", "gpm1=34", "gpm2=30", "gpm5=14", "gpm10=10")
+    slurm = {"SLURM_JOB_ID": "1", "SLURM_CPUS_ON_NODE": "1"}
+    (fw.folder / "lenient.toml").write_text(
+        "thresholds.cores_saturated = 0.2"
+    )  # The test may share its core.
+    summary = fw(
+        "run",
+        "--config",
+        "lenient.toml",
+        "--interval",
+        "200ms",
+        "--",
+        BUILD / "bench/workload",
+        "burn",
+        1,
+        env=slurm,
+    ).stderr
+    assert "Starved: the GPU waited for the host" in summary and "Try more cores" in summary
+
+
+def test_an_older_card_gets_by_without_profiling_counters(fw, driver):
+    driver.set(
+        "gpm=0",
+        "memory_busy=95",
+        "fail.memory_v2=13",
+        "field138.rate=1000000",
+        "field91=2",
+        "field163=3",
+        "field82=0",
+    )
+    report = record(fw)
+    gpu = means(report["gpus"][0])
+    assert report["verdict"]["state"] == "memory"
+    assert (gpu["gpu_pcie_rx"], gpu["gpu_memory_used"], gpu["gpu_nvlink_crc_errors"]) == (1e6, 41440 * MIB, 6)
+    assert gpu["gpu_nvlink_tx"] == pytest.approx(1.024e9, rel=0.25)
+    assert not {"gpu_sm_active", "gpu_memory_temperature", "gpu_nvlink_rx"} & gpu.keys()
+
+
+def test_known_fault_an_unsupported_metric_is_the_only_one_missing(fw, driver):
+    driver.set("fail.power=3", "fail.energy=3", "gpm3=nan")
+    report = record(fw, key="gpu_temperature")
+    gpu = report["gpus"][0]
+    assert not {"gpu_power", "gpu_energy", "gpu_sm_occupancy"} & gpu["metrics"].keys()
+    assert gpu["energy_joules"] is None and means(gpu)["gpu_utilization"] == 0.98
+    assert report["losses"].keys() <= {"source_late"}
+
+
+def test_known_fault_impossible_readings_are_dropped_and_counted(fw, driver):
+    driver.set("utilization=808334905")
+    report = record(fw)
+    assert "gpu_utilization" not in report["gpus"][0]["metrics"]
+    assert report["losses"]["impossible_value"] >= 8
+
+
+def test_profiling_counters_can_stop_and_start_again(fw, driver):
+    job = fw.start()
+    fw.wait_for_samples("gpu_sm_active", 2)
+    driver.set("fail.gpm_sample=4")
+    fw.wait_for_samples("gpu_power", len(fw.series("gpu_power")[0]["points"]) + 25)
+    driver.set("fail.gpm_sample=0", "gpm2=50")
+    wait_for(lambda: fw.series("gpu_sm_active")[0]["last"] == 0.5)
+    fw.finish(job)
+    metrics = fw.json("report")["gpus"][0]["metrics"]
+    assert metrics["gpu_sm_active"]["coverage"] < metrics["gpu_power"]["coverage"] - 0.1
+
+
+@pytest.mark.parametrize(
+    "fault, finding", [("fail=15", "gpu_lost"), ("fail.power=hang", "source_stalled")], ids=["lost", "hung"]
+)
+def test_known_fault_one_sick_gpu_of_eight_costs_only_its_own_series(fw, driver, fault, finding):
+    driver.set("gpus=8")
+    job = fw.start("--gpus", "all")
+    wait_for(lambda: len(fw.wait_for_samples("gpu_power", 3)) == 8)
+    driver.set(f"3.{fault}")
+    wait_for(lambda: fw.json("report")["findings"])
+    fw.wait_for_samples("gpu_power", len(fw.series("gpu_power")[0]["points"]) + 5, "--gpu", "0,7")
+    fw.finish(job)
+
+    report = fw.json("report")
+    assert [gpu["gpu"] for gpu in report["gpus"]] == list("01234567")
+    assert finding_ids(report) == [finding]
+    assert [gpu["uuid"] for gpu in report["findings"][0]["gpus"]] == ["GPU-3abc"]
+    counts = [len(line["points"]) for line in fw.series("gpu_power")]
+    assert counts.pop(3) <= min(counts) - 3
+    assert (report["job"]["state"], report["verdict"]["state"]) == ("succeeded", "compute")
+
+
+def test_a_gpu_that_was_lost_before_the_job_keeps_its_place(fw, driver):
+    driver.set("gpus=3", "1.fail=15")
+    report = record(fw, env={"CUDA_VISIBLE_DEVICES": "1,2"})
+    assert [(gpu["gpu"], gpu["state"]) for gpu in report["gpus"]] == [("1", "unknown"), ("2", "compute")]
+    assert finding_ids(report) == ["gpu_lost"]
+
+
+def test_a_crash_in_the_driver_costs_only_the_gpu_readings(fw, driver):
+    job = fw.start()
+    fw.wait_for_samples("gpu_power", 3)
+    driver.set("fail.power=crash")
+    wait_for(lambda: fw.json("report")["findings"])
+    assert "recorder crashed" in fw.finish(job)
+    report = fw.json("report")
+    assert (report["job"]["state"], len(report["workers"]), means(report["gpus"][0])["gpu_power"]) == (
+        "succeeded",
+        1,
+        650,
+    )
+
+
+def test_known_fault_xids_are_timed_events(fw, driver):
+    job = fw.start()
+    fw.wait_for_samples("gpu_xid_errors", 2)
+    driver.set("xids=31 79 9999")
+    wait_for(lambda: len(fw.json("report")["events"]) == 3)
+    fw.finish(job)
+    report = fw.json("report")
+    assert [(event["code"], event["class"], event["gpu"]) for event in report["events"]] == [
+        (31, "user", "0"),
+        (79, "hardware", "0"),
+        (9999, None, "0"),
+    ]
+    assert finding_ids(report) == ["xid_hardware", "xid_user", "xid"]
+    assert fw.series("gpu_xid_errors")[0]["last"] == 3
+
+
+def test_known_fault_mig_slices_are_apart_and_the_board_counts_once(fw, driver):
+    driver.set(
+        "0.slices=1 2 3",
+        "0/2.gpm1=20",
+        "0/2.gpm2=15",
+        "0/2.gpm5=1",
+        "0/2.memory_mib=1024",
+        "xids=31",
+        "xid_instance=3",
+    )
+    report = record(fw, env={"CUDA_VISIBLE_DEVICES": "MIG-0-1,MIG-0-2"}, key="gpu_sm_active", samples=3)
+    assert [(gpu["gpu"], gpu["mig"], gpu["state"]) for gpu in report["gpus"]] == [
+        ("0", "1", "compute"),
+        ("0", "2", "starved"),
+    ]
+    assert means(report["gpus"][1])["gpu_memory_used"] == 1024 * MIB
+    assert [gpu["energy_joules"] is None for gpu in report["gpus"]] == [False, True]
+    assert [line["mean"] for line in fw.series("gpu_power", "--total")] == [650]
+    assert report["events"] == [], "the Xid was another tenant's"
+
+
+def test_known_fault_a_job_sees_its_gpu_as_zero_behind_a_device_cgroup(fw, driver):
+    driver.set("gpus=4", "fail.handle=17", "2.fail.handle=0")
+    assert [gpu["uuid"] for gpu in record(fw)["gpus"]] == ["GPU-2abc"]
+
+
+@on_the_host
+def test_with_no_allocation_the_gpus_are_those_where_its_processes_appear(fw, driver):
+    del fw.env["CUDA_VISIBLE_DEVICES"]
+    driver.set("gpus=3", f"0.pids={os.getpid()}")
+    job = fw.start()
+    fw.wait_for_samples("cpu_time", 4)
+    assert fw.json("report")["gpus"] == []
+    driver.set("2.pids=" + "4000000 " * 40 + str(children(job.pid)[0]))
+    fw.wait_for_samples("gpu_power", 3)
+    fw.finish(job)
+    report = fw.json("report")
+    assert [(gpu["gpu"], gpu["attribution"]) for gpu in report["gpus"]] == [("2", "process")]
+    assert report["findings"] == []
+
+
+@on_the_host
+def test_known_fault_a_shared_gpu_is_marked(fw, driver):
+    driver.set(f"pids={os.getpid()}")
+    assert finding_ids(record(fw)) == ["gpu_shared"]
+
+
+@pytest.mark.skipif(not can_unshare("-Urpf", "--mount-proc"), reason="needs user namespaces")
+def test_known_fault_in_a_container_the_drivers_pids_are_not_ours(fw, driver):
+    driver.set("gpus=2", "0.pids=2 3", "1.pids=77777")
+    fw(
+        "run",
+        "--",
+        "sleep",
+        0.3,
+        prefix=["unshare", "-Urpf", "--mount-proc"],
+        env={"CUDA_VISIBLE_DEVICES": "1"},
+    )
+    assert [gpu["gpu"] for gpu in fw.json("report")["gpus"]] == ["1"]
+
+
+def test_a_driver_that_will_not_start_is_named(fw, driver):
+    driver.set("fail.init=18")
+    fw("run", "--", "sleep", 0.2)
+    assert "without a reboot" in fw.json("report")["findings"][0]["message"]
+
+
+def test_nvidias_own_stub_is_a_machine_without_a_driver(fw):
+    stub = BUILD / "deps/nvml/lib/stubs/libnvidia-ml.so"
+    needs(stub.exists(), "NVIDIA's stub library, from conda-forge")
+    (fw.folder / "libnvidia-ml.so.1").symlink_to(stub)
+    result = fw("run", "-q", "--", "sleep", 0.2, env={"LD_LIBRARY_PATH": str(fw.folder)})
+    assert (result.stdout, result.stderr) == ("", "")
+    report = fw.json("report")
+    assert (report["gpus"], report["findings"], report["job"]["state"]) == ([], [], "succeeded")
+
+
+FAKE_LOADS = """#!/bin/sh
+case $1 in
+  matmul) scene='utilization=98 gpm1=98 gpm2=90 gpm5=80 gpm10=20' ;;
+  copy) scene='utilization=98 gpm1=98 gpm2=90 gpm5=0 gpm10=80' ;;
+  tiny) scene='utilization=98 gpm1=98 gpm2=1 gpm5=0 gpm10=0' ;;
+  starved) scene='utilization=25 gpm1=25 gpm2=22 gpm5=20 gpm10=5' ;;
+esac
+printf '%s\\n' $scene >> "$FAKE_NVML_SCRIPT"
+sleep "$2"
+"""
+FAKE_SMI = """#!/bin/sh
+case $* in *uuid,name*) echo 'GPU-0abc, Simulated H100, 0.0'; exit ;; esac
+while :; do
+  busy=$(sed -n 's/^utilization=//p' "$FAKE_NVML_SCRIPT" | tail -1)
+  echo "$(date '+%Y/%m/%d %H:%M:%S.%3N'), $busy, 40, 40960, $SMI_WATTS, 700.00, 60, [N/A]"
+  sleep 0.1
+done
+"""
+
+
+@pytest.mark.parametrize("watts, status", [("650.00", 0), ("300.00", 3)])
+def test_gpu_check_tells_agreement_from_disagreement(fw, driver, watts, status):
+    for name, text in (("loads", FAKE_LOADS), ("nvidia-smi", FAKE_SMI)):
+        (fw.folder / name).write_text(text)
+        (fw.folder / name).chmod(0o755)
+    command = [
+        sys.executable,
+        ROOT / "tools/gpu_check/gpu_check.py",
+        BUILD,
+        "--seconds",
+        "1.5",
+        "--loads",
+        fw.folder / "loads",
+    ]
+    result = subprocess.run(
+        command,
+        env={**fw.env, "PATH": f"{fw.folder}:{fw.env['PATH']}", "SMI_WATTS": watts},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    assert result.stdout.count("FAIL") == result.stdout.count("FAIL gpu_power ") == (4 if status else 0)

@@ -1,0 +1,70 @@
+"""Under a real Slurm."""
+
+import os
+import subprocess
+
+import pytest
+from harness import BINARY, BUILD, MIB, ROOT, WORKLOAD, can_unshare, needs
+
+NAMESPACES = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
+JOBS = f"""
+sbatch --wait -J ranks -n2 -c2 --mem=1G --gres=gpu:2 -o ranks.txt <<'END'
+#!/bin/sh
+srun {BINARY} run --interval 100ms -- sh -c 'sleep 0.5; {WORKLOAD} burn 0.5'
+END
+{BINARY} run -- srun --mem=1G sleep 0.1 2> outside.txt
+cat > listener.sh <<'END'
+trap 'echo USR1' USR1
+trap 'echo TERM; exit 9' TERM
+touch ready
+while :; do sleep 0.05; done
+END
+srun -J signalled --mem=1G {BINARY} run -- sh listener.sh > signals.txt 2>&1 &
+until [ -e ready ]; do sleep 0.1; done
+scancel --signal=USR1 --name=signalled
+until grep -q USR1 signals.txt; do sleep 0.1; done
+sleep 0.5
+scancel --name=signalled
+wait
+"""
+
+
+def test_srun(fw, driver):
+    needs((BUILD / "deps/slurm").exists(), "Slurm's packages")
+    if os.geteuid() != 0 or not can_unshare(*NAMESPACES):
+        needs(False, "root, to keep Slurm in namespaces of its own")
+    driver.set("gpus=4")
+    del fw.env["CUDA_VISIBLE_DEVICES"]
+    command = [
+        "unshare",
+        *NAMESPACES,
+        ROOT / "tests/e2e/one_node_slurm.sh",
+        BUILD / "deps/slurm",
+        "sh",
+        "-c",
+        JOBS,
+    ]
+    subprocess.run(command, env=fw.env, cwd=fw.folder, timeout=120, check=True)
+
+    assert (fw.folder / "ranks.txt").read_text().count("More: flopwatch") == 1
+    report = fw.json("report", "1")
+    assert (report["job"]["id"], report["job"]["name"], report["job"]["state"]) == (
+        "testbed-1",
+        "ranks",
+        "succeeded",
+    )
+    assert [gpu["gpu"] for gpu in report["gpus"]] == ["0", "1"]
+    (worker,) = report["workers"]
+    assert (
+        worker["node"],
+        worker["metrics"]["cpu_request"]["max"],
+        worker["metrics"]["memory_request"]["max"],
+    ) == ("gpu001", 4, 1024 * MIB)
+    assert worker["cpu_seconds"] == pytest.approx(1, abs=0.06)
+
+    assert "srun [options] flopwatch run" in " ".join((fw.folder / "outside.txt").read_text().split())
+    heard = [
+        line for line in (fw.folder / "signals.txt").read_text().splitlines() if line in ("USR1", "TERM")
+    ]
+    assert heard == ["USR1", "TERM"]
+    assert fw.json("report", "signalled")["job"]["exit_code"] == 9

@@ -1,0 +1,34 @@
+#include <gtest/gtest.h>
+
+#include "render/csv.h"
+#include "render/text_table.h"
+
+namespace fw {
+namespace {
+
+TEST(Csv, TextNeverStartsAFormula) {
+  EXPECT_EQ(csv_text_cell("=1+1"), "'=1+1");
+  EXPECT_EQ(csv_text_cell("\t@SUM(A1)"), "' @SUM(A1)");
+  EXPECT_EQ(csv_text_cell("a,\"b\"\nc"), "\"a,\"\"b\"\" c\"");
+}
+
+TEST(Terminal, WrapsUnderItsLead) {
+  EXPECT_EQ((Terminal{.width = 12}.wrap("→ ", "one two three")), "→ one two\n  three\n");
+}
+
+TEST(Terminal, WidthIgnoresColourAndCountsWideCharacters) {
+  EXPECT_EQ(display_width(Terminal{.colour = true}.paint(Colour::kRed, "é训")), 3U);
+  EXPECT_EQ(clipped("größer als", 5), "größ…");
+}
+
+TEST(Terminal, ASparklineShowsGapsAsGaps) { EXPECT_EQ(sparkline({0, std::nullopt, 1}, 0, 1), "▁ █"); }
+
+TEST(TextTable, MissingIsADashAndAnEmptyColumnIsLeftOut) {
+  TextTable table({{"GPU"}, figures("Power"), figures("SM")});
+  table.add({"0", "70 W", ""});
+  table.add({"1", "", ""});
+  EXPECT_EQ(table.render({}), "GPU  Power\n0     70 W\n1        -\n");
+}
+
+}  // namespace
+}  // namespace fw
