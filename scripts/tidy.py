@@ -14,6 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
+# The build's flags are GCC's, and its standard library uses functions that it has itself deprecated.
+CLANG_FLAGS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "flopwatch" / "tidy-passed"
 
 
@@ -35,7 +37,7 @@ def check(path: Path, build: str, setup: bytes) -> bool:
     mark = PASSED / digest.hexdigest()
     if mark.exists():
         return True
-    command = [TIDY, "--quiet", "-p", build, "--extra-arg=-Wno-unknown-warning-option", str(path)]
+    command = [TIDY, "--quiet", "-p", build, *CLANG_FLAGS, str(path)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)

@@ -68,6 +68,8 @@ GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, co
 
 WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const HostHistory& history) {
   WorkerAssessment result{worker.labels, {worker, range}, history.over({&range, 1})};
+  for (const Series& series : worker.series)
+    result.last_seen = std::max(result.last_seen, series.points.back().time);
   result.cpu_seconds = result.metrics.increase("cpu_time");
   result.memory_peak = result.metrics.max("memory_usage");
   // The kernel's mark counts from the start of the recording, and stops if strangers join the cgroup.

@@ -39,6 +39,7 @@ struct GpuAssessment {
   GpuTimeline timeline;
   std::map<GpuState, GpuActivity> activity_by_state;
   std::optional<HostLoad> host_while_starved;
+  Millis held = 0;
   std::optional<Energy> energy;  // The board's, and so given for only one of its slices.
   bool unused = false;           // It did nothing while others worked.
 
@@ -51,6 +52,7 @@ struct WorkerAssessment {
   HostLoad load;
   std::optional<double> cpu_seconds, memory_peak;
   bool memory_peak_is_lower_bound = true;
+  Millis last_seen = 0;
 
   // What it may use before it is killed or over its request.
   std::optional<double> memory_capacity() const;

@@ -8,7 +8,12 @@ namespace fw {
 
 struct Energy {
   double joules = 0;
-  bool is_estimate = false;  // Mostly from power samples, rather than from the device's counter.
+  bool is_estimate = false;  // Much of it is from power samples, rather than from the device's counter.
+  bool is_partial = false;   // Some of the time was not measured, so the truth is higher.
+
+  void add(const Energy& more) {
+    *this = {joules + more.joules, is_estimate || more.is_estimate, is_partial || more.is_partial};
+  }
 };
 
 // The counter's steps where they are sound, and power over time where it restarted, froze or is missing.

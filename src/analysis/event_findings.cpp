@@ -31,10 +31,22 @@ constexpr EventRule kRules[] = {
      "GPU readings are missing. See whether nvidia-smi works there."},
     {event_kind::kRecorderCrashed, nullptr, "recorder_crashed", Severity::kWarning,
      "The job was not affected. See whether nvidia-smi works there."},
+    {event_kind::kGpuNotFound, nullptr, "gpu_not_found", Severity::kWarning,
+     "nvidia-smi -L lists the GPUs."},
+    {event_kind::kEarlierFailure, nullptr, "earlier_failure", Severity::kWarning,
+     "The job's state is that of its last command."},
     {event_kind::kGpuShared, nullptr, "gpu_shared", Severity::kWarning,
      "Its figures are those of the whole GPU, the other job's work included."},
 };
 // clang-format on
+
+// A driver can take seconds to wake its GPUs, and that is no fault.
+bool is_slow_start(const JobAssessment& job, const Event& stall) {
+  return stall.kind == event_kind::kSourceStalled && stall.labels.contains(label::kDriver) &&
+         std::any_of(job.events.begin(), job.events.end(), [&](const Event& event) {
+           return event.kind == event_kind::kSourceRecovered && event.labels == stall.labels;
+         });
+}
 
 Finding summarise(const JobAssessment& job, const EventRule& rule, const std::vector<const Event*>& events) {
   Finding finding{rule.id, rule.severity, events[0]->text, rule.advice};
@@ -47,8 +59,7 @@ Finding summarise(const JobAssessment& job, const EventRule& rule, const std::ve
     if (is_gpu(event->labels)) gpus.push_back(event->labels);
   }
   std::vector<std::string> details;
-  if (!gpus.empty() && !finding.message.ends_with(name_gpus(job, gpus) + " did not return"))
-    details.push_back(name_gpus(job, gpus));
+  if (!gpus.empty()) details.push_back(name_gpus(job, gpus));
   details.push_back(fmt::format("{}{} into the run",
                                 events.size() > 1 ? fmt::format("{} events, the first ", events.size()) : "",
                                 format_duration(std::max<Millis>(0, events[0]->time - job.job.start))));
@@ -61,6 +72,7 @@ Finding summarise(const JobAssessment& job, const EventRule& rule, const std::ve
 std::vector<Finding> findings_from_events(const JobAssessment& job) {
   std::map<const EventRule*, std::vector<const Event*>> by_rule;
   for (const Event& event : job.events) {
+    if (is_slow_start(job, event)) continue;
     const auto* rule = std::find_if(std::begin(kRules), std::end(kRules), [&](const EventRule& candidate) {
       return event.kind == candidate.kind &&
              (!candidate.fault_class || event.fault_class == candidate.fault_class);

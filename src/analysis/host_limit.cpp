@@ -25,8 +25,13 @@ HostLimit find_host_limit(const HostLoad& load, const Thresholds& limits) {
   if (load.throttled >= limits.cpu_throttled) return HostLimit::kCpuQuota;
   if (load.capacity && *load.cores >= limits.cores_saturated * *load.capacity) return HostLimit::kAllCores;
   if (load.io_pressure >= limits.io_pressure) return HostLimit::kIo;
-  if (load.busiest_process >= limits.cores_saturated && load.busiest_process <= kLittleOverOneCore)
-    return HostLimit::kOneProcess;
+  // A script's commands may each end between two samples, and never show as the busiest.
+  constexpr double kShellsAndACommand = 4;
+  const auto one_at_a_time =
+      load.threads && *load.threads <= kShellsAndACommand && *load.cores <= kLittleOverOneCore ? load.cores
+                                                                                               : std::nullopt;
+  const auto busiest = std::max(load.busiest_process, one_at_a_time);
+  if (busiest >= limits.cores_saturated && busiest <= kLittleOverOneCore) return HostLimit::kOneProcess;
   return load.cpu_pressure >= limits.cpu_pressure ? HostLimit::kOtherPrograms : HostLimit::kNone;
 }
 
@@ -44,8 +49,7 @@ std::string describe_host_limit(HostLimit limit, const HostLoad& load) {
                                         : "",
                          use_of(load));
     case HostLimit::kOneProcess:
-      return fmt::format("The busiest process ran flat out on one core ({}), while the job used {}.",
-                         percent(*load.busiest_process), use_of(load));
+      return fmt::format("One process ran flat out on one core, while the job used {}.", use_of(load));
     case HostLimit::kOtherPrograms:
       return fmt::format("A process was waiting for a core {} of the time, though the job used only {}.",
                          percent(*load.cpu_pressure), use_of(load));

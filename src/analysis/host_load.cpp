@@ -28,6 +28,7 @@ HostLoad HostHistory::over(std::span<const TimeRange> ranges) const {
           .file_read = mean_over(file_read_, ranges),
           .disk_read = mean_over(disk_read_, ranges),
           .disk_write = mean_over(disk_write_, ranges),
+          .threads = mean("process_threads"),
           .capacity_is_reserved = reserved.has_value()};
 }
 

@@ -11,6 +11,7 @@ namespace fw {
 struct HostLoad {
   std::optional<double> cores, capacity, throttled, cpu_pressure, io_pressure, busiest_process, file_read,
       disk_read, disk_write;
+  std::optional<double> threads;
   bool capacity_is_reserved = false;  // Otherwise it is the whole machine.
 };
 

@@ -52,11 +52,21 @@ Verdict conclude(HostLimit limit, const HostLoad& load) {
           {"Fewer cores would probably do as well."}};
 }
 
+bool gpus_were_hidden(const JobAssessment& job) {
+  int unanswered = 0;
+  for (const Event& event : job.events) {
+    if (event.kind == event_kind::kDriverError || event.kind == event_kind::kRecorderCrashed) return true;
+    if (!is_gpu(event.labels) && !event.labels.contains(label::kDriver)) continue;
+    unanswered += (event.kind == event_kind::kSourceStalled) - (event.kind == event_kind::kSourceRecovered);
+  }
+  return unanswered > 0;
+}
+
 std::optional<std::string> describe_memory(const WorkerAssessment& worker) {
-  if (!worker.memory_peak) return std::nullopt;
+  const auto used = worker.metrics.max("memory_usage");
+  if (!used) return std::nullopt;
   const auto capacity = worker.memory_capacity();
-  return fmt::format("Memory peaked at {}{}{}.", worker.memory_peak_is_lower_bound ? "no less than " : "",
-                     byte_size(*worker.memory_peak),
+  return fmt::format("Memory use reached {}{}.", byte_size(*used),
                      capacity ? fmt::format(", of {} reserved", byte_size(*capacity)) : "");
 }
 
@@ -81,6 +91,12 @@ Verdict judge_host(const JobAssessment& job, const Thresholds& limits) {
     const HostLimit limit = find_host_limit(worker->load, limits);
     verdict = conclude(limit, worker->load);
     verdict.evidence.push_back(describe_host_limit(limit, worker->load));
+  }
+  if (gpus_were_hidden(job) && !job.was_oom_killed()) {
+    verdict = {"unknown",
+               "No verdict: the GPU driver could not be read.",
+               verdict.evidence,
+               {"If the job uses no GPU, flopwatch run --gpus none judges the host alone."}};
   }
   if (worker == job.workers.end()) return verdict;
   if (const auto memory = describe_memory(*worker)) verdict.evidence.push_back(*memory);

@@ -61,10 +61,11 @@ void add_odd_gpus(const JobAssessment& job, GpuState leader, Verdict& verdict) {
 
 // What was left out, when it is enough to change how the shares are read.
 void add_caveats(const JobAssessment& job, Verdict& verdict) {
-  Millis start_up = 0, wind_down = 0, judged = 0, working = 0;
+  Millis start_up = 0, wind_down = 0, judged = 0, held = 0, working = 0;
   for (const GpuAssessment& gpu : job.gpus) {
     if (gpu.unused || gpu.timeline.spans.empty()) continue;
     ++working;
+    held += gpu.held;
     start_up += gpu.timeline.start_up ? gpu.timeline.start_up->length() : 0;
     wind_down += gpu.timeline.wind_down ? gpu.timeline.wind_down->length() : 0;
     judged += total_time(gpu.timeline.time_by_state());
@@ -75,7 +76,7 @@ void add_caveats(const JobAssessment& job, Verdict& verdict) {
   if (wind_down * 20 > judged) apart.push_back(format_duration(wind_down / working) + " of wind-down");
   if (!apart.empty()) verdict.evidence.push_back(fmt::format("Not counted: {}.", join(apart, " and ")));
   const double seen =
-      static_cast<double>(start_up + wind_down + judged) / static_cast<double>(working * job.range.length());
+      static_cast<double>(start_up + wind_down + judged) / static_cast<double>(std::max<Millis>(held, 1));
   if (seen < 0.75)
     verdict.evidence.push_back(fmt::format(
         "GPU readings cover only {} of the run, and the shares are of that part.", percent(seen)));

@@ -12,8 +12,9 @@ constexpr std::ptrdiff_t kFewestSamples = 3;
 // How many pulses from one end come before the work settles: the first pulse near the usual
 // level that starts a stretch of about the usual amount of work.
 template <class Iterator>
-std::size_t lead_in(Iterator begin, Iterator end, double usual_level, double mean_level, Millis longest) {
-  const auto distance = [](Iterator from, Iterator to) {
+std::size_t lead_in(const Iterator& begin, const Iterator& end, double usual_level, double mean_level,
+                    Millis longest) {
+  const auto distance = [](const Iterator& from, const Iterator& to) {
     return std::abs(to->covered.end - from->covered.end);
   };
   for (Iterator at = begin; at != end; ++at) {

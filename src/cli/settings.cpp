@@ -12,7 +12,7 @@ constexpr std::size_t kLargestSettings = 1 << 20;
 // As an editor on any system may have saved it.
 Result<std::string> read_text(const std::string& path) {
   const auto bytes = read_file(path, kLargestSettings);
-  if (!bytes) return bytes;
+  if (!bytes) return bytes.error();
   std::string text;
   LineReader lines([&](const Line& line) -> Result<void> {
     text.append(line.text).append("\n");

@@ -25,6 +25,8 @@ inline constexpr const char* kXid = "xid";
 inline constexpr const char* kOomKill = "oom_kill";
 inline constexpr const char* kRestart = "restart";
 inline constexpr const char* kGpuLost = "gpu_lost";
+inline constexpr const char* kGpuNotFound = "gpu_not_found";
+inline constexpr const char* kEarlierFailure = "earlier_failure";
 inline constexpr const char* kGpuShared = "gpu_shared";
 inline constexpr const char* kDriverError = "driver_error";
 inline constexpr const char* kSourceStalled = "source_stalled";
@@ -37,6 +39,7 @@ struct Document {
   std::string kind;
   Labels labels;  // What it describes.
   Labels fields;
+  TimeRange valid;  // The span of the recording that holds it. Stores fill it in.
 };
 
 namespace document_kind {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,8 +63,9 @@ struct JobSummary {
 
 struct Job : JobFacts {
   JobState state = JobState::kUnfinished;
-  Ending ending;             // Without an end record, the time is that of the last sample.
-  Millis latest_launch = 0;  // When the last group of overlapping recordings began.
+  Ending ending;                      // Without an end record, the time is that of the last sample.
+  std::set<std::string> other_names;  // Of its other commands.
+  Millis latest_launch = 0;           // When the last group of overlapping recordings began.
   std::int64_t recordings = 1;
   std::int64_t ended_in_latest_launch = 0;
   Losses losses;

@@ -35,7 +35,7 @@ class [[nodiscard]] Result {
   const T& operator*() const { return *value_; }
   T* operator->() { return &*value_; }
   const T* operator->() const { return &*value_; }
-  T value_or(T fallback) const { return value_ ? *value_ : std::move(fallback); }
+  T value_or(const T& fallback) const { return value_ ? *value_ : fallback; }
   const Error& error() const { return error_; }
 
  private:

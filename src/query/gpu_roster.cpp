@@ -2,13 +2,26 @@
 
 namespace fw {
 
-GpuRoster::GpuRoster(const std::vector<Document>& documents) {
+GpuRoster::GpuRoster(const std::vector<Document>& documents, TimeRange range) : range_(range) {
   for (const Document& document : documents) {
-    if (document.kind != document_kind::kGpu ||
-        !listed_.try_emplace(subject_identity(document.labels), Entry{document}).second)
-      continue;
-    if (document.labels.contains(label::kMig)) ++unseen_slices_[board_identity(document.labels)];
+    if (document.kind != document_kind::kGpu || !document.valid.meets(range)) continue;
+    const auto [entry, is_new] = listed_.try_emplace(subject_identity(document.labels), Entry{document});
+    entry->second.held.push_back(
+        {std::max(document.valid.start, range.start), std::min(document.valid.end, range.end)});
+    if (is_new && document.labels.contains(label::kMig)) ++unseen_slices_[board_identity(document.labels)];
   }
+}
+
+std::vector<TimeRange> GpuRoster::held(const Labels& gpu) const {
+  const auto entry = listed_.find(subject_identity(gpu));
+  if (entry == listed_.end()) return {range_};
+  std::vector<TimeRange> spans = entry->second.held, merged;
+  std::sort(spans.begin(), spans.end(), [](TimeRange a, TimeRange b) { return a.start < b.start; });
+  for (const TimeRange span : spans) {
+    if (merged.empty() || span.start > merged.back().end) merged.push_back(span);
+    merged.back().end = std::max(merged.back().end, span.end);
+  }
+  return merged;
 }
 
 Labels GpuRoster::inventory_of(const Labels& gpu) const {

@@ -13,10 +13,13 @@ namespace fw {
 // The job's GPUs as its inventory lists them, those that gave no reading included.
 class GpuRoster {
  public:
-  explicit GpuRoster(const std::vector<Document>& documents);
+  // Those that it held at some time in `range`.
+  GpuRoster(const std::vector<Document>& documents, TimeRange range);
 
   std::size_t size() const { return listed_.size(); }
   Labels inventory_of(const Labels& gpu) const;
+  // When, within the range, the job held it. A requeued job holds nothing while it waits.
+  std::vector<TimeRange> held(const Labels& gpu) const;
 
   // Feed it the store's GPU subjects in order. A sliced board is held back, and its series join
   // each of its slices. Anything else is returned as it is.
@@ -29,8 +32,10 @@ class GpuRoster {
 
   struct Entry {
     Document document;
+    std::vector<TimeRange> held;
     bool seen = false;
   };
+  TimeRange range_;
   std::map<std::string, Entry> listed_;
   std::map<std::string, int> unseen_slices_;  // By board.
   std::map<std::string, Subject> boards_;

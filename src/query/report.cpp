@@ -14,9 +14,11 @@ namespace {
 class Assessor {
  public:
   Assessor(Report& report, const std::vector<Document>& documents, bool has_peers, const Thresholds& limits)
-      : report_(report), roster_(documents), has_peers_(has_peers), limits_(limits) {
+      : report_(report), roster_(documents, report.lived), has_peers_(has_peers), limits_(limits) {
     for (const Document& document : documents) {
-      if (document.kind != document_kind::kHost && document.kind != document_kind::kDriver) continue;
+      if ((document.kind != document_kind::kHost && document.kind != document_kind::kDriver) ||
+          !document.valid.meets(report.lived))
+        continue;
       const std::string prefix = document.kind == document_kind::kDriver ? "driver_" : "";
       for (const auto& [name, value] : document.fields)
         node(document.labels).inventory.emplace(prefix + name, value);
@@ -24,6 +26,11 @@ class Assessor {
   }
 
   void take(Subject subject) {
+    // An earlier attempt may have run elsewhere.
+    const auto is_in_range = [&](const Series& series) {
+      return report_.range.meets({series.points.front().time, series.points.back().time});
+    };
+    if (std::none_of(subject.series.begin(), subject.series.end(), is_in_range)) return;
     if (is_gpu(subject.labels)) {
       if (const auto gpu = roster_.complete(std::move(subject))) take_gpu(*gpu);
     } else if (subject.labels.contains(label::kWorker)) {
@@ -57,9 +64,14 @@ class Assessor {
     const bool on_host = host_ && host_node_ == label_value(subject.labels, label::kNode);
     GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, on_host ? &*host_ : nullptr, limits_);
     gpu.inventory = roster_.inventory_of(subject.labels);
-    if (counted_boards_.insert(board_identity(subject.labels)).second) {
-      gpu.energy = energy_over(subject.points(Key("gpu_energy").name()),
-                               subject.points(Key("gpu_power").name()), report_.lived);
+    const bool carries_energy = counted_boards_.insert(board_identity(subject.labels)).second;
+    for (const TimeRange held : roster_.held(subject.labels)) {
+      gpu.held += held.length();
+      const auto energy = energy_over(subject.points(Key("gpu_energy").name()),
+                                      subject.points(Key("gpu_power").name()), held);
+      if (!energy || !carries_energy) continue;
+      if (!gpu.energy) gpu.energy.emplace();
+      gpu.energy->add(*energy);
     }
     report_.gpus.push_back(std::move(gpu));
   }
@@ -103,7 +115,7 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   });
 
   Report report;
-  for (const bool has_peers : {GpuRoster(*documents).size() > 1, false}) {
+  for (const bool has_peers : {GpuRoster(*documents, range.lived).size() > 1, false}) {
     report = {};
     report.job = job;
     report.range = range.weighted;

@@ -26,7 +26,8 @@ struct JobTotals {
   std::optional<double> gpu_hours;
   std::optional<Energy> energy;
   std::optional<double> cores, core_capacity, cpu_seconds;
-  std::optional<double> memory_peak, memory_capacity;  // Of the fullest worker.
+  std::optional<double> memory_peak, memory_used,
+      memory_capacity;  // Of the fullest worker. Use has no cache.
   bool memory_peak_is_lower_bound = true;
 };
 

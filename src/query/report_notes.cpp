@@ -32,6 +32,8 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
   constexpr Key kVerdictInputs[] = {"gpu_utilization", "gpu_sm_active",       "gpu_tensor_active",
                                     "gpu_dram_active", "gpu_memory_busy",     "gpu_power",
                                     "gpu_power_limit", "gpu_throttle_reasons"};
+  double held = 1;
+  for (const GpuAssessment& gpu : report.gpus) held += static_cast<double>(gpu.held);
   std::vector<std::string> missing, partial;
   for (const Key key : kVerdictInputs) {
     std::size_t measured = 0;
@@ -39,10 +41,11 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
     for (const GpuAssessment& gpu : report.gpus) {
       const auto covered = gpu.metrics.get(key, &Statistics::coverage);
       measured += covered ? 1 : 0;
-      coverage += covered.value_or(0) / static_cast<double>(report.gpus.size());
+      coverage += covered.value_or(0) * static_cast<double>(report.lived.length()) / held;
     }
     if (measured == 0) missing.emplace_back(key.metric().title);
-    if (measured > 0 && coverage < kNearlyWhole)
+    if (measured > 0 && coverage < kNearlyWhole &&
+        report.lived.length() > 2 * report.job.schedule.interval_at(0))
       partial.push_back(fmt::format("{} ({})", key.metric().title, percent(coverage)));
   }
   if (!missing.empty()) notes.push_back(fmt::format("Not measured: {}.", join(missing, ", ")));
@@ -75,7 +78,8 @@ std::vector<std::string> gather_notes(const Report& report, const std::vector<Do
   std::vector<std::string> notes;
   if (report.job.state == JobState::kUnfinished)
     notes.emplace_back(
-        "The recording has no end: flopwatch was killed, or the machine stopped. How the job ended is "
+        "The recording has no end: flopwatch was killed, the machine stopped, or the store could not be "
+        "written. How the job ended is "
         "unknown.");
   if (!report.job.dated)
     notes.emplace_back("The log has no dates, so times count from its start. --log-start sets it.");

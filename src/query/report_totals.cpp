@@ -9,11 +9,13 @@ void add_to(std::optional<double>& total, std::optional<double> more) {
 
 void total_gpus(const Report& report, JobTotals& totals) {
   std::map<std::string, WeightedMean> means;
+  Millis held = 0;
+  bool lacks_energy = false;
   for (const GpuAssessment& gpu : report.gpus) {
-    if (gpu.energy) {
-      const Energy so_far = totals.energy.value_or(Energy{});
-      totals.energy = {so_far.joules + gpu.energy->joules, so_far.is_estimate || gpu.energy->is_estimate};
-    }
+    held += gpu.held;
+    lacks_energy |= !gpu.energy && !gpu.labels.contains(label::kMig);
+    if (gpu.energy && !totals.energy) totals.energy.emplace();
+    if (gpu.energy) totals.energy->add(*gpu.energy);
     if (gpu.unused) continue;
     for (const auto& [key, statistics] : gpu.metrics.all())
       means[key].add(statistics.mean, statistics.coverage);
@@ -23,9 +25,8 @@ void total_gpus(const Report& report, JobTotals& totals) {
     }
   }
   for (const auto& [key, mean] : means) totals.gpu_means[key] = *mean.value();
-  if (!report.unseen_work)
-    totals.gpu_hours =
-        static_cast<double>(report.gpus.size()) * static_cast<double>(report.lived.length()) / kHour;
+  if (totals.energy) totals.energy->is_partial |= lacks_energy;
+  if (!report.unseen_work) totals.gpu_hours = static_cast<double>(held) / kHour;
 }
 
 }  // namespace
@@ -34,11 +35,15 @@ JobTotals total_up(const Report& report) {
   JobTotals totals;
   total_gpus(report, totals);
   for (const WorkerAssessment& worker : report.workers) {
-    add_to(totals.cores, worker.load.cores);
-    add_to(totals.core_capacity, worker.load.capacity);
+    // The nodes of an earlier attempt were not held beside these.
+    if (worker.last_seen >= report.job.latest_launch || report.lived.end < report.job.latest_launch) {
+      add_to(totals.cores, worker.load.cores);
+      add_to(totals.core_capacity, worker.load.capacity);
+    }
     add_to(totals.cpu_seconds, worker.cpu_seconds);
     if (worker.memory_peak > totals.memory_peak) {
       totals.memory_peak = worker.memory_peak;
+      totals.memory_used = worker.metrics.max("memory_usage");
       totals.memory_capacity = worker.memory_capacity();
       totals.memory_peak_is_lower_bound = worker.memory_peak_is_lower_bound;
     }

@@ -5,6 +5,7 @@
 #include "core/gpu_flags.h"
 #include "core/series_merge.h"
 #include "core/text.h"
+#include "query/gpu_roster.h"
 #include "query/report.h"
 
 namespace fw {
@@ -13,7 +14,21 @@ namespace {
 // Tells which subjects are wanted, and afterwards which wishes matched nothing.
 class SubjectFilter {
  public:
-  explicit SubjectFilter(const SeriesRequest& request) : request_(request) {}
+  SubjectFilter(SeriesRequest request, const std::vector<Document>& documents)
+      : request_(std::move(request)) {
+    seen_["gpu"];
+    for (const Document& document : documents) {
+      if (document.kind != document_kind::kGpu) continue;
+      const std::string name = gpu_display_name(document.labels);
+      std::replace(request_.gpus.begin(), request_.gpus.end(), label_value(document.fields, "mig_uuid"),
+                   name);
+      admits(document.labels);
+      // A slice's power and clocks are its board's.
+      if (document.labels.contains(label::kMig) &&
+          std::count(request_.gpus.begin(), request_.gpus.end(), name) > 0)
+        sliced_boards_.push_back(board_identity(document.labels));
+    }
+  }
 
   bool admits(const Labels& labels) {
     const std::string node = label_value(labels, label::kNode);
@@ -25,7 +40,10 @@ class SubjectFilter {
         !is_gpu(labels) || matches("gpu", request_.gpus,
                                    {gpu_display_name(labels), label_value(labels, label::kGpu),
                                     label_value(labels, label::kUuid)});
-    return by_node && by_worker && by_gpu;
+    const bool for_a_slice =
+        is_gpu(labels) && !labels.contains(label::kMig) &&
+        std::count(sliced_boards_.begin(), sliced_boards_.end(), board_identity(labels)) > 0;
+    return by_node && by_worker && (by_gpu || for_a_slice);
   }
 
   Result<void> check() const {
@@ -49,7 +67,8 @@ class SubjectFilter {
     return std::find_first_of(wanted.begin(), wanted.end(), names.begin(), names.end()) != wanted.end();
   }
 
-  const SeriesRequest& request_;
+  SeriesRequest request_;
+  std::vector<std::string> sliced_boards_;
   std::map<std::string, std::vector<std::string>> seen_;
 };
 
@@ -114,6 +133,13 @@ class LineMaker {
   Millis interval_, step_;
 };
 
+// A GPU that falls silent while the job holds it has not ended, and a total without it would be too
+// low. A point far past the end makes the silence a gap.
+void mark_silence_as_gap(Points& points, Millis held_until, Millis end) {
+  const Point last = points.back();
+  if (held_until - last.time > kGapIntervals * last.interval) points.push_back({end + kDay, last.value, 0});
+}
+
 struct Gathered {
   const Metric* metric;
   SeriesCombiner total;
@@ -139,7 +165,10 @@ void assemble(std::vector<Gathered>& gathered, const LineMaker& maker, bool only
 Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,
                                      const SeriesRequest& request, const Thresholds& limits) {
   const LineMaker maker(job, range, request.aggregation);
-  SubjectFilter filter(request);
+  const auto documents = store.documents(job);
+  if (!documents) return documents.error();
+  const GpuRoster roster(*documents, range.lived);
+  SubjectFilter filter(request, *documents);
   SeriesSelector selector{.range = range.weighted};
   std::vector<Gathered> gathered;
   for (const Metric* metric : request.metrics) {
@@ -149,10 +178,12 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   const auto read = store.series(job, selector, [&](const Subject& subject) {
     if (!filter.admits(subject.labels)) return;
     for (Gathered& one : gathered) {
-      const Points points = shown_points(subject, *one.metric);
+      Points points = shown_points(subject, *one.metric);
       auto line = maker.from_points(*one.metric, subject.labels, points);
       if (!line) continue;
       one.lines.push_back(std::move(*line));
+      if (is_gpu(subject.labels) && one.metric->kind != Kind::kCounter)
+        mark_silence_as_gap(points, roster.held(subject.labels).back().end, range.lived.end);
       one.total.add(points);
     }
   });

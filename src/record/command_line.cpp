@@ -15,6 +15,14 @@ constexpr std::size_t kLongestCommand = 8192;
 bool names_a_secret(std::string_view name) {
   while (!name.empty() && !is_letter(name.back())) name.remove_suffix(1);
   const std::string text = lower(name);
+  for (const std::string_view harmless :
+       {"eos", "bos", "pad", "unk", "sep", "cls", "mask", "stop", "sort", "label", "text"}) {
+    const std::string_view bare =
+        std::string_view(text).substr(std::min(text.find_first_not_of('-'), text.size()));
+    if (bare.starts_with(harmless) &&
+        is_one_of(bare.substr(harmless.size()), {"-token", "_token", "-key", "_key"}))
+      return false;
+  }
   const std::string_view last = std::string_view(text).substr(text.find_last_of("-_.\"'{") + 1);
   if (is_one_of(last, {"pass", "pw", "pwd", "auth", "key", "pat"})) return true;
   for (const std::string_view ending :

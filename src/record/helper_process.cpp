@@ -25,7 +25,11 @@ void become_helper(const Channel& control, const Channel& witness) {
   for (int standard = 0; standard < 3; ++standard) ::open("/dev/null", O_RDWR);
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);  // A crash must not leave a core among the job's files.
-  ::mallopt(M_ARENA_MAX, 1);           // Each arena takes 64 MiB of any limit on address space.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;  // We keep each process's files open.
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+  ::mallopt(M_ARENA_MAX, 1);  // Each arena takes 64 MiB of any limit on address space.
 }
 
 void witness_in_background(Channel& supervisor) {

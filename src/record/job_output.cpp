@@ -57,6 +57,8 @@ bool JobOutput::rescue(const Error& cause) {
 
 bool JobOutput::finish(const Ending& ending) {
   const auto finished = writer_->finish(ending);
+  if (finished && !path_exists(folder_))
+    return rescue(fail("{} was removed while the job ran", printable(folder_)));
   return finished || rescue(finished.error());
 }
 

@@ -5,19 +5,19 @@
 #include <cstring>
 
 #include "core/text.h"
-#include "os/files.h"
+
 #include "record/job_output.h"
 #include "record/sampler.h"
+#include "record/summary_duty.h"
 #include "sources/all_sources.h"
 #include "sources/schedulers/unseen_work.h"
-#include "store/folder/folder_store.h"
+#include "store/folder/layout.h"
 
 namespace fw {
 namespace {
 
-// These leave room for the summary within the supervisor's limit.
+// Leaves room for the summary within the supervisor's limit.
 constexpr Millis kLongestWaitForSources = 500;
-constexpr Millis kLongestWaitForRanks = 600;
 
 void send_text(const Channel& supervisor, std::string_view text) {
   for (; !text.empty(); text.remove_prefix(std::min(text.size(), Channel::kLargestMessage)))
@@ -78,45 +78,6 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, Channel& supervisor,
   }
 }
 
-struct StoredJob {
-  FolderStore store;
-  Job job;
-};
-
-std::optional<StoredJob> read_back(const RunPlan& plan, const JobOutput& output) {
-  FolderStore store = FolderStore::of_job_folder(output.folder(), plan.clock.now());
-  auto page = store.jobs({}, {});
-  if (!page || page->jobs.empty()) return std::nullopt;
-  return StoredJob{std::move(store), std::move(page->jobs[0])};
-}
-
-// The job, if this is the one recorder that prints it: rank 0 where there are ranks, else the last to end.
-std::optional<StoredJob> job_to_summarise(const RunPlan& plan, const JobOutput& output) {
-  const Launch& launch = plan.launch;
-  if (launch.rank.value_or(0) != 0) return std::nullopt;
-  auto stored = read_back(plan, output);
-  if (!stored || !plan.id_is_shared) return stored;
-  if (launch.rank) {
-    constexpr Millis kPollInterval = 40;
-    const auto others_remain = [&] {
-      return stored &&
-             (stored->job.state == JobState::kRunning || stored->job.ended_in_latest_launch < launch.ranks);
-    };
-    for (const Millis until = plan.clock.now() + kLongestWaitForRanks;
-         launch.ranks > 1 && others_remain() && plan.clock.now() < until;) {
-      sleep_for(kPollInterval);
-      stored = read_back(plan, output);
-    }
-    return stored;
-  }
-  if (stored->job.state == JobState::kRunning) return std::nullopt;
-  if (stored->job.recordings == 1) return stored;
-  // Two that end together both see a finished job. Only one can create the file.
-  const bool claimed = static_cast<bool>(
-      create_new_file(fmt::format("{}/shown-{}", output.folder(), stored->job.latest_launch)));
-  return claimed ? std::move(stored) : std::nullopt;
-}
-
 }  // namespace
 
 void record_job(const RunPlan& plan, Channel& supervisor, std::optional<int> crash_signal) {
@@ -127,15 +88,16 @@ void record_job(const RunPlan& plan, Channel& supervisor, std::optional<int> cra
   output.write(opening_tick(plan, crash_signal));
   const auto ending = sample_until_end(plan, supervisor, output, !crash_signal);
   if (ending && !output.finish(*ending)) return;
-  auto stored = ending ? job_to_summarise(plan, output) : std::nullopt;
+  auto stored = ending ? job_to_summarise(plan, output.folder(), *ending) : std::nullopt;
   if (stored && plan.options.summarise) {
     send_text(supervisor, plan.options.summarise(stored->store, stored->job,
                                                  output.store() == plan.options.store ? "" : output.store()));
   }
   output.close();
-  if (stored && plan.options.keep_summary && stored->job.recordings == 1) {
-    if ((stored = read_back(plan, output))) plan.options.keep_summary(stored->store, stored->job);
-  }
+  // With many recordings, the first list works the summary out.
+  if (!stored || !plan.options.keep_summary || recordings_in(output.folder()).size() > 1) return;
+  stored = read_back(plan, output.folder());
+  if (stored) plan.options.keep_summary(stored->store, stored->job);
 }
 
 }  // namespace fw

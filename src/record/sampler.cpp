@@ -26,6 +26,7 @@ struct Sampler::Worker {
   std::optional<Occasion> question;
   std::optional<Readings> answer;
   std::optional<Millis> busy_since;
+  Millis last_stamp = -kForever;
   std::uint64_t round = 0;
   bool retired = false, stalled = false;
 
@@ -34,17 +35,13 @@ struct Sampler::Worker {
     while (true) {
       asked.wait(lock, [&] { return question || retired; });
       if (retired) return;
-      Readings readings(*std::exchange(question, {}));
+      Readings readings(*std::exchange(question, {}), clock);
       lock.unlock();
       source->sample(readings);
-      const Millis finished = clock.now();
       lock.lock();
-      if (round == shared.round) {
-        if (--shared.awaited == 0 || !readings.discovered.empty()) shared.answered.notify_one();
-      } else {
-        // Late readings describe the moment when they came, not the one that asked for them.
-        for (Batch& batch : readings.tick.batches) batch.time = finished;
-      }
+      if (round == shared.round && (--shared.awaited == 0 || !readings.discovered.empty()))
+        shared.answered.notify_one();
+      last_stamp = readings.occasion.time;
       answer = std::move(readings);
     }
   }
@@ -98,7 +95,7 @@ void Sampler::collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<So
     tick.events.push_back({.time = clock_.now(),
                            .kind = event_kind::kSourceRecovered,
                            .labels = worker.subject,
-                           .text = fmt::format("Readings of {} are back", worker.name)});
+                           .text = fmt::format("Reading {} works again", worker.name)});
   }
   worker.busy_since.reset();
   worker.retired = readings.source_is_done;
@@ -114,7 +111,7 @@ void Sampler::note_if_stalled(Worker& worker, const Occasion& occasion, Tick& ti
   tick.events.push_back({.time = *worker.busy_since,
                          .kind = event_kind::kSourceStalled,
                          .labels = worker.subject,
-                         .text = fmt::format("A query about {} did not return", worker.name)});
+                         .text = fmt::format("Reading {} stalled", worker.name)});
 }
 
 Tick Sampler::sample(const Occasion& occasion, Millis patience) {
@@ -134,6 +131,7 @@ Tick Sampler::sample(const Occasion& occasion, Millis patience) {
       worker->question = occasion;
       // One found during the round is asked later than the rest, and its counters must say when.
       if (!discovered.empty()) worker->question->time = std::max(occasion.time, clock_.now());
+      worker->question->time = std::max(worker->question->time, worker->last_stamp + 1);
       worker->busy_since = worker->question->time;
       worker->round = round;
       ++shared_->awaited;

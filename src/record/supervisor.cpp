@@ -1,5 +1,6 @@
 #include "record/supervisor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,6 +11,8 @@
 #include <cstring>
 
 #include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "os/kernel_file.h"
 #include "record/command_process.h"
 #include "record/helper_process.h"
 #include "record/recorder.h"
@@ -22,6 +25,7 @@ namespace {
 constexpr Millis kLongestWaitForStore = 50;
 constexpr Millis kLongestExitDelay = 1700;
 constexpr Millis kLongestWaitForStderr = 100;
+constexpr int kAnyChange = WNOHANG | WUNTRACED | WCONTINUED;
 
 // Gives up on a reader that has stopped, since signals must still be passed on.
 void print(std::string_view text) {
@@ -36,6 +40,23 @@ void print(std::string_view text) {
 bool is_pending(int signal) {
   sigset_t pending;
   return ::sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;
+}
+
+bool is_a_shells_foreground_job() {
+  const Fd terminal(::open("/dev/tty", O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  return terminal && ::tcgetpgrp(terminal.get()) == ::getpid() && ::getsid(0) != ::getpid();
+}
+
+// Programs tell their parent that they are ready this way. Sent back, the signal would kill them.
+void tell_parent(int signal) {
+  const std::string status = read_or_empty(fmt::format("/proc/{}/status", ::getppid()));
+  for (const char* set : {"SigCgt", "SigBlk"}) {
+    const std::string_view mask = text_field(status, set).value_or("");
+    const auto low_bits = parse_integer(mask.substr(mask.size() - std::min<std::size_t>(mask.size(), 8)), 16);
+    if ((low_bits.value_or(0) >> (signal - 1) & 1) == 0) continue;
+    ::kill(::getppid(), signal);
+    return;
+  }
 }
 
 class Supervisor {
@@ -78,8 +99,11 @@ class Supervisor {
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) asked_to_stop_ = true;
     if (number == SIGCONT) asked_to_stop_ = false;
     const bool from_terminal = signal.ssi_code == SI_KERNEL && number != SIGHUP && number != SIGALRM;
+    if (number == SIGTSTP && command_is_stopped_) stop_with_command(number);
     if (!witness_saw(helper_.witness, signal).value_or(from_terminal)) {
-      if (signal.ssi_code == SI_QUEUE) {
+      if (static_cast<pid_t>(signal.ssi_pid) == command_.pid() && (number == SIGUSR1 || number == SIGUSR2)) {
+        tell_parent(number);
+      } else if (signal.ssi_code == SI_QUEUE) {
         ::sigqueue(command_.pid(), number, sigval{.sival_int = signal.ssi_int});
       } else {
         ::kill(command_.pid(), number);
@@ -96,12 +120,12 @@ class Supervisor {
   // Children that we inherited stay unreaped, as they would without us: their CPU time is not the job's.
   pid_t next_changed_child(int& status) const {
     const std::vector<pid_t>& inherited = plan_.job.tree.outsiders;
-    if (inherited.empty()) return ::waitpid(-1, &status, WNOHANG | WUNTRACED);
+    if (inherited.empty()) return ::waitpid(-1, &status, kAnyChange);
     std::vector<pid_t> children = children_of(::getpid());
     children.insert(children.end(), {command_.pid(), helper_.pid});
     for (const pid_t child : children) {
       const bool is_ours = child > 0 && std::count(inherited.begin(), inherited.end(), child) == 0;
-      if (is_ours && ::waitpid(child, &status, WNOHANG | WUNTRACED) > 0) return child;
+      if (is_ours && ::waitpid(child, &status, kAnyChange) > 0) return child;
     }
     return 0;
   }
@@ -109,21 +133,24 @@ class Supervisor {
   void reap() {
     int status = 0;
     for (pid_t pid = 0; (pid = next_changed_child(status)) > 0;) {
-      if (pid == command_.pid() && WIFSTOPPED(status)) {
-        stop_with_command(WSTOPSIG(status));
+      const bool has_ended = WIFEXITED(status) || WIFSIGNALED(status);
+      if (pid == command_.pid() && !has_ended) {
+        command_is_stopped_ = WIFSTOPPED(status);
+        if (command_is_stopped_) stop_with_command(WSTOPSIG(status));
       } else if (pid == command_.pid()) {
         ending_ = ending_of(status, plan_.clock.now());
         helper_.control.send_value(*ending_);
-      } else if (pid == helper_.pid && !WIFSTOPPED(status)) {
+      } else if (pid == helper_.pid && has_ended) {
         replace_helper(status);
       }
     }
   }
 
   // A shell learns of Ctrl-Z from our stopping. But whoever sent SIGSTOP to the command alone will
-  // wake it alone, and we would sleep for ever.
+  // wake it alone, and with no shell to wake us we would sleep for ever.
   void stop_with_command(int signal) const {
-    if ((signal != SIGSTOP || asked_to_stop_) && !is_pending(SIGCONT)) raise_by_default(signal);
+    if ((signal != SIGSTOP || asked_to_stop_ || is_a_shells_foreground_job()) && !is_pending(SIGCONT))
+      raise_by_default(signal);
   }
 
   void replace_helper(int status) {
@@ -164,7 +191,7 @@ class Supervisor {
   Fd signals_;
   HelperProcess helper_;
   std::optional<Ending> ending_;
-  bool is_recorder_ = true, has_crashed_ = false, asked_to_stop_ = false;
+  bool is_recorder_ = true, has_crashed_ = false, asked_to_stop_ = false, command_is_stopped_ = false;
   int witnesses_ = 0;
 };
 

@@ -66,6 +66,7 @@ Json gpu_object(const GpuAssessment& gpu) {
        {"wind_down_seconds", seconds(timeline.wind_down)},
        {"energy_joules", gpu.energy ? number(gpu.energy->joules) : Json()},
        {"energy_is_estimate", gpu.energy ? Json(gpu.energy->is_estimate) : Json()},
+       {"energy_is_lower_bound", gpu.energy ? Json(gpu.energy->is_partial) : Json()},
        {"metrics", metrics_object(gpu.metrics)}});
   object["timeline"] = array_of(timeline.spans, [](const StateSpan& span) {
     return Json{{"start", number(to_seconds(span.range.start))},
@@ -144,6 +145,7 @@ std::string report_json(const Report& report) {
                    {"totals",
                     {{"gpu_hours", number(totals.gpu_hours)},
                      {"energy_joules", totals.energy ? number(totals.energy->joules) : Json()},
+                     {"energy_is_lower_bound", totals.energy ? Json(totals.energy->is_partial) : Json()},
                      {"cpu_seconds", number(totals.cpu_seconds)}}},
                    {"gpus", array_of(report.gpus, gpu_object)},
                    {"workers", array_of(report.workers, worker_object)},

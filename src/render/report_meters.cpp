@@ -38,13 +38,15 @@ std::string amounts(const Report& report) {
   const JobTotals& totals = report.totals;
   std::vector<std::string> parts;
   if (totals.energy)
-    parts.push_back(fmt::format("GPU energy {}{}", format_value(totals.energy->joules, Unit::kJoules),
+    parts.push_back(fmt::format("GPU energy {}{}{}", totals.energy->is_partial ? "at least " : "",
+                                format_value(totals.energy->joules, Unit::kJoules),
                                 totals.energy->is_estimate ? " (estimate from power)" : ""));
   if (totals.gpu_hours >= 0.01) parts.push_back(short_number(*totals.gpu_hours) + " GPU-hours");
   if (totals.cpu_seconds) parts.push_back("CPU time " + format_value(*totals.cpu_seconds, Unit::kSeconds));
   if (totals.memory_peak)
-    parts.push_back(fmt::format("Peak memory {} ({})", byte_size(*totals.memory_peak),
-                                totals.memory_peak_is_lower_bound ? "sampled: a lower bound" : "with cache"));
+    parts.push_back(
+        fmt::format("Peak memory {} ({})", byte_size(*totals.memory_peak),
+                    totals.memory_peak_is_lower_bound ? "sampled: a lower bound" : "page cache included"));
   return join(parts, " · ");
 }
 
@@ -71,7 +73,7 @@ std::string report_meters(const Report& report, const Terminal& terminal) {
     meters.add("CPU, of " + format_value(*totals.core_capacity, Unit::kCores), totals.cores,
                totals.core_capacity);
   if (totals.memory_capacity)
-    meters.add("RAM, of " + byte_size(*totals.memory_capacity), totals.memory_peak, totals.memory_capacity);
+    meters.add("RAM, of " + byte_size(*totals.memory_capacity), totals.memory_used, totals.memory_capacity);
   const std::string text = amounts(report);
   return meters.render() + (text.empty() ? "" : terminal.wrap("  ", text));
 }

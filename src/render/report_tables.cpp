@@ -37,7 +37,9 @@ std::string gpu_table(const Report& report, const std::vector<const GpuAssessmen
     std::vector<std::string> cells = {gpu_row_name(report, *gpu)};
     for (const GpuColumn& column : columns)
       cells.push_back(shown(gpu->metrics.get(column.key, column.statistic), column.key.metric().unit));
-    cells.push_back(with_energy && gpu->energy ? (gpu->energy->is_estimate ? "~" : "") +
+    cells.push_back(with_energy && gpu->energy ? (gpu->energy->is_partial    ? "≥"
+                                                  : gpu->energy->is_estimate ? "~"
+                                                                             : "") +
                                                      format_value(gpu->energy->joules, Unit::kJoules)
                                                : "");
     table.add(std::move(cells));
@@ -85,7 +87,7 @@ std::string worker_table(const Report& report, const Terminal& terminal, bool al
   TextTable table({{"Worker"},
                    figures("Cores"),
                    figures("of"),
-                   figures("Peak memory"),
+                   figures("Max memory"),
                    figures("of"),
                    figures("Processes"),
                    figures("I/O wait"),
@@ -94,10 +96,9 @@ std::string worker_table(const Report& report, const Terminal& terminal, bool al
   const std::size_t count = all_rows ? report.workers.size() : std::min(report.workers.size(), kMostRows);
   for (const WorkerAssessment& worker : std::span(report.workers).first(count)) {
     const HostLoad& load = worker.load;
+    if (!load.cores) continue;
     table.add({clipped(label_value(worker.labels, label::kWorker), 24), shown(load.cores, Unit::kNumber),
-               shown(load.capacity, Unit::kNumber),
-               (worker.memory_peak && worker.memory_peak_is_lower_bound ? "≥ " : "") +
-                   shown(worker.memory_peak, Unit::kBytes),
+               shown(load.capacity, Unit::kNumber), shown(worker.metrics.max("memory_usage"), Unit::kBytes),
                shown(worker.memory_capacity(), Unit::kBytes),
                shown(worker.metrics.max("process_count"), Unit::kCount),
                shown(load.io_pressure, Unit::kRatio), shown(load.file_read, Unit::kBytesPerSecond),

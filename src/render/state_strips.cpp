@@ -91,6 +91,7 @@ std::string state_strips(const Report& report, const std::vector<const GpuAssess
                        strip(gpu->timeline, report.range, cells, terminal, legend), top_shares(*gpu));
   }
   std::vector<std::string> keys;
+  keys.reserve(legend.states.size() + 1);
   for (const GpuState state : legend.states)
     keys.push_back(fmt::format("{} {}", state_cell(state, terminal), state_name(state)));
   if (legend.has_trimmed) keys.push_back(terminal.paint(Colour::kDim, kTrimmed) + " start-up, wind-down");

@@ -10,8 +10,12 @@ void Readings::add(const Labels& labels, Key key, std::optional<double> value, M
     ++tick.losses[loss::kImpossibleValue];
     return;
   }
+  constexpr Millis kPrompt = 100;
+  if (clock_ && !occasion.ending && clock_->now() - occasion.time > std::max(kPrompt, occasion.interval / 10))
+    occasion.time = clock_->now();
   auto& batches = tick.batches;
-  if (batches.empty() || batches.back().interval != interval || batches.back().labels != labels) {
+  if (batches.empty() || batches.back().time != occasion.time || batches.back().interval != interval ||
+      batches.back().labels != labels) {
     batches.push_back({labels, {}, occasion.time, interval});
   }
   batches.back().readings.push_back({&key.metric(), *value});

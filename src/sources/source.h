@@ -7,6 +7,7 @@
 
 #include "core/job.h"
 #include "core/tick.h"
+#include "os/clock.h"
 
 namespace fw {
 
@@ -16,7 +17,7 @@ class Readings;
 class Source {
  public:
   virtual ~Source() = default;
-  // For messages: "GPU 3".
+  // For messages: "the GPU driver".
   virtual std::string name() const = 0;
   // The GPU or node at fault if it stops answering.
   virtual Labels subject() const = 0;
@@ -33,7 +34,9 @@ struct Occasion {
 // What a source found on one occasion.
 class Readings {
  public:
-  explicit Readings(Occasion asked) : occasion(asked) {}
+  // With a clock, a reading that was slow in coming is stamped with the time that it came.
+  explicit Readings(Occasion asked, std::optional<SteadyWallClock> clock = {})
+      : occasion(asked), clock_(clock) {}
 
   // An absent value adds nothing. An impossible one is dropped and counted.
   void add(const Labels& labels, Key key, std::optional<double> value) {
@@ -47,6 +50,9 @@ class Readings {
   Tick tick;
   std::vector<std::unique_ptr<Source>> discovered;
   bool source_is_done = false;  // It will not be asked again.
+
+ private:
+  std::optional<SteadyWallClock> clock_;
 };
 
 // Turns a running total into its growth per second. Gives nothing at first and across a restart.

@@ -8,9 +8,12 @@ bool JobFilter::matches(const Job& job) const {
   const auto holds = [](const auto& list, const auto& item) {
     return std::find(list.begin(), list.end(), item) != list.end();
   };
+  const auto is_named = [&](const std::string& text) {
+    return (name.empty() || text == name) && contains(lower(text), lower(name_part));
+  };
   const TimeRange active = job.dated ? job.lifetime() : TimeRange{job.created, job.created};
   return job.id.starts_with(id_prefix) && (scheduler_id.empty() || holds(job.scheduler_ids, scheduler_id)) &&
-         (name.empty() || job.name == name) && contains(lower(job.name), lower(name_part)) &&
+         (is_named(job.name) || std::any_of(job.other_names.begin(), job.other_names.end(), is_named)) &&
          (user.empty() || job.user == user) && (states.empty() || holds(states, job.state)) &&
          range.meets(active);
 }

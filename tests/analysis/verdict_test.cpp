@@ -101,6 +101,7 @@ TEST(Verdict, WithoutGpusItIsAboutTheHost) {
   EXPECT_EQ(state({{"cpu_time", 2}, {"cpu_limit", 2}, {"cpu_throttled", 0.9}}), "throttled");
   EXPECT_EQ(state({{"cpu_time", 0.1}, {"io_pressure", 0.9}}), "io");
   EXPECT_EQ(state({{"cpu_time", 0.5}, {"cpu_pressure", 0.5}}), "contended");
+  EXPECT_EQ(state({{"cpu_time", 0.95}, {"cpu_busiest_process", 0.1}, {"process_threads", 3}}), "serial");
   EXPECT_EQ(state({{"cpu_time", 0}}), "idle");
   EXPECT_EQ(state({}), "unknown");
 }

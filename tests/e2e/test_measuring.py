@@ -179,3 +179,22 @@ def test_samples_follow_the_schedule(fw):
     fw("run", "--interval", "50ms*2,1h", "--", "sleep", 1)
     times = [point[0] for point in fw.series("cpu_time", "--end", started + 0.5)[0]["points"]]
     assert len(times) <= 3
+
+
+def test_a_thread_that_waits_for_a_core_counts(fw, neighbour):
+    core = {min(os.sched_getaffinity(0))}
+    fw.spawn([WORKLOAD, "burn", "100"], preexec_fn=lambda: os.sched_setaffinity(0, core))
+    script = "import threading, time\ndef spin():\n  while time.thread_time() < 0.7: pass\nthreading.Thread(target=spin).start()"
+    fw("run", "--interval", "100ms", "--", *PYTHON, script, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    assert fw.series("cpu_pressure")[0]["mean"] > 0.3
+
+
+def test_known_fault_cache_does_not_fill_the_memory_meter(fw, cgroup):
+    enter = cgroup("memory", limit_in_bytes=200 * MIB)
+    summary = fw(
+        "run", "--", "sh", "-c", "dd if=/dev/zero of=big bs=1M count=150; sleep 1.6", preexec_fn=enter
+    ).stderr
+    if fw.series("memory_usage")[0]["max"] > 100 * MIB:
+        pytest.skip("the temporary folder is in memory")
+    assert fw.json("report")["workers"][0]["memory_peak_bytes"] > 150 * MIB
+    assert "█" not in next(line for line in summary.splitlines() if "RAM" in line).split("RAM")[1]

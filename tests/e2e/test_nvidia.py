@@ -206,6 +206,7 @@ def test_known_fault_mig_slices_are_apart_and_the_board_counts_once(fw, driver):
     assert means(report["gpus"][1])["gpu_memory_used"] == 1024 * MIB
     assert [gpu["energy_joules"] is None for gpu in report["gpus"]] == [False, True]
     assert [line["mean"] for line in fw.series("gpu_power", "--total")] == [650]
+    assert [line["mean"] for line in fw.series("gpu_power,gpu_sm_active", "--gpu", "MIG-0-2")] == [650, 0.15]
     assert report["events"] == [], "the Xid was another tenant's"
 
 
@@ -307,3 +308,45 @@ def test_gpu_check_tells_agreement_from_disagreement(fw, driver, watts, status):
     )
     assert result.returncode == status, result.stdout + result.stderr
     assert result.stdout.count("FAIL") == result.stdout.count("FAIL gpu_power ") == (4 if status else 0)
+
+
+def test_a_gpu_that_hangs_while_the_driver_lists_them_hides_no_other(fw, driver):
+    driver.set("gpus=3", "1.fail.uuid=hang")
+    job = fw.start("--gpus", "all")
+    wait_for(lambda: fw.jobs() and any(finding["gpus"] for finding in fw.json("report")["findings"]))
+    fw.finish(job)
+    report = fw.json("report")
+    assert ([gpu["gpu"] for gpu in report["gpus"]], report["verdict"]["state"]) == (["0", "2"], "compute")
+    assert [(f["id"], f["gpus"][0]["gpu"]) for f in report["findings"]] == [("source_stalled", "1")]
+
+
+@pytest.mark.parametrize("fault", ["hang", "crash"])
+def test_without_the_driver_a_gpu_job_is_not_judged_by_its_host(fw, driver, fault):
+    driver.set(f"fail.init={fault}")
+    assert "No verdict: the GPU driver could not be read" in fw("run", "--", "sleep", 1.7).stderr
+
+
+def test_a_gpu_that_falls_silent_makes_totals_a_gap_and_energy_a_lower_bound(fw, driver):
+    driver.set("gpus=2")
+    fw(
+        "run",
+        "--gpus",
+        "all",
+        "--interval",
+        "50ms",
+        "--",
+        "sh",
+        "-c",
+        "sleep 0.7; echo 1.fail=15 >> nvml-script; sleep 2.5",
+    )
+    assert fw.json("report")["totals"]["energy_is_lower_bound"]
+    assert "GPU energy at least" in fw("report").stdout
+    assert fw.series("gpu_power", "--total")[0]["mean"] > 1200
+
+
+def test_gpus_that_were_asked_for_and_not_found_are_in_the_summary(fw, driver):
+    assert "--gpus names '9'" in fw("run", "--gpus", "9", "--", "sleep", 0.2).stderr
+    assert (
+        "no NVIDIA driver"
+        in fw("run", "--gpus", "all", "--", "sleep", 0.2, env={"LD_LIBRARY_PATH": ""}).stderr
+    )

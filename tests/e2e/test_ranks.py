@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import subprocess
+import sys
+import time
 
 import pytest
-from harness import BINARY, MIB, WORKLOAD, needs, wait_for
+from harness import BINARY, MIB, WORKLOAD, finding_ids, needs, wait_for
 
 
 def test_a_shared_id_is_one_job_with_one_summary_and_each_gpu_once(fw, driver):
@@ -87,3 +90,72 @@ def test_work_out_of_sight_gets_no_verdict(fw, command):
     summary = fw("run", "--interval", "100ms", "--", *command).stderr
     assert "No verdict" in summary and "inside the container" in summary
     assert fw.json("report")["verdict"]["state"] == "unknown"
+
+
+def test_known_fault_memory_that_ranks_share_counts_once(fw):
+    (fw.folder / "map.py").write_text(
+        "import mmap, sys\n"
+        "with open(sys.argv[1], 'r+b') as file: shared = mmap.mmap(file.fileno(), 0)\n"
+        "shared[::4096]; print(flush=True); sys.stdin.read()"
+    )
+    memory = os.memfd_create("shared")
+    os.write(memory, b"x" * 200 * MIB)
+    command = [
+        BINARY,
+        "run",
+        "--id",
+        "shm",
+        "--interval",
+        "100ms",
+        "--",
+        sys.executable,
+        "-S",
+        "map.py",
+        f"/proc/{os.getpid()}/fd/{memory}",
+    ]
+    ranks = [fw.spawn(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
+    for rank in ranks:
+        rank.stdout.readline()
+    fw.wait_for_samples("memory_usage", len(fw.wait_for_samples("memory_usage", 1)[0]["points"]) + 3)
+    wait_for(
+        lambda: [line["last"] for line in fw.series("memory_usage")] == [pytest.approx(210 * MIB, rel=0.05)]
+    )
+    os.close(memory)
+
+
+def test_a_requeued_job_is_not_charged_for_its_time_in_the_queue(fw, driver):
+    driver.set("gpus=2")
+    for attempt, gpu in enumerate("001"):
+        slurm = {
+            "SLURM_JOB_ID": "8",
+            "SLURM_PROCID": "0",
+            "SLURM_RESTART_COUNT": str(attempt),
+            "CUDA_VISIBLE_DEVICES": gpu,
+        }
+        assert "on 1 x" in fw("run", "--interval", "50ms", "--", "sleep", 0.5, env=slurm).stderr
+        time.sleep(1)
+    totals = fw.json("report")["totals"]
+    assert totals["gpu_hours"] * 3600 == pytest.approx(1.5, abs=0.4)
+    assert totals["energy_joules"] == pytest.approx(650 * 1.5, rel=0.3)
+
+
+def test_commands_of_one_slurm_job_each_get_their_own_summary(fw):
+    slurm = {"SLURM_JOB_ID": "9", "SLURM_PROCID": "0"}
+    first = fw.start("--name", "first", env=slurm)
+    fw.wait_for_samples("cpu_time", 1)
+    assert (
+        "second  (slurm-9)  failed"
+        in fw("run", "--name", "second", "--", "false", env=slurm, status=1).stderr
+    )
+    assert "first  (slurm-9)  finished" in fw.finish(first)
+    fw("run", "--name", "third", "--", "true", env=slurm)
+    report = fw.json("report", "second")
+    assert (report["job"]["id"], finding_ids(report)) == ("slurm-9", ["earlier_failure"])
+
+
+def test_when_rank_zero_ends_early_the_last_rank_prints(fw):
+    slurm = {"SLURM_JOB_ID": "9", "SLURM_STEP_ID": "0", "SLURM_NTASKS": "2"}
+    late = fw.start(env={**slurm, "SLURM_PROCID": "1"})
+    fw.wait_for_samples("cpu_time", 1)
+    assert fw("run", "--", "true", env={**slurm, "SLURM_PROCID": "0"}).stderr == ""
+    assert "finished" in fw.finish(late)

@@ -224,3 +224,21 @@ def test_ctrl_c_and_ctrl_z_under_a_real_shell(fw, wrap, leaves_group):
     os.kill(leader, signal.SIGUSR2)
     type_and_see("echo status=$?\n", "status=7")
     assert terminal.text.count("SIGINT") == 2 and "extra" not in terminal.text
+
+
+def test_a_command_that_stops_itself_gives_the_prompt_back(fw):
+    terminal = Output("terminal", fw.folder)
+    ends = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.end)
+    fw.spawn(["bash", "--norc", "--noediting", "-i"], preexec_fn=own_terminal, **ends)
+    os.write(terminal.reader, f"{' '.join(WRAP)} sh -c 'kill -STOP $$; exit 4'\n".encode())
+    wait_for(lambda: "Stopped" in terminal.read())
+    os.write(terminal.reader, b"fg; echo status=$?\n")
+    wait_for(lambda: "status=4" in terminal.read())
+
+
+def test_a_signal_for_the_commands_parent_reaches_ours(fw):
+    script = f"trap 'echo ready' USR1; {' '.join(WRAP)} sh -c 'kill -USR1 $PPID; sleep 0.3; echo alive'"
+    assert fw.spawn(["sh", "-c", script], stdout=subprocess.PIPE).communicate(timeout=60)[0].split() == [
+        "alive",
+        "ready",
+    ]

@@ -15,12 +15,13 @@ Script::Script(std::string device) : device_(std::move(device)) {
 }
 
 std::string Script::text(const std::string& key, const std::string& fallback) const {
-  for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
-    const std::size_t equals = line->find('=');
-    const std::string name = line->substr(0, equals);
-    if (name == key || name == device_ + "." + key) return line->substr(equals + 1);
+  std::string value = fallback;
+  for (const std::string& line : lines_) {
+    const std::size_t equals = line.find('=');
+    const std::string name = line.substr(0, equals);
+    if (name == key || name == device_ + "." + key) value = line.substr(equals + 1);
   }
-  return fallback;
+  return value;
 }
 
 double Script::number(const std::string& key, double fallback) const {

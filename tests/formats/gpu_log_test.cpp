@@ -76,6 +76,8 @@ TEST(GpuLog, ReadsLikeACleanOneHoweverItWasSaved) {
       {"day first", replaced(kClean, "2026/03/14", "14.03.2026")},
       {"month name", replaced(kClean, "2026/03/14", "14 Mar 2026")},
       {"iso", replaced(kClean, "2026/03/14 ", "2026-03-14T")},
+      {"colour codes", replaced(kClean, "90 %", "\x1b[1;31m90 %\x1b[0m")},
+      {"no-break spaces", replaced(kClean, " ", "\u00a0")},
       {"nul run", replaced(kClean, "70.50 W\n", "70.50 W\n" + std::string(5000, '\0'))}};
   const GpuLog clean = *read_log(kClean);
   for (const auto& [name, bytes] : forms) {

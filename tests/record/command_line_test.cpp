@@ -32,6 +32,11 @@ TEST(CommandLine, TheRestIsKeptAsAShellWouldTakeIt) {
             "x --max-tokens 100 --tokenizer=gpt2 --use-auth --lr 'it'\\''s 3'");
 }
 
+TEST(CommandLine, AModelsTokensAreNoSecrets) {
+  EXPECT_EQ(masked_command({"x", "--pad_token", "PAD", "--sort-key=loss"}),
+            "x --pad_token PAD --sort-key=loss");
+}
+
 TEST(CommandLine, AJobIsNamedAfterItsScript) {
   EXPECT_EQ(default_job_name({"torchrun", "--nproc-per-node", "4", "src/train.py", "--out", "a.py"}),
             "train.py");

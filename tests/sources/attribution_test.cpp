@@ -43,7 +43,7 @@ TEST(KnownFault, DeviceListsAreResolvedAsCudaDoes) {
   EXPECT_EQ(visible(""), "");
   EXPECT_EQ(visible("NoDevFiles"), "");
   EXPECT_EQ(visible("GPU-b"), "bb33");
-  EXPECT_EQ(visible("GPU-aa"), "");
+  EXPECT_EQ(visible("GPU-aa"), "!");
   EXPECT_EQ(visible("MIG-d2"), "d2");
   EXPECT_EQ(visible("MIG-GPU-cc44/2/0"), "d2");
   EXPECT_EQ(visible("3"), "d1");

@@ -32,6 +32,7 @@ TEST(NvmlApi, ARealDriverExportsEverySymbol) {
 #if __has_include(<nvml.h>)
 
 // A parameter's size, and that of what it points to where the library reads or writes there.
+// NOLINTBEGIN(bugprone-sizeof-expression): some of the targets are handles.
 template <class T>
 std::string shape() {
   using Target = std::remove_pointer_t<T>;
@@ -46,15 +47,18 @@ std::string shape() {
   }
 }
 
+// NOLINTEND(bugprone-sizeof-expression)
+
 template <class Returned, class... Parameters>
 std::string shapes(Returned (* /*function*/)(Parameters...)) {
   return (shape<Returned>() + ... + shape<Parameters>());
 }
 
 TEST(NvmlApi, FunctionsTakeWhatTheHeaderSays){
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a parameter list.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a parameter list.
 #define CHECK_SHAPE(member, name, parameters) \
   EXPECT_EQ(shapes(static_cast<Status(*) parameters>(nullptr)), shapes(decltype(&::name){})) << #name;
+    // NOLINTEND(bugprone-macro-parentheses)
     FW_NVML_FUNCTIONS(CHECK_SHAPE)}
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types and members.

@@ -77,7 +77,8 @@ constexpr Spelling kSpellings[] = {{"%", kRatio, 0.01},
 
 std::string normal_spelling(std::string_view spelling) {
   std::string text = lower(trim(spelling));
-  std::erase_if(text, [](char c) { return (c & 0x80) != 0; });  // The degree sign, in any encoding.
+  std::erase_if(text,
+                [](char c) { return c == ' ' || (c & 0x80) != 0; });  // The degree sign, in any encoding.
   if (text.starts_with("gpm:")) text.erase(0, 4);
   for (const std::string_view per_second : {"_per_second", "_per_sec", "_per_s", "_sec", "_s", "/sec"}) {
     if (text.ends_with(per_second)) text.replace(text.size() - per_second.size(), per_second.size(), "/s");

@@ -44,9 +44,9 @@ std::string suggest_columns(const std::vector<std::string_view>& cells) {
 }  // namespace
 
 GpuLogReader::GpuLogReader(LogOptions options, ColumnChoices choices)
-    : options_(std::move(options)),
-      choices_(std::move(choices)),
-      lines_([this](const Line& line) { return take_line(line); }) {}
+    : options_(std::move(options)), choices_(std::move(choices)), lines_([this](const Line& line) {
+        return take_line({without_decoration(line.text, plain_line_), line.number, line.end});
+      }) {}
 
 Result<void> GpuLogReader::feed(std::string_view bytes) { return at_current_line(lines_.feed(bytes)); }
 
@@ -74,7 +74,8 @@ Result<void> GpuLogReader::take_leading_line(const Line& line) {
     parser_.use(std::move(*layout));
     return take_line(line);
   }
-  if (line.end == Line::End::kNewline || leading_lines_.empty()) leading_lines_.emplace_back(line.text);
+  leading_lines_.emplace_back(line.text);
+  last_leading_end_ = line.end;
   leading_bytes_ += line.text.size();
   return leading_lines_.size() < kMostLeadingLines && leading_bytes_ < kMostLeadingBytes
              ? Result<void>()
@@ -141,7 +142,10 @@ Result<void> GpuLogReader::read_without_header() {
   parser_.use(std::move(*layout));
   std::int64_t number = 0;
   for (const std::string& text : leading_lines_) {
-    if (auto taken = take_line({text, ++number}); !taken) return taken;
+    ++number;
+    if (parser_.table().rows.empty() && !has_number(text)) continue;  // A title.
+    const Line::End end = &text == &leading_lines_.back() ? last_leading_end_ : Line::End::kNewline;
+    if (auto taken = take_line({text, number, end}); !taken) return taken;
   }
   return {};
 }
@@ -194,6 +198,7 @@ Result<GpuLog> GpuLogReader::finish() {
   }
   for (const auto& [title, meaning] : choices_.renames) {
     std::vector<std::string> titles;
+    titles.reserve(table.columns.size());
     for (const ColumnValues& column : table.columns) titles.push_back(normal_title(column.column.title));
     if (std::count(titles.begin(), titles.end(), normal_title(title)) > 0) continue;
     return fail("--columns maps {}, but the header has no such title.{}", quoted_excerpt(title),

@@ -34,7 +34,8 @@ class GpuLogReader {
   RowParser parser_;
   std::vector<std::string> leading_lines_;  // Kept until a header shows how to read the log.
   std::size_t leading_bytes_ = 0;
-  std::string header_;
+  Line::End last_leading_end_ = Line::End::kNewline;
+  std::string plain_line_, header_;
   bool follows_header_ = false;
   bool simulated_ = false;
   std::int64_t damaged_ = 0, damaged_in_a_row_ = 0;

@@ -154,10 +154,8 @@ Result<void> RowParser::add(std::string_view line, std::int64_t line_number) {
     return fail("the row has {} where {} are expected", counted(std::ssize(cells_), "column"),
                 columns.size());
   if (line.find('\0') != std::string_view::npos) return fail("the row holds NUL bytes");
-  // nvidia-smi never leaves a cell empty, so in its form of row this is where two lines were spliced.
-  if (contains(line, ",, ") && contains(line, " %, ")) return fail("the row is torn");
   Row row;
-  RowIdentity identity;
+  RowIdentity identity{.has_bare_gap = contains(line, ",, ")};
   std::string time_text;
   if (auto read = read_identity(identity); !read) return read;
   if (auto read = read_time(row, identity, time_text); !read) return read;

@@ -12,11 +12,12 @@
 
 namespace fw {
 
-// All that a row says of which GPU it describes, and how it spells its time. Rows of one GPU agree
+// All that a row says of which GPU it describes, and how it is spelled. Rows of one GPU agree
 // in these, so a spelling that appears just once gives away a torn line.
 struct RowIdentity {
   std::string node, gpu, uuid, bus, name;
   int time_form = 0;
+  bool has_bare_gap = false;  // An empty cell without the space that the others have.
 
   auto operator<=>(const RowIdentity&) const = default;
 };

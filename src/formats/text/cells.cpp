@@ -8,18 +8,6 @@
 namespace fw {
 namespace {
 
-constexpr std::string_view kWideSpaces[] = {"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89"};
-
-std::string_view trim_cell(std::string_view cell) {
-  cell = trim(cell);
-  if (cell.empty() || ((cell.front() | cell.back()) & 0x80) == 0) return cell;
-  for (const std::string_view space : kWideSpaces) {
-    while (cell.starts_with(space)) cell = trim(cell.substr(space.size()));
-    while (cell.ends_with(space)) cell = trim(cell.substr(0, cell.size() - space.size()));
-  }
-  return cell;
-}
-
 // Where the quoted cell that opens at `open` closes.
 std::size_t closing_quote(std::string_view line, std::size_t open) {
   std::size_t at = line.find('"', open + 1);
@@ -32,15 +20,6 @@ bool starts_with_group(std::string_view text) {
          (text.size() == 3 || !is_digit(text[3]));
 }
 
-// Length of a space or apostrophe that groups thousands at the start of `text`, or 0.
-std::size_t grouping_space(std::string_view text) {
-  if ((text[0] == ' ' || text[0] == '\'') && starts_with_group(text.substr(1))) return 1;
-  for (const std::string_view space : kWideSpaces) {
-    if (text.starts_with(space) && starts_with_group(text.substr(space.size()))) return space.size();
-  }
-  return 0;
-}
-
 // Takes digits and marks from the front of `cell`, leaving out grouping spaces.
 std::string take_figures(std::string_view& cell) {
   std::string figures;
@@ -48,8 +27,8 @@ std::string take_figures(std::string_view& cell) {
     if (is_digit(cell[0]) || cell[0] == '.' || cell[0] == ',') {
       figures += cell[0];
       cell.remove_prefix(1);
-    } else if (const std::size_t space = figures.empty() ? 0 : grouping_space(cell)) {
-      cell.remove_prefix(space);
+    } else if (!figures.empty() && (cell[0] == ' ' || cell[0] == '\'') && starts_with_group(cell.substr(1))) {
+      cell.remove_prefix(1);
     } else {
       break;
     }
@@ -82,6 +61,26 @@ bool normalise_marks(std::string& figures, WrittenNumber& number) {
 
 }  // namespace
 
+std::string_view without_decoration(std::string_view line, std::string& buffer) {
+  if (std::none_of(line.begin(), line.end(), [](char c) { return c == '\x1b' || (c & 0x80) != 0; }))
+    return line;
+  buffer.clear();
+  while (!line.empty()) {
+    std::size_t length = 1;
+    if (line.starts_with("\x1b[")) {
+      length = std::min<std::size_t>(std::find_if(line.begin(), line.end(), is_letter) - line.begin() + 1,
+                                     line.size());
+    } else if (line.starts_with("\u00a0") || line.starts_with("\u202f") || line.starts_with("\u2009")) {
+      length = line[0] == '\xc2' ? 2 : 3;
+      buffer += ' ';
+    } else {
+      buffer += line[0];
+    }
+    line.remove_prefix(length);
+  }
+  return buffer;
+}
+
 void split_cells(std::string_view line, char delimiter, std::vector<std::string_view>& cells) {
   if (delimiter == kBlanks) {
     cells = words(line);
@@ -97,7 +96,7 @@ void split_cells(std::string_view line, char delimiter, std::vector<std::string_
     const std::size_t end = std::min(line.find(delimiter, quoted ? close : start), line.size());
     const bool only_quoted = quoted && trim(line.substr(close + 1, end - close - 1)).empty();
     cells.push_back(
-        trim_cell(only_quoted ? line.substr(open + 1, close - open - 1) : line.substr(start, end - start)));
+        trim(only_quoted ? line.substr(open + 1, close - open - 1) : line.substr(start, end - start)));
     start = end + 1;
   }
 }
@@ -121,7 +120,7 @@ std::optional<WrittenNumber> parse_written_number(std::string_view cell) {
   const auto value = parse_number(figures);
   if (!value) return std::nullopt;
   number.value = negative ? -*value : *value;
-  number.unit = trim_cell(cell);
+  number.unit = trim(cell);
   return number;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,9 @@ namespace fw {
 
 // Stands for runs of white space where a delimiter is asked for.
 inline constexpr char kBlanks = ' ';
+
+// `line` without terminal colour codes, and with no-break spaces as plain ones. It may point into `buffer`.
+std::string_view without_decoration(std::string_view line, std::string& buffer);
 
 // Splits one line into trimmed cells, without their quotes. The cells point into `line`.
 void split_cells(std::string_view line, char delimiter, std::vector<std::string_view>& cells);

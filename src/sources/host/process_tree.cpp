@@ -89,7 +89,8 @@ bool ProcessTree::read(Member& member) {
   process.core_wait_seconds_added = waited - std::exchange(member.core_wait_seconds, waited);
 
   const std::string_view status = member.status.read();
-  process.held = number_field(status, "RssAnon").value_or(0) + number_field(status, "RssShmem").value_or(0);
+  process.shared = number_field(status, "RssShmem").value_or(0);
+  process.held = number_field(status, "RssAnon").value_or(0) + process.shared;
   process.mapped_files = number_field(status, "RssFile").value_or(0);
   process.swapped = number_field(status, "VmSwap").value_or(0);
   return true;

@@ -20,7 +20,7 @@ struct Process {
   double cpu_seconds_added = 0, core_wait_seconds_added = 0, faults_added = 0;
   // Resident bytes, shared ones counted in full.
   double held = 0;  // Anonymous and shared memory, which cannot be dropped.
-  double mapped_files = 0, swapped = 0;
+  double shared = 0, mapped_files = 0, swapped = 0;
 };
 
 // Follows every descendant of a subreaper. Since orphans return to the root, a process that was

@@ -73,24 +73,30 @@ bool TreeMemory::pass_is_due(double resident, Millis elapsed) const {
   return early || new_peak || elapsed - last_pass_ >= rest_after_pass_;
 }
 
-std::optional<MemoryUse> TreeMemory::measure(std::vector<const Process*> processes, Millis elapsed) {
+std::optional<MemoryUse> TreeMemory::measure(std::vector<const Process*> processes, Millis elapsed,
+                                             bool has_other_ranks) {
   if (processes.empty()) return std::nullopt;
   const Process* oldest = processes[0];
   std::erase_if(processes,
                 [&](const Process* process) { return process != oldest && process->age < kSettlingTime; });
-  if (processes.size() == 1) {
+  if (processes.size() == 1 && (!has_other_ranks || oldest->shared < oldest->held / 100)) {
     last_.reset();
     return MemoryUse{oldest->held, oldest->mapped_files, oldest->swapped};
   }
   double resident = 0, largest = 0;
   for (const Process* process : processes) {
     resident += process->held;
-    largest = std::max(largest, process->held);
+    largest = std::max(largest, process->held - (has_other_ranks ? process->shared : 0));
     faults_since_pass_ += process->faults_added;
   }
   // Memory changes only by page faults and releases. With few of either, the last pass still holds.
   static const auto page = static_cast<double>(::sysconf(_SC_PAGESIZE));
-  if (last_ && faults_since_pass_ * page + std::abs(resident - resident_at_pass_) < last_->held / 100)
+  // Another rank can change our share of shared memory with neither.
+  const bool is_ours_alone =
+      !has_other_ranks || std::all_of(processes.begin(), processes.end(),
+                                      [](const Process* process) { return process->shared < kMiB; });
+  if (last_ && is_ours_alone &&
+      faults_since_pass_ * page + std::abs(resident - resident_at_pass_) < last_->held / 100)
     return last_;
   if (!pass_is_due(resident, elapsed)) return std::nullopt;
 

@@ -24,7 +24,9 @@ class TreeMemory {
   explicit TreeMemory(Pass pass) : pass_(std::move(pass)) {}
 
   // Empty when the memory has changed and no pass is due. `elapsed` counts from the job's start.
-  std::optional<MemoryUse> measure(std::vector<const Process*> processes, Millis elapsed);
+  // With `has_other_ranks`, processes outside the tree may count their share of its shared memory.
+  std::optional<MemoryUse> measure(std::vector<const Process*> processes, Millis elapsed,
+                                   bool has_other_ranks = false);
 
  private:
   bool pass_is_due(double resident, Millis elapsed) const;

@@ -6,6 +6,7 @@
 #include "sources/host/ancestry.h"
 #include "sources/host/oom_watch.h"
 #include "sources/host/own_cgroup.h"
+#include "sources/host/thread_waits.h"
 #include "sources/schedulers/unseen_work.h"
 
 namespace fw {
@@ -21,13 +22,6 @@ Labels tree_labels(const WatchedJob& job) {
     break;
   }
   return labels;
-}
-
-bool waits_for_io(const Process* process) {
-  if (process->stat.state != 'D') return false;
-  // A parent waiting in vfork has the same state.
-  const std::string place = read_or_empty(fmt::format("/proc/{}/wchan", process->pid));
-  return !contains(place, "fork") && !contains(place, "clone");
 }
 
 class JobUsage {
@@ -92,12 +86,12 @@ class JobUsage {
     auto io = io_pressure_.share(cgroup_.pressure_seconds("io"), out.occasion.time);
     const auto& processes = tree_.processes();
     if (out.occasion.interval == 0 || out.occasion.ending || processes.empty()) return;
-    if (!cpu && tree_.has_core_waits()) {
-      double longest = 0;
-      for (const Process* process : processes) longest = std::max(longest, process->core_wait_seconds_added);
-      cpu = std::min(1.0, longest / seconds_since_last(out));
+    if (!cpu || !io) {
+      const Waits waits = thread_waits_.sample(tree_, out.occasion.time,
+                                               std::max<Millis>(1, out.occasion.time - last_sample_));
+      cpu = cpu ? cpu : waits.for_core;
+      io = io.value_or(waits.for_io ? 1 : 0);
     }
-    if (!io) io = std::any_of(processes.begin(), processes.end(), waits_for_io) ? 1 : 0;
     out.add(labels_, "cpu_pressure", cpu);
     out.add(labels_, "io_pressure", io);
   }
@@ -115,7 +109,12 @@ class JobUsage {
 
   void add_memory(Readings& out) {
     auto use = cgroup_.memory();
-    if (!use) use = tree_memory_.measure(tree_.processes(), out.occasion.time - job_.start);
+    // Taking out the shells' share is not exact, and must not leave less than one process plainly holds.
+    for (const Process* process : tree_.processes()) {
+      if (use) use->held = std::max(use->held, process->held - process->shared);
+    }
+    if (!use)
+      use = tree_memory_.measure(tree_.processes(), out.occasion.time - job_.start, job_.has_other_ranks);
     if (!use) return;
     const Millis since_last = out.occasion.time - std::exchange(last_memory_, out.occasion.time);
     const Millis interval = since_last > out.occasion.interval * 3 / 2 ? since_last : out.occasion.interval;
@@ -146,6 +145,7 @@ class JobUsage {
   OwnCgroup cgroup_;
   OomWatch oom_;
   TreeMemory tree_memory_;
+  ThreadWaits thread_waits_;
   RateMeter cpu_pressure_, io_pressure_;
   Millis last_sample_, last_memory_;
   double cpu_seconds_ = 0;

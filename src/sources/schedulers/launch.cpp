@@ -23,7 +23,9 @@ void detect_slurm(const Environment& environment, Launch& launch) {
     launch.job_name = name;
   launch.node = environment.text("SLURMD_NODENAME");
   launch.rank = environment.integer("SLURM_PROCID");
-  launch.ranks = environment.integer("SLURM_STEP_NUM_TASKS").value_or(1);
+  // A batch script has SLURM_NTASKS too, and is one task.
+  const auto tasks = environment.has("SLURM_STEP_ID") ? environment.integer("SLURM_NTASKS") : std::nullopt;
+  launch.ranks = environment.integer("SLURM_STEP_NUM_TASKS").value_or(tasks.value_or(1));
   // A shell from `srun --pty` is one step, in which each command is a launch of its own.
   if (launch.ranks > 1)
     launch.launch_id =

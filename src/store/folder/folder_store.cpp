@@ -20,30 +20,25 @@ std::vector<std::string> files_of(const std::vector<std::string>& folders) {
   return files;
 }
 
-struct FilesState {
-  std::string stamp;
-  Millis modified = 0;
-};
-
-FilesState state_of(const std::vector<std::string>& files) {
-  FilesState state;
+std::string stamp_of(const std::vector<std::string>& files) {
   std::string description;
   for (const std::string& path : files) {
     const FileStatus status = file_status(path).value_or(FileStatus{});
     description += fmt::format("{} {} {}\n", base_name(path), status.size, status.modified);
-    state.modified = std::max(state.modified, status.modified);
   }
-  state.stamp = fmt::format("{:016x}", stable_hash(description));
-  return state;
+  return fmt::format("{:016x}", stable_hash(description));
 }
 
-std::string cursor_of(const Job& job) { return fmt::format("{:015}-{}", job.created, job.id); }
+constexpr std::size_t kCursorDigits = 15;
+
+std::string cursor_of(const Job& job) { return fmt::format("{:0{}}-{}", job.created, kCursorDigits, job.id); }
 
 }  // namespace
 
-FolderStore FolderStore::of_job_folder(const std::string& folder, Millis now) {
+FolderStore FolderStore::of_job_folder(const std::string& folder, Millis now, RecordingFilter filter) {
   FolderStore store("", now);
   store.only_folder_ = folder;
+  store.filter_ = std::move(filter);
   return store;
 }
 
@@ -70,11 +65,11 @@ Result<std::vector<FolderStore::Place>> FolderStore::find_places(const std::stri
 
 Result<std::optional<Job>> FolderStore::read_job(Place& place) {
   const std::vector<std::string> files = files_of(place.folders);
-  place.files_stamp = state_of(files).stamp;
+  place.files_stamp = stamp_of(files);
   auto kept = decode<KeptJob>(read_file(summary_path(place.folders[0]), kLargestSummary).value_or(""));
-  if (kept && kept->files_stamp == place.files_stamp && kept->job.id == place.id)
+  if (kept && !filter_ && kept->files_stamp == place.files_stamp && kept->job.id == place.id)
     return std::optional(std::move(kept->job));
-  auto folder = JobFolder::read(place.id, files, now_);
+  auto folder = JobFolder::read(place.id, files, now_, filter_);
   if (!folder) return folder.error();
   if (!*folder) return std::optional<Job>();
   last_read_ = std::move(**folder);
@@ -82,6 +77,8 @@ Result<std::optional<Job>> FolderStore::read_job(Place& place) {
 }
 
 Result<JobPage> FolderStore::jobs(const JobFilter& filter, const Page& page) {
+  if (!page.after.empty() && page.after.find_first_not_of("0123456789") != kCursorDigits)
+    return misuse("{} is no cursor of an earlier page", quoted_excerpt(page.after));
   auto places = find_places(filter.id_prefix);
   if (!places) return places.error();
   // A job is never newer than its folder's last new file, so folders can be read newest first
@@ -119,7 +116,7 @@ Result<const JobFolder*> FolderStore::open(const Job& job) {
   if (last_read_ && last_read_->job.id == job.id && last_read_->job.user == job.user) return &*last_read_;
   const auto place = places_.find({job.id, job.user});
   if (place == places_.end()) return fail("no job {} in {}", printable(job.id), printable(root_));
-  auto folder = JobFolder::read(job.id, files_of(place->second.folders), now_);
+  auto folder = JobFolder::read(job.id, files_of(place->second.folders), now_, filter_);
   if (!folder) return folder.error();
   if (!*folder) return fail("job {} has been removed", printable(job.id));
   last_read_ = std::move(**folder);
@@ -144,7 +141,7 @@ Result<std::vector<Document>> FolderStore::documents(const Job& job) {
 
 void FolderStore::keep_summary(const Job& job) {
   const auto place = places_.find({job.id, job.user});
-  if (place == places_.end() || !job.summary || job.state == JobState::kRunning ||
+  if (place == places_.end() || filter_ || !job.summary || job.state == JobState::kRunning ||
       job.losses.contains(loss::kUnreadableFile))
     return;
   const std::string& folder = place->second.folders[0];

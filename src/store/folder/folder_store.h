@@ -14,7 +14,7 @@ class FolderStore : public Store {
  public:
   FolderStore(std::string root, Millis now) : root_(std::move(root)), now_(now) {}
   // A store of the one job whose recordings are in `folder`.
-  static FolderStore of_job_folder(const std::string& folder, Millis now);
+  static FolderStore of_job_folder(const std::string& folder, Millis now, RecordingFilter filter = {});
 
   Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
@@ -40,6 +40,7 @@ class FolderStore : public Store {
   std::string root_;
   Millis now_;
   std::string only_folder_;
+  RecordingFilter filter_;
   std::map<std::pair<std::string, std::string>, Place> places_;  // By id and user.
   std::optional<JobFolder> last_read_;
 };

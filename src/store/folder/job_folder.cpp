@@ -77,7 +77,18 @@ void settle_state(std::span<const Recording> launch, Job& job) {
   }
 }
 
-Job assemble(std::vector<Recording> all) {
+Event earlier_failure(const Recording& recording) {
+  const Ending& ending = *recording.ending;
+  const std::string how = ending.signal
+                              ? fmt::format("died of signal {}", *ending.signal)
+                              : fmt::format("failed with exit code {}", ending.exit_code.value_or(0));
+  return {.time = ending.time,
+          .kind = event_kind::kEarlierFailure,
+          .code = ending.exit_code,
+          .text = fmt::format("An earlier command of this job, {}, {}", recording.facts.name, how)};
+}
+
+Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events) {
   std::stable_sort(all.begin(), all.end(),
                    [](const auto& a, const auto& b) { return a.facts.start < b.facts.start; });
   // A log added to a job brings series, and changes nothing else about it.
@@ -94,57 +105,73 @@ Job assemble(std::vector<Recording> all) {
   job.latest_launch = launch.front().facts.start;
   job.recordings = std::ssize(all);
   job.ending.time = job.start;
-  for (const Recording& recording : all) job.ending.time = std::max(job.ending.time, recording.last_seen);
+  for (const Recording& recording : all) {
+    job.ending.time = std::max(job.ending.time, recording.last_seen);
+    if (recording.facts.name != job.name) job.other_names.insert(recording.facts.name);
+    const bool failed = recording.ending && !recording.ending->succeeded() && !recording.facts.from_log;
+    if (failed && &recording < launch.data()) events.push_back({earlier_failure(recording)});
+  }
   settle_state(launch, job);
   return job;
+}
+
+// Empty for a file whose first frame is not yet written.
+Result<std::optional<RecordingOutline>> read_outline(const std::string& path, const std::string& job_id) {
+  const auto file = open_recording(path);
+  if (!file) return file.error();
+  RecordingOutline outline = std::move((*file)->outline());
+  if (outline.facts) return std::optional(std::move(outline));
+  if (outline.losses.empty()) return std::optional<RecordingOutline>();
+  if (outline.sampled.length() < 0)
+    return fail("{} is no flopwatch recording, or is wholly damaged", printable(path));
+  outline.facts = RecordingFacts{
+      {.name = job_id, .created = outline.sampled.start, .start = outline.sampled.start}, path};
+  return std::optional(std::move(outline));
 }
 
 }  // namespace
 
 Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, const std::vector<std::string>& files,
-                                                 Millis now) {
+                                                 Millis now, const RecordingFilter& filter) {
   JobFolder folder;
   std::map<std::string, Recording> recordings;
+  std::vector<const Recording*> document_origins;
   std::vector<std::vector<Event>> events;
   Losses losses;
   std::optional<Error> first_error;
   for (const std::string& path : files) {
-    auto file = open_recording(path);
-    if (file && !(*file)->outline().facts && (*file)->outline().losses.empty()) continue;  // Not yet written.
-    if (file && !(*file)->outline().facts && (*file)->outline().sampled.length() < 0)
-      file = fail("{} is no flopwatch recording, or is wholly damaged", printable(path));
-    if (!file) {
-      if (!first_error) first_error = file.error();
+    auto read = read_outline(path, id);
+    if (!read) {
+      first_error = first_error.value_or(read.error());
       ++losses[loss::kUnreadableFile];
-      continue;
     }
-    RecordingOutline& outline = (*file)->outline();
-    if (!outline.facts)
-      outline.facts = RecordingFacts{
-          {.name = id, .created = outline.sampled.start, .start = outline.sampled.start}, path};
+    if (!read || !*read || (filter && !filter(*(*read)->facts))) continue;
+    RecordingOutline& outline = **read;
+    const RecordingFacts& facts = *outline.facts;
     Recording& recording =
-        recordings.try_emplace(outline.facts->recording, Recording{*outline.facts, {}, outline.facts->start})
-            .first->second;
+        recordings.try_emplace(facts.recording, Recording{facts, {}, facts.start}).first->second;
     if (outline.ending) recording.ending = outline.ending;
     recording.last_seen =
         recording.ending ? recording.ending->time : std::max(recording.last_seen, outline.sampled.end);
     recording.running =
-        !recording.ending &&
-        (recording.running || is_still_recording({*outline.facts, {}, recording.last_seen}, now));
-    folder.files_by_node[outline.facts->node].push_back(path);
+        !recording.ending && (recording.running || is_still_recording({facts, {}, recording.last_seen}, now));
+    folder.files_by_node[facts.node].push_back(path);
     events.push_back(std::move(outline.events));
     folder.documents.insert(folder.documents.end(), outline.documents.begin(), outline.documents.end());
+    document_origins.resize(folder.documents.size(), &recording);
     add_losses(losses, outline.losses);
   }
   if (recordings.empty())
     return first_error ? Result<std::optional<JobFolder>>(*first_error) : std::optional<JobFolder>();
+  for (std::size_t i = 0; i < document_origins.size(); ++i)
+    folder.documents[i].valid = {document_origins[i]->facts.start, document_origins[i]->last_seen};
   if (first_error)
     folder.documents.push_back(note(fmt::format("Part of the job is missing: {}.", first_error->message)));
 
   std::vector<Recording> all;
   all.reserve(recordings.size());
   for (auto& [name, recording] : recordings) all.push_back(std::move(recording));
-  folder.job = assemble(std::move(all));
+  folder.job = assemble(std::move(all), events);
   folder.job.id = id;
   folder.job.losses = std::move(losses);
   merge_events(std::move(events), folder.events);

@@ -4,9 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "store/folder/records.h"
 #include "store/store.h"
 
 namespace fw {
+
+// Picks some of a job's recordings. Empty for all.
+using RecordingFilter = std::function<bool(const RecordingFacts&)>;
 
 // A job's recordings, put together. Holds no samples.
 struct JobFolder {
@@ -17,7 +21,7 @@ struct JobFolder {
 
   // Empty when no file has got as far as its first frame. Fails if none of them can be read.
   static Result<std::optional<JobFolder>> read(const std::string& id, const std::vector<std::string>& files,
-                                               Millis now);
+                                               Millis now, const RecordingFilter& filter);
 
   Result<void> series(const SeriesSelector& selector, const SubjectVisitor& visit) const;
 };

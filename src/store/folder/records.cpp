@@ -98,6 +98,7 @@ void fields(auto& visit, Is<KeptJob> auto& kept) {
   fields(visit, kept.job.ending);
   fields(visit, kept.job.losses);
   visit("state", kept.job.state);
+  visit("other_names", kept.job.other_names);
   visit("latest_launch", kept.job.latest_launch);
   visit("recordings", kept.job.recordings);
   visit("ended_in_latest_launch", kept.job.ended_in_latest_launch);

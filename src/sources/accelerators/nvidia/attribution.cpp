@@ -48,7 +48,9 @@ void mark_visible(std::vector<Board>& boards, std::string_view list) {
 // CUDA numbers the fastest GPU first, and only it knows which of two models that is.
 bool ordinals_are_unknown(const std::vector<Board>& boards, std::string_view list,
                           const Environment& environment) {
-  const auto differs = [&](const Board& board) { return board.answers && board.name != boards[0].name; };
+  const auto differs = [&](const Board& board) {
+    return board.answers && boards[0].answers && board.name != boards[0].name;
+  };
   return !list.empty() && is_digit(list[0]) && split(list, ',').size() < boards.size() &&
          environment.text("CUDA_DEVICE_ORDER") != "PCI_BUS_ID" &&
          std::any_of(boards.begin(), boards.end(), differs);
@@ -63,8 +65,7 @@ void mark_chosen(std::vector<Board>& boards, std::string_view list, std::vector<
     }
     for (Unit* unit : units) unit->attribution = "flag";
     if (units.empty() && list != "all")
-      notes.push_back(
-          fmt::format("--gpus names {}, which is no GPU of this machine.", quoted_excerpt(entry)));
+      notes.push_back(fmt::format("--gpus names {}, which is no GPU of this machine", quoted_excerpt(entry)));
   }
 }
 
@@ -91,6 +92,15 @@ bool attribute_units(std::vector<Board>& boards, const std::string& override, co
       environment.text(environment.has("SLURM_STEP_GPUS") ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
   if (environment.has("CUDA_VISIBLE_DEVICES") && !ordinals_are_unknown(boards, visible, environment)) {
     mark_visible(boards, visible);
+    const auto is_marked = [](const Board& board) {
+      return std::any_of(board.units.begin(), board.units.end(),
+                         [](const Unit& unit) { return !unit.attribution.empty(); });
+    };
+    const bool means_none = is_one_of(visible, {"", "-1", "NoDevFiles", "none"});
+    if (!means_none && !boards.empty() && std::none_of(boards.begin(), boards.end(), is_marked)) {
+      notes.push_back(fmt::format("CUDA_VISIBLE_DEVICES is {}, which names no GPU of this machine",
+                                  quoted_excerpt(visible)));
+    }
   } else if (!allocated.empty()) {
     mark_allocated(boards, allocated);
   } else if (!pids_are_comparable) {

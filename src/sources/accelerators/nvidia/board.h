@@ -23,6 +23,7 @@ struct Board {
   std::optional<unsigned> minor_number;
   std::string uuid, name, pci_address;
   bool answers = true;  // False for one that was already lost when we looked.
+  bool is_pending = false;
   bool has_mig = false;
   std::vector<Unit> units;
 };

@@ -33,7 +33,7 @@ class BoardSource : public Source {
     for (const Unit& unit : board_.units)
       units_.push_back({labels_of(board_, job, unit.gpu_instance), Gpm(board_.handle, unit.gpu_instance)});
   }
-  std::string name() const override { return fmt::format("GPU {}", board_.index); }
+  std::string name() const override { return "the GPU driver"; }
   Labels subject() const override { return labels_; }
 
   void sample(Readings& out) override {

@@ -1,91 +1,77 @@
 #include "sources/accelerators/nvidia/driver_source.h"
 
-#include <array>
-
 #include "core/text.h"
 #include "os/process.h"
 #include "sources/accelerators/nvidia/attribution.h"
+#include "sources/accelerators/nvidia/board_list.h"
 #include "sources/accelerators/nvidia/board_source.h"
 
 namespace fw::nvml {
 namespace {
 
-constexpr unsigned kMostDevices = 256;
-
-template <class... Arguments>
-std::string text_from(const auto& function, Arguments... arguments) {
-  std::array<char, kTextSize + 1> text{};
-  return function(arguments..., text.data(), kTextSize) == kSuccess ? text.data() : "";
-}
-
-std::vector<Unit> list_slices(const Api& api, const Board& board) {
-  std::vector<Unit> slices;
-  unsigned most = 0;
-  if (api.most_slices(board.handle, &most) != kSuccess) return slices;
-  for (unsigned i = 0; i < std::min(most, kMostDevices); ++i) {
-    Device handle = nullptr;
-    unsigned instance = 0;
-    if (api.slice_at(board.handle, i, &handle) != kSuccess || api.gpu_instance(handle, &instance) != kSuccess)
-      continue;
-    const std::string name = text_from(api.name, handle);
-    slices.push_back({handle, text_from(api.uuid, handle), name.empty() ? board.name : name, instance});
+// Hands over a source for the board, if it is or may become the job's.
+void hand_over(const Api& api, Board board, const WatchedJob& job, bool by_process, Readings& out) {
+  merge_compute_instances(board);
+  bool any_attributed = false;
+  for (const Unit& unit : board.units) {
+    if (unit.attribution.empty()) continue;
+    any_attributed = true;
+    out.tick.documents.push_back(describe_unit(board, unit, job));
   }
-  return slices;
+  if (any_attributed || (by_process && board.answers))
+    out.discovered.push_back(make_board_source(api, std::move(board), job, by_process));
 }
 
-// Empty for a board that a device cgroup hides. CUDA does not count those either.
-std::optional<Board> open_board(const Api& api, unsigned index) {
-  Board board{.index = index};
-  const Status status = api.device_at(index, &board.handle);
-  if (status == kNoPermission || status == kOperatingSystem) return std::nullopt;
-  board.answers = status == kSuccess;
-  if (board.answers) {
-    board.uuid = text_from(api.uuid, board.handle);
-    board.name = text_from(api.name, board.handle);
-    if (unsigned minor = 0; api.minor_number(board.handle, &minor) == kSuccess) board.minor_number = minor;
-    if (PciInfo pci{}; api.pci_info(board.handle, &pci) == kSuccess)
-      board.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
-    unsigned current = 0, pending = 0;
-    board.has_mig = api.mig_mode(board.handle, &current, &pending) == kSuccess && current != 0;
+// Waits for a board that was slow to say what it is, so that the others need not.
+class LateBoardSource : public Source {
+ public:
+  LateBoardSource(const Api& api, std::vector<PendingBoard> pending, unsigned index, WatchedJob job)
+      : api_(api), pending_(std::move(pending)), index_(index), job_(std::move(job)) {}
+  std::string name() const override { return "the GPU driver"; }
+  Labels subject() const override {
+    return {{label::kNode, job_.node}, {label::kGpu, std::to_string(index_)}};
   }
-  board.units =
-      board.has_mig ? list_slices(api, board) : std::vector<Unit>{{board.handle, board.uuid, board.name}};
-  return board;
-}
 
-// Compute instances of one GPU instance share its memory and counters, so they are one unit.
-void merge_compute_instances(Board& board) {
-  std::vector<Unit> merged;
-  for (Unit& unit : board.units) {
-    const auto same = std::find_if(merged.begin(), merged.end(), [&](const Unit& other) {
-      return other.gpu_instance == unit.gpu_instance;
-    });
-    if (same == merged.end()) {
-      merged.push_back(std::move(unit));
-    } else if (same->attribution.empty() && !unit.attribution.empty()) {
-      *same = std::move(unit);
+  void sample(Readings& out) override {
+    out.source_is_done = true;
+    pending_[index_].wait();
+    std::vector<Board> boards = known_boards(pending_);
+    std::vector<std::string> told_before;
+    const bool by_process =
+        attribute_units(boards, job_.gpus, job_.environment, in_host_pid_namespace(), told_before);
+    for (Board& board : boards) {
+      if (board.index == index_) hand_over(api_, board, job_, by_process, out);
     }
   }
-  board.units = std::move(merged);
-}
+
+ private:
+  Api api_;
+  std::vector<PendingBoard> pending_;
+  unsigned index_;
+  WatchedJob job_;
+};
 
 class DriverSource : public Source {
  public:
   explicit DriverSource(WatchedJob job) : job_(std::move(job)) {}
-  std::string name() const override { return "the NVIDIA driver"; }
-  Labels subject() const override { return job_.node_labels(); }
+  std::string name() const override { return "the GPU driver"; }
+  Labels subject() const override { return {{label::kNode, job_.node}, {label::kDriver, "nvidia"}}; }
 
   void sample(Readings& out) override {
     out.source_is_done = true;
-    const auto library = job_.gpus == "none" ? Result<Library>(Error{}) : Library::open("libnvidia-ml.so.1");
-    if (!library) return;
-    const Api api{*library};
+    if (job_.gpus == "none") return;
+    const auto library = Library::open("libnvidia-ml.so.1");
+    const std::optional<Api> api = library ? std::optional(Api{*library}) : std::nullopt;
     unsigned count = 0;
-    Status status = api.init();
-    if (status == kSuccess) status = api.device_count(&count);
+    Status status = api ? api->init() : kDriverNotLoaded;
+    if (status == kSuccess) status = api->device_count(&count);
     if (status == kSuccess) {
-      discover(api, std::min(count, kMostDevices), out);
-    } else if (status != kDriverNotLoaded) {
+      discover(*api, count, out);
+    } else if (status == kDriverNotLoaded) {
+      if (!job_.gpus.empty())
+        out.add_event(event_kind::kGpuNotFound, job_.node_labels(),
+                      "--gpus was given, but this machine has no NVIDIA driver");
+    } else {
       out.add_event(
           event_kind::kDriverError, subject(),
           status == kVersionMismatch
@@ -96,32 +82,27 @@ class DriverSource : public Source {
 
  private:
   void discover(const Api& api, unsigned count, Readings& out) const {
-    std::vector<Board> boards;
-    for (unsigned index = 0; index < count; ++index) {
-      if (auto board = open_board(api, index)) boards.push_back(std::move(*board));
-    }
-    Labels driver = {{"vendor", "NVIDIA"},
-                     {"version", text_from(api.driver_version)},
-                     {"gpus", std::to_string(boards.size())}};
+    const std::vector<PendingBoard> pending = open_boards(api, count);
+    std::vector<Board> boards = known_boards(pending);
+    Labels driver = {
+        {"vendor", "NVIDIA"}, {"version", driver_version(api)}, {"gpus", std::to_string(boards.size())}};
     if (int cuda = 0; api.cuda_version(&cuda) == kSuccess)
       driver["cuda_version"] = fmt::format("{}.{}", cuda / 1000, cuda % 1000 / 10);
-    out.tick.documents.push_back({document_kind::kDriver, subject(), std::move(driver)});
+    out.tick.documents.push_back({document_kind::kDriver, job_.node_labels(), std::move(driver)});
 
-    std::vector<std::string> notes;
+    std::vector<std::string> problems;
     const bool by_process =
-        attribute_units(boards, job_.gpus, job_.environment, in_host_pid_namespace(), notes);
-    for (std::string& text : notes) out.tick.documents.push_back(note(std::move(text)));
+        attribute_units(boards, job_.gpus, job_.environment, in_host_pid_namespace(), problems);
     for (Board& board : boards) {
-      merge_compute_instances(board);
-      bool any_attributed = false;
-      for (const Unit& unit : board.units) {
-        if (unit.attribution.empty()) continue;
-        any_attributed = true;
-        out.tick.documents.push_back(describe_unit(board, unit, job_));
+      if (board.is_pending) {
+        problems.clear();  // It may be the one that was asked for.
+        out.discovered.push_back(std::make_unique<LateBoardSource>(api, pending, board.index, job_));
+      } else {
+        hand_over(api, std::move(board), job_, by_process, out);
       }
-      if (any_attributed || (by_process && board.answers))
-        out.discovered.push_back(make_board_source(api, std::move(board), job_, by_process));
     }
+    for (std::string& text : problems)
+      out.add_event(event_kind::kGpuNotFound, job_.node_labels(), std::move(text));
   }
 
   WatchedJob job_;
