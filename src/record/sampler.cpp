@@ -26,7 +26,7 @@ struct Sampler::Worker {
   std::optional<Occasion> question;
   std::optional<Readings> answer;
   std::optional<Millis> busy_since;
-  Millis last_stamp = -kForever;
+  Millis last_stamp = -kForever, rest_until = 0;
   std::uint64_t round = 0;
   bool retired = false, stalled = false;
 
@@ -98,6 +98,7 @@ void Sampler::collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<So
                            .text = fmt::format("Reading {} works again", worker.name)});
   }
   worker.busy_since.reset();
+  worker.rest_until = readings.rest_until;
   worker.retired = readings.source_is_done;
   if (worker.retired) worker.asked.notify_one();
 }
@@ -127,7 +128,9 @@ Tick Sampler::sample(const Occasion& occasion, Millis patience) {
     for (auto& source : discovered) adopt(std::move(source));
     if (timed_out) break;
     for (const auto& worker : workers_) {
-      if (worker->busy_since || worker->round == round) continue;
+      if (worker->busy_since || worker->round == round ||
+          (occasion.time < worker->rest_until && !occasion.ending))
+        continue;
       worker->question = occasion;
       // One found during the round is asked later than the rest, and its counters must say when.
       if (!discovered.empty()) worker->question->time = std::max(occasion.time, clock_.now());

@@ -49,6 +49,7 @@ class Readings {
   Occasion occasion;
   Tick tick;
   std::vector<std::unique_ptr<Source>> discovered;
+  Millis rest_until = 0;        // It is not woken before then, except for the last sample.
   bool source_is_done = false;  // It will not be asked again.
 
  private:

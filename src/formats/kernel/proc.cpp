@@ -36,6 +36,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
                      .own_ticks = static_cast<double>(integer(11) + integer(12)),
                      .reaped_ticks = static_cast<double>(integer(13) + integer(14)),
                      .page_faults = static_cast<double>(integer(7) + integer(9)),
+                     .resident_pages = integer(21),
                      .threads = static_cast<int>(integer(17)),
                      .start_ticks = integer(19),
                      .ignores_children = (integer(30) >> (SIGCHLD - 1) & 1) != 0};

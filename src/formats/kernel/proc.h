@@ -17,6 +17,7 @@ struct ProcessStat {
   double own_ticks = 0;
   double reaped_ticks = 0;  // Of children that it has waited for.
   double page_faults = 0;
+  std::int64_t resident_pages = 0;
   int threads = 0;
   std::int64_t start_ticks = 0;
   bool ignores_children = false;  // Then their CPU time is never added to its own.

@@ -31,9 +31,7 @@ class FilesystemSource : public Source {
   Labels subject() const override { return node_; }
 
   void sample(Readings& out) override {
-    if (!out.occasion.ending && out.occasion.time - last_ < kShortestInterval - out.occasion.interval / 2)
-      return;
-    last_ = out.occasion.time;
+    out.rest_until = out.occasion.time + kShortestInterval - kSecond / 2;
     if (mounts_.empty()) mounts_ = {"/", mount_point_of(link_target("/proc/self/cwd"))};
     for (const std::string& mount : mounts_) {
       struct statvfs space{};
@@ -52,7 +50,6 @@ class FilesystemSource : public Source {
  private:
   Labels node_;
   std::set<std::string> mounts_;
-  Millis last_ = -kForever;
 };
 
 }  // namespace

@@ -80,7 +80,11 @@ bool ProcessTree::read(Member& member) {
   process.age =
       time_since_boot() - static_cast<Millis>(seconds_of(static_cast<double>(stat->start_ticks)) * kSecond);
   process.totals.cpu_seconds = seconds_of(stat->own_ticks + stat->reaped_ticks);
+  const bool memory_changed =
+      process.faults_added != 0 || stat->resident_pages != process.stat.resident_pages || process.held == 0;
   process.stat = std::move(*stat);
+  // Most newborns are gone by the next tick, and their parents then hold their totals.
+  if (process.age < kSettlingTime && &member != members_[0].get()) return true;
   read_io(member.io.read(), process.totals);
 
   const auto waited_nanos = number_at(member.schedstat.read(), 1);
@@ -88,6 +92,7 @@ bool ProcessTree::read(Member& member) {
   const double waited = waited_nanos ? *waited_nanos / 1e9 : member.core_wait_seconds;
   process.core_wait_seconds_added = waited - std::exchange(member.core_wait_seconds, waited);
 
+  if (!memory_changed) return true;  // The status file costs as much as all the others.
   const std::string_view status = member.status.read();
   process.shared = number_field(status, "RssShmem").value_or(0);
   process.held = number_field(status, "RssAnon").value_or(0) + process.shared;
@@ -106,7 +111,9 @@ void ProcessTree::find_through_children_files() {
   for (const pid_t child : parse_pids(root_files_->children.read())) admit(child);
   for (std::size_t i = 0; i < members_.size(); ++i) {  // NOLINT(modernize-loop-convert): admit appends.
     Member& member = *members_[i];
-    if (member.process.stat.threads == 1) {
+    const int known_threads = member.process.stat.threads;
+    if ((known_threads > 0 ? known_threads
+                           : parse_process_stat(member.stat.read()).value_or(ProcessStat{}).threads) <= 1) {
       for (const pid_t child : parse_pids(member.children.read())) admit(child);
       continue;
     }

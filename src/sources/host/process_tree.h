@@ -10,6 +10,10 @@
 
 namespace fw {
 
+// Until it execs, a new process shows its parent's memory as its own. Before this age only its CPU
+// time is read, unless it is the job's first.
+inline constexpr Millis kSettlingTime = 200;
+
 // One process of the job, as last read.
 struct Process {
   pid_t pid = 0;

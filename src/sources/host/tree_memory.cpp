@@ -13,8 +13,6 @@ namespace {
 
 constexpr double kShareOfCore = 0.001;
 constexpr Millis kFirstReadings = 2 * kMinute;
-// Until it execs, a new process shows its parent's memory as its own.
-constexpr Millis kSettlingTime = 200;
 
 std::optional<MemoryUse> read_proportional(const Process& process) {
   std::string text = read_or_empty(fmt::format("/proc/{}/smaps_rollup", process.pid));
