@@ -8,7 +8,7 @@ deps=$(cd "$2/deps" && pwd)
 
 build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
   libtomlplusplus-dev libzstd-dev zlib1g-dev)
-test_packages=(libgtest-dev libgmock-dev python3-pytest openmpi-bin iproute2 slurm-wlm-basic-plugins liblz4-1)
+test_packages=(libgtest-dev libgmock-dev python3-pytest openmpi-bin iproute2  slurm-wlm-basic-plugins)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 # Installing these would enable their services, so they are only unpacked into the build folder.
 slurm_packages=(slurmctld slurmd slurm-client munge)
@@ -42,12 +42,15 @@ install_packages() {
 unpack_slurm() {
   [[ ! -d $deps/slurm ]] && command -v apt-get >/dev/null || return 0
   echo "Unpacking into $deps/slurm, for the tests only: ${slurm_packages[*]}"
-  local downloads package program
+  local downloads package program libraries
   downloads=$(mktemp -d)
   chmod 777 "$downloads" # apt downloads as a user of its own.
   if (cd "$downloads" && { apt-get download -qq "${slurm_packages[@]}" 2>/dev/null ||
     { as_root apt-get update -qq && apt-get download -qq "${slurm_packages[@]}"; }; }); then
     for package in "$downloads"/*.deb; do dpkg-deb -x "$package" "$deps/slurm"; done
+    mapfile -t libraries < <(for package in "$downloads"/*.deb; do dpkg-deb -f "$package" Depends; done |
+      tr ',' '\n' | awk '$1 ~ /^lib/ { print $1 }' | sort -u)
+    install_packages "${libraries[@]}"
     # Installing would have given the daemons their plain names.
     for program in "$deps"/slurm/usr/sbin/*-wlm; do [[ ! -e $program ]] || mv "$program" "${program%-wlm}"; done
   else

@@ -69,9 +69,9 @@ def test_a_run_inside_a_run_of_the_same_job_counts_once(fw):
 
 def test_real_mpirun(fw):
     needs(shutil.which("mpirun.openmpi"), "Open MPI")
-    mpirun = ["mpirun.openmpi", "--oversubscribe", "--mca", "oob_tcp_if_include", "lo", "-np", "3"] + [
-        "--allow-run-as-root"
-    ] * (os.geteuid() == 0)
+    mpirun = ["mpirun.openmpi", "--oversubscribe", "-np", "3"] + ["--allow-run-as-root"] * (os.geteuid() == 0)
+    if ") 4." in subprocess.run([mpirun[0], "--version"], capture_output=True, text=True).stdout:
+        mpirun += ["--mca", "oob_tcp_if_include", "lo"]  # Later versions refuse to start on loopback alone.
     for launches in (1, 2):
         assert fw("run", "--", WORKLOAD, "burn", 0.3, prefix=mpirun).stderr.count("More: flopwatch") == 1
         assert len(fw.jobs()) == launches
