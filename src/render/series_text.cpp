@@ -54,13 +54,12 @@ std::vector<std::optional<double>> cells_of(const SeriesLine& line, TimeRange ra
   return cells;
 }
 
-std::string trend(const SeriesLine& line, const SeriesView& view, const Terminal& terminal) {
+std::string trend(const SeriesLine& line, double highest, const SeriesView& view, const Terminal& terminal) {
   const TimeRange lived{std::max(view.range.start, view.job.start),
                         std::min(view.range.end, view.job.ending.time)};
   const auto cells = cells_of(line, lived, view.aggregation);
   if (line.metric->unit != Unit::kState) {
-    const double top =
-        line.metric->unit == Unit::kRatio ? std::max(1.0, line.max.value_or(0)) : line.max.value_or(0);
+    const double top = line.metric->unit == Unit::kRatio ? std::max(1.0, highest) : highest;
     return terminal.paint(Colour::kCyan, sparkline(cells, 0, top));
   }
   std::string strip;
@@ -84,11 +83,16 @@ std::string series_text(const SeriesView& view, const Terminal& terminal, bool n
   });
   TextTable table(
       {{"Metric"}, {"Of"}, figures("Last"), figures("Min"), figures("Mean"), figures("Max"), {"Over time"}});
+  // The series of one metric share a scale, so that an idle GPU looks idle.
+  std::map<const Metric*, double> highest;
+  for (const SeriesLine& line : view.lines)
+    highest[line.metric] = std::max(highest[line.metric], line.max.value_or(0));
   const auto add = [&](const SeriesLine& line) {
     const Unit unit = line.metric->unit;
     table.add({std::string(line.metric->key), subject_name(line, several_nodes), shown(line.last, unit),
                shown(line.min, unit), line.metric->kind == Kind::kCounter ? "" : shown(line.mean, unit),
-               shown(line.max, unit), trend(line, view, terminal)});
+               shown(line.max, unit),
+               trend(line, std::max(highest[line.metric], line.max.value_or(0)), view, terminal)});
   };
   auto total = view.totals.begin();
   for (std::size_t i = 0; i < view.lines.size(); ++i) {

@@ -90,11 +90,12 @@ std::string Terminal::meter(double ratio, std::size_t cells) const {
 }
 
 std::string sparkline(const std::vector<std::optional<double>>& values, double low, double high) {
-  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄",
+                                        "▅", "▆", "▇"};  // A full block would run into the row above.
   std::string line;
   for (const auto& value : values) {
     const double height = value && high > low ? std::clamp((*value - low) / (high - low), 0.0, 1.0) : 0;
-    line += value ? kBars[std::lround(height * 7)] : " ";
+    line += value ? kBars[std::lround(height * 6)] : " ";
   }
   return line;
 }

@@ -184,7 +184,11 @@ def test_samples_follow_the_schedule(fw):
 def test_a_thread_that_waits_for_a_core_counts(fw, neighbour):
     core = {min(os.sched_getaffinity(0))}
     fw.spawn([WORKLOAD, "burn", "100"], preexec_fn=lambda: os.sched_setaffinity(0, core))
-    script = "import threading, time\ndef spin():\n  while time.thread_time() < 0.7: pass\nthreading.Thread(target=spin).start()"
+    script = """
+import threading, time
+def spin():
+    while time.thread_time() < 0.7: pass
+threading.Thread(target=spin).start()"""
     fw("run", "--interval", "100ms", "--", *PYTHON, script, preexec_fn=lambda: os.sched_setaffinity(0, core))
     assert fw.series("cpu_pressure")[0]["mean"] > 0.3
 

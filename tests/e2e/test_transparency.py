@@ -242,3 +242,12 @@ def test_a_signal_for_the_commands_parent_reaches_ours(fw):
         "alive",
         "ready",
     ]
+
+
+def test_a_store_that_hangs_does_not_hold_the_exit(fw):
+    job = fw.start("--id", "stuck")
+    fw.wait_for_samples("cpu_time", 1)
+    recorder = recorder_of(job.pid)
+    os.mkfifo(next(fw.store.rglob("stuck")) / "blocks-its-reader.fwr")
+    assert "not waiting for the recorder" in fw.finish(job)
+    os.kill(recorder, signal.SIGKILL)

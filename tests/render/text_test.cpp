@@ -21,7 +21,7 @@ TEST(Terminal, WidthIgnoresColourAndCountsWideCharacters) {
   EXPECT_EQ(clipped("größer als", 5), "größ…");
 }
 
-TEST(Terminal, ASparklineShowsGapsAsGaps) { EXPECT_EQ(sparkline({0, std::nullopt, 1}, 0, 1), "▁ █"); }
+TEST(Terminal, ASparklineShowsGapsAsGaps) { EXPECT_EQ(sparkline({0, std::nullopt, 1}, 0, 1), "▁ ▇"); }
 
 TEST(TextTable, MissingIsADashAndAnEmptyColumnIsLeftOut) {
   TextTable table({{"GPU"}, figures("Power"), figures("SM")});
