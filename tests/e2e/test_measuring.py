@@ -159,6 +159,7 @@ def test_a_sleeping_job_is_idle_and_a_moment_is_not_judged(fw):
 
 @pytest.mark.skipif(not can_unshare("-Urpfn", "--mount-proc"), reason="needs user namespaces")
 def test_it_works_as_the_first_process_of_an_unprivileged_container(fw):
+    fw.spawn([WORKLOAD, "burn", "100"])  # Unseen from inside, yet in the same cgroups.
     container = ["unshare", "-Urpfn", "--mount-proc", "setpriv", "--bounding-set=-all", "--no-new-privs"]
     summary = fw(
         "run", "--", "sh", "-c", f"{WORKLOAD} burn 0.5; kill $$", prefix=container, status=143

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "os/files.h"
+#include "os/process.h"
 #include "sources/host/ancestry.h"
 
 namespace fw {
@@ -22,6 +23,14 @@ bool has_subgroups(const std::string& folder) {
   });
 }
 
+// Version 1 leaves out processes of other pid namespaces, so inside one only a cgroup that was made
+// for the container will do: the top of what it sees, and not the machine's root.
+bool lists_every_member(const CgroupPlace& place) {
+  if (!path_exists(place.folder + "/cgroup.procs")) return false;
+  return place.v2 || in_host_pid_namespace() ||
+         (place.folder == place.mount && !path_exists(place.folder + "/release_agent"));
+}
+
 }  // namespace
 
 OwnCgroup::OwnCgroup(Cgroups cgroups, const TreeRoot& root)
@@ -29,7 +38,7 @@ OwnCgroup::OwnCgroup(Cgroups cgroups, const TreeRoot& root)
   companions_.push_back(root.pid);
   companions_.push_back(::getpid());
   for (const auto* place : {&cgroups_.memory, &cgroups_.cpu_usage, &cgroups_.block_io, &cgroups_.unified}) {
-    if (*place && path_exists((*place)->folder + "/cgroup.procs")) companion_memory_[(*place)->folder] = 0;
+    if (*place && lists_every_member(**place)) companion_memory_[(*place)->folder] = 0;
   }
   std::erase_if(companion_memory_, [](const auto& entry) { return has_subgroups(entry.first); });
   if (!owns_memory()) return;
