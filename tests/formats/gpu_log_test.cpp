@@ -220,6 +220,15 @@ TEST(GpuLog, DmonWithTimesAndProfilingColumns) {
   EXPECT_EQ(column(text, "gpu_pcie_tx"), Values{2 * kMiB});
 }
 
+TEST(GpuLog, HeaderlessDmonReadsOnlyTheColumnsThatItCanTell) {
+  const std::string start = "20260314, 10:00:00, 0, 195, 50, 55, 100, 4, 0, 0, 0, 0, 2619, 1980, ";
+  EXPECT_EQ(column(start + "11804, 15664, -, -\n", "gpu_pcie_tx"), Values{15664e6});
+  EXPECT_EQ(column(start + "11804, 15664, , \n", "gpu_pcie_tx"), Values{15664e6});
+  EXPECT_EQ(column(start + "30, 1\n", "gpu_pcie_rx"), Values{}) << "power and thermal violations";
+  EXPECT_EQ(column(start + "40000, 68, 0\n", "gpu_pcie_rx"), Values{}) << "memory in use";
+  EXPECT_EQ(column(start + "30, 1\n", "gpu_memory_busy"), Values{0.04});
+}
+
 TEST(GpuLog, ThrottleColumnsBecomeBits) {
   EXPECT_EQ(column("t,clocks_throttle_reasons.sw_power_cap,clocks_event_reasons.hw_thermal_slowdown\n0,"
                    "Active,Not Active\n1,Active,Active\n",

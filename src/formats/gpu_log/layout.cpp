@@ -170,7 +170,8 @@ std::optional<Layout> layout_from_dmon_rows(const std::vector<std::string>& line
     if (rows++ == 0) {
       width = cells.size();
       // GPM columns come last, and have no value at first.
-      plain_extras = std::find(cells.begin() + kFirstExtra, cells.end(), "-") - cells.begin() - kFirstExtra;
+      plain_extras = std::find_if(cells.begin() + kFirstExtra, cells.end(), is_missing_cell) - cells.begin() -
+                     kFirstExtra;
     }
     const auto at_most_100 = [](std::string_view cell) {
       return cell == "-" || parse_number(cell).value_or(101) <= 100;
