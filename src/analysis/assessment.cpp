@@ -1,21 +1,14 @@
 #include "analysis/assessment.h"
 
 #include "analysis/derive.h"
-#include "core/gpu_flags.h"
 
 namespace fw {
 
 MetricStatistics::MetricStatistics(const Subject& subject, TimeRange range) {
   for (const Metric& metric : catalogue()) {
     const Points points = shown_points(subject, metric);
-    auto statistics = statistics_of(points, range);
+    const auto statistics = statistics_of(points, range, metric.kind);
     if (!statistics) continue;
-    if (metric.kind == Kind::kBits) {
-      std::uint64_t seen = 0;
-      for_each_sample(points, range,
-                      [&](const Point& point, Millis /*covered*/) { seen |= to_bits(point.value); });
-      statistics->max = static_cast<double>(seen);
-    }
     if (const auto increase = metric.kind == Kind::kCounter ? increase_over(points, range) : std::nullopt)
       increases_.emplace(metric.key, *increase);
     by_key_.emplace(metric.key, *statistics);
@@ -39,9 +32,7 @@ std::optional<double> MetricStatistics::increase(Key counter) const {
 }
 
 std::optional<double> WorkerAssessment::memory_capacity() const {
-  const auto request = metrics.max("memory_request");
-  const auto limit = metrics.max("memory_limit");
-  return request && limit ? std::min(request, limit) : std::max(request, limit);
+  return tighter(metrics.max("memory_request"), metrics.max("memory_limit"));
 }
 
 bool JobAssessment::was_oom_killed() const {

@@ -15,7 +15,7 @@
 // A job's series boiled down, one subject at a time. Verdicts and findings read only these.
 namespace fw {
 
-// By key. For a bit mask, `max` holds every bit that was seen.
+// By key.
 class MetricStatistics {
  public:
   MetricStatistics() = default;

@@ -16,9 +16,7 @@ HostHistory::HostHistory(Subject worker, std::optional<double> machine_cores)
 
 HostLoad HostHistory::over(std::span<const TimeRange> ranges) const {
   const auto mean = [&](Key key) { return mean_over(worker_.points(key.name()), ranges); };
-  const auto request = mean("cpu_request");
-  const auto limit = mean("cpu_limit");
-  const auto reserved = request && limit ? std::min(request, limit) : std::max(request, limit);
+  const auto reserved = tighter(mean("cpu_request"), mean("cpu_limit"));
   return {.cores = mean_over(cores_, ranges),
           .capacity = reserved ? reserved : machine_cores_,
           .throttled = mean("cpu_throttled"),

@@ -7,6 +7,11 @@
 
 namespace fw {
 
+// What a worker may use: the smaller of the two, or whichever it has.
+inline std::optional<double> tighter(std::optional<double> request, std::optional<double> limit) {
+  return request && limit ? std::min(request, limit) : std::max(request, limit);
+}
+
 // What a worker's processes did over some time, as means.
 struct HostLoad {
   std::optional<double> cores, capacity, throttled, cpu_pressure, io_pressure, busiest_process, file_read,

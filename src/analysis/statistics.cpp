@@ -2,15 +2,18 @@
 
 #include <cmath>
 
+#include "core/gpu_flags.h"
+
 namespace fw {
 
-std::optional<Statistics> statistics_of(PointSpan points, TimeRange range) {
+std::optional<Statistics> statistics_of(PointSpan points, TimeRange range, Kind kind) {
   std::optional<Statistics> result;
   double weight = 0, squares = 0;
   for_each_sample(points, range, [&](const Point& point, Millis covered) {
     if (!result) result = Statistics{point.value, point.value, point.value};
     result->min = std::min(result->min, point.value);
-    result->max = std::max(result->max, point.value);
+    result->max = kind == Kind::kBits ? static_cast<double>(to_bits(result->max) | to_bits(point.value))
+                                      : std::max(result->max, point.value);
     result->last = point.value;
     if (covered == 0) return;
     // West's update keeps its precision when values are large and vary little.

@@ -26,7 +26,8 @@ void for_each_sample(PointSpan points, TimeRange range, Visit visit) {
   }
 }
 
-std::optional<Statistics> statistics_of(PointSpan points, TimeRange range);
+// For a bit mask, `max` holds every bit that was seen, and only it, `last` and `coverage` mean anything.
+std::optional<Statistics> statistics_of(PointSpan points, TimeRange range, Kind kind = Kind::kGauge);
 
 class WeightedMean {
  public:

@@ -97,8 +97,11 @@ Points merge_repeats(std::vector<Points> recordings) {
   return merged;
 }
 
-void SeriesCombiner::add(PointSpan points) {
+void SeriesCombiner::add(PointSpan points, Millis due_until) {
   if (points.empty()) return;
+  const Point& last = points.back();
+  if (kind_ != Kind::kCounter && due_until - last.time > kGapIntervals * last.interval)
+    silences_.push_back({last.time + last.interval / 2 + 1, due_until + last.interval / 2});
   combined_ = combine_pair(combined_, points, kind_, rule_);
   if (rule_ != Combine::kMean) return;
   Points ones(points.begin(), points.end());
@@ -109,6 +112,10 @@ void SeriesCombiner::add(PointSpan points) {
 Points SeriesCombiner::result() const {
   Points points = combined_;
   for (std::size_t i = 0; i < members_.size(); ++i) points[i].value /= members_[i].value;
+  std::erase_if(points, [&](const Point& point) {
+    return std::any_of(silences_.begin(), silences_.end(),
+                       [&](TimeRange silence) { return silence.holds(point.time); });
+  });
   return points;
 }
 

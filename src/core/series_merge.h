@@ -16,13 +16,15 @@ class SeriesCombiner {
  public:
   SeriesCombiner(Kind kind, Combine rule) : kind_(kind), rule_(rule) {}
 
-  void add(PointSpan points);
+  // A gauge that falls silent well before `due_until` has not ended, and leaves a gap until then.
+  void add(PointSpan points, Millis due_until = -kForever);
   Points result() const;
 
  private:
   Kind kind_;
   Combine rule_;
   Points combined_;
+  std::vector<TimeRange> silences_;
   Points members_;  // How many series stand behind each combined point; kept for means only.
 };
 

@@ -1,8 +1,17 @@
 #include "query/job_list.h"
 
-#include "query/report.h"
-
 namespace fw {
+
+JobSummary summary_of(const Report& report, const Thresholds& limits) {
+  const auto& means = report.totals.gpu_means;
+  const auto utilization = means.find(Key("gpu_utilization").name());
+  return {limits.stamp(),
+          report.verdict.state,
+          report.verdict.headline,
+          std::ssize(report.gpus),
+          report.totals.gpu_hours,
+          utilization == means.end() ? std::nullopt : std::optional(utilization->second)};
+}
 
 Result<void> refresh_summary(Store& store, Job& job, const Thresholds& limits) {
   if (job.summary && job.summary->rules == limits.stamp()) return {};
@@ -11,14 +20,7 @@ Result<void> refresh_summary(Store& store, Job& job, const Thresholds& limits) {
   if (!range) return range.error();
   const auto report = build_report(store, job, *range, limits);
   if (!report) return report.error();
-  const auto& means = report->totals.gpu_means;
-  const auto utilization = means.find(Key("gpu_utilization").name());
-  job.summary = {limits.stamp(),
-                 report->verdict.state,
-                 report->verdict.headline,
-                 std::ssize(report->gpus),
-                 report->totals.gpu_hours,
-                 utilization == means.end() ? std::nullopt : std::optional(utilization->second)};
+  job.summary = summary_of(*report, limits);
   store.keep_summary(job);
   return {};
 }

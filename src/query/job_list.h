@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/thresholds.h"
+#include "query/report.h"
 #include "store/store.h"
 
 namespace fw {
@@ -10,6 +10,8 @@ using JobList = JobPage;
 // A page of jobs, each with its summary. One that is missing or was made by other rules is worked
 // out again and handed to the store to keep.
 Result<JobList> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Thresholds& limits);
+
+JobSummary summary_of(const Report& report, const Thresholds& limits);
 
 Result<void> refresh_summary(Store& store, Job& job, const Thresholds& limits);
 

@@ -2,7 +2,6 @@
 
 #include "analysis/derive.h"
 #include "analysis/statistics.h"
-#include "core/gpu_flags.h"
 #include "core/series_merge.h"
 #include "core/text.h"
 #include "query/gpu_roster.h"
@@ -83,7 +82,7 @@ class LineMaker {
   Millis step() const { return step_; }
 
   std::optional<SeriesLine> from_points(const Metric& metric, Labels labels, PointSpan points) const {
-    const auto statistics = statistics_of(points, range_.weighted);
+    const auto statistics = statistics_of(points, range_.weighted, metric.kind);
     if (!statistics) return std::nullopt;
     const bool keeps_detail = metric.kind == Kind::kCounter || metric.kind == Kind::kBits;
     SeriesLine line{&metric,
@@ -96,12 +95,7 @@ class LineMaker {
     // A job's last sample can be stamped a moment after its end.
     line.points =
         coarsen(points, metric.kind, {range_.lived.start, range_.lived.end + 1}, line.step, aggregation_);
-    if (metric.kind == Kind::kBits) {
-      std::uint64_t seen = 0;
-      for (const Point& point : line.points) seen |= to_bits(point.value);
-      line.max = static_cast<double>(seen);
-      line.min = line.mean = std::nullopt;
-    }
+    if (metric.kind == Kind::kBits) line.min = line.mean = std::nullopt;
     return line;
   }
 
@@ -132,13 +126,6 @@ class LineMaker {
   Aggregation aggregation_;
   Millis interval_, step_;
 };
-
-// A GPU that falls silent while the job holds it has not ended, and a total without it would be too
-// low. A point far past the end makes the silence a gap.
-void mark_silence_as_gap(Points& points, Millis held_until, Millis end) {
-  const Point last = points.back();
-  if (held_until - last.time > kGapIntervals * last.interval) points.push_back({end + kDay, last.value, 0});
-}
 
 struct Gathered {
   const Metric* metric;
@@ -178,13 +165,11 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   const auto read = store.series(job, selector, [&](const Subject& subject) {
     if (!filter.admits(subject.labels)) return;
     for (Gathered& one : gathered) {
-      Points points = shown_points(subject, *one.metric);
+      const Points points = shown_points(subject, *one.metric);
       auto line = maker.from_points(*one.metric, subject.labels, points);
       if (!line) continue;
       one.lines.push_back(std::move(*line));
-      if (is_gpu(subject.labels) && one.metric->kind != Kind::kCounter)
-        mark_silence_as_gap(points, roster.held(subject.labels).back().end, range.lived.end);
-      one.total.add(points);
+      one.total.add(points, is_gpu(subject.labels) ? roster.held(subject.labels).back().end : -kForever);
     }
   });
   if (!read) return read.error();

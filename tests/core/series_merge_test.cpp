@@ -64,6 +64,13 @@ TEST(SeriesCombiner, AGapInOneIsAGapInTheTotalNotADip) {
   }
 }
 
+TEST(SeriesCombiner, OneThatFallsSilentWhileItIsDueLeavesAGap) {
+  SeriesCombiner total(Kind::kGauge, Combine::kSum);
+  total.add(every(1000, Values(12, 100)), 12'000);
+  total.add(every(1000, Values(2, 100)), 10'000);
+  EXPECT_EQ(values_of(total.result()), (Values{200, 200, 100, 100}));
+}
+
 TEST(SeriesCombiner, AMeanIsOverThoseThatReport) {
   SeriesCombiner mean(Kind::kGauge, Combine::kMean);
   mean.add(every(1000, {1, 1, 1}));

@@ -59,7 +59,7 @@ def signal_transcript(fw, wrap, kind, befall=None, **options):
     process = fw.spawn([*wrap, *PYTHON, SUBJECT], stdout=output.end, **options)
     output.wait_for_lines(1)
     if befall:
-        befall(process)
+        befall(process.pid)
     lines = 1
     for send in (os.killpg, os.kill):
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
@@ -70,10 +70,10 @@ def signal_transcript(fw, wrap, kind, befall=None, **options):
     return process.wait(60), output.read()
 
 
-def kill_recorder(process):
-    recorder = recorder_of(process.pid)
+def kill_recorder(supervisor):
+    recorder = recorder_of(supervisor)
     os.kill(recorder, signal.SIGKILL)
-    wait_for(lambda: recorder_of(process.pid) != recorder)
+    wait_for(lambda: recorder_of(supervisor) != recorder)
 
 
 @pytest.mark.parametrize("kind", ["pipe", "file", "terminal"])
@@ -200,6 +200,20 @@ def test_a_scheduler_that_signals_every_process_is_heard_once(fw):
 @pytest.mark.parametrize("wrap", [[], WRAP], ids=["bare", "wrapped"])
 @pytest.mark.parametrize("leaves_group", [False, True])
 def test_ctrl_c_and_ctrl_z_under_a_real_shell(fw, wrap, leaves_group):
+    check_ctrl_c_and_ctrl_z(fw, wrap, leaves_group)
+
+
+@pytest.mark.parametrize("trouble", ["recorder killed", "driver hung", "store full", "store unwritable"])
+def test_ctrl_c_and_ctrl_z_whatever_befalls_the_recorder(fw, trouble):
+    if trouble == "driver hung":
+        Driver(fw).set("fail.init=hang")
+    if trouble == "store unwritable":
+        fw.store.write_text("a file is in the way")
+    wrap = ["prlimit", "--fsize=2000", *WRAP] if trouble == "store full" else WRAP
+    check_ctrl_c_and_ctrl_z(fw, wrap, befall=kill_recorder if trouble == "recorder killed" else None)
+
+
+def check_ctrl_c_and_ctrl_z(fw, wrap, leaves_group=False, befall=None):
     # `timeout` and shells make themselves a group's leader.
     (fw.folder / "subject.py").write_text(("import os; os.setpgid(0, 0)\n" if leaves_group else "") + SUBJECT)
     terminal = Output("terminal", fw.folder)
@@ -215,6 +229,8 @@ def test_ctrl_c_and_ctrl_z_under_a_real_shell(fw, wrap, leaves_group):
     type_and_see(" ".join([*wrap, sys.executable, "subject.py\n"]), "ready True")
     leader = children(shell.pid)[0]
     command = children(leader)[0] if wrap else leader
+    if befall:
+        befall(leader)
     type_and_see("\x03", "SIGINT")
     type_and_see("\x1a", "Stopped")
     assert process_state(command) == "T"

@@ -15,10 +15,11 @@ constexpr Millis kShortestInterval = 10;
 
 // Earlier commands of the same Slurm job or --id have had their own summaries.
 std::string summarise(const Context& context, const Terminal& terminal, Store& store, const Job& job,
-                      const std::string& elsewhere) {
+                      const std::string& elsewhere, std::optional<JobSummary>& summary) {
   const auto range = resolve_range(job, {.start = job.latest_launch}, job.ending.time);
   const auto report = range ? build_report(store, job, *range, context.settings.thresholds) : range.error();
   if (!report) return fmt::format("flopwatch: {}\n", report.error().message);
+  summary = summary_of(*report, context.settings.thresholds);
   if (context.format == Format::kJson) return report_json(*report);
   if (context.format == Format::kCsv) return report_csv(*report);
   const std::string folder = elsewhere.empty() ? context.arguments.text("--store") : elsewhere;
@@ -53,14 +54,18 @@ Result<void> run(Context& context) {
                          format_duration(kShortestInterval)));
     options.schedule = {};
   }
+  // A summary is kept only for a job of one recording, which is what the printed report was of.
+  std::optional<JobSummary> summary;
   if (!arguments.has("--quiet")) {
-    options.summarise = [&context, terminal = context.terminal_on(STDERR_FILENO)](
+    options.summarise = [&context, &summary, terminal = context.terminal_on(STDERR_FILENO)](
                             Store& store, const Job& job, const std::string& elsewhere) {
-      return summarise(context, terminal, store, job, elsewhere);
+      return summarise(context, terminal, store, job, elsewhere, summary);
     };
   }
-  options.keep_summary = [&settings](Store& store, Job job) {
-    static_cast<void>(refresh_summary(store, job, settings.thresholds));
+  options.keep_summary = [&settings, &summary](Store& store, Job job) {
+    job.summary = summary;
+    if (summary) store.keep_summary(job);
+    if (!summary) static_cast<void>(refresh_summary(store, job, settings.thresholds));
   };
   return supervise(std::move(options));
 }

@@ -75,6 +75,14 @@ std::optional<double> parse_memory_limit(std::string_view text) {
   return limit && *limit > 0 && *limit < 0x1p60 ? limit : std::nullopt;  // v1 spells "none" as 2^63.
 }
 
+std::optional<CgroupMemory> parse_memory_stat(std::string_view text, bool v2) {
+  const auto anonymous = number_field(text, v2 ? "anon" : "total_rss");
+  const auto files = number_field(text, v2 ? "file" : "total_cache");
+  if (!anonymous || !files) return std::nullopt;
+  const double shared = number_field(text, v2 ? "shmem" : "total_shmem").value_or(0);
+  return CgroupMemory{*anonymous + shared, *files - shared};
+}
+
 BlockOperations parse_block_operations(std::string_view text) {
   BlockOperations total;
   const auto fields = words(text);

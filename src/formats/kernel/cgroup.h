@@ -23,6 +23,13 @@ std::optional<double> parse_cpu_quota(std::string_view text);
 // Bytes, from memory.max or memory.limit_in_bytes. No limit gives nothing.
 std::optional<double> parse_memory_limit(std::string_view text);
 
+// From memory.stat. The kernel files shared memory under cache, but it cannot be dropped.
+struct CgroupMemory {
+  double held = 0;
+  double cache = 0;
+};
+std::optional<CgroupMemory> parse_memory_stat(std::string_view text, bool v2);
+
 struct BlockOperations {
   double reads = 0;
   double writes = 0;

@@ -10,6 +10,11 @@
 
 namespace fw {
 
+double machine_cores(const std::string& host_root) {
+  return count_cpu_list(read_or_empty(host_root + "/sys/devices/system/cpu/online"))
+      .value_or(static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN)));
+}
+
 Document host_inventory(const WatchedJob& job) {
   // The first core's entry is enough, and the whole file is slow to make on a large machine.
   constexpr std::size_t kFirstCore = 256;
@@ -22,12 +27,10 @@ Document host_inventory(const WatchedJob& job) {
   std::erase(system, '"');
   utsname kernel{};
   ::uname(&kernel);
-  const double cores = count_cpu_list(read_or_empty(root + "/sys/devices/system/cpu/online"))
-                           .value_or(static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN)));
   const auto memory = number_field(read_or_empty(root + "/proc/meminfo"), "MemTotal");
 
   Labels fields = {{"cpu", std::string(text_field(cpuinfo, "model name").value_or(""))},
-                   {"cores", fmt::format("{:.0f}", cores)},
+                   {"cores", fmt::format("{:.0f}", machine_cores(root))},
                    {"memory_bytes", memory ? fmt::format("{:.0f}", *memory) : ""},
                    {"os", system},
                    {"kernel", kernel.release},

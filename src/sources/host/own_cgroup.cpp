@@ -85,15 +85,11 @@ std::optional<MemoryUse> OwnCgroup::memory() {
   if (!owns_memory()) return std::nullopt;
   const CgroupPlace& place = *cgroups_.memory;
   const std::string_view stat = read(place, "memory.stat");
-  const auto anonymous = number_field(stat, place.v2 ? "anon" : "total_rss");
-  const auto files = number_field(stat, place.v2 ? "file" : "total_cache");
-  if (!anonymous || !files) return std::nullopt;
-  // The kernel files shared memory under cache, but it cannot be dropped.
-  const double shared = number_field(stat, place.v2 ? "shmem" : "total_shmem").value_or(0);
-  if (!earlier_cache_) earlier_cache_ = earlier_peak_ ? 0 : *files - shared;
+  const auto use = parse_memory_stat(stat, place.v2);
+  if (!use) return std::nullopt;
+  if (!earlier_cache_) earlier_cache_ = earlier_peak_ ? 0 : use->cache;
   return MemoryUse{
-      std::max(0.0, *anonymous + shared - companion_memory_[place.folder]),
-      std::max(0.0, *files - shared - *earlier_cache_),
+      std::max(0.0, use->held - companion_memory_[place.folder]), std::max(0.0, use->cache - *earlier_cache_),
       place.v2 ? number_at(read(place, "memory.swap.current")) : number_field(stat, "total_swap")};
 }
 

@@ -1,8 +1,7 @@
 #include "sources/host/reservation.h"
 
-#include <unistd.h>
-
 #include "formats/kernel/proc.h"
+#include "sources/host/inventory.h"
 
 namespace fw {
 namespace {
@@ -30,10 +29,8 @@ Reservation::Reservation(const WatchedJob& job)
     : job_(job), cgroups_(Cgroups::find(job.host_root)), slurm_(slurm_share(job.environment)) {
   const std::string status = read_own_proc_file(job.host_root, "status");
   const std::string allowed(text_field(status, "Cpus_allowed_list").value_or(""));
-  const double machine = count_cpu_list(read_or_empty(job.host_root + "/sys/devices/system/cpu/online"))
-                             .value_or(static_cast<double>(::sysconf(_SC_NPROCESSORS_ONLN)));
   // Being allowed on every core is no limit.
-  if (const auto cores = count_cpu_list(allowed); cores && *cores < machine)
+  if (const auto cores = count_cpu_list(allowed); cores && *cores < machine_cores(job.host_root))
     affinity_ = {cores, job.part_labels(allowed)};
 }
 
@@ -56,11 +53,8 @@ void Reservation::read_limits() {
 
 std::optional<double> Reservation::room_under_memory_limit() {
   if (!memory_limit_.value) return std::nullopt;
-  const std::string_view stat = memory_stat_.read();
-  const bool v2 = cgroups_.memory->v2;
-  const auto held = sum(number_field(stat, v2 ? "anon" : "total_rss"),
-                        number_field(stat, v2 ? "shmem" : "total_shmem").value_or(0));
-  return std::max(0.0, *memory_limit_.value - held.value_or(0));
+  const auto use = parse_memory_stat(memory_stat_.read(), cgroups_.memory->v2);
+  return std::max(0.0, *memory_limit_.value - (use ? use->held : 0));
 }
 
 void Reservation::sample(std::optional<double> machine_available, Readings& out) {

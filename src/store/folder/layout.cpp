@@ -19,9 +19,9 @@ bool was_written_since(const std::string& folder, Millis time) {
   const auto is_recent = [&](const std::string& path) {
     return file_status(path).value_or(FileStatus{}).modified >= time;
   };
-  if (is_recent(folder) && recordings_in(folder).empty()) return true;
   const auto recordings = recordings_in(folder);
-  return std::any_of(recordings.begin(), recordings.end(), is_recent);
+  return recordings.empty() ? is_recent(folder)
+                            : std::any_of(recordings.begin(), recordings.end(), is_recent);
 }
 
 }  // namespace
