@@ -4,11 +4,23 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 find_package(ZLIB REQUIRED)
 
-find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-add_library(zstd UNKNOWN IMPORTED)
-set_target_properties(zstd PROPERTIES
-  IMPORTED_LOCATION ${ZSTD_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${ZSTD_INCLUDE_DIR})
+set(OPENSSL_USE_STATIC_LIBS TRUE)
+find_package(OpenSSL 1.1.1 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+
+# A library that is linked statically where it can be. NAMES are its files, best first.
+function(flopwatch_find name header)
+  cmake_parse_arguments(FIND "" "" "NAMES;FOLDERS" ${ARGN})
+  find_library(${name}_LIBRARY NAMES ${FIND_NAMES} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${FIND_FOLDERS} REQUIRED)
+  add_library(${name} UNKNOWN IMPORTED)
+  set_target_properties(${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+flopwatch_find(zstd zstd.h NAMES libzstd.a zstd)
+flopwatch_find(pugixml pugixml.hpp NAMES libpugixml.a pugixml)
+flopwatch_find(lua lua.hpp NAMES liblua5.4.a lua5.4 lua FOLDERS lua5.4)
 
 # Used through their headers alone: Debian ships no static form of them.
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)

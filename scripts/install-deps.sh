@@ -7,8 +7,9 @@ mkdir -p "$2/deps"
 deps=$(cd "$2/deps" && pwd)
 
 build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
-  libtomlplusplus-dev libzstd-dev zlib1g-dev)
-test_packages=(libgtest-dev libgmock-dev python3-pytest openmpi-bin iproute2  slurm-wlm-basic-plugins)
+  libtomlplusplus-dev libzstd-dev zlib1g-dev libpugixml-dev liblua5.4-dev libboost-dev libssl-dev)
+test_packages=(libgtest-dev libgmock-dev python3-pytest openssl openmpi-bin iproute2
+  slurm-wlm-basic-plugins)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 # Installing these would enable their services, so they are only unpacked into the build folder.
 slurm_packages=(slurmctld slurmd slurm-client munge)
@@ -78,6 +79,7 @@ test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   unpack_slurm
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
+  from_conda_forge prometheus "the tests against Prometheus" prometheus
   ;;
 lint)
   install_packages "${lint_packages[@]}"

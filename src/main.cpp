@@ -1,3 +1,6 @@
+#include <cstdlib>
+
 #include "cli/program.h"
 
-int main(int argc, char** argv) { return fw::run_program({argv + 1, argv + argc}); }
+// Without destructors: a source's thread may be stuck in a driver.
+int main(int argc, char** argv) { std::_Exit(fw::run_program({argv + 1, argv + argc})); }

@@ -1,5 +1,7 @@
 #include "analysis/assessment.h"
 
+#include <set>
+#include "analysis/demand.h"
 #include "analysis/derive.h"
 
 namespace fw {
@@ -7,7 +9,7 @@ namespace fw {
 MetricStatistics::MetricStatistics(const Subject& subject, TimeRange range) {
   for (const Metric& metric : catalogue()) {
     const Points points = shown_points(subject, metric);
-    const auto statistics = statistics_of(points, range, metric.kind);
+    const auto statistics = shown_statistics(subject, metric, points, range);
     if (!statistics) continue;
     if (const auto increase = metric.kind == Kind::kCounter ? increase_over(points, range) : std::nullopt)
       increases_.emplace(metric.key, *increase);
@@ -15,7 +17,7 @@ MetricStatistics::MetricStatistics(const Subject& subject, TimeRange range) {
   }
   // A later release may have recorded keys that this one does not know.
   for (const Series& series : subject.series) {
-    if (find_metric(series.info.key)) continue;
+    if (find_metric(series.info.key.substr(0, series.info.key.find(':')))) continue;
     if (const auto statistics = statistics_of(series.points, range))
       by_key_.emplace(series.info.key, *statistics);
   }
@@ -23,7 +25,7 @@ MetricStatistics::MetricStatistics(const Subject& subject, TimeRange range) {
 
 std::optional<double> MetricStatistics::get(Key key, double Statistics::* which) const {
   const auto found = by_key_.find(key.name());
-  return found == by_key_.end() ? std::nullopt : std::optional(found->second.*which);
+  return found == by_key_.end() ? std::nullopt : if_known(found->second.*which);
 }
 
 std::optional<double> MetricStatistics::increase(Key counter) const {
@@ -33,6 +35,93 @@ std::optional<double> MetricStatistics::increase(Key counter) const {
 
 std::optional<double> WorkerAssessment::memory_capacity() const {
   return tighter(metrics.max("memory_request"), metrics.max("memory_limit"));
+}
+
+std::optional<double> WorkerAssessment::memory_needed() const {
+  const auto sampled = std::max(metrics.max("memory_usage"), metrics.max("memory_with_swap"));
+  // Between samples only the kernel's marks see a spike.
+  const double mark = std::max(memory_peak, largest_process).value_or(0);
+  return sampled ? std::optional(std::max(*sampled, mark - metrics.max("memory_cache").value_or(0)))
+                 : std::nullopt;
+}
+
+bool GpuAssessment::has_trickle() const {
+  constexpr double kTrickle = 0.01;
+  const auto idle = activity_by_state.find(GpuState::kIdle);
+  return idle != activity_by_state.end() && idle->second.kernel_share() >= kTrickle;
+}
+
+bool GpuAssessment::holds_data() const {
+  // More than an empty context, and than the few gigabytes that some NPUs show when idle.
+  const auto used = metrics.max("gpu_memory_used");
+  return used > std::max(1.5 * kGiB, metrics.max("gpu_memory_total").value_or(0) / 16);
+}
+
+GpuActivity GpuAssessment::while_working() const {
+  std::vector<std::pair<GpuActivity, Millis>> parts;
+  for (const auto& [state, time] : timeline.time_by_state()) {
+    if ((state != GpuState::kIdle || has_trickle()) && state != GpuState::kUnknown)
+      parts.emplace_back(activity_by_state.at(state), time);
+  }
+  return mean_activity(parts);
+}
+
+const Vendor& JobAssessment::vendor() const {
+  return vendor_named(gpus.empty() ? "" : label_value(gpus[0].inventory, "vendor"));
+}
+
+std::size_t JobAssessment::node_count() const {
+  std::set<std::string> names;
+  for (const NodeReport& node : nodes) names.insert(node.node);
+  for (const GpuAssessment& gpu : gpus) names.insert(label_value(gpu.labels, label::kNode));
+  return names.size();
+}
+
+bool JobAssessment::is_too_short() const {
+  constexpr Millis kFewestSamples = 10, kShortest = 5 * kSecond;
+  return lived.length() < std::max(kShortest, (kFewestSamples - 1) * job.schedule.interval_at(0));
+}
+
+std::vector<const GpuAssessment*> JobAssessment::gpus_on(const Labels& node) const {
+  std::vector<const GpuAssessment*> found;
+  for (const GpuAssessment& gpu : gpus) {
+    if (label_value(gpu.labels, label::kNode) == label_value(node, label::kNode)) found.push_back(&gpu);
+  }
+  return found;
+}
+
+std::vector<const WorkerAssessment*> JobAssessment::latest_workers() const {
+  std::vector<const WorkerAssessment*> latest;
+  for (const WorkerAssessment& worker : workers) {
+    if (worker.last_seen >= job.latest_launch || lived.end < job.latest_launch) latest.push_back(&worker);
+  }
+  return latest;
+}
+
+std::vector<Labels> JobAssessment::unused_workers() const {
+  constexpr double kNextToNothing = 0.02, kTimesBusier = 10, kLittleMemory = 256 * kMiB;
+  const auto latest = latest_workers();
+  double busiest = 0;
+  for (const WorkerAssessment* worker : latest) busiest = std::max(busiest, worker->load.cores.value_or(0));
+  std::vector<Labels> unused;
+  for (const WorkerAssessment* worker : latest) {
+    const auto cores = worker->load.cores;
+    // One that holds data may be serving it to the others.
+    if (!cores || *cores >= kNextToNothing || busiest < kNextToNothing * kTimesBusier ||
+        worker->metrics.max("memory_usage") > kLittleMemory)
+      continue;
+    const auto its_gpus = gpus_on(worker->labels);
+    if (std::none_of(its_gpus.begin(), its_gpus.end(),
+                     [](const GpuAssessment* gpu) { return gpu->did_work(); }))
+      unused.push_back(worker->labels);
+  }
+  return unused;
+}
+
+bool JobAssessment::had_oom_kill(const Labels& worker) const {
+  return std::any_of(events.begin(), events.end(), [&](const Event& event) {
+    return event.kind == event_kind::kOomKill && event.labels == worker;
+  });
 }
 
 bool JobAssessment::was_oom_killed() const {
@@ -57,7 +146,8 @@ GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, co
   return result;
 }
 
-WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const HostHistory& history) {
+WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const HostHistory& history,
+                               const Thresholds& limits) {
   WorkerAssessment result{worker.labels, {worker, range}, history.over({&range, 1})};
   for (const Series& series : worker.series)
     result.last_seen = std::max(result.last_seen, series.points.back().time);
@@ -66,6 +156,8 @@ WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const Hos
   // The kernel's mark counts from the start of the recording, and stops if strangers join the cgroup.
   const PointSpan marks = worker.points(Key("memory_peak").name());
   const PointSpan usage = worker.points(Key("memory_usage").name());
+  result.cores_needed = cores_needed(history.cores(), range, limits.sizing_slowdown);
+  result.memory_growth = steady_growth(usage, range);
   const auto mark = result.metrics.max("memory_peak");
   const bool spans_range =
       !marks.empty() &&

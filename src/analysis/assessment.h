@@ -11,6 +11,7 @@
 #include "analysis/statistics.h"
 #include "core/catalogue.h"
 #include "core/job.h"
+#include "core/vendor.h"
 
 // A job's series boiled down, one subject at a time. Verdicts and findings read only these.
 namespace fw {
@@ -44,6 +45,12 @@ struct GpuAssessment {
   bool unused = false;           // It did nothing while others worked.
 
   GpuState state() const { return leading_state(timeline.time_by_state()); }
+  // A steady trickle of kernels, too thin for any one sample to count as work.
+  bool has_trickle() const;
+  bool did_work() const { return !unused && (timeline.active_share > 0.0 || has_trickle()); }
+  bool holds_data() const;
+  // Means without its idle time, start-up and wind-down.
+  GpuActivity while_working() const;
 };
 
 struct WorkerAssessment {
@@ -53,25 +60,58 @@ struct WorkerAssessment {
   std::optional<double> cpu_seconds, memory_peak;
   bool memory_peak_is_lower_bound = true;
   Millis last_seen = 0;
+  std::optional<double> cores_needed, memory_growth;  // See demand.h.
+  std::optional<double> largest_process;              // Its peak of resident bytes, mapped files included.
 
   // What it may use before it is killed or over its request.
   std::optional<double> memory_capacity() const;
+  // Its peak without cached files.
+  std::optional<double> memory_needed() const;
+};
+
+struct PortReport {
+  Labels inventory;
+  MetricStatistics metrics;
+};
+
+struct NodeReport {
+  std::string node;
+  Labels inventory;  // The host's fields, and the driver's with "driver_" before them.
+  MetricStatistics metrics;
+  std::map<std::string, MetricStatistics> mounts;
+  std::map<std::string, PortReport> ports;
 };
 
 struct JobAssessment {
   Job job;
   TimeRange range;
+  TimeRange lived;  // The part of the job that it covers.
   std::vector<GpuAssessment> gpus;
   std::vector<WorkerAssessment> workers;
+  std::vector<NodeReport> nodes;
   std::vector<Event> events;
   std::optional<Labels> unseen_work;  // Set when the work ran out of sight.
+  Labels allocation;                  // The fields of the latest such document.
+  bool was_attached = false;
 
+  const Vendor& vendor() const;
+  std::size_t node_count() const;
+  bool is_snapshot() const { return job.from_log && job.lifetime().length() == 0; }
+  // To say anything of its habits.
+  bool is_too_short() const;
+  std::vector<const GpuAssessment*> gpus_on(const Labels& node) const;
+  // Those of an earlier attempt were not held beside these.
+  std::vector<const WorkerAssessment*> latest_workers() const;
+  // They did nothing while others worked.
+  std::vector<Labels> unused_workers() const;
+  bool had_oom_kill(const Labels& worker) const;
   bool was_oom_killed() const;
 };
 
 GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, const HostHistory* host,
                          const Thresholds& limits);
-WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const HostHistory& history);
+WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const HostHistory& history,
+                               const Thresholds& limits);
 void mark_unused(std::vector<GpuAssessment>& gpus);
 
 }  // namespace fw

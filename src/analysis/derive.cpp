@@ -1,5 +1,6 @@
 #include "analysis/derive.h"
 
+#include <cmath>
 #include "core/catalogue.h"
 
 namespace fw {
@@ -54,16 +55,29 @@ Points shown_points(const Subject& subject, const Metric& metric) {
     for (Point& point : totals) point.value += metric.unit == Unit::kCount ? stored[0].value : 0;
     return totals;
   }
-  if (metric.source.empty()) return {stored.begin(), stored.end()};
+  // Some logs give a share, and not the two figures behind it.
+  if (metric.source.empty() || !stored.empty()) return {stored.begin(), stored.end()};
   if (metric.divisor.empty()) return rate_of(subject.points(metric.source));
   return ratio_of(shown_points(subject, *find_metric(metric.source)), subject.points(metric.divisor));
 }
 
 std::vector<std::string> input_keys(const Metric& metric) {
-  if (metric.source.empty()) return {std::string(metric.key)};
+  const std::string key(metric.key);
+  if (metric.source.empty()) return {key, key + kLeastSuffix, key + kMostSuffix};
   std::vector<std::string> keys = input_keys(*find_metric(metric.source));
+  keys.push_back(key);
   if (!metric.divisor.empty()) keys.emplace_back(metric.divisor);
   return keys;
+}
+
+std::optional<Statistics> shown_statistics(const Subject& subject, const Metric& metric, PointSpan shown,
+                                           TimeRange range) {
+  const auto statistics = statistics_of(shown, range, metric.kind);
+  const auto least = statistics_of(subject.points(std::string(metric.key) + kLeastSuffix), range);
+  const auto most = statistics_of(subject.points(std::string(metric.key) + kMostSuffix), range);
+  if (!most) return statistics;
+  return Statistics{
+      statistics ? statistics->mean : NAN, least ? least->min : NAN, most->max, NAN, NAN, most->coverage};
 }
 
 }  // namespace fw

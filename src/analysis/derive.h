@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/statistics.h"
 #include "core/series.h"
 
 namespace fw {
@@ -16,5 +17,10 @@ std::vector<std::string> input_keys(const Metric& metric);
 
 // Growth per second. There is none across a restart or a gap.
 Points rate_of(PointSpan counter);
+
+// Of the shown points. Where they are means with companions (see core/series.h), the least and the most are
+// those, and what cannot be known is NaN.
+std::optional<Statistics> shown_statistics(const Subject& subject, const Metric& metric, PointSpan shown,
+                                           TimeRange range);
 
 }  // namespace fw

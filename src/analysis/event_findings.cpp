@@ -21,6 +21,9 @@ constexpr EventRule kRules[] = {
     {event_kind::kOomKill, nullptr, "oom_kill", Severity::kCritical,
      "Ask for more memory, or use less: fewer loader workers, smaller batches."},
     {event_kind::kGpuLost, nullptr, "gpu_lost", Severity::kCritical, kBlameHardware},
+    {event_kind::kDeviceHealth, nullptr, "device_health", Severity::kWarning, "Tell the machine's administrators."},
+    {event_kind::kExporterError, nullptr, "exporter_error", Severity::kWarning,
+     "Its readings are missing for that time. flopwatch doctor --dcgm-exporter URL tests it."},
     {event_kind::kXid, "hardware", "xid_hardware", Severity::kCritical, kBlameHardware},
     {event_kind::kXid, "user", "xid_user", Severity::kWarning,
      "This usually comes from the program. CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds the kernel."},
@@ -28,11 +31,11 @@ constexpr EventRule kRules[] = {
     {event_kind::kSourceStalled, nullptr, "source_stalled", Severity::kWarning,
      "Its readings are missing for that time. A driver or filesystem that stalls may stall the job too."},
     {event_kind::kDriverError, nullptr, "driver_error", Severity::kWarning,
-     "GPU readings are missing. See whether nvidia-smi works there."},
+     "GPU readings are missing. flopwatch doctor says more."},
     {event_kind::kRecorderCrashed, nullptr, "recorder_crashed", Severity::kWarning,
-     "The job was not affected. See whether nvidia-smi works there."},
+     "The job was not affected. flopwatch doctor says more."},
     {event_kind::kGpuNotFound, nullptr, "gpu_not_found", Severity::kWarning,
-     "nvidia-smi -L lists the GPUs."},
+     "flopwatch doctor lists the GPUs."},
     {event_kind::kEarlierFailure, nullptr, "earlier_failure", Severity::kWarning,
      "The job's state is that of its last command."},
     {event_kind::kGpuShared, nullptr, "gpu_shared", Severity::kWarning,
@@ -60,10 +63,11 @@ Finding summarise(const JobAssessment& job, const EventRule& rule, const std::ve
   }
   std::vector<std::string> details;
   if (!gpus.empty()) details.push_back(name_gpus(job, gpus));
-  details.push_back(fmt::format("{}{} into the run",
-                                events.size() > 1 ? fmt::format("{} events, the first ", events.size()) : "",
-                                format_duration(std::max<Millis>(0, events[0]->time - job.job.start))));
-  finding.message += fmt::format(" ({}).", join(details, "; "));
+  if (!job.is_snapshot())
+    details.push_back(fmt::format(
+        "{}{} into the run", events.size() > 1 ? fmt::format("{} events, the first ", events.size()) : "",
+        format_duration(std::max<Millis>(0, events[0]->time - job.job.start))));
+  finding.message += details.empty() ? "." : fmt::format(" ({}).", join(details, "; "));
   return finding;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/assessment.h"
+#include "analysis/sizing.h"
 
 namespace fw {
 
@@ -21,7 +22,7 @@ struct Finding {
 };
 
 // The gravest first.
-std::vector<Finding> find_findings(const JobAssessment& job, const Thresholds& limits);
+std::vector<Finding> find_findings(const JobAssessment& job, const Sizing& sizing, const Thresholds& limits);
 
 // "GPU 3", "GPUs 0, 1 and 2", with nodes where the job has several.
 std::string name_gpus(const JobAssessment& job, const std::vector<Labels>& gpus);

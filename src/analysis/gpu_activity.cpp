@@ -36,6 +36,7 @@ constexpr Field kFields[] = {{"gpu_utilization", &A::utilization},
                              {"gpu_power_throttled", &A::power_throttled}};
 
 constexpr Key kReasons = "gpu_throttle_reasons";
+constexpr Key kNvlinkTraffic = "gpu_nvlink_traffic";
 
 void drop_dead_counters(GpuActivity& activity) {
   constexpr double kSurelyBusy = 0.9;
@@ -73,6 +74,9 @@ std::optional<double> GpuActivity::power_share() const {
 GpuActivity activity_over(const Subject& gpu, std::span<const TimeRange> ranges) {
   GpuActivity activity;
   for (const Field& field : kFields) activity.*field.value = mean_over(gpu.points(field.key.name()), ranges);
+  if (const auto both_ways = mean_over(gpu.points(kNvlinkTraffic.name()), ranges);
+      both_ways && !activity.nvlink())
+    activity.nvlink_rx = activity.nvlink_tx = *both_ways / 2;
   WeightedMean faulty, capped;
   for (const TimeRange range : ranges) {
     for_each_sample(gpu.points(kReasons.name()), range, [&](const Point& point, Millis covered) {
@@ -102,7 +106,7 @@ GpuActivity mean_activity(std::span<const std::pair<GpuActivity, Millis>> parts)
 }
 
 std::vector<std::string> activity_keys() {
-  std::vector<std::string> keys = {std::string(kReasons.name())};
+  std::vector<std::string> keys = {std::string(kReasons.name()), std::string(kNvlinkTraffic.name())};
   for (const Field& field : kFields) keys.emplace_back(field.key.name());
   return keys;
 }

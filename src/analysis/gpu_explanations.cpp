@@ -9,8 +9,7 @@ namespace {
 
 constexpr const char* kHowToGetCounters =
     "Profiling counters would tell more: flopwatch run reads them on Hopper and later, and on other "
-    "data-centre cards "
-    "dcgmi dmon -e 203,1002,1004,1005,1007 logs them.";
+    "data-centre cards with --dcgm-exporter URL.";
 
 std::string watts(double value) { return format_value(value, Unit::kWatts); }
 
@@ -33,15 +32,15 @@ Verdict explain_idle(const GpuCase& facts) {
         holds_memory ? fmt::format("{} of memory per GPU stayed allocated.", byte_size(*gpu.memory_used))
                      : "No GPU memory was in use.");
   if (facts.kind == job_kind::kServing || facts.kind == job_kind::kInteractive) {
-    verdict.advice = {"Release the GPU when it is not needed, or use a shared one or a MIG slice."};
+    verdict.advice = {fmt::format("Release the GPU when it is not needed, or use {}.", facts.smaller_gpu())};
   } else if (holds_memory) {
     verdict.advice = {
         "Something is loaded but not running. Look for a long phase on the CPU, a wait, or a session left "
         "open; py-spy dump --pid PID shows where Python is."};
   } else {
     verdict.advice = {
-        "Check that the program finds and uses the GPU (torch.cuda.is_available(), .to(\"cuda\")), or run "
-        "this part without one."};
+        fmt::format("Check that the program finds and uses the GPU{}, or run this part without one.",
+                    facts.is_nvidia ? " (torch.cuda.is_available(), .to(\"cuda\"))" : "")};
   }
   return verdict;
 }
@@ -137,8 +136,9 @@ Verdict explain_underfilled(const GpuCase& facts) {
   Verdict verdict{"",
                   fmt::format("Underfilled: kernels left most of {} empty for {}.", facts.gpus, facts.share),
                   {describe_activity(gpu)},
-                  {"Give each kernel more work: larger batches, fused kernels (torch.compile) or CUDA "
-                   "graphs. If the work is small, a MIG slice or a smaller GPU would do."}};
+                  {fmt::format("Give each kernel more work: larger batches, fused kernels (torch.compile) or "
+                               "CUDA graphs. If the work is small, {} would do.",
+                               facts.smaller_gpu())}};
   verdict.evidence.push_back(
       gpu.fill() ? fmt::format("While a kernel ran, it kept {} of the SMs busy.", percent(*gpu.fill()))
                  : "Utilization was not recorded, so pauses between kernels would look the same.");
@@ -153,7 +153,8 @@ Verdict explain_busy(const GpuCase& facts) {
       {describe_activity(gpu)}};
   if (!gpu.dram || !gpu.busiest_pipe()) {
     verdict.evidence.emplace_back("These readings show that kernels ran, not how well they used the chip.");
-    verdict.advice.emplace_back(kHowToGetCounters);
+    verdict.advice.emplace_back(
+        facts.is_nvidia ? kHowToGetCounters : "A profiler would tell more: see flopwatch guide profilers.");
     return verdict;
   }
   constexpr double kFaint = 0.1;
@@ -212,12 +213,14 @@ Verdict explain(GpuState state, const GpuCase& facts) {
 
 Verdict explain_unknown(const JobAssessment& job) {
   if (job.job.from_log) {
-    return {"",
-            "No verdict: the log does not show whether kernels ran.",
-            {"It has no utilization or SM activity for this time."},
-            {"Log utilization too: nvidia-smi "
-             "--query-gpu=timestamp,index,utilization.gpu,utilization.memory,power.draw,power.limit "
-             "--format=csv -l 1"}};
+    return {
+        "",
+        "No verdict: the log does not show whether kernels ran.",
+        {"It has no utilization or SM activity for this time."},
+        {job.vendor().is_nvidia() ? "Log utilization too: nvidia-smi "
+                                    "--query-gpu=timestamp,index,utilization.gpu,utilization.memory,power."
+                                    "draw,power.limit --format=csv -l 1"
+                                  : "Log utilization too, or record the job with flopwatch run -- COMMAND."}};
   }
   if (job.range.length() < 2 * job.job.schedule.interval_at(0))
     return {"", "No verdict: the run was too short to judge."};
@@ -227,8 +230,8 @@ Verdict explain_unknown(const JobAssessment& job) {
           "No verdict: the driver gave no utilization for the job's GPUs.",
           {sliced ? "Before Hopper, the driver does not measure the activity of a MIG slice."
                   : "See the findings for what went wrong."},
-          {sliced ? "dcgmi dmon -e 1001,1002,1004,1005 can log it, and flopwatch report reads that log."
-                  : "Check that nvidia-smi shows utilization on this machine."}};
+          {sliced ? "DCGM does: record the job with --dcgm-exporter URL."
+                  : "flopwatch doctor says what this machine can measure."}};
 }
 
 }  // namespace fw

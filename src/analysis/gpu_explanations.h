@@ -15,6 +15,11 @@ struct GpuCase {
   std::string kind;
   bool from_log = false;
   Thresholds limits;
+  bool is_nvidia = true;
+
+  const char* smaller_gpu() const {
+    return is_nvidia ? "a smaller GPU, a MIG slice or a shared GPU" : "a smaller or shared GPU";
+  }
 };
 
 Verdict explain(GpuState state, const GpuCase& facts);

@@ -16,6 +16,8 @@ class Signs {
       : kernels_{{{gpu.points(Key("gpu_utilization").name()), limits.idle_utilization},
                   {gpu.points(Key("gpu_engine_active").name()), limits.idle_utilization},
                   {gpu.points(Key("gpu_sm_active").name()), limits.idle_sm_active}}},
+        peaks_{{{gpu.points(std::string(Key("gpu_utilization").name()) + kMostSuffix),
+                 limits.idle_utilization}}},
         transfers_{{{gpu.points(Key("gpu_pcie_rx").name()), limits.transfer_rate},
                     {gpu.points(Key("gpu_pcie_tx").name()), limits.transfer_rate}}} {}
 
@@ -31,7 +33,7 @@ class Signs {
     }
     return best;
   }
-  bool kernel_in(TimeRange range) const { return any_reaches(kernels_, range); }
+  bool kernel_in(TimeRange range) const { return any_reaches(kernels_, range) || any_reaches(peaks_, range); }
   bool transfer_in(TimeRange range) const { return any_reaches(transfers_, range); }
 
  private:
@@ -46,6 +48,7 @@ class Signs {
   }
 
   std::array<Sign, 3> kernels_;
+  std::array<Sign, 1> peaks_;
   std::array<Sign, 2> transfers_;
 };
 
@@ -158,6 +161,13 @@ std::vector<TimeRange> GpuTimeline::ranges_in(GpuState state) const {
     if (span.state == state) ranges.push_back(span.range);
   }
   return ranges;
+}
+
+double GpuTimeline::share_of(std::initializer_list<GpuState> states) const {
+  std::map<GpuState, Millis> times = time_by_state();
+  Millis part = 0;
+  for (const GpuState state : states) part += times[state];
+  return part == 0 ? 0 : static_cast<double>(part) / static_cast<double>(total_time(times));
 }
 
 Millis total_time(const std::map<GpuState, Millis>& time_by_state) {

@@ -20,6 +20,8 @@ struct GpuTimeline {
 
   std::map<GpuState, Millis> time_by_state() const;
   std::vector<TimeRange> ranges_in(GpuState state) const;
+  // Of the time that has a state.
+  double share_of(std::initializer_list<GpuState> states) const;
 };
 
 GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, const Thresholds& limits);

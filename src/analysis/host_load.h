@@ -25,6 +25,7 @@ class HostHistory {
  public:
   HostHistory(Subject worker, std::optional<double> machine_cores);
   HostLoad over(std::span<const TimeRange> ranges) const;
+  PointSpan cores() const { return cores_; }
 
  private:
   Subject worker_;

@@ -7,21 +7,17 @@
 namespace fw {
 namespace {
 
-// If feeding the GPUs scales with the cores. Far from keeping up, that is too much to assume.
-std::string cores_to_keep_up(const GpuCase& facts) {
-  constexpr double kWellFed = 0.95, kTooFarToScale = 0.15;
-  const double utilization = facts.activity.kernel_share().value_or(0);
-  if (utilization < kTooFarToScale) return ", and make each sample cheaper to prepare.";
-  return fmt::format(": about {:.0f} cores would keep up (an estimate).",
-                     std::ceil(*facts.host->cores * kWellFed / utilization));
+std::string how_many_cores(const GpuCase& facts) {
+  const auto cores = cores_to_keep_up(*facts.host, facts.activity);
+  return cores ? fmt::format(": about {:.0f} cores would keep up (an estimate).", *cores)
+               : ", and make each sample cheaper to prepare.";
 }
 
 std::string advice_for(HostLimit limit, const GpuCase& facts) {
   switch (limit) {
     case HostLimit::kCpuQuota:
-      return "Raise the CPU limit, or run no more workers and threads than it allows" +
-             cores_to_keep_up(facts);
-    case HostLimit::kAllCores: return "Try more cores and data-loader workers" + cores_to_keep_up(facts);
+      return "Raise the CPU limit, or run no more workers and threads than it allows" + how_many_cores(facts);
+    case HostLimit::kAllCores: return "Try more cores and data-loader workers" + how_many_cores(facts);
     case HostLimit::kIo:
       return "Copy the data to a local disk first, pack small files into shards, and prefetch with more "
              "loader workers.";
@@ -39,13 +35,20 @@ std::string advice_for(HostLimit limit, const GpuCase& facts) {
 
 }  // namespace
 
+std::optional<double> cores_to_keep_up(const HostLoad& host, const GpuActivity& gpu) {
+  constexpr double kWellFed = 0.95, kTooFarToScale = 0.15;
+  const double utilization = gpu.kernel_share().value_or(0);
+  return utilization < kTooFarToScale ? std::nullopt
+                                      : std::optional(std::ceil(*host.cores * kWellFed / utilization));
+}
+
 Verdict explain_starvation(const GpuCase& facts) {
   const GpuActivity& gpu = facts.activity;
   if (facts.kind == job_kind::kServing || facts.kind == job_kind::kInteractive) {
     return {"",
             fmt::format("Lightly loaded: {} had little to do for {}.", facts.gpus, facts.share),
             {describe_activity(gpu)},
-            {"If this load is usual, a smaller GPU, a MIG slice or a shared GPU would do."}};
+            {fmt::format("If this load is usual, {} would do.", facts.smaller_gpu())}};
   }
   const bool host_is_known = facts.host && facts.host->cores;
   const HostLimit limit = host_is_known ? find_host_limit(*facts.host, facts.limits) : HostLimit::kNone;

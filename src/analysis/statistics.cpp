@@ -31,7 +31,7 @@ std::optional<Statistics> statistics_of(PointSpan points, TimeRange range, Kind 
 }
 
 void WeightedMean::add(std::optional<double> value, double weight) {
-  if (!value) return;
+  if (!value || std::isnan(*value)) return;
   sum_ += *value * weight;
   weight_ += weight;
   last_ = value;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include <cmath>
 #include "core/series.h"
 
 // Samples are weighted by the time that they cover, and no sample covers a gap.
@@ -43,5 +44,9 @@ std::optional<double> mean_over(PointSpan points, std::span<const TimeRange> ran
 
 // How much a counter grew in `range`. Empty with fewer than two readings.
 std::optional<double> increase_over(PointSpan counter, TimeRange range);
+
+inline std::optional<double> if_known(double statistic) {
+  return std::isnan(statistic) ? std::nullopt : std::optional(statistic);
+}
 
 }  // namespace fw

@@ -8,7 +8,7 @@ namespace fw {
 namespace {
 
 // Raise it when a rule changes, so that the summaries kept with jobs are worked out again.
-constexpr int kRulesVersion = 1;
+constexpr int kRulesVersion = 2;
 
 using enum Unit;
 using T = Thresholds;
@@ -44,6 +44,16 @@ constexpr ThresholdSetting kSettings[] = {
     {"io_pressure", &T::io_pressure, kRatio, "Share of time waiting for I/O from which that is the cause"},
     {"host_copy_rate", &T::host_copy_rate, kBytesPerSecond, "PCIe rate from which copies are why a GPU is starved"},
     {"memory_full", &T::memory_full, kRatio, "Share of the job's memory from which it is nearly full"},
+    {"gpu_memory_full", &T::gpu_memory_full, kRatio, "The same, of a GPU's memory"},
+    {"low_utilization", &T::low_utilization, kRatio, "Utilization under which a working GPU is lightly used"},
+    {"tensor_unused", &T::tensor_unused, kRatio, "Tensor Core activity under which they are unused"},
+    {"went_idle_seconds", &T::went_idle_seconds, kSeconds, "Shortest pause of a GPU that is a finding"},
+    {"corrected_errors", &T::corrected_errors, kCount, "Corrected memory or link errors in one run that are a finding"},
+    {"fabric_rate", &T::fabric_rate, kBytesPerSecond, "Rate under which an RDMA port is silent"},
+    {"sizing_seconds", &T::sizing_seconds, kSeconds, "Shortest recording that gets advice if the job was not seen to succeed"},
+    {"sizing_slowdown", &T::sizing_slowdown, kRatio, "How much longer a job may take on the cores advised"},
+    {"sizing_headroom", &T::sizing_headroom, kNumber, "Factor on the memory and time that a job used"},
+    {"waste_factor", &T::waste_factor, kNumber, "How many times the advice a request must be to be a finding"},
 };
 // clang-format on
 

@@ -39,6 +39,16 @@ struct Thresholds {
   double io_pressure = 0.2;
   double host_copy_rate = 1e9;
   double memory_full = 0.92;
+  double gpu_memory_full = 0.97;
+  double low_utilization = 0.3;
+  double tensor_unused = 0.005;
+  double went_idle_seconds = 180;
+  double corrected_errors = 100;
+  double fabric_rate = 1e6;
+  double sizing_seconds = 300;
+  double sizing_slowdown = 0.05;
+  double sizing_headroom = 1.25;
+  double waste_factor = 2;
 
   // Changes when a threshold or a rule does.
   std::string stamp() const;

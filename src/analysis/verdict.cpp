@@ -12,7 +12,10 @@ constexpr Millis kShortRun = kMinute;
 
 GpuCase make_case(const JobAssessment& job, GpuState state, const std::map<GpuState, Millis>& times,
                   const Thresholds& limits) {
-  GpuCase result{.kind = job.job.kind, .from_log = job.job.from_log, .limits = limits};
+  GpuCase result{.kind = job.job.kind,
+                 .from_log = job.job.from_log,
+                 .limits = limits,
+                 .is_nvidia = job.vendor().is_nvidia()};
   std::vector<std::pair<GpuActivity, Millis>> parts;
   Millis most_starved = 0;
   int working = 0;
@@ -29,6 +32,7 @@ GpuCase make_case(const JobAssessment& job, GpuState state, const std::map<GpuSt
   if (!times.empty())
     result.share = fmt::format("{} of the run", percent(static_cast<double>(times.at(state)) /
                                                         static_cast<double>(total_time(times))));
+  if (job.is_snapshot()) result.share = "the one moment recorded";
   return result;
 }
 
@@ -70,7 +74,9 @@ void add_caveats(const JobAssessment& job, Verdict& verdict) {
     wind_down += gpu.timeline.wind_down ? gpu.timeline.wind_down->length() : 0;
     judged += total_time(gpu.timeline.time_by_state());
   }
-  if (working == 0) return;
+  if (job.is_snapshot())
+    verdict.evidence.emplace_back("A snapshot says little of a job. A log of some minutes would.");
+  if (working == 0 || job.is_snapshot()) return;
   std::vector<std::string> apart;
   if (start_up * 20 > judged) apart.push_back(format_duration(start_up / working) + " of start-up");
   if (wind_down * 20 > judged) apart.push_back(format_duration(wind_down / working) + " of wind-down");

@@ -27,6 +27,9 @@ struct Operands {
 };
 inline constexpr int kAnyNumber = 1 << 20;
 
+// What a mistake in the settings does to a command.
+enum class BadSettings { kStop, kWarn, kHandled };
+
 struct Command {
   std::string name;
   std::string summary;
@@ -34,6 +37,7 @@ struct Command {
   std::vector<Option> options;
   std::string examples;
   Result<void> (*run)(Context& context) = nullptr;
+  BadSettings bad_settings = BadSettings::kStop;
 };
 
 // What was typed.
@@ -57,5 +61,13 @@ Command report_command();
 Command get_command();
 Command list_command();
 Command catalogue_command();
+Command attach_command();
+Command export_command();
+Command prune_command();
+Command summary_command();
+Command top_command();
+Command compare_command();
+Command guide_command();
+Command doctor_command();
 
 }  // namespace fw

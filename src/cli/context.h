@@ -18,6 +18,7 @@ struct Context {
   Settings settings;
   Format format = Format::kTable;
   Millis now = 0;
+  std::vector<std::string> settings_problems;
 
   Terminal terminal_on(int fd) const;
   Terminal terminal() const;

@@ -5,6 +5,7 @@
 #include "os/files.h"
 #include "query/find_job.h"
 #include "store/files/log_store.h"
+#include "store/folder/bundle.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/layout.h"
 
@@ -27,6 +28,12 @@ auto instants(const Context& context) {
 }
 
 Result<OpenJob> open_paths(const Context& context, const std::vector<std::string>& paths) {
+  if (paths.size() == 1 && is_bundle(paths[0])) {
+    auto bundle = BundleStore::open(paths[0], context.now);
+    if (!bundle) return bundle.error();
+    Job job = bundle->folder().job;
+    return OpenJob{std::make_unique<BundleStore>(std::move(*bundle)), std::move(job)};
+  }
   if (paths.size() == 1 && !recordings_in(paths[0]).empty()) {
     auto store = std::make_unique<FolderStore>(FolderStore::of_job_folder(paths[0], context.now));
     const auto job = find_job(*store, "last");
@@ -131,6 +138,28 @@ Result<std::vector<OpenJob>> open_jobs(const Context& context, std::vector<std::
     if (are_files) break;
   }
   return jobs;
+}
+
+Result<JobInRange> open_job_in_range(const Context& context, const std::vector<std::string>& references) {
+  const auto asked = parse_range(context);
+  if (!asked) return asked.error();
+  auto jobs = open_jobs(context, references);
+  if (!jobs) return jobs.error();
+  if (jobs->size() > 1) return misuse("{} reads one job at a time", context.arguments.command->name);
+  const auto range = resolve_range(jobs->front().job, *asked, context.now);
+  if (!range) return range.error();
+  return JobInRange{std::move(jobs->front()), *range};
+}
+
+Result<std::optional<Millis>> duration_option(const Context& context, const std::string& option) {
+  std::optional<Millis> duration;
+  const auto taken = take(context, option, parse_duration, duration);
+  return taken ? Result<std::optional<Millis>>(duration) : taken.error();
+}
+
+Operands job_operands() {
+  return {"JOB", "An id or its start, a name, a Slurm job id, last (the default), a bundle, or log files", 0,
+          kAnyNumber};
 }
 
 }  // namespace fw

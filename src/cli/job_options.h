@@ -17,6 +17,11 @@ Result<LogOptions> parse_log_options(const Context& context);
 std::vector<Option> range_options();
 Result<RangeRequest> parse_range(const Context& context);
 
+// Empty when the option was not given.
+Result<std::optional<Millis>> duration_option(const Context& context, const std::string& option);
+
+Operands job_operands();
+
 struct OpenJob {
   std::unique_ptr<Store> store;
   Job job;
@@ -24,5 +29,12 @@ struct OpenJob {
 
 // Stored jobs, one each; or files and folders, which are read on the spot as one job.
 Result<std::vector<OpenJob>> open_jobs(const Context& context, std::vector<std::string> references);
+
+struct JobInRange : OpenJob {
+  ResolvedRange range;
+};
+
+// For the commands that read one job.
+Result<JobInRange> open_job_in_range(const Context& context, const std::vector<std::string>& references);
 
 }  // namespace fw

@@ -8,7 +8,7 @@
 namespace fw {
 namespace {
 
-constexpr int kFailed = 1, kUsage = 2;
+constexpr int kFailed = 1, kUsage = 2, kFoundFault = 3;
 constexpr int kRunItselfFailed = 125;  // Apart from any status that the wrapped command is likely to give.
 
 Result<Format> parse_format(const Arguments& arguments) {
@@ -19,7 +19,7 @@ Result<Format> parse_format(const Arguments& arguments) {
   return misuse("-o is table, json or csv, not {}", quoted_excerpt(name));
 }
 
-Result<void> execute(const ParsedCommandLine& parsed, bool wraps_a_command) {
+Result<void> execute(const ParsedCommandLine& parsed) {
   if (parsed.error) return *parsed.error;
   if (!parsed.reply.empty()) return print(parsed.reply);
   const auto format = parse_format(parsed.arguments);
@@ -28,25 +28,32 @@ Result<void> execute(const ParsedCommandLine& parsed, bool wraps_a_command) {
                   .environment = Environment::of_this_process(),
                   .format = *format,
                   .now = wall_time()};
-  std::vector<std::string> problems;
+  std::vector<std::string>& problems = context.settings_problems;
   context.settings = load_settings(context.arguments, context.environment, problems);
-  // A slip in the settings must not cost a job its place in the queue.
-  if (!wraps_a_command && !problems.empty()) return misuse("{}", join(problems, "\nflopwatch: "));
-  for (const std::string& problem : problems) complain("warning: " + problem);
+  const BadSettings policy = parsed.arguments.command->bad_settings;
+  if (policy == BadSettings::kStop && !problems.empty()) return misuse("{}", join(problems, "\nflopwatch: "));
+  for (const std::string& problem : problems) {
+    if (policy == BadSettings::kWarn) complain("warning: " + problem);
+  }
   return parsed.arguments.command->run(context);
 }
 
 }  // namespace
 
 int run_program(std::vector<std::string> words) {
-  const std::vector<Command> commands = {run_command(),  report_command(), get_command(),
-                                         list_command(), import_command(), catalogue_command()};
+  const std::vector<Command> commands = {
+      run_command(),     attach_command(), report_command(),    summary_command(), top_command(),
+      compare_command(), get_command(),    list_command(),      import_command(),  export_command(),
+      prune_command(),   guide_command(),  catalogue_command(), doctor_command()};
   const ParsedCommandLine parsed = parse_command_line(std::move(words), commands);
   const bool wraps_a_command = parsed.arguments.command && parsed.arguments.command->operands.is_a_command;
-  const Result<void> outcome = execute(parsed, wraps_a_command);
+  const Result<void> outcome = execute(parsed);
   if (outcome) return 0;
   complain(outcome.error().message);
-  return wraps_a_command ? kRunItselfFailed : outcome.error().is_usage ? kUsage : kFailed;
+  return wraps_a_command            ? kRunItselfFailed
+         : outcome.error().is_usage ? kUsage
+         : outcome.error().is_fault ? kFoundFault
+                                    : kFailed;
 }
 
 }  // namespace fw

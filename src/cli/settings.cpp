@@ -1,6 +1,7 @@
 #include "cli/settings.h"
 
 #include "core/text.h"
+#include "formats/devices/device_report.h"
 #include "formats/text/line_reader.h"
 #include "os/files.h"
 
@@ -40,7 +41,8 @@ void override_with(std::string& setting, const std::string& value) {
 Result<void> check_gpu_list(std::string_view list) {
   if (is_one_of(list, {"all", "none"})) return {};
   for (const std::string_view entry : split(list, ',')) {
-    if (parse_integer(trim(entry)) >= 0 || trim(entry).starts_with("GPU-") || trim(entry).starts_with("MIG-"))
+    if (parse_integer(trim(entry)) >= 0 || trim(entry).starts_with("GPU-") ||
+        trim(entry).starts_with("MIG-") || !normal_pci_address(entry).empty())
       continue;
     return misuse("{} is not all, none, or a list of GPU indexes or UUIDs", quoted_excerpt(list));
   }
@@ -56,6 +58,7 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
   if (!user_folder.empty()) files.push_back(user_folder + "/config.toml");
   std::erase_if(files, [](const std::string& path) { return !path_exists(path); });
   if (arguments.has("--config")) files.push_back(arguments.text("--config"));
+  settings.files = files;
   for (const std::string& path : files) {
     const auto text = read_text(path);
     if (text) apply_settings_text(*text, path, settings, problems);
@@ -81,6 +84,18 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
     settings.store = usual_store;
   }
   return settings;
+}
+
+Result<double> parse_store_size(std::string_view text) {
+  const auto size = parse_byte_size(text);
+  if (!size || (parse_number(trim(text)) && *size != 0))
+    return misuse("{} is not a size with a unit, such as 500M or 10G", quoted_excerpt(text));
+  return *size;
+}
+
+Result<Millis> parse_prune_age(std::string_view text) {
+  return parse_number(trim(text)) ? misuse("{} needs a unit, as in 90d", quoted_excerpt(text))
+                                  : parse_duration(text);
 }
 
 }  // namespace fw

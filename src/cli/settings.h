@@ -3,10 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "analysis/thresholds.h"
+#include "analysis/site.h"
 #include "cli/command.h"
 #include "core/schedule.h"
 #include "os/environment.h"
+#include "os/url.h"
+#include "query/prune_plan.h"
 
 namespace fw {
 
@@ -16,7 +18,10 @@ struct Settings {
   std::string host_root;
   Schedule schedule;
   std::string gpus;
-  Thresholds thresholds;
+  std::optional<Url> dcgm_exporter;
+  PruneLimits prune;
+  Rules rules;
+  std::vector<std::string> files;  // That were read.
 };
 
 // From the system's file, the user's, --config, the environment and the flags, in that order. What
@@ -30,5 +35,9 @@ void apply_settings_text(std::string_view text, const std::string& path, Setting
 
 // "all", "none", or indexes and UUIDs with commas between them.
 Result<void> check_gpu_list(std::string_view list);
+
+// "90d" and "10G". They must have a unit, since a slip would empty the store.
+Result<Millis> parse_prune_age(std::string_view text);
+Result<double> parse_store_size(std::string_view text);
 
 }  // namespace fw

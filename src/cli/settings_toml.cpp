@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include "cli/settings.h"
+#include "cli/site_settings.h"
 #include "core/text.h"
 
 namespace fw {
@@ -13,57 +14,108 @@ namespace {
 constexpr std::size_t kMostDots = 64;
 
 std::vector<std::string> known_keys() {
-  std::vector<std::string> keys = {"store", "color", "host_root", "run.interval", "run.gpus"};
+  std::vector<std::string> keys = {"store",
+                                   "color",
+                                   "host_root",
+                                   "run.interval",
+                                   "run.gpus",
+                                   "run.dcgm_exporter",
+                                   "prune.older_than",
+                                   "prune.max_size",
+                                   "report.columns",
+                                   "report.notes"};
   for (const ThresholdSetting& setting : threshold_settings())
     keys.push_back(fmt::format("thresholds.{}", setting.key));
   return keys;
 }
 
 Result<void> set_threshold(const ThresholdSetting& setting, const toml::node& node, Thresholds& thresholds) {
-  constexpr double kLongestSeconds = 1e7, kFastestRate = 1e15;
-  const double most = setting.unit == Unit::kRatio     ? 1
+  constexpr double kLongestSeconds = 1e7, kFastestRate = 1e15, kLargestFactor = 100;
+  const bool is_factor = setting.unit == Unit::kNumber;
+  const double least = is_factor ? 1 : 0;
+  const double most = is_factor                        ? kLargestFactor
+                      : setting.unit == Unit::kRatio   ? 1
                       : setting.unit == Unit::kSeconds ? kLongestSeconds
                                                        : kFastestRate;
   const auto value = node.is_number() ? node.value<double>() : std::nullopt;
-  if (!(value >= 0.0 && value <= most))
-    return fail("must be a number from 0 to {:g} ({})", most, unit_name(setting.unit));
+  if (!(value >= least && value <= most))
+    return fail("must be a number from {:g} to {:g} ({})", least, most, unit_name(setting.unit));
   thresholds.*setting.value = *value;
+  return {};
+}
+
+template <class Value, class Target>
+Result<void> assign(const Result<Value>& value, Target& target) {
+  if (!value) return fail("is wrong: {}", value.error().message);
+  target = *value;
+  return {};
+}
+
+Result<void> set_text(const std::string& key, const std::string& text, Settings& settings) {
+  if (key == "run.interval") return assign(Schedule::parse(text), settings.schedule);
+  if (key == "run.dcgm_exporter") return assign(Url::parse(text), settings.dcgm_exporter);
+  if (key == "prune.max_size") return assign(parse_store_size(text), settings.prune.max_size);
+  if (key == "prune.older_than") return assign(parse_prune_age(text), settings.prune.older_than);
+  if (key == "run.gpus") {
+    const auto checked = check_gpu_list(text);
+    return assign(checked ? Result(text) : checked.error(), settings.gpus);
+  }
+  if (key == "color" && !is_one_of(text, {"auto", "always", "never"}))
+    return fail("must be auto, always or never");
+  (key == "color" ? settings.color : key == "store" ? settings.store : settings.host_root) = text;
   return {};
 }
 
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
   for (const ThresholdSetting& setting : threshold_settings()) {
-    if (key == fmt::format("thresholds.{}", setting.key))
-      return set_threshold(setting, node, settings.thresholds);
+    if (key == fmt::format("thresholds.{}", setting.key)) return set_threshold(setting, node, settings.rules);
   }
   const std::vector<std::string> keys = known_keys();
   if (std::count(keys.begin(), keys.end(), key) == 0)
     return fail("is no setting.{}", did_you_mean(key, keys));
   const bool seconds_will_do = key == "run.interval" && node.is_number();
   if (!node.is_string() && !seconds_will_do) return fail("must be text in quotes");
-  const std::string text =
-      seconds_will_do ? fmt::format("{}", node.value_or(0.0)) : node.value_or(std::string());
-  if (key == "run.interval") {
-    const auto schedule = Schedule::parse(text);
-    if (!schedule) return fail("is wrong: {}", schedule.error().message);
-    settings.schedule = *schedule;
-  } else if (key == "run.gpus") {
-    if (auto checked = check_gpu_list(text); !checked) return fail("is wrong: {}", checked.error().message);
-    settings.gpus = text;
-  } else if (key == "color") {
-    if (!is_one_of(text, {"auto", "always", "never"})) return fail("must be auto, always or never");
-    settings.color = text;
-  } else {
-    (key == "store" ? settings.store : settings.host_root) = text;
+  return set_text(key, seconds_will_do ? fmt::format("{}", node.value_or(0.0)) : node.value_or(std::string()),
+                  settings);
+}
+
+SettingsEntry entry_of(const toml::table& table, const std::string& path) {
+  SettingsEntry entry{path, table.source().begin.line};
+  for (const auto& [name, node] : table)
+    entry.values[std::string(name.str())] = {node.source().begin.line, node.value_exact<std::string>(),
+                                             node.value_exact<bool>()};
+  return entry;
+}
+
+// A file's columns replace those of the files before it. Its notes join theirs.
+void apply_entries(const std::string& key, const toml::node& node, const std::string& path, Rules& rules,
+                   std::vector<std::string>& problems) {
+  constexpr std::size_t kMostEntries = 200;
+  const toml::array* entries = node.as_array();
+  if (!entries || !(entries->empty() || entries->is_array_of_tables()) || entries->size() > kMostEntries) {
+    problems.push_back(fmt::format("{}: line {}: write each entry under its own [[{}]], and no more than {}",
+                                   printable(path), node.source().begin.line, key, kMostEntries));
+    return;
   }
-  return {};
+  const auto keep = [&](auto entry, auto& all) {
+    if (entry) all.push_back(std::move(*entry));
+    if (!entry) problems.push_back(entry.error().message);
+  };
+  if (key == "report.columns") rules.columns.clear();
+  for (const toml::node& one : *entries) {
+    const SettingsEntry entry = entry_of(*one.as_table(), path);
+    if (key == "report.columns") keep(read_column(entry, rules.columns), rules.columns);
+    if (key == "report.notes") keep(read_note(entry), rules.notes);
+  }
 }
 
 void apply_table(const toml::table& table, const std::string& prefix, const std::string& path,
                  Settings& settings, std::vector<std::string>& problems) {
   for (const auto& [name, node] : table) {
     const std::string key = prefix + std::string(name.str());
-    if (node.is_table()) {
+    if (key == "report.columns" || key == "report.notes") {
+      apply_entries(key, node, path, settings.rules, problems);
+    } else if (node.is_table()) {
       apply_table(*node.as_table(), key + ".", path, settings, problems);
     } else if (auto applied = set(key, node, settings); !applied) {
       problems.push_back(fmt::format("{}: line {}: {} {}", printable(path), node.source().begin.line,

@@ -117,9 +117,10 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
   {"gpu-interconnect", "gpu_pcie_tx", kGpu, kGauge, kBytesPerSecond, 100000, kSum, false, "PCIe out",
    "PCIe, from the GPU"},
   {"gpu-interconnect", "gpu_nvlink_rx", kGpu, kGauge, kBytesPerSecond, 1000000, kSum, false, "NVLink in",
-   "NVLink, all links, towards the GPU"},
+   "NVLink or xGMI, all links, towards the GPU"},
   {"gpu-interconnect", "gpu_nvlink_tx", kGpu, kGauge, kBytesPerSecond, 1000000, kSum, true, "NVLink out",
-   "NVLink, all links, from the GPU"},
+   "NVLink or xGMI, all links, from the GPU"},
+  {"gpu-interconnect", "gpu_nvlink_traffic", kGpu, kGauge, kBytesPerSecond, 1000000, kSum, false, "NVLink, both ways", "NVLink in and out together, where DCGM gives only that"},
   {"gpu-interconnect", "gpu_pcie_width", kGpu, kGauge, kCount, 1, kMean, false, "PCIe lanes",
    "PCIe lanes in use"},
   {"gpu-interconnect", "gpu_pcie_replays", kGpu, kCounter, kCount, 1, kSum, false, "PCIe replays",
@@ -145,6 +146,7 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
    "Share of time held by the power limit"},
   {"gpu-power-thermal", "gpu_thermal_throttled", kGpu, kGauge, kRatio, 0.001, kMean, false, "Heat-throttled",
    "Share of time held by heat"},
+  {"gpu-power-thermal", "node_energy", kNode, kCounter, kJoules, 1, kSum, false, "CPU energy", "The whole machine's CPU packages and DRAM, from RAPL, shown since the job began"},
 
   {"gpu-errors-health", "gpu_xid_errors", kGpu, kCounter, kCount, 1, kSum, false, "Xid errors",
    "Xids; each is also an event"},
@@ -202,6 +204,12 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
    "Bytes received since the job began"},
   {"network", "network_tx_total", kWorkerOrNode, kCounter, kBytes, 1024, kSum, false, "Bytes sent",
    "Bytes sent since the job began"},
+  {"fabric", "rdma_rx", kPort, kDerived, kBytesPerSecond, 0, kSum, false, "RDMA in", "Received over InfiniBand, RoCE or EFA, by every job on the node", "rdma_rx_total"},
+  {"fabric", "rdma_rx_total", kPort, kCounter, kBytes, 65536, kSum, false, "RDMA bytes received", "The running total behind rdma_rx"},
+  {"fabric", "rdma_tx", kPort, kDerived, kBytesPerSecond, 0, kSum, false, "RDMA out", "Sent over InfiniBand, RoCE or EFA, by every job on the node", "rdma_tx_total"},
+  {"fabric", "rdma_tx_total", kPort, kCounter, kBytes, 65536, kSum, false, "RDMA bytes sent", "The running total behind rdma_tx"},
+  {"fabric", "rdma_link_downs", kPort, kCounter, kCount, 1, kSum, false, "Link downs", "Times the link went down"},
+  {"fabric", "rdma_errors", kPort, kCounter, kCount, 1, kSum, false, "RDMA errors", "Symbol and receive errors"},
 });
 // clang-format on
 

@@ -28,6 +28,8 @@ inline constexpr const char* kGpuLost = "gpu_lost";
 inline constexpr const char* kGpuNotFound = "gpu_not_found";
 inline constexpr const char* kEarlierFailure = "earlier_failure";
 inline constexpr const char* kGpuShared = "gpu_shared";
+inline constexpr const char* kDeviceHealth = "device_health";
+inline constexpr const char* kExporterError = "exporter_error";
 inline constexpr const char* kDriverError = "driver_error";
 inline constexpr const char* kSourceStalled = "source_stalled";
 inline constexpr const char* kSourceRecovered = "source_recovered";
@@ -45,9 +47,15 @@ struct Document {
 namespace document_kind {
 inline constexpr const char* kHost = "host";      // cpu, cores, memory_bytes, os, kernel, architecture
 inline constexpr const char* kDriver = "driver";  // vendor, version, cuda_version, gpus
-inline constexpr const char* kGpu = "gpu";        // name, attribution, pci_address, mig_uuid
-inline constexpr const char* kNote = "note";      // text: how to read this job's data
-inline constexpr const char* kUnseenWork = "unseen_work";  // launcher, advice
+inline constexpr const char* kGpu =
+    "gpu";  // name, vendor, attribution, pci_address, mig_uuid, driver_version, power_counted_on
+inline constexpr const char* kPort = "port";  // rate, link_layer
+// platform, partition, account, qos, nodes, tasks_per_node, start, time_limit_seconds
+inline constexpr const char* kAllocation = "allocation";
+inline constexpr const char* kAttached = "attached";  // The recording began after its process did.
+inline constexpr const char* kLargestProcess = "largest_process";  // resident_bytes, at its peak
+inline constexpr const char* kNote = "note";                       // text: how to read this job's data
+inline constexpr const char* kUnseenWork = "unseen_work";          // launcher, advice
 }  // namespace document_kind
 
 inline Document note(std::string text) { return {document_kind::kNote, {}, {{"text", std::move(text)}}}; }

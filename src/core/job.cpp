@@ -7,8 +7,8 @@
 namespace fw {
 namespace {
 
-constexpr std::array<std::string_view, 6> kStateNames = {"running", "succeeded",  "failed",
-                                                         "killed",  "unfinished", "imported"};
+constexpr std::array<std::string_view, 8> kStateNames = {"running",    "succeeded", "failed",   "killed",
+                                                         "unfinished", "imported",  "detached", "ended"};
 constexpr std::size_t kLongestId = 128;
 
 }  // namespace

@@ -12,7 +12,7 @@
 
 namespace fw {
 
-enum class JobState { kRunning, kSucceeded, kFailed, kKilled, kUnfinished, kImported };
+enum class JobState { kRunning, kSucceeded, kFailed, kKilled, kUnfinished, kImported, kDetached, kEnded };
 
 std::string_view job_state_name(JobState state);
 std::optional<JobState> parse_job_state(std::string_view name);
@@ -48,7 +48,12 @@ struct Ending {
   std::optional<int> exit_code;
   std::optional<int> signal;
 
+  // `attach` learns neither of those: either it left the job running, or the job ended unseen.
+  bool detached = false;
+  std::optional<double> largest_resident;  // The peak of its largest process. Stored as a document.
+
   bool succeeded() const { return exit_code == 0; }
+  bool failed() const { return signal || exit_code.value_or(0) != 0; }
 };
 
 // The conclusions that a list shows, kept so that lists need not read series.
@@ -59,6 +64,7 @@ struct JobSummary {
   std::int64_t gpus = 0;
   std::optional<double> gpu_hours;
   std::optional<double> gpu_utilization;
+  std::map<std::string, double> columns;  // The site's stored columns, by name.
 };
 
 struct Job : JobFacts {

@@ -25,6 +25,7 @@ std::string_view per_name(Per per) {
     case Per::kNode: return "node";
     case Per::kGpu: return "gpu";
     case Per::kMount: return "node and mount";
+    case Per::kPort: return "port";
     case Per::kWorkerOrNode: return "worker or node";
   }
   return "";

@@ -10,7 +10,7 @@ namespace fw {
 enum class Kind { kGauge, kCounter, kBits, kDerived };
 
 // What one series of a metric describes.
-enum class Per { kWorker, kNode, kGpu, kMount, kWorkerOrNode };
+enum class Per { kWorker, kNode, kGpu, kMount, kPort, kWorkerOrNode };
 
 // How several series of a metric become one.
 enum class Combine { kSum, kMean, kMax, kAnyBit, kNever };
@@ -37,5 +37,10 @@ std::string_view per_name(Per per);
 
 // Whether a device could have measured `value`. Anything else is dropped where it enters.
 bool is_possible(const Metric& metric, double value);
+
+// Bit masks and states have no mean.
+constexpr bool has_statistics(const Metric& metric) {
+  return metric.kind != Kind::kBits && metric.unit != Unit::kState;
+}
 
 }  // namespace fw

@@ -11,6 +11,7 @@ namespace fw {
 struct Error {
   std::string message;
   bool is_usage = false;  // The command line was wrong, as opposed to the work failing.
+  bool is_fault = false;  // The work was a check, and it found a fault.
 };
 
 template <class... Args>

@@ -43,6 +43,11 @@ struct Subject {
   PointSpan points(std::string_view key) const;
 };
 
+// Where samples are means of finer ones, companion series whose keys end in these hold the least and the
+// most.
+inline constexpr const char* kLeastSuffix = ":min";
+inline constexpr const char* kMostSuffix = ":max";
+
 inline constexpr Millis kGapIntervals = 5;
 
 inline bool follows_gap(PointSpan points, std::size_t index) {

@@ -195,4 +195,12 @@ std::uint64_t stable_hash(std::string_view text) {
   return hash;
 }
 
+std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(part)) != std::string_view::npos;
+       text.remove_prefix(at + part.size()))
+    result.append(text.substr(0, at)).append(replacement);
+  return result.append(text);
+}
+
 }  // namespace fw

@@ -18,6 +18,7 @@ std::string lower(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 std::string_view base_name(std::string_view path);
+std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement);
 
 // The pieces point into `text`. `split` keeps empty pieces; `words` splits on runs of white space.
 std::vector<std::string_view> split(std::string_view text, char separator);

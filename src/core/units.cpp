@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "core/gpu_flags.h"
+#include "core/text.h"
 #include "core/time.h"
 
 namespace fw {
@@ -77,6 +78,18 @@ std::string format_value(double value, Unit unit) {
     case Unit::kState: break;
   }
   return short_number(value);
+}
+
+std::optional<double> parse_byte_size(std::string_view text, double bare_unit) {
+  text = trim(text);
+  const std::size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto number = parse_number(text.substr(0, end));
+  const std::string unit = lower(trim(text.substr(end)));
+  if (!number || unit.empty()) return number ? std::optional(*number * bare_unit) : std::nullopt;
+  const std::size_t power = std::string_view("bkmgt").find(unit[0]);
+  if (power == std::string_view::npos || !is_one_of(unit.substr(1), {"", "b", "i", "ib"}))
+    return std::nullopt;
+  return *number * std::pow(kKiB, static_cast<double>(power));
 }
 
 }  // namespace fw

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,9 @@ std::string format_value(double value, Unit unit);
 inline std::string percent(double ratio) { return format_value(ratio, Unit::kRatio); }
 inline std::string byte_size(double bytes) { return format_value(bytes, Unit::kBytes); }
 inline std::string byte_rate(double rate) { return format_value(rate, Unit::kBytesPerSecond); }
+// "500M", "1.5GiB" or "10 GB", all in powers of 1024. A bare number counts in `bare_unit`.
+std::optional<double> parse_byte_size(std::string_view text, double bare_unit = 1);
+
 // Three significant digits and no trailing zeros: "7.93", "8", "120".
 std::string short_number(double value);
 

@@ -7,9 +7,14 @@
 namespace fw {
 
 Environment Environment::of_this_process() {
+  std::string assignments;
+  for (char** entry = environ; *entry; ++entry) assignments.append(*entry).append(1, '\0');
+  return parse(assignments);
+}
+
+Environment Environment::parse(std::string_view assignments) {
   Labels variables;
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string_view assignment = *entry;
+  for (const std::string_view assignment : split(assignments, '\0')) {
     const std::size_t equals = assignment.find('=');
     if (equals != std::string_view::npos)
       variables.emplace(assignment.substr(0, equals), assignment.substr(equals + 1));

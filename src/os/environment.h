@@ -15,6 +15,8 @@ class Environment {
   Environment() = default;
   explicit Environment(Labels variables) : variables_(std::move(variables)) {}
   static Environment of_this_process();
+  // From the text of /proc/PID/environ.
+  static Environment parse(std::string_view assignments);
 
   bool has(std::string_view name) const { return variables_.contains(name); }
   // Empty when unset.

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <memory>
 
+#include <filesystem>
 #include "core/text.h"
 #include "os/process.h"
 
@@ -135,6 +136,36 @@ Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string
     if (folder) ::fsync(folder.get());
   }
   return file;
+}
+
+Result<void> remove_tree(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::remove_all(path, failure);
+  return failure ? Result<void>(fail("cannot remove {}: {}", printable(path), failure.message()))
+                 : Result<void>();
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code no_such_file;
+  return std::filesystem::equivalent(a, b, no_such_file);
+}
+
+Result<void> write_whole_file(const std::string& path,
+                              const std::function<Result<void>(const WriteBytes&)>& produce) {
+  struct stat status{};
+  const bool writes_through = ::lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+  const std::string target = writes_through ? path : fmt::format("{}.{:x}.tmp", path, random_bits() >> 32);
+  const Fd file(::open(target.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (writes_through ? O_TRUNC : O_EXCL),
+                       S_IRUSR | S_IWUSR));
+  if (!file) return system_error("write", path);
+  Result<void> outcome = produce([&](std::string_view bytes) {
+    return write_all(file.get(), bytes) ? Result<void>() : system_error("write", path);
+  });
+  if (writes_through) return outcome;
+  if (outcome && (::fsync(file.get()) != 0 || std::rename(target.c_str(), path.c_str()) != 0))
+    outcome = system_error("write", path);
+  if (!outcome) ::unlink(target.c_str());
+  return outcome;
 }
 
 }  // namespace fw

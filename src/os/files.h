@@ -48,4 +48,14 @@ enum class Durability { kSynced, kCacheOnly };
 Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
                         Durability durability);
 
+// Follows no link.
+Result<void> remove_tree(const std::string& path);
+
+bool is_same_file(const std::string& a, const std::string& b);
+
+using WriteBytes = std::function<Result<void>(std::string_view)>;
+// A file for the user, which appears whole or not at all. A device, pipe or link is written through.
+Result<void> write_whole_file(const std::string& path,
+                              const std::function<Result<void>(const WriteBytes&)>& produce);
+
 }  // namespace fw

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "core/text.h"
 #include "os/files.h"
 
 namespace fw {
@@ -33,5 +34,10 @@ std::string_view KernelFile::read() {
 }
 
 std::string read_or_empty(const std::string& path) { return read_file(path, kLargestFile).value_or(""); }
+
+std::string read_word_file(const std::string& path) {
+  const std::string text = read_or_empty(path);
+  return std::string(trim(std::string_view(text).substr(0, text.find('\0'))));
+}
 
 }  // namespace fw

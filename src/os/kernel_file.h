@@ -26,4 +26,7 @@ class KernelFile {
 // The content of a small file, or nothing.
 std::string read_or_empty(const std::string& path);
 
+// The same without white space around it, and without the NUL bytes that pad a copy of a sysfs file.
+std::string read_word_file(const std::string& path);
+
 }  // namespace fw

@@ -9,10 +9,10 @@ using JobList = JobPage;
 
 // A page of jobs, each with its summary. One that is missing or was made by other rules is worked
 // out again and handed to the store to keep.
-Result<JobList> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Thresholds& limits);
+Result<JobList> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Rules& rules);
 
-JobSummary summary_of(const Report& report, const Thresholds& limits);
+JobSummary summary_of(const Report& report, const Rules& rules);
 
-Result<void> refresh_summary(Store& store, Job& job, const Thresholds& limits);
+Result<void> refresh_summary(Store& store, Job& job, const Rules& rules);
 
 }  // namespace fw

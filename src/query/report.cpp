@@ -6,6 +6,7 @@
 #include "query/gpu_roster.h"
 #include "query/report_notes.h"
 #include "query/report_totals.h"
+#include "query/site_report.h"
 
 namespace fw {
 namespace {
@@ -13,9 +14,10 @@ namespace {
 // Boils down subjects as the store streams them. It keeps only the current node's worker.
 class Assessor {
  public:
-  Assessor(Report& report, const std::vector<Document>& documents, bool has_peers, const Thresholds& limits)
-      : report_(report), roster_(documents, report.lived), has_peers_(has_peers), limits_(limits) {
+  Assessor(Report& report, const std::vector<Document>& documents, bool has_peers, const Rules& rules)
+      : report_(report), roster_(documents, report.lived), has_peers_(has_peers), rules_(rules) {
     for (const Document& document : documents) {
+      if (document.valid.meets(report.lived)) take_details(document);
       if ((document.kind != document_kind::kHost && document.kind != document_kind::kDriver) ||
           !document.valid.meets(report.lived))
         continue;
@@ -36,10 +38,14 @@ class Assessor {
     } else if (subject.labels.contains(label::kWorker)) {
       host_node_ = label_value(subject.labels, label::kNode);
       host_.emplace(subject, parse_number(label_value(node(subject.labels).inventory, "cores")));
-      report_.workers.push_back(assess_worker(subject, report_.range, *host_));
+      report_.workers.push_back(assess_worker(subject, report_.range, *host_, rules_));
+      report_.workers.back().largest_process = largest_processes_[subject.labels];
     } else if (subject.labels.contains(label::kMount)) {
       node(subject.labels).mounts[label_value(subject.labels, label::kMount)] = {subject, report_.range};
-    } else if (subject.labels.size() == 1 && subject.labels.contains(label::kNode)) {
+    } else if (subject.labels.contains(label::kPort)) {
+      node(subject.labels).ports[label_value(subject.labels, label::kPort)].metrics = {subject,
+                                                                                       report_.range};
+    } else if (subject.labels.size() == subject.labels.count(label::kNode)) {
       node(subject.labels).metrics = {subject, report_.range};
     }
   }
@@ -60,16 +66,31 @@ class Assessor {
     return nodes_.try_emplace(name, NodeReport{name}).first->second;
   }
 
+  void take_details(const Document& document) {
+    if (document.kind == document_kind::kAttached) report_.was_attached = true;
+    if (document.kind == document_kind::kPort)
+      node(document.labels).ports[label_value(document.labels, label::kPort)].inventory = document.fields;
+    if (document.kind == document_kind::kAllocation &&
+        document.valid.end >= std::min(report_.job.latest_launch, report_.lived.end))
+      report_.allocation.insert(document.fields.begin(), document.fields.end());
+    // The mark is of the whole command, so it says nothing of a part.
+    if (document.kind == document_kind::kLargestProcess &&
+        document.valid.overlap(report_.lived) == document.valid.length()) {
+      std::optional<double>& largest = largest_processes_[document.labels];
+      largest = std::max(largest, parse_number(label_value(document.fields, "resident_bytes")));
+    }
+  }
+
   void take_gpu(const Subject& subject) {
     const bool on_host = host_ && host_node_ == label_value(subject.labels, label::kNode);
-    GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, on_host ? &*host_ : nullptr, limits_);
+    GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, on_host ? &*host_ : nullptr, rules_);
     gpu.inventory = roster_.inventory_of(subject.labels);
     const bool carries_energy = counted_boards_.insert(board_identity(subject.labels)).second;
     for (const TimeRange held : roster_.held(subject.labels)) {
       gpu.held += held.length();
       const auto energy = energy_over(subject.points(Key("gpu_energy").name()),
                                       subject.points(Key("gpu_power").name()), held);
-      if (!energy || !carries_energy) continue;
+      if (!energy || !carries_energy || report_.is_snapshot()) continue;
       if (!gpu.energy) gpu.energy.emplace();
       gpu.energy->add(*energy);
     }
@@ -79,11 +100,12 @@ class Assessor {
   Report& report_;
   GpuRoster roster_;
   bool has_peers_;
-  const Thresholds& limits_;
+  const Rules& rules_;
   std::map<std::string, NodeReport> nodes_;
   std::optional<HostHistory> host_;
   std::string host_node_;
   std::set<std::string> counted_boards_;
+  std::map<Labels, std::optional<double>> largest_processes_;
 };
 
 // A launcher hides nothing if the ranks behind it recorded themselves into this job.
@@ -91,6 +113,21 @@ std::optional<Labels> unseen_work_of(const Job& job, const std::vector<Document>
   const auto is_unseen = [](const Document& document) { return document.kind == document_kind::kUnseenWork; };
   if (std::count_if(documents.begin(), documents.end(), is_unseen) < job.recordings) return std::nullopt;
   return std::find_if(documents.begin(), documents.end(), is_unseen)->fields;
+}
+
+void use_vendors_words(Report& report) {
+  const auto rephrase = [&vendor = report.vendor()](std::string& text) { text = vendor.phrase(text); };
+  rephrase(report.verdict.headline);
+  for (auto* texts :
+       {&report.verdict.evidence, &report.verdict.advice, &report.notes, &report.sizing.caveats})
+    std::for_each(texts->begin(), texts->end(), rephrase);
+  for (Finding& finding : report.findings) {
+    rephrase(finding.message);
+    rephrase(finding.advice);
+  }
+  rephrase(report.sizing.cores.reason);
+  rephrase(report.sizing.gpus.reason);
+  if (report.sizing.smaller_gpu) rephrase(report.sizing.smaller_gpu->reason);
 }
 
 // Whether "communication" was said of a GPU that turns out to have worked alone.
@@ -102,8 +139,7 @@ bool talks_to_nobody(const Report& report) {
 
 }  // namespace
 
-Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range,
-                            const Thresholds& limits) {
+Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules) {
   const auto documents = store.documents(job);
   if (!documents) return documents.error();
   auto events = store.events(job);
@@ -120,7 +156,7 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
     report.job = job;
     report.range = range.weighted;
     report.lived = range.lived;
-    Assessor assessor(report, *documents, has_peers, limits);
+    Assessor assessor(report, *documents, has_peers, rules);
     if (auto read = store.series(job, {.range = range.weighted},
                                  [&](Subject subject) { assessor.take(std::move(subject)); });
         !read)
@@ -130,10 +166,13 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   }
   report.events = std::move(*events);
   report.unseen_work = unseen_work_of(job, *documents);
-  report.verdict = judge(report, limits);
-  report.findings = find_findings(report, limits);
+  report.verdict = judge(report, rules);
+  report.sizing = size_job(report, rules);
+  report.findings = find_findings(report, report.sizing, rules);
   report.totals = total_up(report);
   report.notes = gather_notes(report, *documents);
+  use_vendors_words(report);
+  add_site_report(report, rules);
   return report;
 }
 

@@ -6,18 +6,12 @@
 #include <vector>
 
 #include "analysis/findings.h"
+#include "analysis/site.h"
 #include "analysis/verdict.h"
 #include "query/range.h"
 #include "store/store.h"
 
 namespace fw {
-
-struct NodeReport {
-  std::string node;
-  Labels inventory;  // The host's fields, and the driver's with "driver_" before them.
-  MetricStatistics metrics;
-  std::map<std::string, MetricStatistics> mounts;
-};
 
 // Figures for the whole job.
 struct JobTotals {
@@ -26,22 +20,32 @@ struct JobTotals {
   std::optional<double> gpu_hours;
   std::optional<Energy> energy;
   std::optional<double> cores, core_capacity, cpu_seconds;
+  std::optional<double> cpu_energy;  // Of the whole machines.
   std::optional<double> memory_peak, memory_used,
       memory_capacity;  // Of the fullest worker. Use has no cache.
   bool memory_peak_is_lower_bound = true;
+};
+
+struct ColumnFigure {
+  SiteColumn column;
+  std::optional<double> overall;
+};
+
+struct ShownNote {
+  std::string text, style;
 };
 
 // The answer behind `report`, in every output format.
 struct Report : JobAssessment {
   Verdict verdict;
   std::vector<Finding> findings;
-  std::vector<NodeReport> nodes;
+  Sizing sizing;
   JobTotals totals;
   std::vector<std::string> notes;  // What was missing, assumed or dropped.
-  TimeRange lived;                 // The part of the job that it covers.
+  std::vector<ColumnFigure> columns;
+  std::vector<ShownNote> site_notes;
 };
 
-Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range,
-                            const Thresholds& limits);
+Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules);
 
 }  // namespace fw

@@ -51,6 +51,10 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
   if (!missing.empty()) notes.push_back(fmt::format("Not measured: {}.", join(missing, ", ")));
   if (!partial.empty())
     notes.push_back(fmt::format("Measured for only part of the GPU-time: {}.", join(partial, ", ")));
+  if (std::any_of(report.gpus.begin(), report.gpus.end(),
+                  [](const GpuAssessment& gpu) { return gpu.inventory.contains("power_counted_on"); }))
+    notes.emplace_back(
+        "The chips of one card share a power reading, which is shown for its first chip alone.");
   const auto has_dead_counter = [](const GpuAssessment& gpu) {
     return gpu.metrics.max("gpu_engine_active") == 0.0 &&
            std::max(gpu.metrics.max("gpu_sm_active"), gpu.metrics.max("gpu_utilization")) > 0.5;
@@ -63,13 +67,16 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
 
 void note_absent_gpus(const Report& report, std::vector<std::string>& notes) {
   std::int64_t present = 0;
-  for (const NodeReport& node : report.nodes)
+  std::string vendor;
+  for (const NodeReport& node : report.nodes) {
     present += parse_integer(label_value(node.inventory, "driver_gpus")).value_or(0);
+    if (vendor.empty()) vendor = label_value(node.inventory, "driver_vendor");
+  }
   if (present == 0) return;
   notes.push_back(
       fmt::format("The machine has {}, but the job was given none and ran on none. flopwatch run --gpus all "
                   "records them anyway.",
-                  counted(present, "GPU")));
+                  counted(present, vendor_named(vendor).noun)));
 }
 
 }  // namespace
@@ -81,7 +88,11 @@ std::vector<std::string> gather_notes(const Report& report, const std::vector<Do
         "The recording has no end: flopwatch was killed, the machine stopped, or the store could not be "
         "written. How the job ended is "
         "unknown.");
-  if (!report.job.dated)
+  if (report.was_attached)
+    notes.emplace_back(
+        "flopwatch attached to a job that was already running. Totals count from then, and its exit status "
+        "is unknown.");
+  if (!report.job.dated && !report.is_snapshot())
     notes.emplace_back("The log has no dates, so times count from its start. --log-start sets it.");
   (report.gpus.empty() ? note_absent_gpus : note_gpu_gaps)(report, notes);
   note_losses(report.job.losses, notes);

@@ -13,7 +13,8 @@ void total_gpus(const Report& report, JobTotals& totals) {
   bool lacks_energy = false;
   for (const GpuAssessment& gpu : report.gpus) {
     held += gpu.held;
-    lacks_energy |= !gpu.energy && !gpu.labels.contains(label::kMig);
+    lacks_energy |=
+        !gpu.energy && !gpu.labels.contains(label::kMig) && !gpu.inventory.contains("power_counted_on");
     if (gpu.energy && !totals.energy) totals.energy.emplace();
     if (gpu.energy) totals.energy->add(*gpu.energy);
     if (gpu.unused) continue;
@@ -24,8 +25,11 @@ void total_gpus(const Report& report, JobTotals& totals) {
       totals.gpu_memory_size = gpu.metrics.max("gpu_memory_total");
     }
   }
-  for (const auto& [key, mean] : means) totals.gpu_means[key] = *mean.value();
+  for (const auto& [key, mean] : means) {
+    if (mean.value()) totals.gpu_means[key] = *mean.value();
+  }
   if (totals.energy) totals.energy->is_partial |= lacks_energy;
+
   if (!report.unseen_work) totals.gpu_hours = static_cast<double>(held) / kHour;
 }
 
@@ -34,12 +38,12 @@ void total_gpus(const Report& report, JobTotals& totals) {
 JobTotals total_up(const Report& report) {
   JobTotals totals;
   total_gpus(report, totals);
+  for (const WorkerAssessment* worker : report.latest_workers()) {
+    add_to(totals.cores, worker->load.cores);
+    add_to(totals.core_capacity, worker->load.capacity);
+  }
+  for (const NodeReport& node : report.nodes) add_to(totals.cpu_energy, node.metrics.increase("node_energy"));
   for (const WorkerAssessment& worker : report.workers) {
-    // The nodes of an earlier attempt were not held beside these.
-    if (worker.last_seen >= report.job.latest_launch || report.lived.end < report.job.latest_launch) {
-      add_to(totals.cores, worker.load.cores);
-      add_to(totals.core_capacity, worker.load.capacity);
-    }
     add_to(totals.cpu_seconds, worker.cpu_seconds);
     if (worker.memory_peak > totals.memory_peak) {
       totals.memory_peak = worker.memory_peak;

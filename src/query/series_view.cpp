@@ -81,15 +81,16 @@ class LineMaker {
 
   Millis step() const { return step_; }
 
-  std::optional<SeriesLine> from_points(const Metric& metric, Labels labels, PointSpan points) const {
-    const auto statistics = statistics_of(points, range_.weighted, metric.kind);
+  std::optional<SeriesLine> from_points(const Metric& metric, const Subject& subject,
+                                        PointSpan points) const {
+    const auto statistics = shown_statistics(subject, metric, points, range_.weighted);
     if (!statistics) return std::nullopt;
     const bool keeps_detail = metric.kind == Kind::kCounter || metric.kind == Kind::kBits;
     SeriesLine line{&metric,
-                    std::move(labels),
-                    statistics->last,
-                    statistics->min,
-                    statistics->mean,
+                    subject.labels,
+                    if_known(statistics->last),
+                    if_known(statistics->min),
+                    if_known(statistics->mean),
                     statistics->max,
                     keeps_detail ? finer_step(step_, interval_) : step_};
     // A job's last sample can be stamped a moment after its end.
@@ -150,7 +151,7 @@ void assemble(std::vector<Gathered>& gathered, const LineMaker& maker, bool only
 }  // namespace
 
 Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,
-                                     const SeriesRequest& request, const Thresholds& limits) {
+                                     const SeriesRequest& request, const Rules& rules) {
   const LineMaker maker(job, range, request.aggregation);
   const auto documents = store.documents(job);
   if (!documents) return documents.error();
@@ -166,7 +167,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
     if (!filter.admits(subject.labels)) return;
     for (Gathered& one : gathered) {
       const Points points = shown_points(subject, *one.metric);
-      auto line = maker.from_points(*one.metric, subject.labels, points);
+      auto line = maker.from_points(*one.metric, subject, points);
       if (!line) continue;
       one.lines.push_back(std::move(*line));
       one.total.add(points, is_gpu(subject.labels) ? roster.held(subject.labels).back().end : -kForever);
@@ -176,7 +177,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
 
   for (Gathered& one : gathered) {
     if (one.metric->unit != Unit::kState) continue;
-    const auto report = build_report(store, job, range, limits);
+    const auto report = build_report(store, job, range, rules);
     if (!report) return report.error();
     for (const GpuAssessment& gpu : report->gpus) {
       if (auto line = filter.admits(gpu.labels) ? maker.from_timeline(*one.metric, gpu) : std::nullopt)
@@ -185,6 +186,10 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   }
   if (auto checked = filter.check(); !checked) return checked.error();
   SeriesView view{job, range.asked, maker.step(), request.aggregation};
+  for (const Document& document : *documents) {
+    if (document.kind == document_kind::kGpu)
+      view.vendor = &vendor_named(label_value(document.fields, "vendor"));
+  }
   assemble(gathered, maker, request.only_totals, view);
   return view;
 }

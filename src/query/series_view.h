@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "analysis/buckets.h"
+#include "analysis/site.h"
 #include "analysis/thresholds.h"
+#include "core/vendor.h"
 #include "query/range.h"
 #include "store/store.h"
 
@@ -37,9 +39,10 @@ struct SeriesView {
   std::vector<SeriesLine> lines;   // In the order of the request's metrics.
   std::vector<SeriesLine> totals;  // Job-wide, one for each metric with several lines.
   std::vector<const Metric*> without_data;
+  const Vendor* vendor = &vendor::kNvidia;
 };
 
 Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,
-                                     const SeriesRequest& request, const Thresholds& limits);
+                                     const SeriesRequest& request, const Rules& rules);
 
 }  // namespace fw

@@ -44,6 +44,19 @@ void witness_in_background(Channel& supervisor) {
   }
 }
 
+JobLink link_to(Channel& supervisor) {
+  const auto wait = [&supervisor](Millis time) -> Result<std::optional<Ending>> {
+    const auto ending = supervisor.receive_value<Ending>(time);
+    if (!ending && !supervisor.is_open()) return fail("the supervisor was killed");
+    return ending;
+  };
+  const auto print = [&supervisor](std::string_view text) {
+    for (; !text.empty(); text.remove_prefix(std::min(text.size(), Channel::kLargestMessage)))
+      supervisor.send(text.substr(0, Channel::kLargestMessage));
+  };
+  return {wait, print, [&supervisor](const std::string& /*id*/) { supervisor.send(kRecorderReady); }};
+}
+
 template <class Work>
 HelperProcess start(Work work) {
   auto [control, helper_control] = Channel::make_pair();
@@ -62,7 +75,7 @@ HelperProcess start(Work work) {
 HelperProcess HelperProcess::start_recorder(const RunPlan& plan, std::optional<int> crash_signal) {
   return start([&](Channel& supervisor, Channel& questions) {
     witness_in_background(questions);
-    record_job(plan, supervisor, crash_signal);
+    record_job(plan, link_to(supervisor), crash_signal);
   });
 }
 

@@ -9,6 +9,9 @@
 
 namespace fw {
 
+// The recorder's first message: the job exists in the store. Later ones are text for the user.
+inline constexpr std::string_view kRecorderReady{"\0", 1};
+
 // The supervisor's second child: the recorder, which is also the witness of signals, or a witness
 // alone once the recorder is gone. It holds none of the command's descriptors.
 struct HelperProcess {

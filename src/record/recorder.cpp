@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 
+#include "os/tool.h"
 #include "record/job_output.h"
 #include "record/sampler.h"
 #include "record/summary_duty.h"
@@ -19,11 +20,6 @@ namespace {
 // Leaves room for the summary within the supervisor's limit.
 constexpr Millis kLongestWaitForSources = 500;
 
-void send_text(const Channel& supervisor, std::string_view text) {
-  for (; !text.empty(); text.remove_prefix(std::min(text.size(), Channel::kLargestMessage)))
-    supervisor.send(text.substr(0, Channel::kLargestMessage));
-}
-
 Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
   Tick tick;
   if (crash_signal) {
@@ -33,9 +29,11 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
                      strsignal(*crash_signal))});
     return tick;
   }
-  if (auto unseen = describe_unseen_work(plan.options.command, plan.options.environment))
+  if (plan.options.attach_to) tick.documents.push_back({document_kind::kAttached});
+  if (auto unseen = describe_unseen_work(plan.options.command, plan.job.environment))
     tick.documents.push_back(std::move(*unseen));
-  if (const auto restarts = plan.options.environment.integer("SLURM_RESTART_COUNT"); restarts > 0) {
+  if (const auto restarts = plan.job.environment.integer("SLURM_RESTART_COUNT");
+      restarts > 0 && !plan.options.attach_to) {
     tick.events.push_back({plan.facts.start,
                            event_kind::kRestart,
                            {},
@@ -46,12 +44,13 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
   return tick;
 }
 
-// Empty if the supervisor was killed: how the job ended is then unknown.
-std::optional<Ending> sample_until_end(const RunPlan& plan, Channel& supervisor, JobOutput& output,
+// Empty if how the job ended will never be known.
+std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link, JobOutput& output,
                                        bool is_first_recorder) {
   WatchedJob job = plan.job;
   job.tree.outsiders.push_back(::getpid());
-  Sampler sampler(make_sources(job, is_first_recorder), plan.clock);
+  if (!is_first_recorder) job.gpus = "none";
+  Sampler sampler(make_sources(job), plan.clock);
   const Schedule& schedule = plan.facts.schedule;
   const Millis start = plan.facts.start;
   const auto take_sample = [&](Occasion occasion) {
@@ -66,12 +65,12 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, Channel& supervisor,
   take_sample({last, is_first_recorder ? 0 : schedule.interval_at(last - start)});
   while (true) {
     const Millis due = schedule.next_after(std::max(last, plan.clock.now()) - start);
-    const auto ending = supervisor.receive_value<Ending>(start + due - plan.clock.now());
-    if (ending) {
+    const auto news = link.wait(start + due - plan.clock.now());
+    if (!news) return std::nullopt;
+    if (const std::optional<Ending>& ending = *news) {
       take_sample({std::max(ending->time, last + 1), schedule.interval_at(due), ending});
       return ending;
     }
-    if (!supervisor.is_open()) return std::nullopt;
     if (plan.clock.now() < start + due) continue;
     last = plan.clock.now();
     take_sample({last, schedule.interval_at(due)});
@@ -80,24 +79,30 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, Channel& supervisor,
 
 }  // namespace
 
-void record_job(const RunPlan& plan, Channel& supervisor, std::optional<int> crash_signal) {
-  JobOutput output(
-      plan, [&](const std::string& text) { send_text(supervisor, fmt::format("flopwatch: {}\n", text)); });
-  supervisor.send(kRecorderReady);
-  if (!output.is_open()) return;
+bool record_job(const RunPlan& plan, const JobLink& link, std::optional<int> crash_signal) {
+  JobOutput output(plan, [&](const std::string& text) { link.print(fmt::format("flopwatch: {}\n", text)); });
+  link.ready(output.id());
+  if (!output.is_open()) return false;
   output.write(opening_tick(plan, crash_signal));
-  const auto ending = sample_until_end(plan, supervisor, output, !crash_signal);
-  if (ending && !output.finish(*ending)) return;
-  auto stored = ending ? job_to_summarise(plan, output.folder(), *ending) : std::nullopt;
-  if (stored && plan.options.summarise) {
-    send_text(supervisor, plan.options.summarise(stored->store, stored->job,
-                                                 output.store() == plan.options.store ? "" : output.store()));
+  const auto ending = sample_until_end(plan, link, output, !crash_signal);
+  stop_tools();
+  if (ending && ending->largest_resident) {
+    output.write({.documents = {{document_kind::kLargestProcess,
+                                 plan.job.worker_labels(),
+                                 {{"resident_bytes", fmt::format("{:.0f}", *ending->largest_resident)}}}}});
   }
+  if (ending && !output.finish(*ending)) return false;
+
+  auto stored = ending ? job_to_summarise(plan, output.folder(), *ending) : std::nullopt;
+  if (stored && plan.options.summarise)
+    link.print(plan.options.summarise(stored->store, stored->job,
+                                      output.store() == plan.options.store ? "" : output.store()));
   output.close();
   // With many recordings, the first list works the summary out.
-  if (!stored || !plan.options.keep_summary || recordings_in(output.folder()).size() > 1) return;
+  if (!stored || !plan.options.keep_summary || recordings_in(output.folder()).size() > 1) return true;
   stored = read_back(plan, output.folder());
   if (stored) plan.options.keep_summary(stored->store, stored->job);
+  return true;
 }
 
 }  // namespace fw

@@ -1,17 +1,25 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
 
-#include "record/channel.h"
 #include "record/run_plan.h"
 
 namespace fw {
 
-// The recorder's first message: the job exists in the store. Later ones are text for the user.
-inline constexpr std::string_view kRecorderReady{"\0", 1};
+// The recorder's line to whoever knows how the job fares.
+struct JobLink {
+  // Waits at most this long for the job's end. An error means that it will never be known.
+  std::function<Result<std::optional<Ending>>(Millis)> wait;
+  std::function<void(std::string_view)> print;
+  // The job exists in the store, or cannot.
+  std::function<void(const std::string& id)> ready;
+};
 
-// The recorder process's work: samples until the supervisor sends the job's Ending, or is gone.
-// With `crash_signal` it takes over from a recorder that crashed, and leaves accelerators alone.
-void record_job(const RunPlan& plan, Channel& supervisor, std::optional<int> crash_signal);
+// Samples until the job ends, and returns whether the recording is whole. With `crash_signal` it takes over
+// from a recorder that crashed, and leaves accelerators alone.
+bool record_job(const RunPlan& plan, const JobLink& link, std::optional<int> crash_signal);
 
 }  // namespace fw

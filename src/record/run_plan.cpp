@@ -6,6 +6,7 @@
 #include "os/kernel_file.h"
 #include "os/process.h"
 #include "record/command_line.h"
+#include "sources/host/ancestry.h"
 #include "sources/host/process_tree.h"
 
 namespace fw {
@@ -22,10 +23,14 @@ std::string node_name(const RunOptions& options, const Launch& launch) {
 
 RunPlan RunPlan::make(RunOptions options) {
   RunPlan plan;
-  const Environment& environment = options.environment;
-  plan.launch = detect_launch(environment, environment.has("PMI_RANK")
-                                               ? read_or_empty(fmt::format("/proc/{}/cmdline", ::getppid()))
-                                               : "");
+  const Environment& environment = options.job_environment ? *options.job_environment : options.environment;
+  plan.launch = detect_launch(
+      environment,
+      environment.has("PMI_RANK")
+          ? read_or_empty(fmt::format("/proc/{}/cmdline",
+                                      parent_of(options.attach_to.value_or(::getpid())).value_or(0)))
+          : "");
+  if (options.attach_to) plan.launch.rank.reset();  // No other rank waits to print for us.
   const Launch& launch = plan.launch;
 
   RecordingFacts& facts = plan.facts;
@@ -35,7 +40,7 @@ RunPlan RunPlan::make(RunOptions options) {
   facts.name = !options.name.empty()      ? options.name
                : !launch.job_name.empty() ? launch.job_name
                                           : default_job_name(options.command);
-  facts.user = user_name(environment);
+  facts.user = user_name(options.environment);
   facts.command = masked_command(options.command);
   facts.kind = guess_job_kind(options.command);
   facts.scheduler = launch.scheduler;
@@ -47,8 +52,15 @@ RunPlan RunPlan::make(RunOptions options) {
   facts.launch = launch.launch_id;
   facts.created = facts.start = plan.clock.now();
 
-  plan.job = {ProcessTree::root_here(), facts.start, facts.node, options.host_root, environment, options.gpus,
-              plan.id_is_shared};
+  plan.job = {
+      options.attach_to ? TreeRoot{.pid = *options.attach_to, .is_member = true} : ProcessTree::root_here(),
+      facts.start,
+      facts.node,
+      options.host_root,
+      environment,
+      options.gpus,
+      plan.id_is_shared,
+      options.dcgm_exporter};
   plan.options = std::move(options);
   return plan;
 }

@@ -19,6 +19,10 @@ struct RunOptions {
   std::string name, id, gpus, host_root;
   Schedule schedule;
   Environment environment;
+  std::optional<Url> dcgm_exporter;
+  // For `attach`: the job's first process, and its environment where ours is not.
+  std::optional<pid_t> attach_to;
+  std::optional<Environment> job_environment;
 
   // Both are called in the recorder, once the job is over. The first gives the text to print;
   // `elsewhere` is the store that took the job if the usual one could not.

@@ -28,7 +28,7 @@ struct Sampler::Worker {
   std::optional<Millis> busy_since;
   Millis last_stamp = -kForever, rest_until = 0;
   std::uint64_t round = 0;
-  bool retired = false, stalled = false;
+  bool retired = false, stalled = false, has_answered = false;
 
   void serve(Shared& shared, SteadyWallClock clock) {
     std::unique_lock lock(shared.mutex);
@@ -98,6 +98,7 @@ void Sampler::collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<So
                            .text = fmt::format("Reading {} works again", worker.name)});
   }
   worker.busy_since.reset();
+  worker.has_answered = true;
   worker.rest_until = readings.rest_until;
   worker.retired = readings.source_is_done;
   if (worker.retired) worker.asked.notify_one();
@@ -149,6 +150,12 @@ Tick Sampler::sample(const Occasion& occasion, Millis patience) {
   }
   ++shared_->round;
   return tick;
+}
+
+bool Sampler::all_have_answered() const {
+  const std::lock_guard lock(shared_->mutex);
+  return std::all_of(workers_.begin(), workers_.end(),
+                     [](const auto& worker) { return !worker->busy_since || worker->has_answered; });
 }
 
 }  // namespace fw

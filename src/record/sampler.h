@@ -20,6 +20,8 @@ class Sampler {
 
   // Asks every idle source and waits at most `patience`. A late answer comes with a later tick.
   Tick sample(const Occasion& occasion, Millis patience);
+  // Whether each source has done so at least once.
+  bool all_have_answered() const;
 
  private:
   struct Shared;

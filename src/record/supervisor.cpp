@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <sys/resource.h>
 #include "core/text.h"
 #include "formats/kernel/proc.h"
 #include "os/kernel_file.h"
@@ -118,27 +119,29 @@ class Supervisor {
   }
 
   // Children that we inherited stay unreaped, as they would without us: their CPU time is not the job's.
-  pid_t next_changed_child(int& status) const {
+  pid_t next_changed_child(int& status, rusage& used) const {
     const std::vector<pid_t>& inherited = plan_.job.tree.outsiders;
-    if (inherited.empty()) return ::waitpid(-1, &status, kAnyChange);
+    if (inherited.empty()) return ::wait4(-1, &status, kAnyChange, &used);
     std::vector<pid_t> children = children_of(::getpid());
     children.insert(children.end(), {command_.pid(), helper_.pid});
     for (const pid_t child : children) {
       const bool is_ours = child > 0 && std::count(inherited.begin(), inherited.end(), child) == 0;
-      if (is_ours && ::waitpid(child, &status, kAnyChange) > 0) return child;
+      if (is_ours && ::wait4(child, &status, kAnyChange, &used) > 0) return child;
     }
     return 0;
   }
 
   void reap() {
     int status = 0;
-    for (pid_t pid = 0; (pid = next_changed_child(status)) > 0;) {
+    rusage used{};
+    for (pid_t pid = 0; (pid = next_changed_child(status, used)) > 0;) {
       const bool has_ended = WIFEXITED(status) || WIFSIGNALED(status);
       if (pid == command_.pid() && !has_ended) {
         command_is_stopped_ = WIFSTOPPED(status);
         if (command_is_stopped_) stop_with_command(WSTOPSIG(status));
       } else if (pid == command_.pid()) {
         ending_ = ending_of(status, plan_.clock.now());
+        ending_->largest_resident = static_cast<double>(used.ru_maxrss) * kKiB;
         helper_.control.send_value(*ending_);
       } else if (pid == helper_.pid && has_ended) {
         replace_helper(status);

@@ -3,8 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "core/check.h"
+#include "query/comparison.h"
 #include "query/job_list.h"
+#include "query/job_summary.h"
+#include "query/prune_plan.h"
 #include "query/report.h"
+#include "query/samples.h"
 #include "query/series_view.h"
 
 // Base units and epoch seconds. A missing value is an empty cell.
@@ -18,5 +23,14 @@ std::string series_csv(const SeriesView& view);  // A row for each point.
 std::string job_list_csv(const JobList& list);
 std::string catalogue_csv(const std::vector<const Metric*>& metrics);
 std::string groups_csv();
+
+std::string summary_csv(const Summary& summary);  // A row for each worker, each with the job's advice.
+std::string comparison_csv(const Comparison& comparison);
+std::string checks_csv(const std::vector<Check>& checks);
+std::string prune_csv(const PrunePlan& plan);
+
+inline constexpr std::string_view kSamplesCsvHeader =
+    "time,metric,unit,node,worker,gpu,uuid,mount,port,job,simulated,value\n";
+std::string samples_csv(const Job& job, const SampleRun& run);
 
 }  // namespace fw

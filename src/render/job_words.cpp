@@ -23,9 +23,11 @@ std::string describe_gpus(const Report& report) {
   std::vector<std::string> models;
   models.reserve(by_model.size());
   for (const auto& [name, count] : by_model)
-    models.push_back(name.empty() ? counted(count, "GPU") : fmt::format("{} x {}", count, name));
+    models.push_back(name.empty() ? counted(count, report.vendor().noun)
+                                  : fmt::format("{} x {}", count, name));
   constexpr std::size_t kMostModels = 2;
-  return models.size() > kMostModels ? counted(std::ssize(report.gpus), "GPU") : join(models, " and ");
+  return models.size() > kMostModels ? counted(std::ssize(report.gpus), report.vendor().noun)
+                                     : join(models, " and ");
 }
 
 }  // namespace
@@ -58,11 +60,13 @@ std::string describe_run(const Report& report) {
     case JobState::kFailed: text = fmt::format("failed after {}: {},", length, cause); break;
     case JobState::kKilled: text = fmt::format("killed after {}: {},", length, cause); break;
     case JobState::kUnfinished: text = "unfinished, last seen after " + length; break;
-    case JobState::kImported: text = "a log of " + length; break;
+    case JobState::kDetached: text = "watched for " + length; break;
+    case JobState::kEnded: text = fmt::format("ended after {} under watch", length); break;
+    case JobState::kImported: text = report.is_snapshot() ? "a snapshot" : "a log of " + length; break;
   }
-  if (!report.gpus.empty()) text += " on " + describe_gpus(report);
-  if (report.nodes.size() > 1)
-    text += fmt::format(" {} {} nodes", report.gpus.empty() ? "on" : "in", report.nodes.size());
+  if (!report.gpus.empty()) text += (report.is_snapshot() ? " of " : " on ") + describe_gpus(report);
+  if (const std::size_t nodes = report.node_count(); nodes > 1)
+    text += fmt::format(" {} {} nodes", report.gpus.empty() ? "on" : "in", nodes);
   if (text.ends_with(',')) text.pop_back();
   if (!is_whole)
     text += fmt::format("; this covers {} of it, from {} in", format_duration(report.lived.length()),

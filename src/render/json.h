@@ -3,8 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "core/check.h"
+#include "query/comparison.h"
+#include "query/guide.h"
 #include "query/job_list.h"
+#include "query/job_summary.h"
+#include "query/prune_plan.h"
 #include "query/report.h"
+#include "query/samples.h"
 #include "query/series_view.h"
 
 // The documents of docs/json.md. Their keys are a contract: add to them, and never change one.
@@ -16,5 +22,13 @@ std::string job_list_json(const JobList& list);
 std::string imported_json(const Job& job);
 std::string catalogue_json(const std::vector<const Metric*>& metrics);
 std::string groups_json();
+
+std::string summary_json(const Summary& summary);
+std::string comparison_json(const Comparison& comparison);
+std::string guide_json(const Guide& guide);
+std::string checks_json(const std::vector<Check>& checks);
+std::string prune_json(const PrunePlan& plan);
+// A document for each sample.
+std::string samples_json_lines(const Job& job, const SampleRun& run);
 
 }  // namespace fw

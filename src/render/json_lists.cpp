@@ -47,6 +47,7 @@ std::string job_list_json(const JobList& list) {
     object["gpus"] = summary ? Json(summary->gpus) : Json();
     object["gpu_hours"] = number(summary ? summary->gpu_hours : std::nullopt);
     object["gpu_utilization"] = number(summary ? summary->gpu_utilization : std::nullopt);
+    object["columns"] = summary ? Json(summary->columns) : Json::object();
     jobs.push_back(std::move(object));
   }
   return document({{"jobs", jobs}, {"next", text_or_null(list.next)}});

@@ -9,13 +9,6 @@ namespace {
 
 using namespace json;
 
-template <class Items, class Convert>
-Json array_of(const Items& items, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
 Json metrics_object(const MetricStatistics& metrics) {
   Json object = Json::object();
   for (const auto& [key, statistics] : metrics.all()) {
@@ -56,6 +49,7 @@ Json gpu_object(const GpuAssessment& gpu) {
   Json object = gpu_identity(gpu.labels);
   object.update(
       {{"name", label_or_null(gpu.inventory, "name")},
+       {"vendor", label_or_null(gpu.inventory, "vendor")},
        {"mig_uuid", label_or_null(gpu.inventory, "mig_uuid")},
        {"pci_address", label_or_null(gpu.inventory, "pci_address")},
        {"attribution", label_or_null(gpu.inventory, "attribution")},
@@ -95,8 +89,16 @@ Json node_object(const NodeReport& node) {
   return {{"node", node.node},
           {"inventory", inventory},
           {"metrics", metrics_object(node.metrics)},
-          {"mounts", array_of(node.mounts, [](const auto& mount) {
-             return Json{{"mount", mount.first}, {"metrics", metrics_object(mount.second)}};
+          {"mounts", array_of(node.mounts,
+                              [](const auto& mount) {
+                                return Json{{"mount", mount.first},
+                                            {"metrics", metrics_object(mount.second)}};
+                              })},
+          {"ports", array_of(node.ports, [](const auto& port) {
+             return Json{{"port", port.first},
+                         {"rate", label_or_null(port.second.inventory, "rate")},
+                         {"link_layer", label_or_null(port.second.inventory, "link_layer")},
+                         {"metrics", metrics_object(port.second.metrics)}};
            })}};
 }
 
@@ -110,7 +112,19 @@ Json event_object(const Event& event) {
           {"text", event.text}};
 }
 
-Json finding_object(const Finding& finding) {
+Json column_object(const ColumnFigure& figure) {
+  const SiteColumn& column = figure.column;
+  return {{"name", column.name},
+          {"long_name", text_or_null(column.long_name)},
+          {"metric", column.metric->key},
+          {"statistic", column.statistic->name},
+          {"value", number(figure.overall)},
+          {"docs_url", text_or_null(column.docs_url)}};
+}
+
+}  // namespace
+
+Json json::finding_object(const Finding& finding) {
   std::set<std::string> nodes;
   Json gpus = Json::array();
   for (const Labels& labels : finding.at_fault) {
@@ -125,8 +139,6 @@ Json finding_object(const Finding& finding) {
           {"gpus", gpus},
           {"ranks", Json::array()}};
 }
-
-}  // namespace
 
 std::string report_json(const Report& report) {
   Json job = job_object(report.job);
@@ -146,7 +158,8 @@ std::string report_json(const Report& report) {
                     {{"gpu_hours", number(totals.gpu_hours)},
                      {"energy_joules", totals.energy ? number(totals.energy->joules) : Json()},
                      {"energy_is_lower_bound", totals.energy ? Json(totals.energy->is_partial) : Json()},
-                     {"cpu_seconds", number(totals.cpu_seconds)}}},
+                     {"cpu_seconds", number(totals.cpu_seconds)},
+                     {"cpu_energy_joules", number(totals.cpu_energy)}}},
                    {"gpus", array_of(report.gpus, gpu_object)},
                    {"workers", array_of(report.workers, worker_object)},
                    {"nodes", array_of(report.nodes, node_object)},
@@ -157,6 +170,12 @@ std::string report_json(const Report& report) {
                    {"benchmarks", Json::array()},
                    {"events", array_of(report.events, event_object)},
                    {"findings", array_of(report.findings, finding_object)},
+                   {"advice", advice_object(report.sizing, report.vendor())},
+                   {"columns", array_of(report.columns, column_object)},
+                   {"site_notes", array_of(report.site_notes,
+                                           [](const ShownNote& note) {
+                                             return Json{{"text", note.text}, {"style", note.style}};
+                                           })},
                    {"losses", report.job.losses},
                    {"notes", report.notes}});
 }

@@ -5,7 +5,7 @@
 namespace fw::json {
 
 Json number(std::optional<double> value) {
-  if (!value) return nullptr;
+  if (!value || std::isnan(*value)) return nullptr;
   return *value == std::floor(*value) && std::abs(*value) < 0x1p53 ? Json(static_cast<std::int64_t>(*value))
                                                                    : Json(*value);
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/findings.h"
 #include "core/job.h"
 
 // Shared by the JSON renderers, and by nothing else: the header is heavy.
@@ -17,6 +18,16 @@ Json number(std::optional<double> value);
 Json text_or_null(const std::string& text);
 Json label_or_null(const Labels& labels, std::string_view name);
 Json job_object(const Job& job);
+Json finding_object(const Finding& finding);
+// Null where it is withheld.
+Json advice_object(const Sizing& sizing, const Vendor& vendor);
+
+template <class Items, class Convert>
+Json array_of(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
 
 // Adds the schema number, and gives the text.
 std::string document(const Json& content);

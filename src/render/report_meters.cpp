@@ -1,37 +1,43 @@
 #include "render/report_meters.h"
 
+#include <algorithm>
 #include "core/text.h"
+#include "render/gpu_tables.h"
 
 namespace fw {
 namespace {
 
-constexpr std::size_t kLabelWidth = 18, kBarWidth = 20, kColumnWidth = kLabelWidth + kBarWidth + 9;
+constexpr std::size_t kLabelWidth = 18, kBarWidth = 20, kLongestLabel = 32;
 
 class Meters {
  public:
-  explicit Meters(const Terminal& terminal) : terminal_(terminal) {}
+  Meters(const Terminal& terminal, const Vendor& vendor) : terminal_(terminal), vendor_(vendor) {}
 
   void add(std::string_view label, std::optional<double> part, std::optional<double> whole = 1) {
     if (!part || !(whole > 0.0)) return;
-    cells_.push_back(fmt::format("{}{} {:>5}", pad_right(std::string(label) + " ", kLabelWidth),
-                                 terminal_.meter(*part / *whole, kBarWidth), percent(*part / *whole)));
+    meters_.emplace_back(clipped(vendor_.phrase(label), kLongestLabel), *part / *whole);
   }
 
   std::string render() const {
-    const std::size_t columns = terminal_.width >= 2 * kColumnWidth ? 2 : 1;
+    std::size_t label_width = kLabelWidth;
+    for (const auto& [label, share] : meters_) label_width = std::max(label_width, display_width(label) + 1);
+    const std::size_t column_width = label_width + kBarWidth + 9;
+    const std::size_t columns = terminal_.width >= 2 * column_width ? 2 : 1;
     std::string out;
-    for (std::size_t i = 0; i < cells_.size(); i += columns) {
-      out += "  " +
-             (columns == 2 && i + 1 < cells_.size() ? pad_right(cells_[i], kColumnWidth) + cells_[i + 1]
-                                                    : cells_[i]) +
-             "\n";
+    for (std::size_t i = 0; i < meters_.size(); ++i) {
+      const auto& [label, share] = meters_[i];
+      const std::string cell = fmt::format("{}{} {:>5}", pad_right(label, label_width),
+                                           terminal_.meter(share, kBarWidth), percent(share));
+      const bool ends_line = (i + 1) % columns == 0 || i + 1 == meters_.size();
+      out += (i % columns == 0 ? "  " : "") + (ends_line ? cell + "\n" : pad_right(cell, column_width));
     }
     return out;
   }
 
  private:
   const Terminal& terminal_;
-  std::vector<std::string> cells_;
+  const Vendor& vendor_;
+  std::vector<std::pair<std::string, double>> meters_;
 };
 
 std::string amounts(const Report& report) {
@@ -41,13 +47,22 @@ std::string amounts(const Report& report) {
     parts.push_back(fmt::format("GPU energy {}{}{}", totals.energy->is_partial ? "at least " : "",
                                 format_value(totals.energy->joules, Unit::kJoules),
                                 totals.energy->is_estimate ? " (estimate from power)" : ""));
-  if (totals.gpu_hours >= 0.01) parts.push_back(short_number(*totals.gpu_hours) + " GPU-hours");
+  if (totals.cpu_energy)
+    parts.push_back(
+        fmt::format("CPU energy {} (whole machine)", format_value(*totals.cpu_energy, Unit::kJoules)));
+  if (totals.gpu_hours >= 0.01 && !report.is_snapshot())
+    parts.push_back(short_number(*totals.gpu_hours) + " GPU-hours");
   if (totals.cpu_seconds) parts.push_back("CPU time " + format_value(*totals.cpu_seconds, Unit::kSeconds));
   if (totals.memory_peak)
     parts.push_back(
         fmt::format("Peak memory {} ({})", byte_size(*totals.memory_peak),
                     totals.memory_peak_is_lower_bound ? "sampled: a lower bound" : "page cache included"));
-  return join(parts, " · ");
+  for (const auto& [column, overall] : report.columns) {
+    if (column.overall && overall && column.metric->unit != Unit::kRatio)
+      parts.push_back(
+          fmt::format("{} {}", column_title(column), format_value(*overall, column.metric->unit)));
+  }
+  return report.vendor().phrase(join(parts, " · "));
 }
 
 }  // namespace
@@ -59,13 +74,21 @@ std::string report_meters(const Report& report, const Terminal& terminal) {
     const auto found = totals.gpu_means.find(key.name());
     return found == totals.gpu_means.end() ? std::nullopt : std::optional(found->second);
   };
-  Meters meters(terminal);
-  const auto add = [&](Key key) { meters.add(key.metric().title, mean(key)); };
-  add(mean("gpu_utilization") || !(mean("gpu_engine_active") > 0.0) ? Key("gpu_utilization")
-                                                                    : Key("gpu_engine_active"));
-  add("gpu_sm_active");
-  add("gpu_tensor_active");
-  add(mean("gpu_dram_active") ? Key("gpu_dram_active") : Key("gpu_memory_busy"));
+  Meters meters(terminal, report.vendor());
+  const auto add_unless_sites = [&](Key key) {
+    const auto is_same = [&](const ColumnFigure& figure) {
+      return figure.column.overall && figure.column.metric == &key.metric() &&
+             figure.column.statistic->value == &Statistics::mean;
+    };
+    if (std::none_of(report.columns.begin(), report.columns.end(), is_same))
+      meters.add(key.metric().title, mean(key));
+  };
+  add_unless_sites(mean("gpu_utilization") || !(mean("gpu_engine_active") > 0.0) ? Key("gpu_utilization")
+                                                                                 : Key("gpu_engine_active"));
+  for (const auto& [column, overall] : report.columns) {
+    if (column.overall && column.metric->unit == Unit::kRatio) meters.add(column_title(column), overall);
+  }
+  if (!mean("gpu_dram_active")) add_unless_sites("gpu_memory_busy");
   meters.add("Peak GPU memory", totals.gpu_memory_peak, totals.gpu_memory_size);
   meters.add("Power, of limit", mean("gpu_power"), mean("gpu_power_limit"));
   // Over a moment, the kernel's 10 ms steps of CPU time say nothing.

@@ -12,8 +12,7 @@ namespace fw {
 // first.
 std::vector<const GpuAssessment*> gpus_to_show(const Report& report, bool all_rows);
 
-std::string gpu_tables(const Report& report, const std::vector<const GpuAssessment*>& gpus,
-                       const Terminal& terminal);
+std::string port_table(const Report& report, const Terminal& terminal, bool all_rows);
 std::string worker_table(const Report& report, const Terminal& terminal, bool all_rows);
 
 }  // namespace fw

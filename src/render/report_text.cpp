@@ -1,32 +1,16 @@
 #include "render/report_text.h"
 
 #include "core/text.h"
+#include "render/gpu_tables.h"
 #include "render/job_words.h"
 #include "render/report_meters.h"
 #include "render/report_tables.h"
+#include "render/requests.h"
 #include "render/state_strips.h"
+#include "render/text_table.h"
 
 namespace fw {
 namespace {
-
-Colour colour_of_verdict(std::string_view state) {
-  if (is_one_of(state, {"compute", "memory", "busy", "cpu"})) return Colour::kGreen;
-  if (is_one_of(state, {"hung", "throttled", "idle", "out_of_memory"})) return Colour::kRed;
-  return state == "unknown" ? Colour::kPlain : Colour::kYellow;
-}
-
-std::string title(const Report& report, const Terminal& terminal) {
-  const Job& job = report.job;
-  // A log that is read on the spot has no id but its path.
-  const std::string id = job.user.empty() && job.from_log ? "" : fmt::format("({})  ", clipped(job.id, 40));
-  std::string out = fmt::format("{}  {}  {}{}\n", terminal.paint(Colour::kDim, "flopwatch"),
-                                terminal.paint(Colour::kBold, clipped(job.name, 60)),
-                                terminal.paint(Colour::kDim, id), printable(describe_run(report)));
-  if (job.simulated)
-    out += terminal.wrap("  ", "SIMULATED DATA: these figures were made up, not measured on a GPU.",
-                         Colour::kYellow);
-  return out;
-}
 
 std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
   std::string out = terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict.state));
@@ -34,18 +18,6 @@ std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
   for (const std::string& line : verdict.evidence) out += terminal.wrap("  ", line);
   for (const std::string& line : verdict.advice)
     out += terminal.wrap("  " + terminal.paint(Colour::kCyan, "→") + " ", line);
-  return out;
-}
-
-std::string findings_section(const Report& report, const Terminal& terminal) {
-  std::string out;
-  for (const Finding& finding : report.findings) {
-    const Colour colour = finding.severity == Severity::kCritical  ? Colour::kRed
-                          : finding.severity == Severity::kWarning ? Colour::kYellow
-                                                                   : Colour::kDim;
-    out += terminal.wrap("  " + terminal.paint(colour, fmt::format("{:<9}", severity_name(finding.severity))),
-                         fmt::format("{} {}", finding.message, finding.advice));
-  }
   return out;
 }
 
@@ -75,7 +47,7 @@ std::string background_section(const Report& report, const Terminal& terminal) {
   constexpr std::size_t kLongestCommand = 300;
   add("Command", clipped(report.job.command, kLongestCommand));
   if (report.job.dated) add("Started", format_local_time(report.job.start));
-  if (!report.nodes.empty()) {
+  if (!report.nodes.empty() && !report.nodes[0].inventory.empty()) {
     const NodeReport& first = report.nodes[0];
     add("Machine",
         fmt::format("{}{}: {}", first.node,
@@ -86,26 +58,75 @@ std::string background_section(const Report& report, const Terminal& terminal) {
   return out;
 }
 
-std::string stack(const std::vector<std::string>& sections) {
-  std::vector<std::string> filled = sections;
-  std::erase(filled, "");
-  return join(filled, "\n");
+std::string site_notes_section(const Report& report, const Terminal& terminal) {
+  std::string out;
+  for (const auto& [text, style] : report.site_notes)
+    out += terminal.wrap("  * ", text,
+                         style == "bold-red" ? Colour::kBoldRed
+                         : style == "bold"   ? Colour::kBold
+                                             : Colour::kPlain);
+  return out;
+}
+
+// Only where something was reserved: on a workstation there is nothing to request.
+std::string next_time(const Report& report, const Terminal& terminal) {
+  const std::string changes =
+      report.allocation.empty() ? "" : changes_in_brief(report.sizing, platform_of(report));
+  return changes.empty() ? "" : terminal.wrap("  Next time: ", changes + " (flopwatch summary says why)");
 }
 
 }  // namespace
 
+Colour colour_of_verdict(std::string_view state) {
+  if (is_one_of(state, {"compute", "memory", "busy", "cpu"})) return Colour::kGreen;
+  if (is_one_of(state, {"hung", "throttled", "idle", "out_of_memory"})) return Colour::kRed;
+  return state == "unknown" ? Colour::kPlain : Colour::kYellow;
+}
+
+std::string named_run(const Report& report, const Terminal& terminal) {
+  const Job& job = report.job;
+  // A log that is read on the spot has no id but its path.
+  const std::string id = job.user.empty() && job.from_log ? "" : fmt::format("({})  ", clipped(job.id, 40));
+  return fmt::format("{}  {}", terminal.paint(Colour::kBold, clipped(job.name, 60)),
+                     terminal.paint(Colour::kDim, id));
+}
+
+std::string report_title(const Report& report, const Terminal& terminal) {
+  std::string out = fmt::format("{}  {}{}\n", terminal.paint(Colour::kDim, "flopwatch"),
+                                named_run(report, terminal), printable(describe_run(report)));
+  if (report.job.simulated)
+    out += terminal.wrap("  ", "SIMULATED DATA: these figures were made up, not measured on a GPU.",
+                         Colour::kYellow);
+  return out;
+}
+
+std::string findings_section(const std::vector<Finding>& findings, const Terminal& terminal) {
+  std::string out;
+  for (const Finding& finding : findings) {
+    const Colour colour = finding.severity == Severity::kCritical  ? Colour::kRed
+                          : finding.severity == Severity::kWarning ? Colour::kYellow
+                                                                   : Colour::kDim;
+    out += terminal.wrap("  " + terminal.paint(colour, fmt::format("{:<9}", severity_name(finding.severity))),
+                         fmt::format("{} {}", finding.message, finding.advice));
+  }
+  return out;
+}
+
 std::string report_text(const Report& report, const Terminal& terminal, bool all_rows) {
   const std::vector<const GpuAssessment*> gpus = gpus_to_show(report, all_rows);
-  return stack({title(report, terminal), verdict_section(report.verdict, terminal),
-                report_meters(report, terminal), findings_section(report, terminal),
+  return stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
+                report_meters(report, terminal), findings_section(report.findings, terminal),
+                site_notes_section(report, terminal), next_time(report, terminal),
                 state_strips(report, gpus, terminal), gpu_tables(report, gpus, terminal),
-                worker_table(report, terminal, all_rows), background_section(report, terminal)});
+                worker_table(report, terminal, all_rows), port_table(report, terminal, all_rows),
+                background_section(report, terminal)});
 }
 
 std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {
   const std::string pointer = terminal.paint(Colour::kDim, fmt::format("  More: {}", printable(more))) + "\n";
-  return "\n" + stack({title(report, terminal), verdict_section(report.verdict, terminal),
-                       report_meters(report, terminal), findings_section(report, terminal), pointer});
+  return "\n" + stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
+                       report_meters(report, terminal), findings_section(report.findings, terminal),
+                       site_notes_section(report, terminal), next_time(report, terminal) + pointer});
 }
 
 }  // namespace fw

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kSparkCells = 30;
 
-std::string subject_name(const SeriesLine& line, bool with_node) {
+std::string subject_name(const SeriesLine& line, bool with_node, const Vendor& vendor) {
   const Labels& labels = line.labels;
   if (line.members > 0) {
     const Combine rule = line.metric->combine;
@@ -24,23 +24,32 @@ std::string subject_name(const SeriesLine& line, bool with_node) {
   const std::string node =
       label_value(labels, labels.contains(label::kWorker) ? label::kWorker : label::kNode);
   const std::string part =
-      is_gpu(labels) ? "GPU " + gpu_display_name(labels) : label_value(labels, label::kMount);
+      is_gpu(labels) ? fmt::format("{} {}", vendor.noun, gpu_display_name(labels))
+                     : label_value(labels, labels.contains(label::kPort) ? label::kPort : label::kMount);
   return clipped(part.empty() ? node : with_node ? node + " " + part : part, 32);
 }
 
-std::string shown(std::optional<double> value, Unit unit) {
-  if (!value) return "";
-  return unit == Unit::kState ? std::string(state_name(static_cast<GpuState>(*value)))
-                              : format_value(*value, unit);
+std::string trend(const SeriesLine& line, double highest, const SeriesView& view, const Terminal& terminal) {
+  const TimeRange lived{std::max(view.range.start, view.job.start),
+                        std::min(view.range.end, view.job.ending.time)};
+  const auto cells = spark_cells(line, lived, view.aggregation, kSparkCells);
+  if (line.metric->unit != Unit::kState) {
+    const double top = line.metric->unit == Unit::kRatio ? std::max(1.0, highest) : highest;
+    return terminal.paint(Colour::kCyan, sparkline(cells, 0, top));
+  }
+  std::string strip;
+  for (const auto& cell : cells) strip += cell ? state_cell(static_cast<GpuState>(*cell), terminal) : " ";
+  return strip;
 }
 
-// Cells follow the aggregation, so that --agg max never hides a spike.
-std::vector<std::optional<double>> cells_of(const SeriesLine& line, TimeRange range,
-                                            Aggregation aggregation) {
+}  // namespace
+
+std::vector<std::optional<double>> spark_cells(const SeriesLine& line, TimeRange range,
+                                               Aggregation aggregation, std::size_t count) {
   std::vector<std::optional<double>> cells;
-  for (Millis i = 0; i < static_cast<Millis>(kSparkCells); ++i) {
+  for (Millis i = 0; i < static_cast<Millis>(count); ++i) {
     const auto edge = [&](Millis at) {
-      return range.start + range.length() * at / static_cast<Millis>(kSparkCells);
+      return range.start + range.length() * at / static_cast<Millis>(count);
     };
     const auto statistics = statistics_of(line.points, {edge(i), edge(i + 1)});
     const bool is_gauge = line.metric->kind != Kind::kCounter && line.metric->unit != Unit::kState;
@@ -53,21 +62,6 @@ std::vector<std::optional<double>> cells_of(const SeriesLine& line, TimeRange ra
   }
   return cells;
 }
-
-std::string trend(const SeriesLine& line, double highest, const SeriesView& view, const Terminal& terminal) {
-  const TimeRange lived{std::max(view.range.start, view.job.start),
-                        std::min(view.range.end, view.job.ending.time)};
-  const auto cells = cells_of(line, lived, view.aggregation);
-  if (line.metric->unit != Unit::kState) {
-    const double top = line.metric->unit == Unit::kRatio ? std::max(1.0, highest) : highest;
-    return terminal.paint(Colour::kCyan, sparkline(cells, 0, top));
-  }
-  std::string strip;
-  for (const auto& cell : cells) strip += cell ? state_cell(static_cast<GpuState>(*cell), terminal) : " ";
-  return strip;
-}
-
-}  // namespace
 
 std::string series_text(const SeriesView& view, const Terminal& terminal, bool name_missing) {
   const Job& job = view.job;
@@ -89,9 +83,9 @@ std::string series_text(const SeriesView& view, const Terminal& terminal, bool n
     highest[line.metric] = std::max(highest[line.metric], line.max.value_or(0));
   const auto add = [&](const SeriesLine& line) {
     const Unit unit = line.metric->unit;
-    table.add({std::string(line.metric->key), subject_name(line, several_nodes), shown(line.last, unit),
-               shown(line.min, unit), line.metric->kind == Kind::kCounter ? "" : shown(line.mean, unit),
-               shown(line.max, unit),
+    table.add({std::string(line.metric->key), subject_name(line, several_nodes, *view.vendor),
+               shown(line.last, unit), shown(line.min, unit),
+               line.metric->kind == Kind::kCounter ? "" : shown(line.mean, unit), shown(line.max, unit),
                trend(line, std::max(highest[line.metric], line.max.value_or(0)), view, terminal)});
   };
   auto total = view.totals.begin();

@@ -10,4 +10,8 @@ namespace fw {
 // With `name_missing`, also says which of the metrics have no data.
 std::string series_text(const SeriesView& view, const Terminal& terminal, bool name_missing);
 
+// A value for each cell of a sparkline. They follow the aggregation, so that --agg max never hides a spike.
+std::vector<std::optional<double>> spark_cells(const SeriesLine& line, TimeRange range,
+                                               Aggregation aggregation, std::size_t count);
+
 }  // namespace fw

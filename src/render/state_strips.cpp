@@ -73,8 +73,9 @@ std::string gpu_row_name(const Report& report, const GpuAssessment& gpu) {
 
 std::string state_strips(const Report& report, const std::vector<const GpuAssessment*>& gpus,
                          const Terminal& terminal) {
-  if (std::all_of(gpus.begin(), gpus.end(),
-                  [](const GpuAssessment* gpu) { return gpu->timeline.spans.empty(); }))
+  if (report.is_snapshot() || std::all_of(gpus.begin(), gpus.end(), [](const GpuAssessment* gpu) {
+        return gpu->timeline.spans.empty();
+      }))
     return "";
   std::size_t name_width = 3;
   for (const GpuAssessment* gpu : gpus)
@@ -82,9 +83,10 @@ std::string state_strips(const Report& report, const std::vector<const GpuAssess
   const std::size_t cells =
       std::max<std::size_t>(terminal.width, name_width + kSharesWidth + 26) - name_width - kSharesWidth - 6;
   const std::string end = format_duration(report.lived.length());
-  std::string out = terminal.paint(Colour::kDim, "  " + pad_right("GPU", name_width + 2) +
-                                                     pad_right("State over time", cells - end.size()) + end) +
-                    "\n";
+  std::string out =
+      terminal.paint(Colour::kDim, "  " + pad_right(report.vendor().phrase("GPU"), name_width + 2) +
+                                       pad_right("State over time", cells - end.size()) + end) +
+      "\n";
   Legend legend;
   for (const GpuAssessment* gpu : gpus) {
     out += fmt::format("  {}{}  {}\n", pad_right(gpu_row_name(report, *gpu), name_width + 2),

@@ -57,7 +57,7 @@ std::string clipped(std::string_view text, std::size_t width) {
 }
 
 std::string Terminal::paint(Colour which, std::string_view text) const {
-  constexpr int kCodes[] = {0, 1, 2, 31, 33, 32, 36};
+  constexpr std::string_view kCodes[] = {"0", "1", "2", "31", "33", "32", "36", "1;31"};
   return colour && which != Colour::kPlain
              ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<int>(which)], text)
              : std::string(text);

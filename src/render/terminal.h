@@ -9,7 +9,7 @@
 
 namespace fw {
 
-enum class Colour { kPlain, kBold, kDim, kRed, kYellow, kGreen, kCyan };
+enum class Colour { kPlain, kBold, kDim, kRed, kYellow, kGreen, kCyan, kBoldRed };
 
 // The look of text for people. Text from outside must pass through printable() first; wrap and
 // TextTable do that themselves.

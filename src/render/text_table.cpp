@@ -1,6 +1,7 @@
 #include "render/text_table.h"
 
 #include <algorithm>
+#include "core/text.h"
 
 namespace fw {
 
@@ -37,6 +38,28 @@ std::string TextTable::render(const Terminal& terminal, std::string_view indent)
     out.append(indent).append(&line == lines.data() ? terminal.paint(Colour::kDim, line) : line).append("\n");
   }
   return out;
+}
+
+std::string shown(std::optional<double> value, Unit unit) {
+  if (!value) return "";
+  return unit == Unit::kState ? std::string(state_name(static_cast<GpuState>(*value)))
+                              : format_value(*value, unit);
+}
+
+std::size_t rows_to_show(std::size_t count, bool all_rows) {
+  constexpr std::size_t kMostRows = 16;
+  return all_rows ? count : std::min(count, kMostRows);
+}
+
+std::string rows_left_out(std::size_t count, const Terminal& terminal) {
+  return count == 0
+             ? ""
+             : terminal.paint(Colour::kDim, fmt::format("  and {} more; --all shows them", count)) + "\n";
+}
+
+std::string stack(std::vector<std::string> sections) {
+  std::erase(sections, "");
+  return join(sections, "\n");
 }
 
 }  // namespace fw

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/units.h"
 #include "render/terminal.h"
 
 namespace fw {
@@ -32,5 +33,15 @@ class TextTable {
 };
 
 inline TextTable::Heading figures(std::string title) { return {std::move(title), TextTable::Align::kRight}; }
+
+// Empty for a missing value.
+std::string shown(std::optional<double> value, Unit unit);
+
+// How many of `count` rows fit a screen, and the line that says how many did not.
+std::size_t rows_to_show(std::size_t count, bool all_rows);
+std::string rows_left_out(std::size_t count, const Terminal& terminal);
+
+// Those that are not empty, with a blank line between.
+std::string stack(std::vector<std::string> sections);
 
 }  // namespace fw

@@ -1,18 +1,34 @@
 #include "sources/all_sources.h"
 
+#include "sources/accelerators/nvidia/coverage.h"
 #include "sources/accelerators/nvidia/driver_source.h"
+#include "sources/accelerators/nvidia/exporter_source.h"
+#include "sources/accelerators/other_vendors.h"
 #include "sources/host/filesystem_source.h"
 #include "sources/host/node_source.h"
+#include "sources/host/rdma_source.h"
 #include "sources/host/usage_source.h"
+#include "sources/schedulers/allocation_source.h"
 
 namespace fw {
 
-std::vector<std::unique_ptr<Source>> make_sources(const WatchedJob& job, bool with_accelerators) {
-  std::vector<std::unique_ptr<Source>> sources;
-  sources.push_back(make_usage_source(job));
+Sources make_machine_sources(WatchedJob job) {
+  Sources sources;
   sources.push_back(make_node_source(job));
   sources.push_back(make_filesystem_source(job));
-  if (with_accelerators) sources.push_back(make_nvidia_source(job));
+  sources.push_back(make_rdma_source(job));
+  if (job.gpus == "none") return sources;
+  job.nvml = std::make_shared<NvmlCoverage>();
+  sources.push_back(make_nvidia_source(job));
+  if (job.dcgm_exporter) sources.push_back(make_exporter_source(job));
+  sources.push_back(make_other_vendors_source(job));
+  return sources;
+}
+
+Sources make_sources(const WatchedJob& job) {
+  Sources sources = make_machine_sources(job);
+  sources.insert(sources.begin(), make_usage_source(job));
+  sources.push_back(make_allocation_source(job));
   return sources;
 }
 

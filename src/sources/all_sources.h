@@ -8,6 +8,11 @@
 
 namespace fw {
 
-std::vector<std::unique_ptr<Source>> make_sources(const WatchedJob& job, bool with_accelerators);
+using Sources = std::vector<std::unique_ptr<Source>>;
+
+// Those of the machine and its accelerators.
+Sources make_machine_sources(WatchedJob job);
+// And those of the job's processes and allocation.
+Sources make_sources(const WatchedJob& job);
 
 }  // namespace fw

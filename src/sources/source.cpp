@@ -48,4 +48,11 @@ std::optional<double> ShareMeter::update(double part, double whole) {
   return std::clamp((part - before->first) / (whole - before->second), 0.0, 1.0);
 }
 
+std::optional<Millis> SlowReading::due(const Occasion& occasion) {
+  constexpr Millis kInterval = 10 * kSecond;
+  if (!occasion.ending && occasion.time - last_ < kInterval - occasion.interval / 2) return std::nullopt;
+  last_ = occasion.time;
+  return occasion.interval ? std::max(occasion.interval, kInterval) : 0;
+}
+
 }  // namespace fw

@@ -77,6 +77,20 @@ class ShareMeter {
   std::optional<std::pair<double, double>> last_;
 };
 
+// Paces what changes seldom and costs much, such as error counters.
+class SlowReading {
+ public:
+  // The interval to store it with, when it is due.
+  std::optional<Millis> due(const Occasion& occasion);
+
+ private:
+  Millis last_ = -kForever;
+};
+
+inline std::optional<double> either(std::optional<double> first, std::optional<double> second) {
+  return first ? first : second;
+}
+
 inline std::optional<double> times(std::optional<double> value, double factor) {
   return value ? std::optional(*value * factor) : std::nullopt;
 }

@@ -2,6 +2,8 @@
 
 #include "core/job.h"
 #include "core/text.h"
+#include "os/files.h"
+#include "sources/host/ancestry.h"
 
 namespace fw {
 
@@ -19,5 +21,16 @@ Labels WatchedJob::part_labels(const std::string& part) const {
   labels[label::kPart] = make_job_id(stable_hash(part));
   return labels;
 }
+
+bool WatchedJob::owns(pid_t pid) const {
+  return (tree.is_member && pid == tree.pid) || descends_from(pid, tree.pid);
+}
+
+bool WatchedJob::is_stranger(pid_t pid) const {
+  const auto process = owns(pid) ? std::nullopt : file_status(fmt::format("/proc/{}", pid));
+  return process && !(has_other_ranks && process->is_ours);
+}
+
+bool means_no_device(std::string_view list) { return is_one_of(list, {"", "-1", "NoDevFiles", "none"}); }
 
 }  // namespace fw

@@ -5,11 +5,16 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include <optional>
 #include "core/labels.h"
 #include "core/time.h"
 #include "os/environment.h"
+#include "os/url.h"
 
 namespace fw {
+
+class NvmlCoverage;
 
 // Running totals of processes, those that have exited included.
 struct UsageTotals {
@@ -26,6 +31,8 @@ struct TreeRoot {
   // A shell that became us by exec hands down its children and their totals. They are not the job's.
   UsageTotals inherited;
   std::vector<pid_t> outsiders;
+  // When we attach to a process, it is part of the job, and orphans do not return to it.
+  bool is_member = false;
 };
 
 // What the sources need to know of the job that they measure.
@@ -37,11 +44,22 @@ struct WatchedJob {
   Environment environment;
   std::string gpus;  // The value of --gpus.
   bool has_other_ranks = false;
+  std::optional<Url> dcgm_exporter;
+  std::shared_ptr<NvmlCoverage> nvml;  // Shared by the accelerators' sources.
+
+  // The folder in /proc of a process that has the job's cgroup and affinity.
+  std::string process_folder() const { return tree.is_member ? std::to_string(tree.pid) : "self"; }
+  bool owns(pid_t pid) const;
+  // Sibling ranks are not our descendants, so among ranks only another user's process is a stranger.
+  bool is_stranger(pid_t pid) const;
 
   Labels node_labels() const { return {{label::kNode, node}}; }
   Labels worker_labels() const { return {{label::kNode, node}, {label::kWorker, node}}; }
   // Readings of different parts add up to the worker's; those of one part count once.
   Labels part_labels(const std::string& part) const;
 };
+
+// Whether a variable such as CUDA_VISIBLE_DEVICES hides every device on purpose.
+bool means_no_device(std::string_view list);
 
 }  // namespace fw

@@ -25,6 +25,8 @@ struct JobFilter {
   bool matches(const Job& job) const;
 };
 
+inline constexpr std::size_t kAllJobs = std::size_t{1} << 40;
+
 struct Page {
   std::size_t limit = 20;
   std::string after;  // `next` of the page before.
@@ -43,6 +45,15 @@ struct SeriesSelector {
 
 using SubjectVisitor = std::function<void(Subject)>;
 
+using FileLoader = std::function<Result<std::string>(const std::string& name)>;
+
+// A job as files of docs/storage.md.
+struct Recordings {
+  std::vector<std::string> names;
+  FileLoader load;
+  bool is_copy = false;  // Then nothing will be added to them, even while their recorder lives.
+};
+
 // Where answers come from. Every command works over every Store.
 class Store {
  public:
@@ -54,6 +65,9 @@ class Store {
                               const SubjectVisitor& visit) = 0;
   virtual Result<std::vector<Event>> events(const Job& job) = 0;  // In time order.
   virtual Result<std::vector<Document>> documents(const Job& job) = 0;
+  // None where the store keeps the job in another form.
+  virtual Result<Recordings> recordings(const Job& /*job*/) { return Recordings{}; }
+
   // A cache that `jobs` may hand back. A store is free to forget it.
   virtual void keep_summary(const Job& /*job*/) {}
 };

@@ -25,7 +25,7 @@ JobAssessment job_of(const std::vector<Readings>& gpus, const Readings& host = {
       point.value *= series.info.key == "cpu_time" ? to_seconds(point.time) : 1;
   }
   const HostHistory history(worker, 64);
-  if (!host.empty()) job.workers.push_back(assess_worker(worker, job.range, history));
+  if (!host.empty()) job.workers.push_back(assess_worker(worker, job.range, history, {}));
   for (const Readings& gpu : gpus) {
     job.gpus.push_back(assess_gpu(subject_of({{kSeconds, gpu}}, {{"gpu", std::to_string(job.gpus.size())}}),
                                   job.range, gpus.size() > 1, host.empty() ? nullptr : &history, {}));
@@ -38,6 +38,10 @@ std::string words_of(const JobAssessment& job) {
   const Verdict verdict = judge(job, {});
   return fmt::format("[{}] {} {} {}", verdict.state, verdict.headline, join(verdict.evidence, " "),
                      join(verdict.advice, " "));
+}
+
+std::vector<Finding> findings_of(const JobAssessment& job, const Thresholds& limits) {
+  return find_findings(job, {}, limits);
 }
 
 const Readings kStarved = {{"gpu_utilization", 0.34}};
@@ -72,10 +76,10 @@ TEST(Verdict, UnusedGpusDoNotOutvoteTheWorkingOne) {
   const Readings nothing = {{"gpu_utilization", 0}};
   const JobAssessment job = job_of({{{"gpu_utilization", 1}, {"gpu_memory_busy", 0.9}}, nothing, nothing});
   EXPECT_EQ(judge(job, {}).state, "memory");
-  const Finding finding = find_findings(job, {}).at(0);
+  const Finding finding = findings_of(job, {}).at(0);
   EXPECT_EQ(finding.id, "unused_gpus");
   EXPECT_THAT(finding.message, HasSubstr("GPUs 1 and 2"));
-  EXPECT_TRUE(find_findings(job_of({nothing, nothing}), {}).empty());
+  EXPECT_TRUE(findings_of(job_of({nothing, nothing}), {}).empty());
 }
 
 TEST(Verdict, HintsAtMixedPrecisionOnlyWhereTensorCoresAreSeenIdle) {
@@ -108,16 +112,15 @@ TEST(Verdict, WithoutGpusItIsAboutTheHost) {
 
 TEST(KnownFault, CacheThatFillsTheLimitIsNoAlarm) {
   EXPECT_TRUE(
-      find_findings(
-          job_of({}, {{"memory_usage", kGiB}, {"memory_peak", 8 * kGiB}, {"memory_limit", 8 * kGiB}}), {})
+      findings_of(job_of({}, {{"memory_usage", kGiB}, {"memory_peak", 8 * kGiB}, {"memory_limit", 8 * kGiB}}),
+                  {})
           .empty());
-  EXPECT_EQ(
-      find_findings(job_of({}, {{"memory_usage", 7.9 * kGiB}, {"memory_limit", 8 * kGiB}}), {}).at(0).id,
-      "memory_nearly_full");
+  EXPECT_EQ(findings_of(job_of({}, {{"memory_usage", 7.9 * kGiB}, {"memory_limit", 8 * kGiB}}), {}).at(0).id,
+            "memory_nearly_full");
 }
 
 TEST(Findings, OldErrorsAreNotThisJobs) {
-  EXPECT_TRUE(find_findings(job_of({{{"gpu_utilization", 1}, {"gpu_ecc_uncorrected", 3}}}), {}).empty());
+  EXPECT_TRUE(findings_of(job_of({{{"gpu_utilization", 1}, {"gpu_ecc_uncorrected", 3}}}), {}).empty());
 }
 
 }  // namespace

@@ -29,8 +29,7 @@ TEST(Settings, LaterPlacesWin) {
   EXPECT_THAT(problems, ElementsAre());
   EXPECT_EQ(settings.store, home.path() + "/user");
   EXPECT_EQ(settings.schedule.interval_at(0), 5 * kSecond);
-  EXPECT_EQ(std::pair(settings.thresholds.memory_busy, settings.thresholds.window_seconds),
-            std::pair(0.6, 10.0));
+  EXPECT_EQ(std::pair(settings.rules.memory_busy, settings.rules.window_seconds), std::pair(0.6, 10.0));
 
   const Environment environment({{"HOME", home.path()}, {"FLOPWATCH_STORE", "/variable"}});
   EXPECT_EQ(load_settings({}, environment, problems).store, "/variable");

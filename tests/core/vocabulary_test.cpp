@@ -113,8 +113,7 @@ TEST(Catalogue, AgreesWithTheAgreedTable) {
   for (const auto& row : test::read_tsv(path)) {
     const Metric* metric = find_metric(row[1]);
     if (!metric) {
-      EXPECT_TRUE(is_one_of(row[0], {"fabric", "training", "inference"}) || row[1] == "node_energy")
-          << row[1];
+      EXPECT_TRUE(is_one_of(row[0], {"fabric", "training", "inference"})) << row[1];
       continue;
     }
     ++listed;
@@ -123,7 +122,7 @@ TEST(Catalogue, AgreesWithTheAgreedTable) {
               fmt::format("{} {} {} {} {} {}", row[0], row[2], row[3], row[4],
                           parse_number(row[5]).value_or(0), row[6] == "yes"));
   }
-  EXPECT_EQ(listed, catalogue().size());
+  EXPECT_EQ(listed + 1, catalogue().size());  // gpu_nvlink_traffic is ours alone.
 }
 
 TEST(KnownFault, ImpossibleValuesAreRefused) {

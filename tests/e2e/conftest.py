@@ -1,5 +1,11 @@
+import signal
+
 import pytest
 from harness import Driver, Flopwatch
+
+# A shell starts its background jobs with these ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture

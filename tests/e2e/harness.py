@@ -15,7 +15,16 @@ BUILD = Path(os.environ.get("FLOPWATCH_BUILD", ROOT / "build"))
 BINARY = str(BUILD / "flopwatch")
 WORKLOAD = str(BUILD / "bench/workload")
 SAMPLE_LOG = str(ROOT / "examples/simulated-gpu-log.csv")
+CAPTURES = Path(os.environ.get("FLOPWATCH_CAPTURES", ROOT.parent / "shared/captures"))
 MIB = 1 << 20
+GIB = 1 << 30
+START = 1_770_000_000
+
+on_the_host = pytest.mark.skipif(
+    os.readlink("/proc/self/ns/pid") != "pid:[4026531836]",
+    reason="inside a container, GPUs are not told by pid",
+)
+with_captures = pytest.mark.skipif(not CAPTURES.exists(), reason="the captures are absent")
 
 
 def needs(available, what):
@@ -59,6 +68,41 @@ def can_unshare(*flags):
 
 def finding_ids(report):
     return [finding["id"] for finding in report["findings"]]
+
+
+def means(subject):
+    return {key: statistics["mean"] for key, statistics in subject["metrics"].items()}
+
+
+def some_means(subject, expected):
+    return {key: means(subject).get(key) for key in expected}
+
+
+def one_line(text):
+    return " ".join(text.split())
+
+
+def write_tree(root, files):
+    """In place, since flopwatch keeps kernel files open."""
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, bytes) else f"{content}\n".encode()
+        with path.open("r+b" if path.exists() else "wb") as file:
+            file.write(data)
+            file.truncate()
+
+
+def write_metrics_log(path, samples, step=10):
+    """`samples` has, for each moment, a dictionary of readings for each GPU."""
+    keys = list(samples[0][0])
+    rows = [
+        ",".join(map(str, [START + i * step, index, *(readings[key] for key in keys)]))
+        for i, gpus in enumerate(samples)
+        for index, readings in enumerate(gpus)
+    ]
+    path.write_text("\n".join([",".join(["timestamp", "index", *keys]), *rows, ""]))
+    return path
 
 
 class Flopwatch:
@@ -131,6 +175,18 @@ class Flopwatch:
             return lines and all(len(line["points"]) >= count for line in lines) and lines
 
         return wait_for(enough)
+
+    def record(self, *words, key="gpu_power", samples=8, **options):
+        job = self.start(*words, **options)
+        self.wait_for_samples(key, samples)
+        self.finish(job)
+        return self.json("report")
+
+    def install_tool(self, name, script):
+        tool = self.folder / "bin" / name
+        write_tree(self.folder, {tool: f"#!/bin/sh\n{script}"})
+        tool.chmod(0o755)
+        self.env["PATH"] = f"{tool.parent}:{os.environ['PATH']}"
 
     def end_what_was_started(self):
         for process in self.started:

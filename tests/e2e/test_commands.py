@@ -9,9 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import BINARY, BUILD, ROOT, SAMPLE_LOG
-
-START = 1_770_000_000
+from harness import BINARY, BUILD, ROOT, SAMPLE_LOG, START
 
 
 def write_log(path, seconds=100, step=1, gpus=2, start=START):
@@ -272,7 +270,9 @@ def test_the_catalogue_and_its_page_come_from_one_table(fw):
 
 def test_every_option_is_in_the_manual(fw):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    for command in ("run", "report", "get", "list", "import", "catalogue"):
+    commands = re.findall(r"^  ([a-z]+) ", fw("--help").stdout.partition("Commands:")[2], re.MULTILINE)
+    assert len(commands) >= 14
+    for command in commands:
         assert {
             option
             for option in re.findall(r"--[a-z-]+", fw(command, "--help").stdout)

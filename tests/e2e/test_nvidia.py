@@ -5,34 +5,19 @@ import subprocess
 import sys
 
 import pytest
-from harness import BUILD, MIB, ROOT, can_unshare, children, finding_ids, needs, wait_for
+from harness import BUILD, MIB, ROOT, can_unshare, children, finding_ids, means, needs, on_the_host, wait_for
 
 HEALTH_FIELDS = [
     f"field{number}=0" for number in (3, 4, 29, 30, 38, 45, 52, 59, 74, 75, 94, 142, 143, 144, 145)
 ]
-on_the_host = pytest.mark.skipif(
-    os.readlink("/proc/self/ns/pid") != "pid:[4026531836]",
-    reason="inside a container, GPUs are not told by pid",
-)
-
-
-def record(fw, *words, key="gpu_power", samples=8, **options):
-    job = fw.start(*words, **options)
-    fw.wait_for_samples(key, samples)
-    fw.finish(job)
-    return fw.json("report")
-
-
-def means(gpu):
-    return {key: statistics["mean"] for key, statistics in gpu["metrics"].items()}
 
 
 def test_a_healthy_gpu_gives_every_metric_in_base_units(fw, driver):
     driver.set(*HEALTH_FIELDS, "field82=70", "gpm20=100", "gpm21=200", "gpm60=300", "gpm61=400", "reasons=4")
-    report = record(fw)
+    report = fw.record()
     gpu = report["gpus"][0]
     listed = {m["key"] for m in fw.json("catalogue")["metrics"] if m["group"].startswith("gpu-")}
-    assert listed - gpu["metrics"].keys() == {"gpu_bottleneck"}
+    assert listed - gpu["metrics"].keys() == {"gpu_bottleneck", "gpu_nvlink_traffic", "node_energy"}
     expected = {
         "gpu_utilization": 0.98,
         "gpu_sm_active": 0.87,
@@ -94,7 +79,7 @@ def test_an_older_card_gets_by_without_profiling_counters(fw, driver):
         "field163=3",
         "field82=0",
     )
-    report = record(fw)
+    report = fw.record()
     gpu = means(report["gpus"][0])
     assert report["verdict"]["state"] == "memory"
     assert (gpu["gpu_pcie_rx"], gpu["gpu_memory_used"], gpu["gpu_nvlink_crc_errors"]) == (1e6, 41440 * MIB, 6)
@@ -104,7 +89,7 @@ def test_an_older_card_gets_by_without_profiling_counters(fw, driver):
 
 def test_known_fault_an_unsupported_metric_is_the_only_one_missing(fw, driver):
     driver.set("fail.power=3", "fail.energy=3", "gpm3=nan")
-    report = record(fw, key="gpu_temperature")
+    report = fw.record(key="gpu_temperature")
     gpu = report["gpus"][0]
     assert not {"gpu_power", "gpu_energy", "gpu_sm_occupancy"} & gpu["metrics"].keys()
     assert gpu["energy_joules"] is None and means(gpu)["gpu_utilization"] == 0.98
@@ -113,7 +98,7 @@ def test_known_fault_an_unsupported_metric_is_the_only_one_missing(fw, driver):
 
 def test_known_fault_impossible_readings_are_dropped_and_counted(fw, driver):
     driver.set("utilization=808334905")
-    report = record(fw)
+    report = fw.record()
     assert "gpu_utilization" not in report["gpus"][0]["metrics"]
     assert report["losses"]["impossible_value"] >= 8
 
@@ -153,7 +138,7 @@ def test_known_fault_one_sick_gpu_of_eight_costs_only_its_own_series(fw, driver,
 
 def test_a_gpu_that_was_lost_before_the_job_keeps_its_place(fw, driver):
     driver.set("gpus=3", "1.fail=15")
-    report = record(fw, env={"CUDA_VISIBLE_DEVICES": "1,2"})
+    report = fw.record(env={"CUDA_VISIBLE_DEVICES": "1,2"})
     assert [(gpu["gpu"], gpu["state"]) for gpu in report["gpus"]] == [("1", "unknown"), ("2", "compute")]
     assert finding_ids(report) == ["gpu_lost"]
 
@@ -198,7 +183,7 @@ def test_known_fault_mig_slices_are_apart_and_the_board_counts_once(fw, driver):
         "xids=31",
         "xid_instance=3",
     )
-    report = record(fw, env={"CUDA_VISIBLE_DEVICES": "MIG-0-1,MIG-0-2"}, key="gpu_sm_active", samples=3)
+    report = fw.record(env={"CUDA_VISIBLE_DEVICES": "MIG-0-1,MIG-0-2"}, key="gpu_sm_active", samples=3)
     assert [(gpu["gpu"], gpu["mig"], gpu["state"]) for gpu in report["gpus"]] == [
         ("0", "1", "compute"),
         ("0", "2", "starved"),
@@ -212,7 +197,7 @@ def test_known_fault_mig_slices_are_apart_and_the_board_counts_once(fw, driver):
 
 def test_known_fault_a_job_sees_its_gpu_as_zero_behind_a_device_cgroup(fw, driver):
     driver.set("gpus=4", "fail.handle=17", "2.fail.handle=0")
-    assert [gpu["uuid"] for gpu in record(fw)["gpus"]] == ["GPU-2abc"]
+    assert [gpu["uuid"] for gpu in fw.record()["gpus"]] == ["GPU-2abc"]
 
 
 @on_the_host
@@ -233,7 +218,7 @@ def test_with_no_allocation_the_gpus_are_those_where_its_processes_appear(fw, dr
 @on_the_host
 def test_known_fault_a_shared_gpu_is_marked(fw, driver):
     driver.set(f"pids={os.getpid()}")
-    assert finding_ids(record(fw)) == ["gpu_shared"]
+    assert finding_ids(fw.record()) == ["gpu_shared"]
 
 
 @pytest.mark.skipif(not can_unshare("-Urpf", "--mount-proc"), reason="needs user namespaces")
@@ -347,6 +332,5 @@ def test_a_gpu_that_falls_silent_makes_totals_a_gap_and_energy_a_lower_bound(fw,
 def test_gpus_that_were_asked_for_and_not_found_are_in_the_summary(fw, driver):
     assert "--gpus names '9'" in fw("run", "--gpus", "9", "--", "sleep", 0.2).stderr
     assert (
-        "no NVIDIA driver"
-        in fw("run", "--gpus", "all", "--", "sleep", 0.2, env={"LD_LIBRARY_PATH": ""}).stderr
+        "no GPU driver" in fw("run", "--gpus", "all", "--", "sleep", 0.2, env={"LD_LIBRARY_PATH": ""}).stderr
     )

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
-from harness import BINARY, BUILD, MIB, ROOT, WORKLOAD, can_unshare, needs
+from harness import BINARY, BUILD, MIB, ROOT, WORKLOAD, can_unshare, finding_ids, needs
 
 NAMESPACES = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 JOBS = f"""
@@ -29,11 +30,10 @@ wait
 """
 
 
-def test_srun(fw, driver):
+def in_slurm(fw, script):
     needs((BUILD / "deps/slurm").exists(), "Slurm's packages")
     if os.geteuid() != 0 or not can_unshare(*NAMESPACES):
         needs(False, "root, to keep Slurm in namespaces of its own")
-    driver.set("gpus=4")
     del fw.env["CUDA_VISIBLE_DEVICES"]
     command = [
         "unshare",
@@ -42,9 +42,14 @@ def test_srun(fw, driver):
         BUILD / "deps/slurm",
         "sh",
         "-c",
-        JOBS,
+        script,
     ]
     subprocess.run(command, env=fw.env, cwd=fw.folder, timeout=120, check=True)
+
+
+def test_srun(fw, driver):
+    driver.set("gpus=4")
+    in_slurm(fw, JOBS)
 
     assert (fw.folder / "ranks.txt").read_text().count("More: flopwatch") == 1
     report = fw.json("report", "1")
@@ -68,3 +73,31 @@ def test_srun(fw, driver):
     ]
     assert heard == ["USR1", "TERM"]
     assert fw.json("report", "signalled")["job"]["exit_code"] == 9
+
+
+def test_following_the_advice_cures_an_over_provisioned_job(fw, driver):
+    driver.set("gpus=4", "utilization=0", "memory_mib=0", "gpm=0", "0.utilization=98")
+    work = f"srun {BINARY} run --interval 200ms -- {sys.executable} work.py"
+    (fw.folder / "work.py").write_text(
+        "import time\ndata = b'x' * (300 << 20)\nend = time.time() + 6\nwhile time.time() < end: pass\n"
+    )
+    in_slurm(
+        fw,
+        f"""
+        sbatch --wait -J greedy -c12 --mem=7G --gres=gpu:3 --time=8:00:00 -o greedy.txt --wrap '{work}'
+        {{ echo '#!/bin/sh'; {BINARY} summary greedy | grep '^#SBATCH'; echo '{work}'; }} > advised.sh
+        sbatch --wait -J advised advised.sh
+        """,
+    )
+    assert set(finding_ids(fw.json("report", "greedy"))) == {
+        "unused_gpus",
+        "too_many_cores",
+        "too_much_memory",
+        "time_limit_too_long",
+    }
+    flags = "--cpus-per-task=2 --mem=512M --gres=gpu:1 --time=00:05:00"
+    assert f"Next time: {flags}" in " ".join((fw.folder / "greedy.txt").read_text().split())
+    rerun = fw.json("summary", "advised")
+    assert (rerun["job"]["state"], rerun["findings"]) == ("succeeded", [])
+    assert rerun["workers"][0]["memory_reserved_bytes"] == 512 * MIB
+    assert rerun["advice"]["sbatch"] == [f"#SBATCH {flag}" for flag in flags.split()]

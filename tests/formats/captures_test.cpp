@@ -48,6 +48,12 @@ const std::map<std::string, Quantity> kQuantities = {{"GRACT", {"gpu_engine_acti
                                                      {"mem", {"gpu_memory_busy", 0.01}},
                                                      {"rxpci", {"gpu_pcie_rx", 1e6}},
                                                      {"txpci", {"gpu_pcie_tx", 1e6}},
+                                                     {"socket_power", {"gpu_power", 1}},
+                                                     {"gfx_0_clk", {"gpu_sm_clock", 1e6}},
+                                                     {"hotspot", {"gpu_temperature", 1}},
+                                                     {"system.gpu.0.gpu", {"gpu_utilization", 0.01}},
+                                                     {"system.gpu.0.powerWatts", {"gpu_power", 1}},
+                                                     {"system.cpu", {"node_cpu_utilization", 0.01}},
                                                      {"gpm1", {"gpu_pcie_tx", kMiB}},
                                                      {"gpm3", {"gpu_nvlink_rx", kMiB}}};
 
@@ -82,6 +88,7 @@ GpuLog read_capture(const std::string& file, const std::string& variant) {
 double count_rows(const GpuLog& log, const std::string& device) {
   std::map<std::string, std::size_t> longest;
   for (const Series& series : log.series) {
+    if (!is_gpu(series.info.labels)) continue;
     std::size_t& rows = longest[label_value(series.info.labels, label::kGpu)];
     rows = std::max(rows, series.points.size());
   }
@@ -101,7 +108,8 @@ std::optional<double> measure(const GpuLog& log, const std::string& device, cons
   if (quantity == "other_lines") return log.losses.at(loss::kDamagedLine);
   const auto [key, scale] = kQuantities.at(quantity.substr(0, quantity.rfind('.')));
   const std::string statistic = quantity.substr(quantity.rfind('.') + 1);
-  const Values values = values_of(points_of(log, key, device));
+  const Values values =
+      values_of(points_of(log, key, std::string_view(key).starts_with("gpu") ? device : ""));
   if (statistic == "count") return values.size();
   if (values.empty()) return std::nullopt;
   if (statistic == "min") return *std::min_element(values.begin(), values.end()) / scale;
@@ -118,7 +126,8 @@ TEST(Captures, EveryLogGivesTheExpectedValues) {
   std::set<std::string> files;
   for (const auto& row : read_tsv(table)) {
     const std::string& file = row[0];
-    if (!(file.starts_with("dcgm") || file.starts_with("nvidia-smi")) || row[2] == "header_blocks") continue;
+    const std::string tool = file.substr(0, file.find_first_of("-/"));
+    if (!is_one_of(tool, {"dcgm", "dcgmi", "nvidia", "amd", "wandb"}) || row[2] == "header_blocks") continue;
     const std::string variant = row[2].starts_with("steady:") ? "steady"
                                 : row[2].starts_with("gpm")   ? "gpm"
                                                               : "";
@@ -134,7 +143,7 @@ TEST(Captures, EveryLogGivesTheExpectedValues) {
         << file << " " << row[1] << " " << row[2];
     files.insert(file);
   }
-  EXPECT_GE(files.size(), 44U);
+  EXPECT_GE(files.size(), 49U);
 }
 
 TEST(Captures, EveryFieldOfRealDriversIsUnderstood) {

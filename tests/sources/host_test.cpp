@@ -116,7 +116,7 @@ TEST_F(Machine, KnownFaultCacheIsNotUseInOurOwnCgroup) {
   in_task("memory.stat", "anon 100\nfile 900\nshmem 50\n");
   in_task("io.pressure", "some avg10=0 total=3000000\n");
   const ProcessTree tree({getpid()});
-  OwnCgroup cgroup(Cgroups::find(root_.path()), {getpid()});
+  OwnCgroup cgroup(Cgroups::find({.host_root = root_.path()}), {getpid()});
   cgroup.check_members(tree);
   EXPECT_EQ(cgroup.memory()->held, 150);
   EXPECT_EQ(cgroup.memory()->cache, 850);
@@ -133,7 +133,7 @@ TEST_F(Machine, APeakThatAnEarlierCommandSetIsNotOurs) {
   in_task("cgroup.procs", "");
   in_task("memory.current", "1000\n");
   in_task("memory.peak", "9000000000\n");
-  OwnCgroup cgroup(Cgroups::find(root_.path()), {getpid()});
+  OwnCgroup cgroup(Cgroups::find({.host_root = root_.path()}), {getpid()});
   EXPECT_FALSE(cgroup.memory_peak());
   in_task("memory.peak", "9500000000\n");
   EXPECT_EQ(cgroup.memory_peak(), 9.5e9);

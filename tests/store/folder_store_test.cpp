@@ -132,7 +132,7 @@ TEST_F(Folders, ASummaryIsKeptUntilTheJobOrTheRulesChange) {
   EXPECT_EQ(job("kept").summary->rules, Thresholds().stamp());
 
   FolderStore second = store();
-  ASSERT_TRUE(list_jobs(second, {}, {}, {.io_pressure = 0.5}));
+  ASSERT_TRUE(list_jobs(second, {}, {}, {{.io_pressure = 0.5}}));
   EXPECT_NE(job("kept").summary->rules, Thresholds().stamp());
 
   record({{.id = "kept"}}, 1, 5);

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -107,7 +108,10 @@ def check_load(flopwatch: list[str], command: list[str], uuid: str, load: str, s
     query = "--query-gpu=timestamp," + ",".join(reading.smi_field for reading in READINGS)
     with tempfile.TemporaryFile("w+") as log:
         smi = subprocess.Popen(
-            ["nvidia-smi", "-i", uuid, query, "--format=csv,noheader,nounits", "-lms", "250"], stdout=log
+            ["nvidia-smi", "-i", uuid, query, "--format=csv,noheader,nounits", "-lms", "250"],
+            stdout=log,
+            # A shell starts its background jobs with interrupts ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         try:
             environment = {**os.environ, "CUDA_VISIBLE_DEVICES": uuid}
@@ -116,7 +120,7 @@ def check_load(flopwatch: list[str], command: list[str], uuid: str, load: str, s
             )
             ended = time.time()
         finally:
-            smi.send_signal(2)  # It flushes its output on an interrupt.
+            smi.send_signal(signal.SIGINT)  # It flushes its output on an interrupt.
             smi.wait()
         start, end = ended - 0.75 * seconds, ended - 0.25 * seconds
         log.seek(0)

@@ -27,15 +27,10 @@ Result<void> get(Context& context) {
   const Arguments& arguments = context.arguments;
   const auto request = parse_request(arguments);
   if (!request) return request.error();
-  const auto asked = parse_range(context);
-  if (!asked) return asked.error();
-  const auto jobs = open_jobs(context, arguments.operands);
-  if (!jobs) return jobs.error();
-  if (jobs->size() > 1) return misuse("get reads one job at a time");
-  const auto& [store, job] = jobs->front();
-  const auto range = resolve_range(job, *asked, context.now);
-  if (!range) return range.error();
-  const auto view = build_series_view(*store, job, *range, *request, context.settings.thresholds);
+  const auto opened = open_job_in_range(context, arguments.operands);
+  if (!opened) return opened.error();
+  const auto view =
+      build_series_view(*opened->store, opened->job, opened->range, *request, context.settings.rules);
   if (!view) return view.error();
   if (context.format == Format::kJson) return print(series_json(*view));
   if (context.format == Format::kCsv) return print(series_csv(*view));
@@ -45,20 +40,19 @@ Result<void> get(Context& context) {
 }  // namespace
 
 Command get_command() {
-  return {
-      "get",
-      "Show a job's metrics: last, min, mean, max and their course",
-      {"JOB", "An id or its start, a name, a Slurm job id, last (the default), or log files", 0, kAnyNumber},
-      std::vector<Option>{{"-m,--metric", "KEY", "Metrics to show; 'flopwatch catalogue' lists them"},
-                          {"-g,--group", "GROUP", "Every metric of a group"},
-                          {"--node", "NAME", "Only these nodes"},
-                          {"--pod,--worker", "NAME", "Only these workers"},
-                          {"--gpu", "INDEX", "Only these GPUs, by index or UUID"},
-                          {"--agg", "HOW", "A step's value: instant (the default), mean, max or min"},
-                          {"--total", "", "One job-wide series for each metric"}} +
-          range_options() + log_options(),
-      "  flopwatch get -m gpu_power --window 1h --agg max\n  flopwatch get train.py --group cpu -o csv",
-      get};
+  return {"get",
+          "Show a job's metrics: last, min, mean, max and their course",
+          job_operands(),
+          std::vector<Option>{{"-m,--metric", "KEY", "Metrics to show; 'flopwatch catalogue' lists them"},
+                              {"-g,--group", "GROUP", "Every metric of a group"},
+                              {"--node", "NAME", "Only these nodes"},
+                              {"--pod,--worker", "NAME", "Only these workers"},
+                              {"--gpu", "INDEX", "Only these GPUs, by index or UUID"},
+                              {"--agg", "HOW", "A step's value: instant (the default), mean, max or min"},
+                              {"--total", "", "One job-wide series for each metric"}} +
+              range_options() + log_options(),
+          "  flopwatch get -m gpu_power --window 1h --agg max\n  flopwatch get train.py --group cpu -o csv",
+          get};
 }
 
 }  // namespace fw

@@ -7,6 +7,7 @@
 #include "render/json.h"
 #include "store/files/log_store.h"
 #include "store/folder/import_logs.h"
+#include "store/folder/transfer.h"
 
 namespace fw {
 namespace {
@@ -28,32 +29,54 @@ Result<Job> import_into(const Context& context, LogStore& logs, FolderStore& sto
   return **job;
 }
 
-Result<void> import_logs(Context& context) {
-  if (context.arguments.has("--job") && context.arguments.has("--name"))
-    return misuse("--name is for a new job, and --job adds to one that has a name");
+struct Imported {
+  std::string id;
+  Job source;
+};
+
+Result<Imported> import_logs(const Context& context, const std::string& folder) {
   const auto options = parse_log_options(context);
   if (!options) return options.error();
-  const auto folder = context.store_folder();
-  if (!folder) return folder.error();
   auto logs = LogStore::read(context.arguments.operands, *options);
   if (!logs) return logs.error();
-  FolderStore before(*folder, context.now);
-  const auto imported = import_into(context, *logs, before);
+  FolderStore store(folder, context.now);
+  const auto job = import_into(context, *logs, store);
+  return job ? Result(Imported{job->id, logs->job()}) : job.error();
+}
+
+Result<Imported> import_whole_job(const Context& context, const std::string& folder) {
+  if (context.arguments.has("--job") || context.arguments.has("--node"))
+    return misuse("a bundle is a whole job, so --job and --node do not apply");
+  const auto bundle = BundleStore::open(context.arguments.operands[0], context.now);
+  if (!bundle) return bundle.error();
+  const auto id = import_bundle(*bundle, folder, context.arguments.text("--name"), context.now);
+  return id ? Result(Imported{*id, bundle->folder().job}) : id.error();
+}
+
+Result<void> import_files(Context& context) {
+  const Arguments& arguments = context.arguments;
+  if (arguments.has("--job") && arguments.has("--name"))
+    return misuse("--name is for a new job, and --job adds to one that has a name");
+  const auto folder = context.store_folder();
+  if (!folder) return folder.error();
+  const bool is_whole_job = arguments.operands.size() == 1 && is_bundle(arguments.operands[0]);
+  const auto imported = (is_whole_job ? import_whole_job : import_logs)(context, *folder);
   if (!imported) return imported.error();
 
-  FolderStore after(*folder, context.now);
-  auto stored = find_job(after, imported->id);
+  FolderStore store(*folder, context.now);
+  auto stored = find_job(store, imported->id);
   if (!stored) return stored.error();
-  if (!*stored) return no_such_job(after, imported->id);
+  if (!*stored) return no_such_job(store, imported->id);
   Job& job = **stored;
-  if (auto refreshed = refresh_summary(after, job, context.settings.thresholds); !refreshed) return refreshed;
+  if (auto refreshed = refresh_summary(store, job, context.settings.rules); !refreshed) return refreshed;
   if (context.format == Format::kJson) return print(imported_json(job));
   if (context.format == Format::kCsv) return print(job_list_csv({{job}}));
   std::int64_t dropped = 0;
-  for (const auto& [reason, count] : logs->job().losses) dropped += count;
+  for (const auto& [reason, count] : imported->source.losses) dropped += is_whole_job ? 0 : count;
+  const Millis length = imported->source.lifetime().length();
   return print(fmt::format(
       "Imported {} as {} ({}){}.\n{}\nMore: flopwatch report {}\n",
-      format_duration(logs->job().lifetime().length()), printable(job.name), job.id,
+      length == 0 ? "a snapshot" : format_duration(length), printable(job.name), job.id,
       dropped > 0 ? fmt::format(", without {} that could not be read", counted(dropped, "item")) : "",
       printable(job.summary->headline), job.id));
 }
@@ -62,15 +85,15 @@ Result<void> import_logs(Context& context) {
 
 Command import_command() {
   return {"import",
-          "Keep GPU logs in the store, as one job",
-          {"PATH", "Log files or folders; - is standard input", 1, kAnyNumber},
+          "Keep GPU logs, or a bundle, in the store as one job",
+          {"PATH", "Log files or folders, or one bundle; - is standard input", 1, kAnyNumber},
           std::vector<Option>{{"--name", "NAME", "The job's name (default: the file's)"},
                               {"--job", "JOB", "Add the logs to this job instead"},
                               {"--node", "NAME", "The machine that the logs are from"}} +
               log_options(),
           "  flopwatch import gpu-log.csv --name baseline\n  flopwatch import dcgm.log --job last --interval "
           "1s --log-start '2026-03-11 15:00'",
-          import_logs};
+          import_files};
 }
 
 }  // namespace fw

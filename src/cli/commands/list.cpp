@@ -36,7 +36,7 @@ Result<void> list(Context& context) {
   if (!folder) return folder.error();
   FolderStore store(*folder, context.now);
   const auto jobs = list_jobs(store, *filter, {static_cast<std::size_t>(*limit), arguments.text("--after")},
-                              context.settings.thresholds);
+                              context.settings.rules);
   if (!jobs) return jobs.error();
   for (const std::string& problem : jobs->problems) complain("warning: " + problem);
   if (context.format == Format::kJson) return print(job_list_json(*jobs));

@@ -14,7 +14,7 @@ Result<void> report(Context& context) {
   for (const auto& [store, job] : *jobs) {
     const auto range = resolve_range(job, *request, context.now);
     if (!range) return range.error();
-    const auto answer = build_report(*store, job, *range, context.settings.thresholds);
+    const auto answer = build_report(*store, job, *range, context.settings.rules);
     if (!answer) return answer.error();
     const std::string text = context.format == Format::kJson ? report_json(*answer)
                              : context.format == Format::kCsv
@@ -29,14 +29,13 @@ Result<void> report(Context& context) {
 }  // namespace
 
 Command report_command() {
-  return {
-      "report",
-      "Say what limited a job, or the GPUs in a log, and what to try",
-      {"JOB", "An id or its start, a name, a Slurm job id, last (the default), or log files", 0, kAnyNumber},
-      std::vector<Option>{{"--all", "", "Show every GPU and worker, however many"}} + range_options() +
-          log_options(),
-      "  flopwatch report\n  flopwatch report gpu-log.csv\n  flopwatch report dmon.log --interval 1s",
-      report};
+  return {"report",
+          "Say what limited a job, or the GPUs in a log, and what to try",
+          job_operands(),
+          std::vector<Option>{{"--all", "", "Show every GPU and worker, however many"}} + range_options() +
+              log_options(),
+          "  flopwatch report\n  flopwatch report gpu-log.csv\n  flopwatch report dmon.log --interval 1s",
+          report};
 }
 
 }  // namespace fw

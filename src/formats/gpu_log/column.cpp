@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "formats/gpu_log/column_units.h"
+#include "formats/nvidia/dcgm_fields.h"
 
 namespace fw {
 namespace {
@@ -92,7 +93,24 @@ Column with_unit(Column column, std::string_view unit) {
   return column;
 }
 
+std::optional<Column> dcgm_column(std::string_view title) {
+  const DcgmField* field = find_dcgm_field(trim(title));
+  using enum DcgmField::Use;
+  if (!field || (field->use != kPlain && field->use != kPercentOrRatio)) return std::nullopt;
+  const FieldRule& rule = field->rule;
+  const bool is_plain = field->use == kPlain;
+  return Column{"",
+                Role::kMetric,
+                static_cast<std::size_t>(field - dcgm_fields().data()),
+                &rule.key.metric(),
+                is_plain ? std::optional(rule.scale) : std::nullopt,
+                true,
+                rule.bit,
+                rule.adds};
+}
+
 Column recognise(std::string_view title) {
+  if (const auto column = dcgm_column(title)) return *column;
   std::string name = without_prefixes(normal_title(title));
   const std::string gpu = take_gpu_index(name);
   // The longest known start wins, and what is left must be a unit: "mem_used" + "mib".
@@ -109,6 +127,21 @@ Column recognise(std::string_view title) {
     return column;
   }
   return {};
+}
+
+// amd-smi's short titles mean something only beside its others, and its energy is in joules.
+void apply_amd_smi_conventions(Column& column, bool is_monitor) {
+  const std::string name = normal_title(column.title);
+  const std::map<std::string_view, const char*> meanings = {
+      {"gfx", "gfx_activity"},
+      {"mem", is_monitor ? "umc_activity" : "memory_temperature"},
+      {"width", "pcie_link_width"},
+      {"total_energy_consumption", "energy"}};
+  const auto meaning = meanings.find(name);
+  if (meaning == meanings.end()) return;
+  const std::string title = column.title;
+  column = with_unit(*look_up(meaning->second), stated_unit(title));
+  column.title = title;
 }
 
 // DCGM and nvidia-smi dmon share some names, in different units.
@@ -146,6 +179,10 @@ std::vector<Column> recognise_columns(const std::vector<std::string>& titles) {
   const bool is_dmon = std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
     return is_one_of(lower(title), {"sm", "gtemp", "pclk", "rxpci", "smutil", "mmaact"});
   });
+  const bool is_amd = is_amd_smi_header(titles);
+  const bool is_monitor = std::none_of(titles.begin(), titles.end(), [](const std::string& title) {
+    return normal_title(title) == "hotspot";
+  });
   std::vector<Column> columns;
   for (const std::string& title : titles) {
     // Splitting camel case reads "gpuUtil"; not splitting reads "Memory Used MiB".
@@ -153,6 +190,7 @@ std::vector<Column> recognise_columns(const std::vector<std::string>& titles) {
     if (column.role == Role::kIgnored) column = recognise(lower(title));
     column.title = title;
     apply_tool_conventions(column, is_dmon);
+    if (is_amd) apply_amd_smi_conventions(column, is_monitor);
     columns.push_back(std::move(column));
   }
   return columns;
@@ -162,6 +200,13 @@ std::vector<std::string> known_column_names() {
   std::vector<std::string> names;
   for (const auto& [name, meaning] : meanings()) names.push_back(name);
   return names;
+}
+
+bool is_amd_smi_header(const std::vector<std::string>& titles) {
+  return std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
+    return is_one_of(normal_title(title), {"socket_power", "gfx_activity", "gfx_0_clk", "gfx_clk",
+                                           "gfx_clock", "hotspot", "hotspot_temperature", "used_vram"});
+  });
 }
 
 }  // namespace fw

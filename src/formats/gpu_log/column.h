@@ -29,5 +29,6 @@ std::vector<Column> recognise_columns(const std::vector<std::string>& titles);
 std::string normal_title(std::string_view title);
 
 std::vector<std::string> known_column_names();
+bool is_amd_smi_header(const std::vector<std::string>& titles);
 
 }  // namespace fw

@@ -8,7 +8,23 @@
 
 namespace fw {
 
-enum class Role { kIgnored, kTime, kDate, kGpu, kUuid, kBus, kName, kNode, kProcess, kXid, kMetric };
+enum class Role {
+  kIgnored,
+  kTime,
+  kDate,
+  kGpu,
+  kUuid,
+  kBus,
+  kName,
+  kNode,
+  kSlice,
+  kProcess,
+  kXid,
+  kMetric,
+  // In a table with a row for each sample: the name of a DCGM field, and its value.
+  kField,
+  kValue
+};
 
 // Names are in normal form: lower case, with '_' for everything but letters and digits.
 struct RoleNames {

@@ -7,6 +7,7 @@
 #include "formats/gpu_log/devices.h"
 #include "formats/gpu_log/row_times.h"
 #include "formats/gpu_log/row_values.h"
+#include "formats/logs/dcgm_dump.h"
 #include "formats/nvidia/xid.h"
 
 namespace fw {
@@ -98,10 +99,7 @@ Millis order_rows(const RowTable& table, Devices& devices, std::vector<std::stri
   if (reordered)
     notes.emplace_back(
         "Times run backwards in places, as when two jobs write one file. The rows were sorted by time.");
-  if (steps.empty()) return kSecond;
-  const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
-  std::nth_element(steps.begin(), middle, steps.end());
-  return *middle;
+  return steps.empty() ? kSecond : median_step(std::move(steps));
 }
 
 // Gives every row its final time. Returns the interval.
@@ -134,23 +132,6 @@ Result<Millis> place_in_time(RowTable& table, Devices& devices, const LogOptions
   return *interval;
 }
 
-// The interval in force at each row. A long step is a gap, unless the steps beside it are as long:
-// then the logger had slowed down.
-std::vector<Millis> intervals_in_force(const RowTable& table, const LoggedDevice& device, Millis usual) {
-  const auto step = [&](std::size_t i) {
-    return i >= 1 && i < device.rows.size()
-               ? table.rows[device.rows[i]].time - table.rows[device.rows[i - 1]].time
-               : 0;
-  };
-  std::vector<Millis> intervals(device.rows.size(), usual);
-  for (std::size_t i = 1; i < intervals.size(); ++i) {
-    if (step(i) <= kGapIntervals * usual) continue;
-    const auto alike = [&](std::size_t other) { return std::abs(step(other) - step(i)) * 4 < step(i); };
-    if (alike(i - 2) + alike(i - 1) + alike(i + 1) + alike(i + 2) >= 2) intervals[i] = step(i);
-  }
-  return intervals;
-}
-
 // DCGM's field holds the last Xid for ever, so only a change is an event.
 void add_xid_events(const RowTable& table, const LoggedDevice& device, GpuLog& log) {
   for (const ColumnValues& column : table.columns) {
@@ -166,7 +147,10 @@ void add_xid_events(const RowTable& table, const LoggedDevice& device, GpuLog& l
 }
 
 void add_device(const RowTable& table, const LoggedDevice& device, GpuLog& log) {
-  const std::vector<Millis> intervals = intervals_in_force(table, device, log.interval);
+  std::vector<Millis> times;
+  times.reserve(device.rows.size());
+  for (const std::uint32_t row : device.rows) times.push_back(table.rows[row].time);
+  const std::vector<Millis> intervals = intervals_in_force(times, log.interval);
   for (const Metric& metric : catalogue()) {
     const auto columns = columns_of(table, device, metric);
     if (columns.empty()) continue;
@@ -182,6 +166,18 @@ void add_device(const RowTable& table, const LoggedDevice& device, GpuLog& log) 
       {document_kind::kGpu, device.labels, {{"name", device.name}, {"attribution", "log"}}});
   log.span = {std::min(log.span.start, table.rows[device.rows.front()].time),
               std::max(log.span.end, table.rows[device.rows.back()].time)};
+}
+
+void name_vendor(const RowTable& table, GpuLog& log) {
+  std::vector<std::string> titles;
+  titles.reserve(table.columns.size());
+  for (const ColumnValues& column : table.columns) titles.push_back(column.column.title);
+  if (!is_amd_smi_header(titles)) return;
+  for (Document& gpu : log.documents) gpu.fields["vendor"] = vendor::kAmd.name;
+  // A card without the counter says 0.
+  std::erase_if(log.series, [](const Series& series) {
+    return series.info.key == Key("gpu_energy").name() && series.points.back().value == 0;
+  });
 }
 
 void note_unread_columns(const RowTable& table, std::vector<std::string>& notes) {
@@ -204,6 +200,9 @@ void note_unread_columns(const RowTable& table, std::vector<std::string>& notes)
 Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::vector<std::string> notes) {
   if (auto settled = settle_times(table, options); !settled) return settled.error();
   if (auto settled = settle_values(table, options, notes); !settled) return settled.error();
+  if (std::any_of(table.columns.begin(), table.columns.end(),
+                  [](const ColumnValues& column) { return column.column.role == Role::kField; }))
+    return read_dcgm_rows(table, options, notes);
   Devices devices = find_devices(table, notes);
   const auto interval = place_in_time(table, devices, options, notes);
   if (!interval) return interval.error();
@@ -214,6 +213,7 @@ Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::ve
              .dated = table.time_form == Timestamp::Form::kDated || options.start};
   for (const LoggedDevice& device : devices) add_device(table, device, log);
   if (log.series.empty()) return fail("line {}: the rows hold no usable value", table.first_row_line);
+  name_vendor(table, log);
   note_unread_columns(table, notes);
   for (std::string& text : notes) log.documents.push_back(note(std::move(text)));
   return log;

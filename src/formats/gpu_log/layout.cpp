@@ -20,6 +20,11 @@ std::size_t count_role(const std::vector<Column>& columns, bool (*wanted)(Role))
 bool is_known(Role role) { return role != Role::kIgnored; }
 bool is_metric(Role role) { return role == Role::kMetric; }
 
+bool names_fields_and_values(const std::vector<Column>& columns) {
+  return count_role(columns, [](Role role) { return role == Role::kField; }) == 1 &&
+         count_role(columns, [](Role role) { return role == Role::kValue; }) == 1;
+}
+
 // A column that the user named beats one that we recognised.
 std::vector<Column> renamed_columns(const std::vector<std::string_view>& cells,
                                     const ColumnChoices& choices) {
@@ -125,7 +130,12 @@ std::optional<Layout> layout_from_header(std::string_view line, const ColumnChoi
       continue;
     Layout layout{delimiter, renamed_columns(cells, choices)};
     const std::size_t known = count_role(layout.columns, is_known);
-    if (count_role(layout.columns, is_metric) == 0) continue;
+    const bool is_long = count_role(layout.columns, is_metric) == 0;
+    if (is_long && !names_fields_and_values(layout.columns)) continue;
+    for (Column& column : layout.columns) {
+      if (!is_long && (column.role == Role::kField || column.role == Role::kValue))
+        column.role = Role::kIgnored;
+    }
     // A sentence that mentions power is no header.
     if (delimiter == kBlanks &&
         (best || known < 2 || (known * 2 <= cells.size() && layout.columns[0].role == Role::kIgnored)))

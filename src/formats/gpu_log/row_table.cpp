@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "formats/gpu_log/column_units.h"
+#include "formats/nvidia/dcgm_fields.h"
 #include "formats/text/cells.h"
 
 namespace fw {
@@ -12,18 +13,23 @@ namespace {
 
 constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 
-bool holds_numbers(const Column& column) { return column.role == Role::kMetric || column.role == Role::kXid; }
+bool holds_numbers(const Column& column) {
+  return column.role == Role::kMetric || column.role == Role::kXid || column.role == Role::kField ||
+         column.role == Role::kValue;
+}
 
-// DCGM writes the top four values of each type for "blank". Byte counts can really be near 2^31.
+// In a column of any field's values, what is blank depends on the field.
 bool is_blank_marker(double value, const Column& column) {
-  const bool can_be_large =
-      column.metric && (column.metric->unit == Unit::kJoules || column.metric->unit == Unit::kBytesPerSecond);
-  return value >= 0x1p63 - 1024 || (value >= 0x1p47 && value <= 0x1p47 + 3) ||
-         (!can_be_large && value >= 0x7ffffff0 && value <= 0x7ffffff3);
+  return column.role != Role::kValue &&
+         is_dcgm_blank(value, column.metric ? column.metric->unit : Unit::kCount);
 }
 
 std::optional<WrittenNumber> parse_cell(std::string_view cell, const Column& column) {
   if (is_missing_cell(cell)) return WrittenNumber{kNone};
+  if (column.role == Role::kField) {
+    const DcgmField* field = find_dcgm_field(cell);
+    return WrittenNumber{field ? static_cast<double>(field - dcgm_fields().data()) : kNone};
+  }
   if (column.bit && is_letter(cell[0])) {
     const std::string word = lower(cell);
     if (is_one_of(word, {"active", "yes", "true"})) return WrittenNumber{1};
@@ -110,6 +116,7 @@ Result<void> RowParser::read_identity(RowIdentity& identity) const {
   identity.uuid = cell_of(Role::kUuid);
   identity.bus = cell_of(Role::kBus);
   identity.name = cell_of(Role::kName);
+  identity.slice = cell_of(Role::kSlice);
   const std::string_view cell = cell_of(Role::kGpu);
   if (cell.empty()) return {};
   const std::size_t digits = std::find_if(cell.begin(), cell.end(), is_digit) - cell.begin();
@@ -140,9 +147,7 @@ Result<void> RowParser::read_time(Row& row, RowIdentity& identity, std::string& 
     stamp = parse_timestamp(text);
   }
   if (!stamp) return fail("{} is not a time", quoted_excerpt(trim(text)));
-  const bool is_number = stamp->form == Timestamp::Form::kNumber;
-  row.time = is_number ? std::llround(stamp->number * 1e6) : stamp->month_first.value_or(kNoTime);
-  row.day_first_time = is_number ? row.time : stamp->day_first.value_or(kNoTime);
+  row = row_at(*stamp);
   identity.time_form = time_form_code(stamp->form, stamp->has_seconds);
   return {};
 }
@@ -161,21 +166,21 @@ Result<void> RowParser::add(std::string_view line, std::int64_t line_number) {
   if (auto read = read_time(row, identity, time_text); !read) return read;
   if (table_columns_.empty()) bind_columns();
 
-  std::vector<WrittenNumber> numbers(columns.size());
+  numbers_.resize(columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!holds_numbers(columns[i])) continue;
     auto number = parse_cell(cells_[i], columns[i]);
     if (!number || !convert_unit(*number, table_.columns[table_columns_[i]])) {
       return fail("{} is not a value for {}", quoted_excerpt(cells_[i]), quoted_excerpt(columns[i].title));
     }
-    numbers[i] = *number;
+    numbers_[i] = *number;
   }
 
   const auto row_number = static_cast<std::uint32_t>(table_.rows.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!holds_numbers(columns[i])) continue;
     ColumnValues& target = table_.columns[table_columns_[i]];
-    const WrittenNumber& number = numbers[i];
+    const WrittenNumber& number = numbers_[i];
     const bool blank = is_blank_marker(number.value, columns[i]);
     if (blank) ++table_.losses[loss::kBlankMarker];
     target.values.resize(row_number, kNone);
@@ -219,6 +224,13 @@ Result<void> RowParser::check_limits() const {
   if (table_.rows.size() * table_.columns.size() > kMostValues)
     return fail("the log holds more than {} million cells; split it", kMostValues / 1'000'000);
   return {};
+}
+
+Row row_at(const Timestamp& stamp) {
+  if (stamp.form != Timestamp::Form::kNumber)
+    return {stamp.month_first.value_or(kNoTime), stamp.day_first.value_or(kNoTime)};
+  const Millis time = std::llround(stamp.number * 1e6);
+  return {time, time};
 }
 
 }  // namespace fw

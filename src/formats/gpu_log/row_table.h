@@ -8,6 +8,7 @@
 
 #include "core/event.h"
 #include "formats/gpu_log/layout.h"
+#include "formats/text/cells.h"
 #include "formats/text/timestamp.h"
 
 namespace fw {
@@ -15,7 +16,7 @@ namespace fw {
 // All that a row says of which GPU it describes, and how it is spelled. Rows of one GPU agree
 // in these, so a spelling that appears just once gives away a torn line.
 struct RowIdentity {
-  std::string node, gpu, uuid, bus, name;
+  std::string node, gpu, uuid, bus, name, slice;
   int time_form = 0;
   bool has_bare_gap = false;  // An empty cell without the space that the others have.
 
@@ -29,6 +30,8 @@ struct Row {
   Millis day_first_time = kNoTime;
   std::uint32_t identity = 0;
 };
+
+Row row_at(const Timestamp& stamp);
 
 // One column's values as written, a value per row, NaN where there is none.
 struct ColumnValues {
@@ -89,6 +92,7 @@ class RowParser {
   std::vector<std::size_t> table_columns_;  // For each position of the layout, once bound.
   std::map<RowIdentity, std::uint32_t> identity_numbers_;
   std::vector<std::string_view> cells_;
+  std::vector<WrittenNumber> numbers_;
   std::size_t last_cell_length_ = 0;
 };
 

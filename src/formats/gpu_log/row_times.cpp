@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/series.h"
 #include "core/text.h"
 
 namespace fw {
@@ -100,6 +101,23 @@ Result<void> settle_times(RowTable& table, const LogOptions& options) {
   }
   if (damaged > 0) table.losses[loss::kDamagedLine] += damaged;
   return {};
+}
+
+Millis median_step(std::vector<Millis> steps) {
+  const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
+  std::nth_element(steps.begin(), middle, steps.end());
+  return *middle;
+}
+
+std::vector<Millis> intervals_in_force(const std::vector<Millis>& times, Millis usual) {
+  const auto step = [&](std::size_t i) { return i >= 1 && i < times.size() ? times[i] - times[i - 1] : 0; };
+  std::vector<Millis> intervals(times.size(), usual);
+  for (std::size_t i = 1; i < intervals.size(); ++i) {
+    if (step(i) <= kGapIntervals * usual) continue;
+    const auto alike = [&](std::size_t other) { return std::abs(step(other) - step(i)) * 4 < step(i); };
+    if (alike(i - 2) + alike(i - 1) + alike(i + 1) + alike(i + 2) >= 2) intervals[i] = step(i);
+  }
+  return intervals;
 }
 
 }  // namespace fw

@@ -9,4 +9,11 @@ namespace fw {
 // damaged: it gets kNoTime and is counted. Rows of a log without times get 0.
 Result<void> settle_times(RowTable& table, const LogOptions& options);
 
+// The lower median. `steps` is not empty.
+Millis median_step(std::vector<Millis> steps);
+
+// The interval in force at each of these sorted times. A long step is a gap, unless the steps beside it are
+// as long: then the logger had slowed down.
+std::vector<Millis> intervals_in_force(const std::vector<Millis>& times, Millis usual);
+
 }  // namespace fw

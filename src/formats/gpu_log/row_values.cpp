@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "formats/devices/fields.h"
 
 namespace fw {
 namespace {
@@ -67,11 +68,6 @@ std::optional<double> scale_from_values(const ColumnValues& column, std::vector<
   }
   notes.push_back(fmt::format("{} has no unit, and was read as MiB. Set it with {}.", title, override_hint));
   return kMiB;
-}
-
-// Dividing gives 35% as exactly 0.35, which multiplying by 0.01 does not.
-double scaled(double value, double scale) {
-  return scale < 1 ? value / std::round(1 / scale) : value * scale;
 }
 
 }  // namespace

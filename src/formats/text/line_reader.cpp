@@ -124,8 +124,12 @@ Result<void> LineReader::split_lines(std::string_view text) {
       }
       line = partial_line_.append(line);
     }
-    if (line.size() > kLongestLine || nul_run_ > kLongestNulRun) {
-      return fail("the line is longer than the limit of {} MiB", kLongestLine >> 20);
+    if (nul_run_ > kLongestNulRun || (line.size() > kLongestLine && long_lines_ == LongLines::kRefused))
+      return too_long();
+    if (line.size() > kLongestLine) {
+      if (auto taken = take_({line, lines_ + 1, Line::End::kGoesOn}); !taken) return taken;
+      partial_line_.clear();
+      line = {};
     }
     if (length == text.size()) break;
     after_carriage_return_ = text[length] == '\r';

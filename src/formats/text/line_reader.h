@@ -18,6 +18,7 @@ struct Line {
     kNewline,
     kFileEnd,  // No newline: an editor's habit, or a cut.
     kCut,      // No newline, and the file stops where a killed writer's buffer would.
+    kGoesOn,   // A piece of an overlong line.
   } end = End::kNewline;
 };
 
@@ -30,7 +31,12 @@ class LineReader {
   static constexpr std::uint64_t kLargestText = std::uint64_t{8} << 30;
 
   using Take = std::function<Result<void>(const Line&)>;
-  explicit LineReader(Take take) : take_(std::move(take)) {}
+  enum class LongLines { kRefused, kInPieces };
+
+  explicit LineReader(Take take, LongLines long_lines = LongLines::kRefused)
+      : take_(std::move(take)), long_lines_(long_lines) {}
+
+  static Error too_long() { return fail("the line is longer than the limit of {} MiB", kLongestLine >> 20); }
 
   Result<void> feed(std::string_view bytes);
   Result<void> finish();
@@ -48,6 +54,7 @@ class LineReader {
   Result<void> emit(std::string_view text, Line::End end);
 
   Take take_;
+  LongLines long_lines_;
   bool started_ = false;
   std::string first_bytes_;
   std::optional<Gunzip> gunzip_;

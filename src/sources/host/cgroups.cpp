@@ -7,13 +7,15 @@
 
 namespace fw {
 
-std::string read_own_proc_file(const std::string& host_root, std::string_view name) {
-  const std::string text = read_or_empty(fmt::format("{}/proc/self/{}", host_root, name));
-  return text.empty() ? read_or_empty(fmt::format("/proc/self/{}", name)) : text;
+std::string read_job_proc_file(const WatchedJob& job, std::string_view name) {
+  const std::string path = fmt::format("/proc/{}/{}", job.process_folder(), name);
+  const std::string text = read_or_empty(job.host_root + path);
+  return text.empty() ? read_or_empty(path) : text;
 }
 
-Cgroups Cgroups::find(const std::string& host_root) {
-  const std::string membership = read_own_proc_file(host_root, "cgroup");
+Cgroups Cgroups::find(const WatchedJob& job) {
+  const std::string& host_root = job.host_root;
+  const std::string membership = read_job_proc_file(job, "cgroup");
   const std::string mounts = read_or_empty(host_root + "/proc/self/mountinfo");
   const auto locate = [&](std::string_view controller) {
     auto place = locate_cgroup(controller, membership, mounts);

@@ -26,13 +26,14 @@ std::string mount_point_of(std::string path) {
 
 class FilesystemSource : public Source {
  public:
-  explicit FilesystemSource(const WatchedJob& job) : node_(job.node_labels()) {}
+  explicit FilesystemSource(const WatchedJob& job)
+      : node_(job.node_labels()), working_folder_(fmt::format("/proc/{}/cwd", job.process_folder())) {}
   std::string name() const override { return "the working filesystem"; }
   Labels subject() const override { return node_; }
 
   void sample(Readings& out) override {
     out.rest_until = out.occasion.time + kShortestInterval - kSecond / 2;
-    if (mounts_.empty()) mounts_ = {"/", mount_point_of(link_target("/proc/self/cwd"))};
+    if (mounts_.empty()) mounts_ = {"/", mount_point_of(link_target(working_folder_))};
     for (const std::string& mount : mounts_) {
       struct statvfs space{};
       if (::statvfs(mount.c_str(), &space) != 0) continue;
@@ -49,6 +50,7 @@ class FilesystemSource : public Source {
 
  private:
   Labels node_;
+  std::string working_folder_;
   std::set<std::string> mounts_;
 };
 

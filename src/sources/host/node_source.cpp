@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "formats/kernel/proc.h"
 #include "os/files.h"
+#include "sources/host/cpu_energy.h"
 #include "sources/host/inventory.h"
 #include "sources/host/reservation.h"
 
@@ -78,6 +79,7 @@ class NodeSource : public Source {
       out.add(node, "node_disk_write_total", disks->second);
     }
     add_network(out);
+    out.add(node, "node_energy", cpu_energy_->total(out.occasion.time));
     reservation_->sample(available, out);
   }
 
@@ -88,6 +90,7 @@ class NodeSource : public Source {
 
   void begin(Readings& out) {
     reservation_.emplace(job_);
+    cpu_energy_.emplace(job_.host_root);
     out.tick.documents.push_back(host_inventory(job_));
     bool has_peer_outside = false;
     for (const DeviceBytes& interface : parse_net_dev(net_dev_.read())) {
@@ -119,6 +122,7 @@ class NodeSource : public Source {
   bool has_network_cards_ = false;
   Labels network_labels_;
   std::optional<Reservation> reservation_;
+  std::optional<CpuEnergy> cpu_energy_;
 };
 
 }  // namespace

@@ -26,7 +26,9 @@ void OomWatch::sample(bool counter_is_ours, bool lost_a_process, Readings& out) 
   const double added = *count - std::exchange(last_, count).value_or(*count);
   const auto& ending = out.occasion.ending;
   const bool died_of_kill = ending && (ending->signal == SIGKILL || ending->exit_code == 128 + SIGKILL);
-  const bool plausible = died_of_kill || (!machine_wide_ && (ending ? !ending->succeeded() : lost_a_process));
+  const bool plausible =
+      died_of_kill ||
+      (!machine_wide_ && (ending ? !ending->succeeded() && !ending->detached : lost_a_process));
   if (added > 0 && (counter_is_ours || plausible)) {
     kills_ += added;
     out.add_event(event_kind::kOomKill, worker_,

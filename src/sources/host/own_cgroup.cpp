@@ -8,6 +8,7 @@
 #include "core/units.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "os/tool.h"
 #include "sources/host/ancestry.h"
 
 namespace fw {
@@ -108,7 +109,8 @@ std::optional<double> OwnCgroup::cpu_seconds() {
   const auto used = place.v2 ? number_field(read(place, "cpu.stat"), "usage_usec")
                              : number_at(read(place, "cpuacct.usage"));
   if (!used) return std::nullopt;
-  const double seconds = *used / (place.v2 ? 1e6 : 1e9) - static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  const double seconds = *used / (place.v2 ? 1e6 : 1e9) - static_cast<double>(std::clock()) / CLOCKS_PER_SEC -
+                         tools_cpu_seconds();
   if (!cpu_at_start_) cpu_at_start_ = seconds;
   return seconds - *cpu_at_start_;
 }

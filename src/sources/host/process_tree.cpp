@@ -43,7 +43,9 @@ ProcessTree::ProcessTree(TreeRoot root)
     : root_(std::move(root)),
       root_files_(open(root_.pid)),
       root_own_io_(fmt::format("/proc/{0}/task/{0}/io", root_.pid)),
-      has_children_files_(path_exists(fmt::format("/proc/{0}/task/{0}/children", root_.pid))) {}
+      has_children_files_(path_exists(fmt::format("/proc/{0}/task/{0}/children", root_.pid))) {
+  if (root_.is_member) admit(root_.pid);
+}
 
 TreeRoot ProcessTree::root_here() {
   return {::getpid(), ProcessTree({::getpid()}).reaped_by_root(), children_of(::getpid())};
@@ -168,8 +170,9 @@ void ProcessTree::refresh() {
   }
 
   // Parents are read first. A child reaped in between is then missed for one tick, not counted twice.
-  UsageTotals now = reaped_by_root();
-  now.add(root_.inherited, -1);
+  const UsageTotals reaped = reaped_by_root();
+  UsageTotals now = root_.is_member ? UsageTotals{} : reaped;
+  std::set<pid_t> reaped_within;
   living_.clear();
   exited_ = 0;
   for (const auto& member : members_) {
@@ -179,12 +182,18 @@ void ProcessTree::refresh() {
       if (process.stat.state != 'Z' || process.stat.threads > 1) living_.push_back(&process);
       continue;
     }
-    if (parent_ignores(process)) unreaped_.add(process.totals);
+    // Without a subreaper, what an orphan used goes to a process outside the tree.
+    const pid_t parent = process.stat.parent;
+    const bool leaves_tree = root_.is_member && !pids_.contains(parent) && !reaped_within.contains(parent);
+    if (leaves_tree || parent_ignores(process)) unreaped_.add(process.totals);
+    if (!leaves_tree) reaped_within.insert(process.pid);
     pids_.erase(process.pid);
     ++exited_;
   }
   std::erase_if(members_, [&](const auto& member) { return !pids_.contains(member->process.pid); });
   now.add(unreaped_);
+  if (root_.is_member && !std::exchange(has_baseline_, true)) root_.inherited = now;
+  now.add(root_.inherited, -1);
   keep_larger(totals_, now);
 }
 

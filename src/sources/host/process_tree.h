@@ -28,7 +28,8 @@ struct Process {
 };
 
 // Follows every descendant of a subreaper. Since orphans return to the root, a process that was
-// once in the tree stays in it, and what it used ends up in some member's totals.
+// once in the tree stays in it, and what it used ends up in some member's totals. A root that is
+// itself a member is no subreaper, and its totals count from the first refresh.
 class ProcessTree {
  public:
   explicit ProcessTree(TreeRoot root);
@@ -69,7 +70,7 @@ class ProcessTree {
   std::vector<const Process*> living_;
   std::set<pid_t> pids_, strangers_;
   UsageTotals totals_, unreaped_;
-  bool has_io_totals_ = false, has_core_waits_ = false;
+  bool has_io_totals_ = false, has_core_waits_ = false, has_baseline_ = false;
   int exited_ = 0;
 };
 

@@ -26,8 +26,8 @@ Tightest tightest_limit(const std::optional<CgroupPlace>& place, auto read_limit
 }  // namespace
 
 Reservation::Reservation(const WatchedJob& job)
-    : job_(job), cgroups_(Cgroups::find(job.host_root)), slurm_(slurm_share(job.environment)) {
-  const std::string status = read_own_proc_file(job.host_root, "status");
+    : job_(job), cgroups_(Cgroups::find(job)), slurm_(slurm_share(job.environment)) {
+  const std::string status = read_job_proc_file(job, "status");
   const std::string allowed(text_field(status, "Cpus_allowed_list").value_or(""));
   // Being allowed on every core is no limit.
   if (const auto cores = count_cpu_list(allowed); cores && *cores < machine_cores(job.host_root))

@@ -161,7 +161,7 @@ class UsageSource : public Source {
   Labels subject() const override { return job_.worker_labels(); }
 
   void sample(Readings& out) override {
-    if (!usage_) usage_.emplace(job_, Cgroups::find(job_.host_root));
+    if (!usage_) usage_.emplace(job_, Cgroups::find(job_));
     usage_->sample(out);
   }
 

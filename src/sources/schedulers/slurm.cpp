@@ -18,13 +18,8 @@ std::optional<double> same_on_every_node(std::string_view list) {
 
 // Slurm writes MiB, but passes on a user's own "64G".
 std::optional<double> memory_amount(std::string_view text) {
-  const std::size_t suffix =
-      text.empty() ? std::string_view::npos : std::string_view("kmgt").find(lower(text).back());
-  const auto number = positive(suffix == std::string_view::npos ? text : text.substr(0, text.size() - 1));
-  if (!number) return std::nullopt;
-  return *number * (suffix == std::string_view::npos
-                        ? kMiB
-                        : static_cast<double>(std::uint64_t{1024} << (10 * suffix)));
+  const auto bytes = parse_byte_size(text, kMiB);
+  return bytes > 0.0 ? bytes : std::nullopt;
 }
 
 }  // namespace
@@ -47,6 +42,10 @@ SlurmShare slurm_share(const Environment& environment) {
   if (environment.has("SLURM_JOB_ID"))
     share.restarts = positive(environment.text("SLURM_RESTART_COUNT")).value_or(0);
   return share;
+}
+
+std::string slurm_gpu_list(const Environment& environment) {
+  return environment.text(environment.has("SLURM_STEP_GPUS") ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
 }
 
 }  // namespace fw

@@ -16,4 +16,7 @@ struct SlurmShare {
 
 SlurmShare slurm_share(const Environment& environment);
 
+// The indexes of the job's GPUs on this node. Empty when Slurm gave it none.
+std::string slurm_gpu_list(const Environment& environment);
+
 }  // namespace fw

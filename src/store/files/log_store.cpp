@@ -1,8 +1,10 @@
 #include "store/files/log_store.h"
 
+#include <utility>
 #include "core/text.h"
-#include "formats/gpu_log/reader.h"
+#include "formats/logs/log_reader.h"
 #include "os/files.h"
+#include "store/folder/bundle.h"
 #include "store/subjects.h"
 
 namespace fw {
@@ -15,17 +17,21 @@ struct NamedLog {
 
 std::string stem(std::string_view path) {
   std::string_view name = path == "-" ? "stdin" : base_name(path);
-  for (const std::string_view suffix : {".gz", ".csv", ".tsv", ".log", ".txt"}) {
+  for (const std::string_view suffix :
+       {".gz", ".csv", ".tsv", ".log", ".txt", ".json", ".jsonl", ".xml", ".prom"}) {
     if (name.size() > suffix.size() && name.ends_with(suffix)) name.remove_suffix(suffix.size());
   }
   return std::string(name);
 }
 
 Result<GpuLog> read_log(const std::string& path, const LogOptions& options, const ColumnChoices& choices) {
-  GpuLogReader reader(options, choices);
+  LogReader reader(options, choices);
   const auto in_file = [&](const Error& error) { return fail("{}: {}", printable(path), error.message); };
+  bool is_first = true;
   const auto read =
       read_chunks(path == "-" ? "/dev/stdin" : path, [&](std::string_view bytes) -> Result<void> {
+        if (std::exchange(is_first, false) && starts_bundle(bytes))
+          return in_file(fail("this is a bundle. Name its file, and no other"));
         const auto fed = reader.feed(bytes);
         return fed ? fed : in_file(fed.error());
       });

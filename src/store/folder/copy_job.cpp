@@ -43,7 +43,7 @@ void append_subject(std::string& out, const Subject& subject, SeriesId& next_id)
 
 }  // namespace
 
-Result<void> copy_job(Store& from, const Job& job, const RecordingFacts& facts, const std::string& folder) {
+Result<std::string> encode_job(Store& from, const Job& job, const RecordingFacts& facts) {
   const auto events = from.events(job);
   if (!events) return events.error();
   const auto documents = from.documents(job);
@@ -56,15 +56,21 @@ Result<void> copy_job(Store& from, const Job& job, const RecordingFacts& facts, 
   if (auto read =
           from.series(job, {}, [&](const Subject& subject) { append_subject(out, subject, next_id); });
       !read)
-    return read;
+    return read.error();
   for (const Document& document : *documents) append_frame(out, FrameType::kDocument, encode(document));
   for (const Event& event : *events) append_frame(out, FrameType::kEvent, encode(event));
   if (!job.losses.empty()) append_frame(out, FrameType::kLosses, encode(job.losses));
   append_frame(out, FrameType::kFacts, encode(facts));
   append_frame(out, FrameType::kEnd, encode(job.ending));
+  return out;
+}
+
+Result<void> copy_job(Store& from, const Job& job, const RecordingFacts& facts, const std::string& folder) {
+  const auto recording = encode_job(from, job, facts);
+  if (!recording) return recording.error();
 
   if (auto made = make_directories(folder); !made) return made;
-  const auto written = replace_file(new_recording_path(folder, facts), 0, out, Durability::kSynced);
+  const auto written = replace_file(new_recording_path(folder, facts), 0, *recording, Durability::kSynced);
   if (written) return {};
   ::rmdir(folder.c_str());  // Removes it only if it is empty.
   return written.error();

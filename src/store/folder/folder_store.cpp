@@ -1,5 +1,7 @@
 #include "store/folder/folder_store.h"
 
+#include <unistd.h>
+#include <cstdio>
 #include "core/text.h"
 #include "os/files.h"
 #include "store/folder/layout.h"
@@ -18,6 +20,14 @@ std::vector<std::string> files_of(const std::vector<std::string>& folders) {
     for (std::string& path : recordings_in(folder)) files.push_back(std::move(path));
   }
   return files;
+}
+
+Recordings on_disk(std::vector<std::string> files) {
+  return {std::move(files), [](const std::string& path) {
+            // On a network filesystem, a compaction on another node makes an open file stale.
+            auto content = read_file(path);
+            return content ? std::move(content) : read_file(path);
+          }};
 }
 
 std::string stamp_of(const std::vector<std::string>& files) {
@@ -69,7 +79,7 @@ Result<std::optional<Job>> FolderStore::read_job(Place& place) {
   auto kept = decode<KeptJob>(read_file(summary_path(place.folders[0]), kLargestSummary).value_or(""));
   if (kept && !filter_ && kept->files_stamp == place.files_stamp && kept->job.id == place.id)
     return std::optional(std::move(kept->job));
-  auto folder = JobFolder::read(place.id, files, now_, filter_);
+  auto folder = JobFolder::read(place.id, on_disk(files), now_, filter_);
   if (!folder) return folder.error();
   if (!*folder) return std::optional<Job>();
   last_read_ = std::move(**folder);
@@ -116,7 +126,7 @@ Result<const JobFolder*> FolderStore::open(const Job& job) {
   if (last_read_ && last_read_->job.id == job.id && last_read_->job.user == job.user) return &*last_read_;
   const auto place = places_.find({job.id, job.user});
   if (place == places_.end()) return fail("no job {} in {}", printable(job.id), printable(root_));
-  auto folder = JobFolder::read(job.id, files_of(place->second.folders), now_, filter_);
+  auto folder = JobFolder::read(job.id, on_disk(files_of(place->second.folders)), now_, filter_);
   if (!folder) return folder.error();
   if (!*folder) return fail("job {} has been removed", printable(job.id));
   last_read_ = std::move(**folder);
@@ -149,6 +159,36 @@ void FolderStore::keep_summary(const Job& job) {
   // A failure costs only the time to work the summary out again.
   static_cast<void>(replace_file(summary_path(folder), 0, encode(KeptJob{job, place->second.files_stamp}),
                                  Durability::kCacheOnly));
+}
+
+Result<Recordings> FolderStore::recordings(const Job& job) {
+  const auto folder = open(job);
+  return folder ? Result((*folder)->recordings) : folder.error();
+}
+
+double FolderStore::size_of(const Job& job) const {
+  std::uint64_t size = 0;
+  for (const std::string& folder : places_.at({job.id, job.user}).folders) {
+    for (const std::string& name : list_directory(folder).value_or({}))
+      size += file_status(fmt::format("{}/{}", folder, name)).value_or(FileStatus{}).size;
+  }
+  return static_cast<double>(size);
+}
+
+Result<void> FolderStore::remove(const Job& job) {
+  const Place& place = places_.at({job.id, job.user});
+  if (job.state == JobState::kRunning || stamp_of(files_of(place.folders)) != place.files_stamp)
+    return fail("job {} is still being recorded", printable(job.id));
+  for (const std::string& folder : place.folders) {
+    // Out of readers' sight at once, so that nobody sees half a job.
+    const std::string doomed = scratch_folder(root_);
+    if (std::rename(folder.c_str(), doomed.c_str()) != 0) return system_error("remove", folder);
+    if (auto removed = remove_tree(doomed); !removed) return removed;
+    // Its day goes too if it is empty and over, since then no recorder can be about to use it.
+    const std::string day = folder.substr(0, folder.rfind('/'));
+    if (base_name(day) < format_utc_date(now_ - kDay)) ::rmdir(day.c_str());
+  }
+  return {};
 }
 
 }  // namespace fw

@@ -20,10 +20,14 @@ class FolderStore : public Store {
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
   Result<std::vector<Event>> events(const Job& job) override;
   Result<std::vector<Document>> documents(const Job& job) override;
+  Result<Recordings> recordings(const Job& job) override;
   void keep_summary(const Job& job) override;
 
   // Where more recordings of a job that `jobs` returned belong.
   std::string folder_of(const Job& job) const;
+  double size_of(const Job& job) const;
+  // Refuses a job that runs, or whose files have changed since it was read.
+  Result<void> remove(const Job& job);
 
  private:
   // A job has two folders when its ranks started on either side of midnight.

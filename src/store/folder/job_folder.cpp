@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "os/files.h"
+
 #include "os/process.h"
 #include "store/folder/recording_file.h"
 
@@ -18,10 +18,8 @@ struct Recording {
   bool running = false;
 };
 
-Result<std::unique_ptr<RecordingFile>> open_recording(const std::string& path) {
-  // On a network filesystem, a compaction on another node makes an open file stale.
-  auto content = read_file(path);
-  if (!content) content = read_file(path);
+Result<std::unique_ptr<RecordingFile>> open_recording(const std::string& path, const FileLoader& load) {
+  auto content = load(path);
   if (!content) return content.error();
   auto file = RecordingFile::parse(std::move(*content));
   if (!file) return fail("cannot read {}: {}", printable(path), file.error().message);
@@ -54,14 +52,16 @@ std::span<const Recording> latest_launch(std::span<const Recording> by_start) {
 }
 
 void settle_state(std::span<const Recording> launch, Job& job) {
-  bool running = false, unfinished = false;
+  bool running = false, unfinished = false, detached = false, has_status = true;
   const Ending* first_failure = nullptr;
   for (const Recording& recording : launch) {
     running |= recording.running;
     unfinished |= !recording.ending;
     if (!recording.ending) continue;
     ++job.ended_in_latest_launch;
-    if (!recording.ending->succeeded() && (!first_failure || recording.ending->time < first_failure->time))
+    detached |= recording.ending->detached;
+    has_status &= recording.ending->exit_code.has_value();
+    if (recording.ending->failed() && (!first_failure || recording.ending->time < first_failure->time))
       first_failure = &*recording.ending;
   }
   if (job.from_log) {
@@ -71,9 +71,11 @@ void settle_state(std::span<const Recording> launch, Job& job) {
   } else if (first_failure) {
     job.state = first_failure->signal ? JobState::kKilled : JobState::kFailed;
     job.ending = {job.ending.time, first_failure->exit_code, first_failure->signal};
+  } else if (unfinished || !has_status) {
+    job.state = unfinished ? JobState::kUnfinished : detached ? JobState::kDetached : JobState::kEnded;
   } else {
-    job.state = unfinished ? JobState::kUnfinished : JobState::kSucceeded;
-    if (!unfinished) job.ending.exit_code = 0;
+    job.state = JobState::kSucceeded;
+    job.ending.exit_code = 0;
   }
 }
 
@@ -108,7 +110,7 @@ Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events
   for (const Recording& recording : all) {
     job.ending.time = std::max(job.ending.time, recording.last_seen);
     if (recording.facts.name != job.name) job.other_names.insert(recording.facts.name);
-    const bool failed = recording.ending && !recording.ending->succeeded() && !recording.facts.from_log;
+    const bool failed = recording.ending && recording.ending->failed();
     if (failed && &recording < launch.data()) events.push_back({earlier_failure(recording)});
   }
   settle_state(launch, job);
@@ -116,8 +118,9 @@ Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events
 }
 
 // Empty for a file whose first frame is not yet written.
-Result<std::optional<RecordingOutline>> read_outline(const std::string& path, const std::string& job_id) {
-  const auto file = open_recording(path);
+Result<std::optional<RecordingOutline>> read_outline(const std::string& path, const FileLoader& load,
+                                                     const std::string& job_id) {
+  const auto file = open_recording(path, load);
   if (!file) return file.error();
   RecordingOutline outline = std::move((*file)->outline());
   if (outline.facts) return std::optional(std::move(outline));
@@ -131,16 +134,16 @@ Result<std::optional<RecordingOutline>> read_outline(const std::string& path, co
 
 }  // namespace
 
-Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, const std::vector<std::string>& files,
-                                                 Millis now, const RecordingFilter& filter) {
+Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordings files, Millis now,
+                                                 const RecordingFilter& filter) {
   JobFolder folder;
   std::map<std::string, Recording> recordings;
   std::vector<const Recording*> document_origins;
   std::vector<std::vector<Event>> events;
   Losses losses;
   std::optional<Error> first_error;
-  for (const std::string& path : files) {
-    auto read = read_outline(path, id);
+  for (const std::string& path : files.names) {
+    auto read = read_outline(path, files.load, id);
     if (!read) {
       first_error = first_error.value_or(read.error());
       ++losses[loss::kUnreadableFile];
@@ -153,8 +156,8 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, const st
     if (outline.ending) recording.ending = outline.ending;
     recording.last_seen =
         recording.ending ? recording.ending->time : std::max(recording.last_seen, outline.sampled.end);
-    recording.running =
-        !recording.ending && (recording.running || is_still_recording({facts, {}, recording.last_seen}, now));
+    recording.running = !recording.ending && !files.is_copy &&
+                        (recording.running || is_still_recording({facts, {}, recording.last_seen}, now));
     folder.files_by_node[facts.node].push_back(path);
     events.push_back(std::move(outline.events));
     folder.documents.insert(folder.documents.end(), outline.documents.begin(), outline.documents.end());
@@ -173,6 +176,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, const st
   for (auto& [name, recording] : recordings) all.push_back(std::move(recording));
   folder.job = assemble(std::move(all), events);
   folder.job.id = id;
+  folder.recordings = std::move(files);
   folder.job.losses = std::move(losses);
   merge_events(std::move(events), folder.events);
   return std::optional(std::move(folder));
@@ -187,7 +191,7 @@ Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisi
     std::vector<std::unique_ptr<RecordingFile>> files;
     std::vector<StoredSeries> stored;
     for (const std::string& path : files_by_node.at(node)) {
-      auto file = open_recording(path);
+      auto file = open_recording(path, recordings.load);
       if (!file) return file.error();
       for (StoredSeries& one : (*file)->series(selector.range)) stored.push_back(std::move(one));
       files.push_back(std::move(*file));

@@ -18,10 +18,11 @@ struct JobFolder {
   std::vector<Event> events;
   std::vector<Document> documents;
   std::map<std::string, std::vector<std::string>> files_by_node;
+  Recordings recordings;
 
   // Empty when no file has got as far as its first frame. Fails if none of them can be read.
-  static Result<std::optional<JobFolder>> read(const std::string& id, const std::vector<std::string>& files,
-                                               Millis now, const RecordingFilter& filter);
+  static Result<std::optional<JobFolder>> read(const std::string& id, Recordings files, Millis now,
+                                               const RecordingFilter& filter);
 
   Result<void> series(const SeriesSelector& selector, const SubjectVisitor& visit) const;
 };

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "os/files.h"
+#include "os/process.h"
 
 namespace fw {
 namespace {
@@ -68,6 +69,10 @@ Result<std::vector<DayShard>> list_days(const std::string& root) {
   days.reserve(by_date.size());
   for (auto& [date, folders] : by_date) days.push_back({date, std::move(folders)});
   return days;
+}
+
+std::string scratch_folder(const std::string& root) {
+  return fmt::format("{}/{}.tmp", root, make_job_id(random_bits()));
 }
 
 }  // namespace fw

@@ -29,4 +29,7 @@ struct DayShard {
 // Newest first. A store that does not exist yet has none.
 Result<std::vector<DayShard>> list_days(const std::string& root);
 
+// A new name for a folder that is on its way in or out. Readers do not look there.
+std::string scratch_folder(const std::string& root);
+
 }  // namespace fw

@@ -89,6 +89,7 @@ void fields(auto& visit, Is<Ending> auto& ending) {
   visit("time", ending.time);
   visit("exit_code", ending.exit_code);
   visit("signal", ending.signal);
+  visit("detached", ending.detached);
 }
 
 void fields(auto& visit, Is<Losses> auto& losses) { visit("losses", losses); }
@@ -111,6 +112,7 @@ void fields(auto& visit, Is<KeptJob> auto& kept) {
   visit("gpus", summary.gpus);
   visit("gpu_hours", summary.gpu_hours);
   visit("gpu_utilization", summary.gpu_utilization);
+  visit("columns", summary.columns);
 }
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "sources/schedulers/slurm.h"
+#include "sources/watched_job.h"
 
 namespace fw::nvml {
 namespace {
@@ -88,16 +90,15 @@ bool attribute_units(std::vector<Board>& boards, const std::string& override, co
     return false;
   }
   const std::string visible = environment.text("CUDA_VISIBLE_DEVICES");
-  const std::string allocated =
-      environment.text(environment.has("SLURM_STEP_GPUS") ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS");
+  const std::string allocated = slurm_gpu_list(environment);
   if (environment.has("CUDA_VISIBLE_DEVICES") && !ordinals_are_unknown(boards, visible, environment)) {
     mark_visible(boards, visible);
     const auto is_marked = [](const Board& board) {
       return std::any_of(board.units.begin(), board.units.end(),
                          [](const Unit& unit) { return !unit.attribution.empty(); });
     };
-    const bool means_none = is_one_of(visible, {"", "-1", "NoDevFiles", "none"});
-    if (!means_none && !boards.empty() && std::none_of(boards.begin(), boards.end(), is_marked)) {
+    if (!means_no_device(visible) && !boards.empty() &&
+        std::none_of(boards.begin(), boards.end(), is_marked)) {
       notes.push_back(fmt::format("CUDA_VISIBLE_DEVICES is {}, which names no GPU of this machine",
                                   quoted_excerpt(visible)));
     }

@@ -5,10 +5,6 @@
 namespace fw::nvml {
 namespace {
 
-std::optional<double> either(std::optional<double> first, std::optional<double> second) {
-  return first ? first : second;
-}
-
 std::optional<double> core_temperature(Calls& calls, Device board) {
   Temperature reading{versioned<Temperature>(1), kCoreSensor, 0};
   if (calls.ok(calls.api.temperature, board, &reading)) return reading.celsius;

@@ -1,15 +1,14 @@
 #include "sources/accelerators/nvidia/board_source.h"
 
 #include "formats/nvidia/xid.h"
-#include "os/files.h"
+
 #include "sources/accelerators/nvidia/board_readings.h"
+#include "sources/accelerators/nvidia/coverage.h"
 #include "sources/accelerators/nvidia/gpm.h"
-#include "sources/host/ancestry.h"
 
 namespace fw::nvml {
 namespace {
 
-constexpr Millis kHealthInterval = 10 * kSecond;
 constexpr int kFailedTicksBeforeEvent = 5;
 constexpr int kMostXidsPerTick = 64;
 
@@ -46,14 +45,12 @@ class BoardSource : public Source {
     take_xids(calls, out);
     add_activity(calls, out);
     readings_.add_power_and_clocks(calls, out);
-    if (out.occasion.ending ||
-        out.occasion.time - last_health_ >= kHealthInterval - out.occasion.interval / 2) {
-      last_health_ = out.occasion.time;
-      readings_.add_health(calls,
-                           out.occasion.interval ? std::max(out.occasion.interval, kHealthInterval) : 0, out);
+    if (const auto interval = health_.due(out.occasion)) {
+      readings_.add_health(calls, *interval, out);
       look_for_other_users(calls, out);
     }
     report_trouble(calls, out);
+    if (job_.dcgm_exporter) job_.nvml->note(out.tick);
   }
 
  private:
@@ -70,13 +67,12 @@ class BoardSource : public Source {
                : pids;
   }
 
-  bool is_ours(unsigned pid) const { return descends_from(static_cast<pid_t>(pid), job_.tree.pid); }
-
   void claim_units(Calls& calls, Readings& out) {
     for (Unit& unit : board_.units) {
       if (!unit.attribution.empty()) continue;
       const auto any_ours = [&](const std::vector<unsigned>& pids) {
-        return std::any_of(pids.begin(), pids.end(), [&](unsigned pid) { return is_ours(pid); });
+        return std::any_of(pids.begin(), pids.end(),
+                           [&](unsigned pid) { return job_.owns(static_cast<pid_t>(pid)); });
       };
       if (any_ours(compute_pids(calls, unit.handle)) ||
           any_ours(calls.pids(api_.graphics_processes, unit.handle)) ||
@@ -87,15 +83,11 @@ class BoardSource : public Source {
     }
   }
 
-  // Sibling ranks are not our descendants, so among ranks only another user's process is a stranger.
   void look_for_other_users(Calls& calls, Readings& out) {
     for (std::size_t i = 0; claims_by_process_ && i < units_.size(); ++i) {
       if (board_.units[i].attribution.empty() || units_[i].known_shared) continue;
-      for (const unsigned pid : compute_pids(calls, board_.units[i].handle)) {
-        if (is_ours(pid)) continue;
-        const auto process = file_status(fmt::format("/proc/{}", pid));
-        units_[i].known_shared |= process && !(job_.has_other_ranks && process->is_ours);
-      }
+      for (const unsigned pid : compute_pids(calls, board_.units[i].handle))
+        units_[i].known_shared |= job_.is_stranger(static_cast<pid_t>(pid));
       if (units_[i].known_shared)
         out.add_event(event_kind::kGpuShared, units_[i].labels, "Another job's process is on this GPU");
     }
@@ -160,7 +152,7 @@ class BoardSource : public Source {
   bool asked_for_xids_ = false, has_xid_baseline_ = false, lost_ = false;
   double xid_count_ = 0;
   int failed_ticks_ = 0;
-  Millis last_health_ = -kForever;
+  SlowReading health_;
 };
 
 }  // namespace
@@ -171,8 +163,10 @@ std::unique_ptr<Source> make_board_source(const Api& api, Board board, const Wat
 }
 
 Document describe_unit(const Board& board, const Unit& unit, const WatchedJob& job) {
-  Labels fields = {
-      {"name", unit.name}, {"attribution", unit.attribution}, {"pci_address", board.pci_address}};
+  Labels fields = {{"name", unit.name},
+                   {"vendor", "NVIDIA"},
+                   {"attribution", unit.attribution},
+                   {"pci_address", board.pci_address}};
   if (unit.gpu_instance) fields["mig_uuid"] = unit.uuid;
   return {document_kind::kGpu, labels_of(board, job, unit.gpu_instance), std::move(fields)};
 }

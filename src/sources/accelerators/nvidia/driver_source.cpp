@@ -5,6 +5,7 @@
 #include "sources/accelerators/nvidia/attribution.h"
 #include "sources/accelerators/nvidia/board_list.h"
 #include "sources/accelerators/nvidia/board_source.h"
+#include "sources/accelerators/nvidia/coverage.h"
 
 namespace fw::nvml {
 namespace {
@@ -59,7 +60,7 @@ class DriverSource : public Source {
 
   void sample(Readings& out) override {
     out.source_is_done = true;
-    if (job_.gpus == "none") return;
+
     const auto library = Library::open("libnvidia-ml.so.1");
     const std::optional<Api> api = library ? std::optional(Api{*library}) : std::nullopt;
     unsigned count = 0;
@@ -67,11 +68,10 @@ class DriverSource : public Source {
     if (status == kSuccess) status = api->device_count(&count);
     if (status == kSuccess) {
       discover(*api, count, out);
-    } else if (status == kDriverNotLoaded) {
-      if (!job_.gpus.empty())
-        out.add_event(event_kind::kGpuNotFound, job_.node_labels(),
-                      "--gpus was given, but this machine has no NVIDIA driver");
-    } else {
+      return;
+    }
+    job_.nvml->settle(status != kDriverNotLoaded, {});
+    if (status != kDriverNotLoaded) {
       out.add_event(
           event_kind::kDriverError, subject(),
           status == kVersionMismatch
@@ -84,6 +84,9 @@ class DriverSource : public Source {
   void discover(const Api& api, unsigned count, Readings& out) const {
     const std::vector<PendingBoard> pending = open_boards(api, count);
     std::vector<Board> boards = known_boards(pending);
+    std::set<std::string> uuids;
+    for (const Board& board : boards) uuids.insert(board.uuid);
+    job_.nvml->settle(true, std::move(uuids));
     Labels driver = {
         {"vendor", "NVIDIA"}, {"version", driver_version(api)}, {"gpus", std::to_string(boards.size())}};
     if (int cuda = 0; api.cuda_version(&cuda) == kSuccess)

@@ -1,4 +1,4 @@
-#include "formats/gpu_log/reader.h"
+#include "formats/gpu_log/table_reader.h"
 
 #include "core/text.h"
 #include "formats/text/cells.h"
@@ -43,19 +43,10 @@ std::string suggest_columns(const std::vector<std::string_view>& cells) {
 
 }  // namespace
 
-GpuLogReader::GpuLogReader(LogOptions options, ColumnChoices choices)
-    : options_(std::move(options)), choices_(std::move(choices)), lines_([this](const Line& line) {
-        return take_line({without_decoration(line.text, plain_line_), line.number, line.end});
-      }) {}
+TableReader::TableReader(LogOptions options, ColumnChoices choices)
+    : options_(std::move(options)), choices_(std::move(choices)) {}
 
-Result<void> GpuLogReader::feed(std::string_view bytes) { return at_current_line(lines_.feed(bytes)); }
-
-Result<void> GpuLogReader::at_current_line(Result<void> result) const {
-  if (result || result.error().message.starts_with("line ")) return result;
-  return fail("line {}: {}", lines_.line_number(), result.error().message);
-}
-
-Result<void> GpuLogReader::take_line(const Line& line) {
+Result<void> TableReader::take(const Line& line) {
   if (!parser_.has_layout()) return take_leading_line(line);
   if (is_blank(line.text)) return {};
   take_row(line);
@@ -64,15 +55,14 @@ Result<void> GpuLogReader::take_line(const Line& line) {
   return parser_.check_limits();
 }
 
-Result<void> GpuLogReader::take_leading_line(const Line& line) {
-  simulated_ |= line.text.starts_with('#') && contains(lower(line.text), "simulated");
+Result<void> TableReader::take_leading_line(const Line& line) {
   if (choices_.in_order.empty()) {
     const auto taken = take_header(line.text);
     if (!taken) return taken.error();
     if (*taken) return {};
   } else if (auto layout = has_number(line.text) ? layout_from_list(line.text, choices_) : std::nullopt) {
     parser_.use(std::move(*layout));
-    return take_line(line);
+    return take(line);
   }
   leading_lines_.emplace_back(line.text);
   last_leading_end_ = line.end;
@@ -82,7 +72,7 @@ Result<void> GpuLogReader::take_leading_line(const Line& line) {
              : read_without_header();
 }
 
-Result<bool> GpuLogReader::take_header(std::string_view text) {
+Result<bool> TableReader::take_header(std::string_view text) {
   if (text == header_ && !header_.empty()) return follows_header_ = true;
   auto layout = layout_from_header(text, choices_);
   if (!layout) return false;
@@ -115,7 +105,7 @@ Result<bool> GpuLogReader::take_header(std::string_view text) {
   return follows_header_ = true;
 }
 
-void GpuLogReader::take_row(const Line& line) {
+void TableReader::take_row(const Line& line) {
   if (line.end == Line::End::kCut || (line.end == Line::End::kFileEnd && !parser_.looks_whole(line.text))) {
     ++parser_.table().losses[loss::kUnfinishedLine];
     return;
@@ -136,7 +126,7 @@ void GpuLogReader::take_row(const Line& line) {
   if (first_damage_.empty()) first_damage_ = fmt::format("line {}: {}", line.number, added.error().message);
 }
 
-Result<void> GpuLogReader::read_without_header() {
+Result<void> TableReader::read_without_header() {
   auto layout = choices_.in_order.empty() ? layout_from_dmon_rows(leading_lines_) : std::nullopt;
   if (!layout) return explain_missing_header();
   parser_.use(std::move(*layout));
@@ -145,25 +135,16 @@ Result<void> GpuLogReader::read_without_header() {
     ++number;
     if (parser_.table().rows.empty() && !has_number(text)) continue;  // A title.
     const Line::End end = &text == &leading_lines_.back() ? last_leading_end_ : Line::End::kNewline;
-    if (auto taken = take_line({text, number, end}); !taken) return taken;
+    if (auto taken = take({text, number, end}); !taken) return taken;
   }
   return {};
 }
 
-Error GpuLogReader::explain_missing_header() const {
+Error TableReader::explain_missing_header() const {
   const auto is_row = [](const std::string& line) { return !line.starts_with('#') && has_number(line); };
   const auto row = std::find_if(leading_lines_.begin(), leading_lines_.end(), is_row);
   const auto text = std::find_if_not(leading_lines_.begin(), leading_lines_.end(), is_blank);
   if (text == leading_lines_.end()) return fail("line 1: the file is empty");
-  const auto box = std::find_if(leading_lines_.begin(), leading_lines_.end(),
-                                [](const std::string& line) { return line.starts_with("| NVIDIA-SMI"); });
-  if (box != leading_lines_.end() && choices_.in_order.empty()) {
-    return fail(
-        "line {}: this is nvidia-smi's boxed table, which is not read. Log with: nvidia-smi "
-        "--query-gpu=timestamp,index,name,utilization.gpu,utilization.memory,memory.used,power.draw,power."
-        "limit --format=csv -l 1",
-        box - leading_lines_.begin() + 1);
-  }
   if (row == leading_lines_.end()) {
     return fail("line {}: {} is no header of a GPU log, and no row of numbers follows",
                 text - leading_lines_.begin() + 1, quoted_excerpt(*text));
@@ -186,15 +167,14 @@ Error GpuLogReader::explain_missing_header() const {
       number, quoted_excerpt(*row), suggest_columns(cells));
 }
 
-Result<GpuLog> GpuLogReader::finish() {
-  if (auto finished = at_current_line(lines_.finish()); !finished) return finished.error();
+Result<GpuLog> TableReader::finish(std::int64_t last_line) {
   if (!parser_.has_layout()) {
     if (auto read = read_without_header(); !read) return read.error();
   }
   RowTable& table = parser_.table();
   if (table.rows.empty()) {
     if (!first_damage_.empty()) return fail("{}", first_damage_);
-    return fail("line {}: the log has a header but no whole row", lines_.line_number() - 1);
+    return fail("line {}: the log has a header but no whole row", last_line);
   }
   for (const auto& [title, meaning] : choices_.renames) {
     std::vector<std::string> titles;
@@ -206,14 +186,11 @@ Result<GpuLog> GpuLogReader::finish() {
   }
   std::vector<std::string> notes;
   if (!parser_.layout().assumption.empty()) notes.push_back(parser_.layout().assumption);
-  if (lines_.gzip_was_cut()) notes.emplace_back("The gzip file is cut short. What it still holds was read.");
   if (damaged_ > 0) {
     table.losses[loss::kDamagedLine] += damaged_;
     notes.push_back(fmt::format("The first damage is at {}.", first_damage_));
   }
-  auto log = interpret_rows(std::move(table), options_, std::move(notes));
-  if (log) log->simulated = simulated_;
-  return log;
+  return interpret_rows(std::move(table), options_, std::move(notes));
 }
 
 }  // namespace fw

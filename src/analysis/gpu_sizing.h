@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/sizing.h"
+
+namespace fw {
+
+Size size_gpus(const JobAssessment& job);
+// For a job that lightly used one GPU.
+std::optional<SmallerGpu> find_smaller_gpu(const JobAssessment& job, const Thresholds& limits);
+
+}  // namespace fw

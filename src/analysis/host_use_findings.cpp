@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/finding_rules.h"
+#include "analysis/host_limit.h"
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+// One finding for all workers that `describe` has words for. It says the first one's.
+template <class Describe>
+Found about_workers(const JobAssessment& job, Finding finding, Describe describe) {
+  for (const WorkerAssessment& worker : job.workers) {
+    const std::string message = describe(worker);
+    if (message.empty()) continue;
+    if (finding.at_fault.empty()) finding.message = message;
+    finding.at_fault.push_back(worker.labels);
+  }
+  if (finding.at_fault.empty()) return {};
+  if (job.workers.size() > 1)
+    finding.message.insert(
+        finding.message.size() - 1,
+        fmt::format(
+            " (on {}{})", label_value(finding.at_fault[0], label::kWorker),
+            finding.at_fault.size() > 1 ? fmt::format(", and {} more", finding.at_fault.size() - 1) : ""));
+  return finding;
+}
+
+std::vector<Labels> all_workers(const JobAssessment& job) {
+  std::vector<Labels> workers;
+  for (const WorkerAssessment* worker : job.latest_workers()) workers.push_back(worker->labels);
+  return workers;
+}
+
+Found memory_nearly_full(const Evidence& facts) {
+  if (facts.job.was_oom_killed()) return {};
+  return about_workers(
+      facts.job,
+      {"memory_nearly_full", Severity::kWarning, "", "Ask for more, or the kernel may kill the job."},
+      [&](const WorkerAssessment& worker) {
+        // Page cache fills any limit, and is given back, so the kernel's peak is no guide here.
+        const auto used = worker.metrics.max("memory_usage"), capacity = worker.memory_capacity();
+        if (!used || !capacity || *used < facts.limits.memory_full * *capacity) return std::string();
+        return fmt::format("Memory reached {} of the {} reserved.", byte_size(*used), byte_size(*capacity));
+      });
+}
+
+Found memory_growing(const Evidence& facts) {
+  constexpr double kNoticeable = 0.05;
+  const double seconds = to_seconds(facts.job.lived.length());
+  // The limit matters if the job would meet it within its time limit, or a run twice as long.
+  const double horizon = std::max(
+      seconds,
+      facts.job.job.has_ended()
+          ? 0
+          : parse_number(label_value(facts.job.allocation, "time_limit_seconds")).value_or(0) - seconds);
+  return about_workers(
+      facts.job,
+      {"memory_growing", Severity::kWarning, "",
+       "Look for something that is kept on every step, such as a list of losses or a cache."},
+      [&](const WorkerAssessment& worker) {
+        const auto last = worker.metrics.get("memory_usage", &Statistics::last);
+        const auto available = worker.metrics.get("memory_available", &Statistics::last);
+        const auto ceiling =
+            worker.memory_capacity() || !last || !available ? worker.memory_capacity() : *last + *available;
+        if (!worker.memory_growth || !ceiling || *worker.memory_growth * seconds < kNoticeable * *ceiling)
+          return std::string();
+        const double left = std::max(0.0, *ceiling - *last) / *worker.memory_growth;
+        if (left > horizon) return std::string();
+        return fmt::format(
+            "Memory grew steadily, by {} a minute, to {}. At that rate it would reach the limit of {} in "
+            "about {} more (an estimate).",
+            byte_size(*worker.memory_growth * 60), byte_size(*last), byte_size(*ceiling),
+            format_value(std::max(left, 1.0), Unit::kSeconds));
+      });
+}
+
+Found cpu_throttled(const Evidence& facts) {
+  return about_workers(facts.job,
+                       {"cpu_throttled", Severity::kWarning, "",
+                        "Raise the limit, or run no more threads and workers than it allows."},
+                       [&](const WorkerAssessment& worker) {
+                         return worker.load.cores && worker.load.throttled >= facts.limits.cpu_throttled
+                                    ? describe_host_limit(HostLimit::kCpuQuota, worker.load)
+                                    : "";
+                       });
+}
+
+Found io_wait(const Evidence& facts) {
+  if (facts.job.is_too_short()) return {};
+  return about_workers(
+      facts.job, {"io_wait", Severity::kWarning, "", "Work from a local disk, and read fewer, larger files."},
+      [&](const WorkerAssessment& worker) {
+        return worker.load.cores && worker.load.io_pressure >= facts.limits.io_pressure
+                   ? describe_host_limit(HostLimit::kIo, worker.load)
+                   : "";
+      });
+}
+
+Found unused_nodes(const Evidence& facts) {
+  if (!facts.sizing.nodes.changes()) return {};
+  const std::vector<Labels> unused = facts.job.unused_workers();
+  std::vector<std::string> names;
+  names.reserve(unused.size());
+  for (const Labels& worker : unused) names.push_back(label_value(worker, label::kNode));
+  return Finding{
+      "unused_nodes", Severity::kWarning,
+      fmt::format("{} of {:.0f} nodes did nothing: {}.", unused.size(), *facts.sizing.nodes.reserved,
+                  list_in_words(names)),
+      "A program uses several nodes only if it is written to, and started on each. Otherwise ask for fewer.",
+      unused};
+}
+
+Found too_many_cores(const Evidence& facts) {
+  constexpr double kLeastSpare = 2;  // Slurm rounds one core up to its two threads.
+  const Size& cores = facts.sizing.cores;
+  if (!cores.is_wasteful(facts.limits.waste_factor, kLeastSpare)) return {};
+  const std::string reserved = format_value(*cores.reserved, Unit::kCores);
+  if (facts.job.gpus.empty() && cores.advised == 1.0 && cores.used >= 0.5) {
+    return Finding{"serial_program", Severity::kWarning,
+                   fmt::format("The program ran on one core at a time, with {} reserved.", reserved),
+                   "Ask for one core, or turn on its threads or worker processes.", all_workers(facts.job)};
+  }
+  return Finding{"too_many_cores", Severity::kWarning,
+                 fmt::format("The job used {} of the {} reserved.", short_number(*cores.used), reserved),
+                 fmt::format("Ask for {}.", format_value(*cores.advised, Unit::kCores)),
+                 all_workers(facts.job)};
+}
+
+Found too_much_memory(const Evidence& facts) {
+  const Size& memory = facts.sizing.memory;
+  if (!memory.is_wasteful(facts.limits.waste_factor, 512 * kMiB)) return {};
+  return Finding{"too_much_memory", Severity::kWarning,
+                 fmt::format("Memory peaked at {} of the {} reserved.", byte_size(*memory.used),
+                             byte_size(*memory.reserved)),
+                 fmt::format("Ask for {}: the job may start sooner, and leaves room for others.",
+                             byte_size(*memory.advised)),
+                 all_workers(facts.job)};
+}
+
+Found time_limit_too_long(const Evidence& facts) {
+  const Size& time = facts.sizing.seconds;
+  if (!time.is_wasteful(facts.limits.waste_factor, to_seconds(30 * kMinute))) return {};
+  return Finding{"time_limit_too_long", Severity::kInfo,
+                 fmt::format("The job took {} of its limit of {}.", format_value(*time.used, Unit::kSeconds),
+                             format_value(*time.reserved, Unit::kSeconds)),
+                 fmt::format("If the script ends here, {} would do, and fits into gaps in the queue.",
+                             format_value(*time.advised, Unit::kSeconds))};
+}
+
+Found fabric_unused(const Evidence& facts) {
+  const JobAssessment& job = facts.job;
+  Finding finding{"fabric_unused", Severity::kInfo, "",
+                  "If the ranks exchange data, find out why not over RDMA: NCCL_DEBUG=INFO says NET/Socket "
+                  "in place of NET/IB."};
+  double ethernet = 0;
+  for (const NodeReport& node : job.nodes) {
+    std::optional<double> rdma;
+    for (const auto& [name, port] : node.ports)
+      rdma = std::max({rdma, port.metrics.mean("rdma_rx"), port.metrics.mean("rdma_tx")});
+    if (rdma >= facts.limits.fabric_rate) return {};
+    if (rdma) finding.at_fault.push_back({{label::kNode, node.node}});
+    ethernet = std::max(ethernet, node.metrics.mean("network_tx").value_or(0));
+  }
+  const std::size_t working = job.latest_workers().size() - job.unused_workers().size();
+  if (finding.at_fault.size() < 2 || working < 2 || job.is_too_short()) return {};
+  const bool talks = ethernet >= facts.limits.fabric_rate;
+  if (talks) finding.severity = Severity::kWarning;
+  finding.message =
+      fmt::format("The job ran on {} nodes, but their RDMA ports stayed silent{}.", working,
+                  talks ? fmt::format(" while the ordinary network carried {}", byte_rate(ethernet)) : "");
+  return finding;
+}
+
+constexpr FindingRule kRules[] = {memory_nearly_full, memory_growing, cpu_throttled,  io_wait,
+                                  unused_nodes,       fabric_unused,  too_many_cores, too_much_memory,
+                                  time_limit_too_long};
+
+}  // namespace
+
+std::span<const FindingRule> host_use_rules() { return kRules; }
+
+}  // namespace fw

@@ -1,0 +1,128 @@
+#include "analysis/sizing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/gpu_sizing.h"
+#include "analysis/host_sizing.h"
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+std::optional<double> allocation_figure(const JobAssessment& job, const char* field) {
+  return parse_number(label_value(job.allocation, field));
+}
+
+std::string why_withheld(const JobAssessment& job, const Thresholds& limits) {
+  const Millis length = job.lived.length();
+  if (job.unseen_work) return "The work ran where flopwatch could not see it.";
+  if (job.lived.start > job.job.latest_launch || job.lived.end < job.job.ending.time)
+    return "This covers only part of the run.";
+  if (job.was_oom_killed()) return "";
+  if (job.is_too_short()) return "The run was too short to judge.";
+  const bool is_whole = job.job.from_log || (job.job.state == JobState::kSucceeded && !job.was_attached);
+  if (!is_whole && to_seconds(length) < limits.sizing_seconds)
+    return fmt::format(
+        "The run was too short to judge: {} of a job that was not seen to succeed may be only its start-up.",
+        format_duration(length));
+  return "";
+}
+
+// The node that needs most decides, since Slurm gives each the same.
+void take_neediest(Size& size, Size other) {
+  const Size most{std::max(size.reserved, other.reserved), std::max(size.used, other.used)};
+  const bool was_limit = size.was_limit || other.was_limit;
+  if (std::pair(other.advised, other.was_limit) > std::pair(size.advised, size.was_limit))
+    size = std::move(other);
+  size = {most.reserved, most.used, size.advised, size.reason, was_limit};
+}
+
+Size size_nodes(const JobAssessment& job, std::vector<std::string>& caveats) {
+  const auto seen = static_cast<double>(job.latest_workers().size());
+  const double reserved = std::max(seen, allocation_figure(job, "nodes").value_or(0));
+  if (reserved > seen && seen > 0) {
+    caveats.push_back(
+        fmt::format("Only {:.0f} of the job's {:.0f} nodes were recorded. srun flopwatch run -- PROGRAM "
+                    "records them all.",
+                    seen, reserved));
+    return {reserved, std::nullopt, reserved, "Not all were recorded."};
+  }
+  if (reserved < 2) return {};
+  const double used = seen - static_cast<double>(job.unused_workers().size());
+  return {reserved, used, used, used < reserved ? "The others did nothing." : "Each of them worked."};
+}
+
+double round_time(double seconds) {
+  const double step = seconds > 6 * 3600 ? 3600 : seconds > 3600 ? 900 : 300;
+  return std::ceil(seconds / step) * step;
+}
+
+Size size_time(const JobAssessment& job, const Thresholds& limits) {
+  constexpr double kLeastSpare = 120;
+  const bool has_no_end = job.job.kind == job_kind::kServing || job.job.kind == job_kind::kInteractive;
+  if (job.job.from_log || has_no_end || label_value(job.allocation, "time_limit_seconds") == "unlimited")
+    return {};
+  const double start = std::min(allocation_figure(job, "start").value_or(to_seconds(job.job.start)),
+                                to_seconds(job.job.latest_launch));
+  const double took = to_seconds(job.job.ending.time) - start;
+  Size size{allocation_figure(job, "time_limit_seconds"), took};
+  const bool was_requeued = std::any_of(job.events.begin(), job.events.end(), [](const Event& event) {
+    return event.kind == event_kind::kRestart;
+  });
+  const bool has_stopped = job.job.state != JobState::kRunning && job.job.state != JobState::kDetached;
+  if (job.job.state != JobState::kSucceeded && has_stopped && size.reserved &&
+      took >= *size.reserved * 0.95 - 30) {
+    return {size.reserved, took, round_time(2 * *size.reserved),
+            "The job ended at its time limit, so its need is unknown. Try twice as long.", true};
+  }
+  if (job.job.state != JobState::kSucceeded || was_requeued)
+    return {size.reserved, took, size.reserved,
+            "The job was not seen from start to finish, so its length is unknown."};
+  // A limit that was nearly reached is raised, and one that left some room is not.
+  size.advised = round_time(std::max(took * limits.sizing_headroom, took + kLeastSpare));
+  size.was_limit = size.reserved && took >= *size.reserved * 0.9;
+  if (size.reserved && !size.was_limit) size.advised = std::min(size.advised, size.reserved);
+  size.reason = fmt::format("It took {}. Add the time of whatever the script runs afterwards.",
+                            format_value(took, Unit::kSeconds));
+  return size;
+}
+
+void add_caveats(const JobAssessment& job, Sizing& sizing) {
+  if (job.job.from_log) {
+    sizing.caveats.emplace_back(
+        "A log says nothing of what was reserved, and may include GPUs that the job never had.");
+  } else if (job.job.state != JobState::kSucceeded || job.was_attached) {
+    sizing.caveats.emplace_back("The job was not seen from start to finish. The rest of it may need more.");
+  }
+}
+
+}  // namespace
+
+Sizing size_job(const JobAssessment& job, const Thresholds& limits) {
+  Sizing sizing{why_withheld(job, limits)};
+  if (!sizing.withheld.empty()) return sizing;
+  sizing.tasks_per_node = std::max(1.0, allocation_figure(job, "tasks_per_node").value_or(1));
+  for (const WorkerAssessment& worker : job.workers) {
+    // A log's worker is one process of the job.
+    if (job.job.from_log) break;
+    take_neediest(sizing.cores, size_cores(job, worker, sizing.tasks_per_node, limits));
+    take_neediest(sizing.memory, size_memory(job, worker, limits));
+  }
+  sizing.nodes = size_nodes(job, sizing.caveats);
+  sizing.gpus = size_gpus(job);
+  sizing.seconds = size_time(job, limits);
+  sizing.smaller_gpu = find_smaller_gpu(job, limits);
+  if (job.was_oom_killed()) {
+    // It died before it could show what else it needs.
+    for (Size* size : {&sizing.nodes, &sizing.cores, &sizing.gpus}) {
+      if (size->advised < size->reserved || !size->reserved)
+        *size = {size->reserved, size->used, size->reserved, "The job was killed before it showed its need."};
+    }
+    sizing.smaller_gpu.reset();
+  }
+  add_caveats(job, sizing);
+  return sizing;
+}
+
+}  // namespace fw

@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "cli/recording_options.h"
+#include "core/text.h"
+#include "record/diagnosis.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/upkeep_text.h"
+
+namespace fw {
+namespace {
+
+std::vector<Check> check_settings(const Context& context) {
+  const std::vector<std::string>& files = context.settings.files;
+  std::vector<Check> checks;
+  checks.reserve(context.settings_problems.size() + 1);
+  for (const std::string& problem : context.settings_problems)
+    checks.push_back({"settings", "Settings", Check::Status::kFault, problem,
+                      "Correct it. Until then, run ignores it and other commands stop."});
+  if (checks.empty())
+    checks.push_back({"settings", "Settings", Check::Status::kOk,
+                      files.empty() ? "There is no settings file, so the defaults hold."
+                                    : fmt::format("Read from {}.", join(files, " and "))});
+  return checks;
+}
+
+Result<void> doctor(Context& context) {
+  auto options = parse_source_options(context);
+  if (!options) return options.error();
+  std::vector<Check> checks = check_settings(context);
+  checks.push_back(check_store(context.settings.store));
+  for (Check& check : diagnose_machine(std::move(*options))) checks.push_back(std::move(check));
+  const auto printed = print(context.format == Format::kJson  ? checks_json(checks)
+                             : context.format == Format::kCsv ? checks_csv(checks)
+                                                              : checks_text(checks, context.terminal()));
+  const auto faults = std::count_if(checks.begin(), checks.end(),
+                                    [](const Check& check) { return check.status == Check::Status::kFault; });
+  return !printed || faults == 0 ? printed
+                                 : Error{.message = "found " + counted(faults, "fault"), .is_fault = true};
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {"doctor",
+          "Say what can be measured on this machine, what cannot, and the fix",
+          {},
+          source_options(),
+          "  flopwatch doctor\n  srun --gres=gpu:1 flopwatch doctor",
+          doctor,
+          BadSettings::kHandled};
+}
+
+}  // namespace fw

@@ -1,0 +1,107 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/job_options.h"
+#include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "query/metric_selection.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/openmetrics.h"
+#include "store/folder/transfer.h"
+
+namespace fw {
+namespace {
+
+Result<std::string> choose_format(const Context& context) {
+  constexpr std::pair<std::string_view, const char*> kByEnding[] = {
+      {".csv", "csv"},        {".jsonl", "jsonl"},      {".ndjson", "jsonl"},
+      {".om", "openmetrics"}, {".prom", "openmetrics"}, {".fwb", "bundle"}};
+  const Arguments& arguments = context.arguments;
+  if (arguments.has("--format")) {
+    const std::string name = lower(arguments.text("--format"));
+    if (is_one_of(name, {"csv", "jsonl", "openmetrics", "bundle"})) return name;
+    return misuse("--format is csv, jsonl, openmetrics or bundle, not {}", quoted_excerpt(name));
+  }
+  if (context.format != Format::kTable || !arguments.has("--file"))
+    return std::string(context.format == Format::kJson ? "jsonl" : "csv");
+  for (const auto& [ending, name] : kByEnding) {
+    if (lower(arguments.text("--file")).ends_with(ending)) return std::string(name);
+  }
+  return misuse("the name {} does not end in .csv, .jsonl, .om or .fwb. Say what to write with --format",
+                quoted_excerpt(arguments.text("--file")));
+}
+
+Result<void> write_samples(const JobInRange& opened, const std::string& format,
+                           const std::vector<const Metric*>& metrics, const WriteBytes& write) {
+  const Job& job = opened.job;
+  const auto visit = [&](SampleOrder order, auto lines) {
+    return visit_samples(*opened.store, job, opened.range, metrics, order,
+                         [&](const SampleRun& run) { return write(lines(run)); });
+  };
+  if (format == "jsonl")
+    return visit(SampleOrder::kBySubject, [&](const SampleRun& run) { return samples_json_lines(job, run); });
+  if (format == "csv") {
+    const auto begun = write(kSamplesCsvHeader);
+    return begun ? visit(SampleOrder::kBySubject, [&](const SampleRun& run) { return samples_csv(job, run); })
+                 : begun;
+  }
+  OpenMetricsWriter writer(job);
+  const auto written = visit(SampleOrder::kByMetric, [&](const SampleRun& run) { return writer.lines(run); });
+  return written ? write(OpenMetricsWriter::kEnd) : written;
+}
+
+Result<void> check_request(const Arguments& arguments, const std::string& format) {
+  const std::string path = arguments.text("--file");
+  if (arguments.has("--file") && path.empty()) return misuse("--file needs a name");
+  if (std::any_of(arguments.operands.begin(), arguments.operands.end(),
+                  [&](const std::string& input) { return is_same_file(input, path); }))
+    return misuse("{} is the file being read. Give --file another name", printable(path));
+  if (format != "bundle") return {};
+  for (const char* option : {"--metric", "--group", "--window", "--start", "--end"}) {
+    if (arguments.has(option)) return misuse("a bundle holds the whole job, so {} does not apply", option);
+  }
+  if (path.empty() && ::isatty(STDOUT_FILENO))
+    return misuse("a bundle is not text. Name a file: --file job.fwb");
+  return {};
+}
+
+Result<void> export_job(Context& context) {
+  const Arguments& arguments = context.arguments;
+  const auto format = choose_format(context);
+  if (!format) return format.error();
+  if (auto checked = check_request(arguments, *format); !checked) return checked;
+  const auto metrics = select_metrics(arguments.list("--metric"), arguments.list("--group"));
+  if (!metrics) return metrics.error();
+  const auto opened = open_job_in_range(context, arguments.operands);
+  if (!opened) return opened.error();
+
+  const auto produce = [&](const WriteBytes& write) {
+    return *format == "bundle" ? export_bundle(*opened->store, opened->job, user_name(context.environment),
+                                               context.now, write)
+                               : write_samples(*opened, *format, *metrics, write);
+  };
+  return is_one_of(arguments.text("--file"), {"", "-"}) ? produce(print)
+                                                        : write_whole_file(arguments.text("--file"), produce);
+}
+
+}  // namespace
+
+Command export_command() {
+  return {"export",
+          "Write a job's samples as CSV, JSON Lines or OpenMetrics, or the whole job as one file",
+          job_operands(),
+          std::vector<Option>{{"--format", "FORMAT",
+                               "csv, jsonl, openmetrics or bundle (default: by the file's name, else csv)"},
+                              {"-f,--out,--file", "PATH", "Write here, and not to standard output"},
+                              {"-m,--metric", "KEY", "Only these metrics"},
+                              {"-g,--group", "GROUP", "Only the metrics of a group"}} +
+              range_options() + log_options(),
+          "  flopwatch export --file samples.csv\n  flopwatch export train.py --file train.fwb    then, "
+          "anywhere:  flopwatch report train.fwb",
+          export_job};
+}
+
+}  // namespace fw

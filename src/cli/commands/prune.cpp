@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "cli/context.h"
+#include "core/text.h"
+#include "query/find_job.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/upkeep_text.h"
+#include "store/folder/folder_store.h"
+
+namespace fw {
+namespace {
+
+// The settings' limits hold only when none is given here.
+Result<PruneLimits> parse_limits(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  PruneLimits limits;
+  if (arguments.has("--older-than")) {
+    const auto age = parse_prune_age(arguments.text("--older-than"));
+    if (!age) return misuse("--older-than: {}", age.error().message);
+    limits.older_than = *age;
+  }
+  if (arguments.has("--max-size")) {
+    const auto size = parse_store_size(arguments.text("--max-size"));
+    if (!size) return misuse("--max-size: {}", size.error().message);
+    limits.max_size = *size;
+  }
+  const bool has_limits = limits.older_than || limits.max_size;
+  if (has_limits && !arguments.operands.empty())
+    return misuse("give either jobs, or --older-than and --max-size");
+  if (has_limits || !arguments.operands.empty()) return limits;
+  if (context.settings.prune.older_than || context.settings.prune.max_size) return context.settings.prune;
+  return misuse(
+      "say what to delete: jobs, --older-than 90d or --max-size 10G. --dry-run shows what would go");
+}
+
+// All are found before any is deleted.
+Result<void> add_named(FolderStore& store, const std::vector<std::string>& references, PrunePlan& plan) {
+  for (const std::string& reference : references) {
+    const auto job = find_job(store, reference);
+    if (!job) return job.error();
+    if (!*job) return no_such_job(store, reference);
+    if ((*job)->state == JobState::kRunning)
+      return fail("job {} is running, so nothing was deleted", printable((*job)->id));
+    const auto is_same = [&](const PrunePlan::Removal& other) {
+      return other.job.id == (*job)->id && other.job.user == (*job)->user;
+    };
+    if (std::any_of(plan.removals.begin(), plan.removals.end(), is_same)) continue;
+    plan.removals.push_back({{**job, store.size_of(**job)}, "named"});
+    --plan.kept_jobs;
+    plan.kept_bytes -= plan.removals.back().bytes;
+  }
+  return {};
+}
+
+// Those that cannot be removed leave the plan. Returns how many.
+std::int64_t carry_out(FolderStore& store, PrunePlan& plan) {
+  return static_cast<std::int64_t>(std::erase_if(plan.removals, [&](const PrunePlan::Removal& removal) {
+    const auto removed = store.remove(removal.job);
+    if (removed) return false;
+    complain(removed.error().message);
+    ++plan.kept_jobs;
+    plan.kept_bytes += removal.bytes;
+    return true;
+  }));
+}
+
+Result<void> prune(Context& context) {
+  const auto limits = parse_limits(context);
+  if (!limits) return limits.error();
+  const auto folder = context.store_folder();
+  if (!folder) return folder.error();
+  FolderStore store(*folder, context.now);
+  const auto page = store.jobs({}, {.limit = kAllJobs});
+  if (!page) return page.error();
+  for (const std::string& problem : page->problems) complain("warning: left alone: " + problem);
+  std::vector<SizedJob> jobs;
+  jobs.reserve(page->jobs.size());
+  for (const Job& job : page->jobs) jobs.push_back({job, store.size_of(job)});
+
+  PrunePlan plan = plan_pruning(std::move(jobs), *limits, context.now);
+  if (auto added = add_named(store, context.arguments.operands, plan); !added) return added;
+  plan.is_dry_run = context.arguments.has("--dry-run");
+  const std::int64_t failures = plan.is_dry_run ? 0 : carry_out(store, plan);
+  const auto printed = print(context.format == Format::kJson  ? prune_json(plan)
+                             : context.format == Format::kCsv ? prune_csv(plan)
+                                                              : prune_text(plan, context.terminal()));
+  return failures == 0 ? printed : fail("{} could not be deleted", counted(failures, "job"));
+}
+
+}  // namespace
+
+Command prune_command() {
+  return {"prune",
+          "Delete jobs from the store, by name, age or size",
+          {"JOB", "Delete these. A name means only its newest job", 0, kAnyNumber},
+          {{"--older-than", "DURATION", "Delete jobs that ended longer ago than this, such as 90d"},
+           {"--max-size", "SIZE", "Delete the oldest jobs until the rest fit this, such as 10G"},
+           {"-n,--dry-run", "", "Only show what would be deleted"}},
+          "  flopwatch prune --older-than 90d --dry-run\n  flopwatch prune k3f9x2",
+          prune};
+}
+
+}  // namespace fw

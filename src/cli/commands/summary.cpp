@@ -1,0 +1,42 @@
+#include "cli/job_options.h"
+#include "core/text.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/summary_text.h"
+
+namespace fw {
+namespace {
+
+Result<void> summarise(Context& context) {
+  const std::string platform = lower(context.arguments.text("--for"));
+  if (context.arguments.has("--for") && !is_one_of(platform, {"slurm", "kubernetes", "k8s"}))
+    return misuse("--for is slurm or kubernetes, not {}", quoted_excerpt(platform));
+  const auto opened = open_job_in_range(context, context.arguments.operands);
+  if (!opened) return opened.error();
+  const auto summary = build_summary(*opened->store, opened->job, opened->range, context.settings.rules);
+  if (!summary) return summary.error();
+  if (context.format == Format::kJson) return print(summary_json(*summary));
+  if (context.format == Format::kCsv) return print(summary_csv(*summary));
+  return print(summary_text(*summary,
+                            platform.empty()      ? platform_of(summary->report)
+                            : platform == "slurm" ? Platform::kSlurm
+                                                  : Platform::kKubernetes,
+                            context.terminal(), context.arguments.has("--all")));
+}
+
+}  // namespace
+
+Command summary_command() {
+  return {
+      "summary",
+      "Show use against what was reserved, and what to request next time",
+      job_operands(),
+      std::vector<Option>{{"--for", "SCHEDULER",
+                           "slurm or kubernetes: the form of the lines to paste (default: the job's own)"},
+                          {"--all", "", "Show every worker, however many"}} +
+          range_options() + log_options(),
+      "  flopwatch summary\n  flopwatch summary 4815162 --for kubernetes",
+      summarise};
+}
+
+}  // namespace fw

@@ -1,0 +1,140 @@
+#include <unistd.h>
+
+#include <functional>
+
+#include "cli/job_options.h"
+#include "cli/recording_options.h"
+#include "cli/screen.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "record/machine_watch.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/live_text.h"
+#include "store/folder/folder_store.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kUsualWindow = 5 * kMinute, kUsualRefresh = kSecond, kShortestRefresh = 100;
+
+struct Pace {
+  Millis window, refresh;
+};
+
+using NextView = std::function<Result<LiveView>()>;
+
+bool prints_once(const Context& context) {
+  return context.arguments.has("--once") || context.format != Format::kTable || !::isatty(STDOUT_FILENO) ||
+         context.environment.text("TERM") == "dumb";
+}
+
+Result<void> print_view(const Context& context, const Result<LiveView>& view, bool is_machine) {
+  if (!view) return view.error();
+  if (context.format == Format::kTable) return print(live_text(*view, is_machine, context.terminal()));
+  return print(context.format == Format::kJson ? report_json(view->report) : report_csv(view->report));
+}
+
+// Until the user leaves or the job ends. Gives the last view.
+Result<LiveView> follow(const Context& context, Screen& screen, const NextView& next, Millis refresh,
+                        bool is_machine) {
+  while (true) {
+    const Millis started = time_since_boot();
+    auto view = next();
+    if (!view || view->report.job.state != JobState::kRunning) return view;
+    // Reading a large job from a shared filesystem must not become a load of its own.
+    const Millis due = started + std::max(refresh, 5 * (time_since_boot() - started));
+    do {
+      if (auto shown = screen.show(live_text(*view, is_machine, context.terminal())); !shown)
+        return shown.error();
+      if (!screen.wait(due - time_since_boot())) return view;
+    } while (time_since_boot() < due);
+  }
+}
+
+Result<LiveView> watch_machine(const Context& context, RunOptions options, Pace pace) {
+  // First, since the sources' threads must inherit its blocked signals.
+  std::optional<Screen> screen;
+  if (!prints_once(context)) screen.emplace();
+  options.schedule = Schedule(pace.refresh);
+  MachineWatch watch(std::move(options), MachineWatch::Scope::kMachine, pace.window + kMinute);
+  const auto view = [&] {
+    return build_live_view(watch.store(), watch.store().job(), pace.window, wall_time(),
+                           context.settings.rules);
+  };
+  if (!screen) {
+    watch.warm_up();
+    return view();
+  }
+  sleep_for(kShortestRefresh);
+  return follow(
+      context, *screen,
+      [&] {
+        watch.sample();
+        return view();
+      },
+      pace.refresh, true);
+}
+
+Result<LiveView> watch_job(const Context& context, std::vector<std::string> references, Pace pace) {
+  const auto next = [&]() -> Result<LiveView> {
+    Context now = context;
+    now.now = wall_time();
+    const auto opened = open_job_in_range(now, references);
+    if (!opened) return opened.error();
+    // "last" and a name must keep their meaning when another job starts.
+    if (dynamic_cast<FolderStore*>(opened->store.get()) && !path_exists(references[0]))
+      references = {opened->job.id};
+    return build_live_view(*opened->store, opened->job, pace.window, now.now, context.settings.rules);
+  };
+  auto first = next();
+  if (!first || first->report.job.state != JobState::kRunning || prints_once(context)) return first;
+  Screen screen;
+  return follow(context, screen, next, pace.refresh, false);
+}
+
+std::vector<std::string> newest_running_job(const Context& context) {
+  FolderStore store(context.settings.store, context.now);
+  const JobPage page =
+      store.jobs({.user = user_name(context.environment), .states = {JobState::kRunning}}, {.limit = 1})
+          .value_or({});
+  return page.jobs.empty() ? std::vector<std::string>() : std::vector{page.jobs[0].id};
+}
+
+Result<void> top(Context& context) {
+  const Arguments& arguments = context.arguments;
+  const auto window = duration_option(context, "--window"), refresh = duration_option(context, "--refresh");
+  if (!window || !refresh) return (window ? refresh : window).error();
+  const Pace pace{window->value_or(kUsualWindow), refresh->value_or(kUsualRefresh)};
+  if (pace.refresh < kShortestRefresh)
+    return misuse("--refresh: the shortest is {}", format_duration(kShortestRefresh));
+  const bool wants_machine = arguments.has("--machine") || arguments.has("--dcgm-exporter");
+  if (wants_machine && !arguments.operands.empty())
+    return misuse("--machine and --dcgm-exporter are for this machine, and not for a job");
+
+  const std::vector<std::string> references =
+      wants_machine || !arguments.operands.empty() ? arguments.operands : newest_running_job(context);
+  if (!references.empty()) return print_view(context, watch_job(context, references, pace), false);
+  auto options = parse_source_options(context);
+  return options ? print_view(context, watch_machine(context, std::move(*options), pace), true)
+                 : options.error();
+}
+
+}  // namespace
+
+Command top_command() {
+  return {
+      "top",
+      "Watch a running job, or this machine, live",
+      {"JOB", "An id, a name or a Slurm job id (default: your newest running job, else this machine)", 0, 1},
+      std::vector<Option>{{"--machine", "", "This machine, even while a job runs"},
+                          {"--window", "DURATION", "How far back it looks (default: 5m)"},
+                          {"--refresh", "DURATION", "The time between screens (default: 1s)"},
+                          {"--once", "", "Print one screen, as it does into a pipe"}} +
+          source_options(),
+      "  flopwatch top\n  flopwatch top 4815162 --window 1h",
+      top};
+}
+
+}  // namespace fw

@@ -1,0 +1,110 @@
+#include "cli/recording_options.h"
+
+#include <unistd.h>
+
+#include <memory>
+
+#include "core/text.h"
+#include "query/job_list.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/report_text.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kShortestInterval = 10;
+
+// Earlier commands of the same Slurm job or --id have had their own summaries.
+std::string summarise(const Context& context, const Terminal& terminal, Store& store, const Job& job,
+                      const std::string& elsewhere, std::optional<JobSummary>& summary) {
+  const auto range = resolve_range(job, {.start = job.latest_launch}, job.ending.time);
+  const auto report = range ? build_report(store, job, *range, context.settings.rules) : range.error();
+  if (!report) return fmt::format("flopwatch: {}\n", report.error().message);
+  summary = summary_of(*report, context.settings.rules);
+  if (context.format == Format::kJson) return report_json(*report);
+  if (context.format == Format::kCsv) return report_csv(*report);
+  const std::string folder = elsewhere.empty() ? context.arguments.text("--store") : elsewhere;
+  return brief_report_text(
+      *report, terminal,
+      fmt::format("flopwatch {}report {}", folder.empty() ? "" : fmt::format("--store {} ", folder), job.id));
+}
+
+Result<Schedule> parse_schedule(const Context& context) {
+  if (!context.arguments.has("--interval")) {
+    if (context.settings.schedule.shortest_interval() >= kShortestInterval) return context.settings.schedule;
+    complain(fmt::format("warning: the interval in the settings is under {}; using the default",
+                         format_duration(kShortestInterval)));
+    return Schedule();
+  }
+  auto schedule = Schedule::parse(context.arguments.text("--interval"));
+  if (!schedule) return misuse("--interval: {}", schedule.error().message);
+  if (schedule->shortest_interval() < kShortestInterval)
+    return misuse("--interval: the shortest is {}", format_duration(kShortestInterval));
+  return schedule;
+}
+
+}  // namespace
+
+std::vector<Option> source_options() {
+  return {{"--dcgm-exporter", "URL", "Also read this machine's dcgm-exporter, such as localhost:9400"}};
+}
+
+Result<RunOptions> parse_source_options(const Context& context) {
+  const Settings& settings = context.settings;
+  RunOptions options{.store = settings.store,
+                     .host_root = settings.host_root,
+                     .environment = context.environment,
+                     .dcgm_exporter = settings.dcgm_exporter};
+  if (!context.arguments.has("--dcgm-exporter")) return options;
+  const auto url = Url::parse(context.arguments.text("--dcgm-exporter"));
+  if (!url) return misuse("--dcgm-exporter: {}", url.error().message);
+  options.dcgm_exporter = *url;
+  return options;
+}
+
+std::vector<Option> recording_options() {
+  return std::vector<Option>{
+             {"--name", "NAME", "The job's name (default: its script's)"},
+             {"--id", "ID", "Record into the job with this id, together with others that give it"},
+             {"--interval", "SCHEDULE",
+              "One duration, or stages such as 10s*10,30s*40,60s (default: 1s*120,10s)"},
+             {"--gpus", "LIST", "all, none, or indexes and UUIDs (default: the job's own)"},
+             {"-q,--quiet", "", "Print no summary"}} +
+         source_options();
+}
+
+Result<RunOptions> parse_recording_options(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  auto options = parse_source_options(context);
+  if (!options) return options;
+  options->name = arguments.text("--name");
+  options->id = arguments.text("--id");
+  if (arguments.has("--id") && !is_valid_job_id(options->id))
+    return misuse(
+        "--id: {} is not up to 128 letters, digits, '.', '_' and '-', starting with a letter or digit",
+        quoted_excerpt(options->id));
+  options->gpus = arguments.has("--gpus") ? arguments.text("--gpus") : context.settings.gpus;
+  if (auto checked = arguments.has("--gpus") ? check_gpu_list(options->gpus) : Result<void>(); !checked)
+    return misuse("--gpus: {}", checked.error().message);
+  const auto schedule = parse_schedule(context);
+  if (!schedule) return schedule.error();
+  options->schedule = *schedule;
+
+  // A summary is kept only for a job of one recording, which is what the printed report was of.
+  const auto summary = std::make_shared<std::optional<JobSummary>>();
+  if (!arguments.has("--quiet")) {
+    options->summarise = [&context, summary, terminal = context.terminal_on(STDERR_FILENO)](
+                             Store& store, const Job& job, const std::string& elsewhere) {
+      return summarise(context, terminal, store, job, elsewhere, *summary);
+    };
+  }
+  options->keep_summary = [&context, summary](Store& store, Job job) {
+    job.summary = *summary;
+    if (job.summary) store.keep_summary(job);
+    if (!job.summary) static_cast<void>(refresh_summary(store, job, context.settings.rules));
+  };
+  return options;
+}
+
+}  // namespace fw

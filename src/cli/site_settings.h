@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/site.h"
+#include "core/result.h"
+
+namespace fw {
+
+// One [[report.columns]] or [[report.notes]] of the settings.
+struct SettingsEntry {
+  struct Value {
+    std::int64_t line = 0;
+    std::optional<std::string> text;
+    std::optional<bool> truth;
+  };
+
+  std::string path;
+  std::int64_t line = 0;
+  std::map<std::string, Value> values;
+};
+
+// Errors start with the file and line.
+Result<SiteColumn> read_column(const SettingsEntry& entry, const std::vector<SiteColumn>& earlier);
+Result<SiteNote> read_note(const SettingsEntry& entry);
+
+}  // namespace fw

@@ -1,0 +1,94 @@
+#include "formats/logs/json_log.h"
+
+#include "core/text.h"
+#include "formats/amd/smi_json.h"
+#include "formats/logs/dcgm_dump.h"
+#include "formats/logs/device_log.h"
+#include "formats/prometheus/query_reply.h"
+#include "formats/text/json.h"
+#include "formats/text/json_splitter.h"
+#include "formats/wandb/events.h"
+
+namespace fw {
+namespace {
+
+class JsonParser : public LogParser {
+ public:
+  Result<void> take(const Line& line) override {
+    if (auto time = documents_.is_inside() ? std::nullopt : Stamp::of_line(line))
+      last_time_ = std::move(*time);
+    return documents_.feed(line);
+  }
+
+  Result<GpuLog> finish(const LogOptions& options) override {
+    if (auto read = documents_.finish(); !read) return read.error();
+    if (auto added = add_timed_samples(dcgm_, log_); !added) return added.error();
+    if (!is_known_) {
+      return fail(
+          "line {}: this JSON is no output of amd-smi, rocm-smi or W&B, and no Prometheus reply with a "
+          "DCGM_FI_ metric that flopwatch reads",
+          first_line_);
+    }
+    return log_.finish(options);
+  }
+
+ private:
+  Result<void> read_document(std::string_view json, std::int64_t line) {
+    if (first_line_ == 0) first_line_ = line;
+    Result<void> kept;
+    const Result<void> parsed =
+        is_query_reply(json)
+            ? parse_query_reply(json, [&](const Labels& labels,
+                                          PointSpan points) { return add_series(labels, points, kept); })
+            : visit_json_records(json, "gpu_data", [&](const Labels& record) {
+                kept = kept ? add_record(record, line) : kept;
+              });
+    if (!kept || parsed) return kept;
+    is_known_ = true;  // The damage says more than "unknown".
+    return log_.skip_damage(line, parsed.error().message);
+  }
+
+  // What goes wrong with the series is damage. What goes wrong with keeping it ends the file.
+  Result<void> add_series(const Labels& labels, PointSpan points, Result<void>& kept) {
+    if (!labels.contains("__name__"))
+      return fail("a series has no __name__. Query the DCGM_FI_ metric itself, with no function around it");
+    const DcgmField* field = find_dcgm_field(labels.at("__name__"));
+    const auto device = field ? dcgm_.device_of(labels) : std::nullopt;
+    is_known_ |= device.has_value();
+    for (const Point& point : points) {
+      if (device && kept) kept = dcgm_.add(*device, *field, point.time, point.value);
+    }
+    return {};
+  }
+
+  Result<void> add_record(const Labels& record, std::int64_t line) {
+    for (const auto parse : {parse_wandb_record, parse_rocm_smi_record, parse_amd_smi_record}) {
+      const ToolOutput output = parse(record);
+      const auto says_something = [](const DeviceReport& device) {
+        return !device.readings.empty() || device.inventory.size() > 1;
+      };
+      if (std::none_of(output.devices.begin(), output.devices.end(), says_something)) continue;
+      is_known_ = true;
+      if (parse == parse_wandb_record) log_.notes.insert(kWandbNote);
+      if (!last_time_.time) last_time_.line = line;
+      return log_.add(output, last_time_);
+    }
+    return {};
+  }
+
+  JsonSplitter documents_{
+      [this](std::string_view json, std::int64_t line) { return read_document(json, line); }};
+  DeviceLog log_;
+  DcgmSamples dcgm_;
+  Stamp last_time_;
+  std::int64_t first_line_ = 0;
+  bool is_known_ = false;
+};
+
+}  // namespace
+
+bool starts_json(std::string_view line) { return JsonSplitter::find_start(line) != std::string_view::npos; }
+
+std::unique_ptr<LogParser> make_json_parser() { return std::make_unique<JsonParser>(); }
+
+}  // namespace fw

@@ -1,0 +1,119 @@
+#include "formats/logs/log_reader.h"
+
+#include "core/text.h"
+#include "formats/ascend/npu_smi.h"
+#include "formats/cambricon/cnmon.h"
+#include "formats/kunlunxin/xpu_smi.h"
+#include "formats/logs/dcgm_dump.h"
+#include "formats/logs/dcgmi_stats.h"
+#include "formats/logs/json_log.h"
+#include "formats/logs/snapshots.h"
+#include "formats/nvidia/smi_query.h"
+#include "formats/nvidia/smi_table.h"
+
+namespace fw {
+namespace {
+
+template <bool (*kStarts)(std::string_view), ToolOutput (*kParse)(std::string_view)>
+constexpr LogFormat snapshots(bool is_unsure = false) {
+  return {kStarts, [] { return make_snapshot_parser(kStarts, kParse); }, is_unsure};
+}
+
+constexpr LogFormat kFormats[] = {{starts_dcgm_dump, make_dcgm_dump_parser},
+                                  {starts_dcgmi_stats, make_dcgmi_stats_parser},
+                                  snapshots<starts_smi_query_text, parse_smi_query_text>(),
+                                  snapshots<starts_smi_query_xml, parse_smi_query_xml>(),
+                                  snapshots<starts_npu_smi, parse_npu_smi>(),
+                                  snapshots<starts_cnmon, parse_cnmon>(),
+                                  snapshots<is_xpu_smi_line, parse_xpu_smi>(),
+                                  snapshots<starts_smi_table, parse_smi_table>(true),
+                                  {starts_json, make_json_parser, true, true}};
+
+// Many digits, and delimiters between them.
+bool is_row_of_figures(std::string_view line) {
+  return !line.empty() && is_digit(line[0]) &&
+         std::count(line.begin(), line.end(), ',') + std::count(line.begin(), line.end(), ';') >= 2;
+}
+
+}  // namespace
+
+LogReader::LogReader(LogOptions options, ColumnChoices choices)
+    : options_(std::move(options)),
+      may_be_other_format_(choices.in_order.empty()),
+      lines_(
+          [this](const Line& line) {
+            return take({without_decoration(line.text, plain_line_), line.number, line.end});
+          },
+          LineReader::LongLines::kInPieces),
+      table_(options_, std::move(choices)) {}
+
+Error LogReader::at_line(const Error& error, std::int64_t line) const {
+  return error.message.starts_with("line ") ? error : fail("line {}: {}", line, error.message);
+}
+
+Result<void> LogReader::feed(std::string_view bytes) {
+  const auto fed = lines_.feed(bytes);
+  return fed ? fed : at_line(fed.error(), lines_.line_number());
+}
+
+Result<void> LogReader::look_for_format(const Line& line) {
+  constexpr std::size_t kLinesKept = 6, kLongestKept = 200;
+  const auto* format =
+      std::find_if(std::begin(kFormats), std::end(kFormats), [&](const LogFormat& candidate) {
+        return !(format_ && candidate.is_unsure) && candidate.starts(line.text);
+      });
+  if (format == std::end(kFormats)) {
+    recent_lines_.emplace_back(line.text.size() > kLongestKept ? "" : line.text);
+    if (recent_lines_.size() > kLinesKept) recent_lines_.pop_front();
+    return {};
+  }
+  format_ = format;
+  parser_ = format->make();
+  first_line_ = line.number;
+  std::int64_t number = line.number - std::ssize(recent_lines_);
+  for (const std::string& earlier : recent_lines_) {
+    if (auto taken = parser_->take({earlier, number++}); !taken) return taken;
+  }
+  return {};
+}
+
+Result<void> LogReader::take(const Line& line) {
+  const bool is_piece = line.end == Line::End::kGoesOn;
+  if (table_.has_rows()) return is_piece ? LineReader::too_long() : table_.take(line);
+  if (!format_ || format_->is_unsure) {
+    simulated_ |= line.text.starts_with('#') && contains(lower(line.text), "simulated");
+    if (auto looked = may_be_other_format_ ? look_for_format(line) : Result<void>(); !looked) return looked;
+  }
+  if (is_piece && !(format_ && format_->has_long_lines)) return LineReader::too_long();
+  if (is_piece) table_error_ = LineReader::too_long();
+  if (!table_error_ && (!format_ || format_->is_unsure)) {
+    if (auto taken = table_.take(line); !taken) table_error_ = at_line(taken.error(), line.number);
+  }
+  if (!format_) return table_error_ ? Result<void>(*table_error_) : Result<void>();
+  boxed_lines_ += line.text.starts_with('|') ? 1 : 0;
+  figure_lines_ += is_row_of_figures(line.text) ? 1 : 0;
+  return parser_->take(line);
+}
+
+// Rows without a header may follow nvidia-smi's box, and then they are the log.
+Result<GpuLog> LogReader::finish_unsure() {
+  const bool is_mostly_rows = figure_lines_ > boxed_lines_ && !format_->has_long_lines;
+  auto log = is_mostly_rows ? Error{} : parser_->finish(options_);
+  if (log || (!is_mostly_rows && figure_lines_ == 0)) return log;
+  return table_error_ ? *table_error_ : table_.finish(lines_.line_number() - 1);
+}
+
+Result<GpuLog> LogReader::finish() {
+  if (auto finished = lines_.finish(); !finished) return at_line(finished.error(), lines_.line_number());
+  const bool is_table = !format_ || table_.has_rows();
+  auto log = is_table             ? table_.finish(lines_.line_number() - 1)
+             : format_->is_unsure ? finish_unsure()
+                                  : parser_->finish(options_);
+  if (!log) return is_table ? log.error() : at_line(log.error(), first_line_);
+  log->simulated = simulated_;
+  if (lines_.gzip_was_cut())
+    log->documents.push_back(note("The gzip file is cut short. What it still holds was read."));
+  return log;
+}
+
+}  // namespace fw

@@ -1,0 +1,55 @@
+#include "formats/nvidia/smi_table.h"
+
+#include "core/text.h"
+#include "formats/text/boxes.h"
+
+namespace fw {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+// Row one: index, name, mode | bus | ECC. Row two: fan, temperature, state, power | memory | utilization.
+DeviceReport read_gpu(const Cells& first, const Cells& second) {
+  const Cells identity = words(first[0]), figures = words(second[0]);
+  DeviceReport device(vendor::kNvidia, std::string(identity[0]));
+  device.describe("name", {identity[1].data(), identity.back().data()});
+  device.set_pci_address(words(first[1])[0]);
+  device.add("gpu_ecc_uncorrected", leading_figure(first[2]));
+  if (figures.size() > 1) device.add("gpu_temperature", leading_figure(figures[1]));
+  const UsedOfTotal power = last_pair(second[0]), memory = last_pair(second[1]);
+  device.add("gpu_power", power.used);
+  device.add("gpu_power_limit", power.total);
+  if (memory.used) device.add("gpu_memory_used", *memory.used * kMiB);
+  if (memory.total) device.add("gpu_memory_total", *memory.total * kMiB);
+  if (const auto busy = leading_figure(second[2])) device.add("gpu_utilization", *busy / 100);
+  return device;
+}
+
+bool is_first_row(const Cells& cells) {
+  return cells.size() == 3 && words(cells[0]).size() > 2 && parse_integer(words(cells[0])[0]) &&
+         !cells[1].empty() && !normal_pci_address(words(cells[1])[0]).empty();
+}
+
+}  // namespace
+
+bool starts_smi_table(std::string_view line) {
+  return trim(line).starts_with('|') && contains(lower(line), "| nvidia-smi ");
+}
+
+ToolOutput parse_smi_table(std::string_view text) {
+  ToolOutput output;
+  Cells first;
+  std::string_view version;
+  for (const std::string_view line : split(text, '\n')) {
+    const Cells cells = box_cells(line);
+    if (starts_smi_table(line) && words(line).size() > 2) version = words(line)[2];
+    if (cells.size() == 3 && !first.empty()) {
+      output.devices.push_back(read_gpu(first, cells));
+      output.devices.back().describe("driver_version", version);
+    }
+    if (!trim(line).empty()) first = is_first_row(cells) ? cells : Cells();
+  }
+  return output;
+}
+
+}  // namespace fw

@@ -1,0 +1,110 @@
+#include "formats/text/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+using Json = nlohmann::json;
+
+class Walker : public Json::json_sax_t {
+ public:
+  std::function<void(const JsonPath&, std::string_view)> on_value;
+  std::function<void(const JsonPath&)> on_object_end = [](const JsonPath&) {};
+
+  Result<void> walk(std::string_view text) {
+    return Json::sax_parse(text, this) ? Result<void>() : Error{problem_};
+  }
+
+  bool null() override { return advance(); }
+  bool boolean(bool value) override { return take(value ? "true" : "false"); }
+  bool number_integer(number_integer_t value) override { return take(std::to_string(value)); }
+  bool number_unsigned(number_unsigned_t value) override { return take(std::to_string(value)); }
+  bool number_float(number_float_t /*value*/, const string_t& text) override { return take(text); }
+  bool string(string_t& text) override { return take(text); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return enter(-1); }
+  bool start_array(std::size_t /*size*/) override { return enter(0); }
+  bool end_array() override { return leave(); }
+  bool end_object() override { return leave(); }
+  bool key(string_t& name) override {
+    path_.back() = name;
+    return true;
+  }
+  bool parse_error(std::size_t /*position*/, const std::string& token,
+                   const Json::exception& /*error*/) override {
+    constexpr std::size_t kShown = 30;
+    problem_ = fmt::format("the JSON is cut short or malformed at {}",
+                           quoted_excerpt(token.substr(token.size() - std::min(token.size(), kShown))));
+    return false;
+  }
+
+ private:
+  bool take(std::string_view text) {
+    on_value(path_, text);
+    return advance();
+  }
+  bool advance() {
+    if (!indexes_.empty() && indexes_.back() >= 0) path_.back() = std::to_string(++indexes_.back());
+    return true;
+  }
+  bool enter(std::int64_t index) {
+    constexpr std::size_t kDeepest = 64;
+    indexes_.push_back(index);
+    path_.emplace_back("0");
+    if (path_.size() > kDeepest) problem_ = fmt::format("the JSON is nested more than {} deep", kDeepest);
+    return problem_.empty();
+  }
+  bool leave() {
+    const bool was_object = indexes_.back() < 0;
+    indexes_.pop_back();
+    path_.pop_back();
+    if (was_object) on_object_end(path_);
+    return advance();
+  }
+
+  JsonPath path_;
+  std::vector<std::int64_t> indexes_;  // -1 in an object.
+  std::string problem_;
+};
+
+// Python writes NaN, which is no JSON.
+std::string without_nans(std::string_view text) {
+  return replace_all(replace_all(text, ": NaN", ": null"), ":NaN", ":null");
+}
+
+}  // namespace
+
+Result<void> visit_json_values(std::string_view text,
+                               const std::function<void(const JsonPath&, std::string_view)>& visit) {
+  Walker walker;
+  walker.on_value = visit;
+  return walker.walk(text);
+}
+
+Result<void> visit_json_records(std::string_view text, std::string_view list_key,
+                                const std::function<void(const Labels&)>& visit) {
+  constexpr std::size_t kMostFields = 100'000, kLongestKey = 200;
+  const auto record_depth = [&](const JsonPath& path) {
+    return std::find_if_not(
+               path.begin(), path.end(),
+               [&](const std::string& step) { return step == list_key || parse_integer(step); }) -
+           path.begin();
+  };
+  Labels record;
+  Walker walker;
+  walker.on_value = [&](const JsonPath& path, std::string_view value) {
+    std::string name;
+    for (auto step = path.begin() + record_depth(path); step != path.end(); ++step)
+      name.append(name.empty() ? "" : "/").append(*step, 0, kLongestKey);
+    if (record.size() < kMostFields && name.size() < kLongestKey) record[lower(name)] = value;
+  };
+  walker.on_object_end = [&](const JsonPath& path) {
+    if (record_depth(path) == std::ssize(path) && !record.empty()) visit(std::exchange(record, {}));
+  };
+  return contains(text, "NaN") ? walker.walk(without_nans(text)) : walker.walk(text);
+}
+
+}  // namespace fw

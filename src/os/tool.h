@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+#include "core/time.h"
+
+namespace fw {
+
+// Other people's programs, such as a vendor's tool.
+
+// On our own PATH, else in one of `usual_folders`. Never in the current folder. Empty when there is none.
+std::string find_tool(const std::string& name, const std::vector<std::string>& usual_folders = {});
+
+struct ToolRun {
+  std::string output;
+  std::string failure;  // Empty when it ended with status 0.
+  bool timed_out = false;
+  double cpu_seconds = 0;
+};
+
+// Runs in a session of its own, in the C locale, away from the job's folder and terminal. When it ends or
+// its time is up, whatever it started is killed.
+ToolRun run_tool(const std::vector<std::string>& command, Millis time_limit);
+
+// Kills those that still run, and lets no more start.
+void stop_tools();
+// Of those that have ended.
+double tools_cpu_seconds();
+
+}  // namespace fw

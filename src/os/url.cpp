@@ -1,0 +1,55 @@
+#include "os/url.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+std::string percent_decoded(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto code =
+        text[at] == '%' && at + 2 < text.size() ? parse_integer(text.substr(at + 1, 2), 16) : std::nullopt;
+    plain += code ? static_cast<char>(*code) : text[at];
+    at += code ? 2 : 0;
+  }
+  return plain;
+}
+
+}  // namespace
+
+Result<Url> Url::parse(std::string_view text) {
+  const Error malformed = misuse("the address is not like http://localhost:9400/metrics");
+  text = trim(text);
+  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
+    return malformed;
+  Url url;
+  if (const std::size_t end = text.find("://"); end != std::string_view::npos) {
+    const std::string scheme = lower(text.substr(0, end));
+    if (!is_one_of(scheme, {"http", "https"})) return malformed;
+    url.is_secure = scheme == "https";
+    text.remove_prefix(end + 3);
+  }
+  text = text.substr(0, text.find('#'));
+  std::string_view place = text.substr(0, text.find_first_of("/?"));
+  url.target = text.substr(place.size());
+  if (url.target.starts_with('?')) url.target.insert(0, "/");
+  if (const std::size_t at = place.rfind('@'); at != std::string_view::npos) {
+    url.credentials = percent_decoded(place.substr(0, at));
+    place.remove_prefix(at + 1);
+  }
+  const std::size_t colon = place.ends_with(']') ? std::string_view::npos : place.rfind(':');
+  url.port = colon != std::string_view::npos ? place.substr(colon + 1) : url.is_secure ? "443" : "80";
+  url.host = place.substr(0, colon);
+  if (url.host.starts_with('[') && url.host.ends_with(']'))
+    url.host = url.host.substr(1, url.host.size() - 2);
+  const auto port = parse_integer(url.port);
+  if (url.host.empty() || !(port > 0 && port < 65536)) return malformed;
+  return url;
+}
+
+std::string Url::authority() const { return (contains(host, ":") ? "[" + host + "]" : host) + ":" + port; }
+
+}  // namespace fw

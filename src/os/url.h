@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/result.h"
+
+namespace fw {
+
+struct Url {
+  bool is_secure = false;
+  std::string credentials;  // "user:password".
+  std::string host, port;
+  std::string target;  // The path and query; empty when none was given.
+
+  // http or https. Without a scheme it is http.
+  static Result<Url> parse(std::string_view text);
+
+  // Host and port. Unlike the whole, it holds no secret.
+  std::string authority() const;
+};
+
+}  // namespace fw

@@ -1,0 +1,158 @@
+#include "query/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+#include "query/site_report.h"
+
+namespace fw {
+namespace {
+
+using R = const Report&;
+using Figure = std::optional<double>;
+
+std::string machine_field(const Report& report, const char* field) {
+  return report.nodes.empty() ? "" : label_value(report.nodes[0].inventory, field);
+}
+std::string in_words(Figure value, Unit unit) { return value ? format_value(*value, unit) : ""; }
+
+struct SetupField {
+  const char* key;
+  const char* title;
+  std::string (*value)(const Report&);
+};
+
+struct TotalField {
+  const char* key;
+  const char* title;
+  Unit unit;
+  Figure (*value)(const Report&);
+};
+
+// clang-format off
+constexpr SetupField kSetup[] = {
+    {"command", "Command", [](R r) { return r.job.command; }},
+    {"state", "Outcome", [](R r) { return std::string(job_state_name(r.job.state)); }},
+    {"nodes", "Nodes", [](R r) { return std::to_string(r.node_count()); }},
+    {"node", "First node", [](R r) { return r.nodes.empty() ? "" : r.nodes[0].node; }},
+    {"gpus", "GPUs", [](R r) { return std::to_string(r.gpus.size()); }},
+    {"gpu_model", "GPU model", [](R r) { return r.gpus.empty() ? "" : label_value(r.gpus[0].inventory, "name"); }},
+    {"power_limit", "Power limit", [](R r) { return in_words(r.gpus.empty() ? Figure() : r.gpus[0].metrics.max("gpu_power_limit"), Unit::kWatts); }},
+    {"cores", "Cores", [](R r) { return in_words(r.totals.core_capacity, Unit::kNumber); }},
+    {"memory", "Memory reserved", [](R r) { return in_words(r.totals.memory_capacity, Unit::kBytes); }},
+    {"cpu", "Processor", [](R r) { return machine_field(r, "cpu"); }},
+    {"driver_version", "Driver", [](R r) { return machine_field(r, "driver_version"); }},
+    {"cuda_version", "CUDA", [](R r) { return machine_field(r, "driver_cuda_version"); }},
+    {"kernel", "Linux", [](R r) { return machine_field(r, "kernel"); }},
+};
+
+constexpr TotalField kTotals[] = {
+    {"duration_seconds", "Length", Unit::kSeconds, [](R r) { return Figure(to_seconds(r.lived.length())); }},
+    {"gpu_hours", "GPU-hours", Unit::kNumber, [](R r) { return r.gpus.empty() ? Figure() : r.totals.gpu_hours; }},
+    // A lower bound cannot be compared.
+    {"energy_joules", "GPU energy", Unit::kJoules, [](R r) { return r.totals.energy && !r.totals.energy->is_partial ? r.totals.energy->joules : Figure(); }},
+    {"cpu_seconds", "CPU time", Unit::kSeconds, [](R r) { return r.totals.cpu_seconds; }},
+    {"memory_peak_bytes", "Peak memory", Unit::kBytes, [](R r) { return r.totals.memory_used; }},
+    {"gpu_memory_peak_bytes", "Peak GPU memory", Unit::kBytes, [](R r) { return r.totals.gpu_memory_peak; }},
+};
+// clang-format on
+
+constexpr Key kMeans[] = {"gpu_utilization",
+                          "gpu_sm_active",
+                          "gpu_sm_occupancy",
+                          "gpu_tensor_active",
+                          "gpu_fp16_active",
+                          "gpu_fp32_active",
+                          "gpu_fp64_active",
+                          "gpu_dram_active",
+                          "gpu_memory_busy",
+                          "gpu_power",
+                          "gpu_sm_clock",
+                          "gpu_temperature",
+                          "gpu_thermal_throttled",
+                          "gpu_pcie_rx",
+                          "gpu_pcie_tx",
+                          "gpu_nvlink_tx",
+                          "rdma_tx",
+                          "cpu_usage",
+                          "cpu_throttled",
+                          "cpu_pressure",
+                          "io_pressure",
+                          "file_read",
+                          "disk_write",
+                          "network_rx"};
+
+// Under these, a change is noise, however large a share of next to nothing it is.
+double least_change(Unit unit) {
+  switch (unit) {
+    case Unit::kRatio: return 0.05;
+    case Unit::kCores: return 0.1;
+    case Unit::kSeconds: return 0.1;
+    case Unit::kBytes: return 16 * kMiB;
+    case Unit::kBytesPerSecond: return 5e6;
+    default: return 0;
+  }
+}
+
+void add_figure(Comparison& comparison, Difference figure) {
+  constexpr double kUsualSpread = 0.05;
+  figure.is_notable =
+      figure.a && figure.b &&
+      std::abs(*figure.b - *figure.a) > std::max(least_change(figure.unit), kUsualSpread * *figure.a);
+  if (figure.a || figure.b) comparison.figures.push_back(std::move(figure));
+}
+
+std::vector<Finding> only_in(const Report& one, const Report& other) {
+  std::vector<Finding> findings = one.findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return std::any_of(other.findings.begin(), other.findings.end(),
+                       [&](const Finding& same) { return same.id == finding.id; });
+  });
+  return findings;
+}
+
+std::string headline_of(const Comparison& comparison) {
+  const Report &a = comparison.a, &b = comparison.b;
+  const Difference& length = comparison.figures[0];
+  const auto change = length.change();
+  std::string text;
+  if (a.job.state != JobState::kSucceeded || b.job.state != JobState::kSucceeded) {
+    text = "Not both runs were seen to finish, so their lengths say nothing of speed.";
+  } else if (!length.is_notable || !change) {
+    text = "B took about as long as A.";
+  } else {
+    text = *change < 0 ? fmt::format("B took {} less time than A.", percent(-*change))
+                       : fmt::format("B took {} more time than A.", percent(*change));
+  }
+  return a.verdict.state == b.verdict.state
+             ? fmt::format("The verdict is {} in both. {}", a.verdict.state, text)
+             : fmt::format("The verdict went from {} to {}. {}", a.verdict.state, b.verdict.state, text);
+}
+
+}  // namespace
+
+Comparison compare_reports(Report a, Report b) {
+  Comparison result{std::move(a), std::move(b)};
+  const Vendor& vendor = &result.a.vendor() == &result.b.vendor() ? result.a.vendor() : vendor::kNvidia;
+  for (const SetupField& field : kSetup) {
+    SetupChange change{field.key, vendor.phrase(field.title), field.value(result.a), field.value(result.b)};
+    if (change.a != change.b) result.setup.push_back(std::move(change));
+  }
+  for (const TotalField& field : kTotals)
+    add_figure(result, {field.key, vendor.phrase(field.title), field.unit, field.value(result.a),
+                        field.value(result.b)});
+  for (const Key key : kMeans) {
+    const auto mean = [&](const Report& report) {
+      return job_statistic(report, key.metric(), *find_statistic("mean"));
+    };
+    add_figure(result, {std::string(key.name()), vendor.phrase(key.metric().title), key.metric().unit,
+                        mean(result.a), mean(result.b)});
+  }
+  result.gone = only_in(result.a, result.b);
+  result.added = only_in(result.b, result.a);
+  result.headline = headline_of(result);
+  return result;
+}
+
+}  // namespace fw

@@ -1,0 +1,73 @@
+#include "query/guide.h"
+
+#include <algorithm>
+
+#include "core/catalogue.h"
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+bool lists(std::string_view list, std::string_view name) {
+  const auto names = words(list);
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+template <class Item, class Predicate>
+std::vector<const Item*> those(std::span<const Item> items, Predicate holds) {
+  std::vector<const Item*> chosen;
+  for (const Item& item : items) {
+    if (holds(item)) chosen.push_back(&item);
+  }
+  return chosen;
+}
+
+std::vector<std::string> topic_names() {
+  std::vector<std::string> names = {"metrics", "patterns", "profilers", "all"};
+  for (const Pattern& pattern : guide_patterns()) {
+    names.emplace_back(pattern.id);
+    for (const std::string_view name : words(pattern.other_names)) names.emplace_back(name);
+  }
+  for (const Profiler& profiler : guide_profilers()) names.emplace_back(profiler.id);
+  for (const auto& more : {metric_keys(), metric_groups()})
+    names.insert(names.end(), more.begin(), more.end());
+  return names;
+}
+
+// Each topic ends in what to run next.
+void add_next_steps(Guide& guide) {
+  for (const Pattern* pattern : guide.patterns) {
+    for (const std::string_view id : words(pattern->profilers)) {
+      const Profiler* profiler =
+          those(guide_profilers(), [&](const Profiler& one) { return one.id == id; })[0];
+      if (std::count(guide.profilers.begin(), guide.profilers.end(), profiler) == 0)
+        guide.profilers.push_back(profiler);
+    }
+  }
+}
+
+}  // namespace
+
+Result<Guide> build_guide(const std::string& topic) {
+  const std::string name = lower(trim(topic));
+  const auto asks_for = [&](std::string_view part) { return name.empty() || name == "all" || name == part; };
+  Guide guide{name.empty()};
+  guide.metrics = those(catalogue(), [&](const Metric& metric) {
+    return name.empty() ? metric.shown_by_default
+                        : asks_for("metrics") || metric.key == name || metric.group == name;
+  });
+  guide.patterns = those(guide_patterns(), [&](const Pattern& pattern) {
+    return asks_for("patterns") || pattern.id == name || lists(pattern.other_names, name) ||
+           lists(pattern.metrics, name);
+  });
+  guide.profilers = those(guide_profilers(), [&](const Profiler& profiler) {
+    return asks_for("profilers") || profiler.id == name;
+  });
+  add_next_steps(guide);
+  if (guide.metrics.empty() && guide.patterns.empty() && guide.profilers.empty())
+    return misuse("the guide has no topic {}.{} 'flopwatch guide' lists them.", quoted_excerpt(topic),
+                  did_you_mean(name, topic_names()));
+  return guide;
+}
+
+}  // namespace fw

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/metric.h"
+#include "core/result.h"
+
+namespace fw {
+
+// The answer behind `guide`.
+
+struct Profiler {
+  std::string_view id, title, shows;
+  std::vector<std::string_view> command;
+  std::vector<std::string_view> pitfalls;
+};
+
+struct Pattern {
+  std::string_view id, title;
+  std::string_view other_names;  // States and findings that it explains, with spaces between.
+  std::string_view metrics;      // Likewise.
+  std::string_view signs;
+  std::vector<std::string_view> causes, things_to_try;
+  std::string_view profilers;  // The best first.
+};
+
+struct Guide {
+  bool is_overview = false;
+  std::vector<const Metric*> metrics;
+  std::vector<const Pattern*> patterns;
+  std::vector<const Profiler*> profilers;
+};
+
+// A topic is a pattern, state, finding, profiler, metric or group; or metrics, patterns, profilers or all.
+// Without one, an overview.
+Result<Guide> build_guide(const std::string& topic);
+
+std::span<const Pattern> guide_patterns();
+std::span<const Profiler> guide_profilers();
+std::span<const std::string_view> profiling_pitfalls();
+// Beyond its definition. Empty for most.
+std::string_view how_to_read(const Metric& metric);
+
+}  // namespace fw

@@ -1,0 +1,96 @@
+#include "record/attach.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "os/files.h"
+#include "os/kernel_file.h"
+#include "record/recorder.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kLifeCheck = 200;
+
+// One that is ignored, as under nohup, stays ignored.
+Fd open_stop_signals() {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&wanted, signal);
+  if (struct sigaction action{}; ::sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
+    sigaddset(&wanted, SIGHUP);
+  ::sigprocmask(SIG_BLOCK, &wanted, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);  // A closed terminal must not cost the recording its end.
+  return Fd(::signalfd(-1, &wanted, SFD_CLOEXEC));
+}
+
+class Target {
+ public:
+  explicit Target(pid_t pid) : folder_(fmt::format("/proc/{}/", pid)), stat_(folder_ + "stat") {}
+
+  // The open file stays with this process, whoever gets its pid next.
+  bool is_alive() {
+    const auto stat = parse_process_stat(stat_.read());
+    return stat && (stat->state != 'Z' || stat->threads > 1);
+  }
+
+  std::vector<std::string> command() const {
+    const std::string line = read_or_empty(folder_ + "cmdline");
+    const auto words = split(std::string_view(line).substr(0, line.find_last_not_of('\0') + 1), '\0');
+    return line.empty() ? std::vector{read_word_file(folder_ + "comm")}
+                        : std::vector<std::string>(words.begin(), words.end());
+  }
+
+  Result<std::string> read(const char* name) const { return read_file(folder_ + name); }
+
+ private:
+  std::string folder_;
+  KernelFile stat_;
+};
+
+}  // namespace
+
+Result<void> attach_to(pid_t pid, RunOptions options, std::optional<Millis> duration,
+                       const std::function<void(std::string_view)>& print) {
+  Target target(pid);
+  if (!target.is_alive()) return fail("no process has the id {}", pid);
+  const std::string status = target.read("status").value_or("");
+  if (const auto process = number_field(status, "Tgid"); process && *process != pid)
+    return fail("{} is a thread of process {:.0f}. Attach to that", pid, *process);
+  const auto variables = target.read("environ");
+  if (!variables) return fail("process {} is not yours to watch: {}", pid, variables.error().message);
+
+  options.command = target.command();
+  options.attach_to = pid;
+  options.job_environment = Environment::parse(*variables);
+  const RunPlan plan = RunPlan::make(std::move(options));
+  const Fd signals = open_stop_signals();
+  const Millis until = duration ? plan.facts.start + *duration : kForever;
+  std::optional<double> largest_resident = number_field(status, "VmHWM");
+
+  const auto wait = [&](Millis time) -> Result<std::optional<Ending>> {
+    pollfd wanted{signals.get(), POLLIN, 0};
+    const bool was_asked = ::poll(&wanted, 1,
+                                  static_cast<int>(std::clamp<Millis>(
+                                      std::min(time, until - plan.clock.now()), 0, kLifeCheck))) > 0;
+    const bool is_alive = target.is_alive();
+    if (is_alive && !was_asked && plan.clock.now() < until) return std::optional<Ending>();
+    largest_resident = std::max(largest_resident, number_field(target.read("status").value_or(""), "VmHWM"));
+    return std::optional(
+        Ending{.time = plan.clock.now(), .detached = is_alive, .largest_resident = largest_resident});
+  };
+  const auto on_ready = [&](const std::string& id) {
+    print(fmt::format("flopwatch: recording {} (process {}) as {}. Ctrl-C detaches and leaves it running.\n",
+                      printable(plan.facts.name), pid, printable(id)));
+  };
+  return record_job(plan, {wait, print, on_ready}, std::nullopt) ? Result<void>()
+                                                                 : fail("the recording could not be stored");
+}
+
+}  // namespace fw

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "record/run_plan.h"
+
+namespace fw {
+
+// Records a process that is already running, and its descendants, until it ends, `duration` is over, or we
+// are asked to stop. Sends it no signal. `options` needs no command; text for the user goes to `print`.
+Result<void> attach_to(pid_t pid, RunOptions options, std::optional<Millis> duration,
+                       const std::function<void(std::string_view)>& print);
+
+}  // namespace fw

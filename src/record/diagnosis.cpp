@@ -1,0 +1,139 @@
+#include "record/diagnosis.h"
+
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "record/machine_watch.h"
+#include "record/survey.h"
+#include "sources/host/cgroups.h"
+#include "sources/host/cpu_energy.h"
+
+namespace fw {
+namespace {
+
+using enum Check::Status;
+
+Check check_processes(const Survey& survey) {
+  const std::string title = "The job's processes";
+  if (!survey.has("cpu_time") || !survey.has("memory_usage"))
+    return {"processes", title, kFault, "/proc cannot be read, so CPU time and memory are not measured.",
+            "Mount /proc."};
+  if (!survey.has("disk_read_total"))
+    return {"processes", title, kLimited,
+            "CPU time and memory are measured. I/O is not: the kernel keeps no accounts of it.",
+            "That needs a kernel with CONFIG_TASK_IO_ACCOUNTING."};
+  return {"processes", title, kOk, "CPU time, memory and I/O are measured, children included."};
+}
+
+Check check_cgroups(const Cgroups& cgroups) {
+  if (!cgroups.memory || !cgroups.cpu_limit) {
+    return {"cgroups", "Limits", kLimited,
+            fmt::format("No cgroup with the {} controller is in sight, so its limit is not measured.",
+                        cgroups.memory ? "cpu" : "memory"),
+            "In a container, mount /sys/fs/cgroup, or the host's under --host-root."};
+  }
+  return {"cgroups", "Limits", kOk,
+          fmt::format("cgroup version {} gives limits, CPU throttling and OOM kills.",
+                      cgroups.memory->v2 ? 2 : 1)};
+}
+
+Check check_pressure(const Cgroups& cgroups) {
+  if (cgroups.unified && !read_or_empty(cgroups.unified->folder + "/io.pressure").empty())
+    return {"pressure", "CPU and I/O waits", kOk,
+            "From the kernel's pressure counters, where a job has a cgroup of its own. Otherwise sampled."};
+  return {"pressure", "CPU and I/O waits", kLimited, "Sampled from thread states, which misses short waits.",
+          "Exact figures need cgroup version 2, and psi=1 on some kernels' command line."};
+}
+
+Check check_fabric(const Survey& survey) {
+  std::vector<std::string> ports;
+  for (const Document& document : survey.documents) {
+    if (document.kind == document_kind::kPort)
+      ports.push_back(fmt::format("{} at {}", label_value(document.labels, label::kPort),
+                                  label_value(document.fields, "rate")));
+  }
+  const bool has_adapters =
+      !list_directory(survey.job.host_root + "/sys/class/infiniband").value_or({}).empty();
+  if (!has_adapters)
+    return {"fabric", "RDMA ports", kAbsent, "There is no adapter in /sys/class/infiniband."};
+  if (ports.empty())
+    return {"fabric", "RDMA ports", kLimited, "There are adapters, but no port is active.",
+            "If jobs should span nodes, look at ibstat."};
+  if (!survey.has("rdma_tx_total"))
+    return {"fabric", "RDMA ports", kLimited,
+            "Their counters cannot be read, as is usual for a virtual function.", "Read them on the host."};
+  return {"fabric", "RDMA ports", kOk, join(ports, ", ") + "."};
+}
+
+Check check_cpu_energy(const Survey& survey) {
+  if (survey.has("node_energy"))
+    return {"cpu_energy", "CPU energy", kOk, "From RAPL, for the whole machine."};
+  if (!CpuEnergy(survey.job.host_root).has_zones())
+    return {"cpu_energy", "CPU energy", kAbsent, "There are no RAPL counters in /sys/class/powercap."};
+  return {"cpu_energy", "CPU energy", kLimited,
+          "Only root may read the RAPL counters, since they can leak secrets.",
+          "An administrator can give a group read access to /sys/class/powercap/intel-rapl:*/energy_uj."};
+}
+
+Check check_scheduler(const Survey& survey) {
+  Labels fields;
+  for (const Document& document : survey.documents) {
+    if (document.kind == document_kind::kAllocation) fields = document.fields;
+  }
+  if (fields.empty())
+    return {"scheduler", "Scheduler", kAbsent,
+            "This is no Slurm job or Kubernetes pod. Use is compared with limits, or the whole machine."};
+  if (fields["platform"] == "kubernetes")
+    return {"scheduler", "Scheduler", kLimited,
+            "Kubernetes. A pod sees its limits, but not its requests, so use is compared with the limits."};
+  if (fields.contains("time_limit_seconds"))
+    return {"scheduler", "Scheduler", kOk, "Slurm gives the job's cores, memory, nodes and time limit."};
+  return {"scheduler", "Scheduler", kLimited,
+          "Slurm gives the job's cores, memory and nodes, but not its time limit.",
+          "Before Slurm 23.02 that needs squeue on the PATH."};
+}
+
+}  // namespace
+
+std::vector<Check> diagnose_machine(RunOptions options) {
+  MachineWatch watch(std::move(options), MachineWatch::Scope::kMachineAndOurselves, kMinute);
+  watch.warm_up();
+  MemoryStore& store = watch.store();
+  Survey survey{watch.job(), {}, *store.documents(store.job()), *store.events(store.job())};
+  static_cast<void>(
+      store.series(store.job(), {}, [&](Subject subject) { survey.subjects.push_back(std::move(subject)); }));
+
+  const Cgroups cgroups = Cgroups::find(survey.job);
+  std::vector<Check> checks = {check_processes(survey), check_cgroups(cgroups), check_pressure(cgroups),
+                               check_scheduler(survey)};
+  check_accelerators(survey, checks);
+  checks.push_back(check_fabric(survey));
+  checks.push_back(check_cpu_energy(survey));
+  return checks;
+}
+
+Check check_store(const std::string& folder) {
+  constexpr double kLittleRoom = 64 * kMiB;
+  const auto fault = [](const std::string& detail) {
+    return Check{"store", "Store", kFault, detail,
+                 "Name another folder with --store, FLOPWATCH_STORE or the setting 'store'."};
+  };
+  if (folder.empty()) return fault("There is none, since HOME is not set.");
+  // Only looking, so the folder is not made.
+  std::string nearest = folder;
+  while (!path_exists(nearest))
+    nearest = contains(nearest, "/") ? nearest.substr(0, std::max<std::size_t>(1, nearest.rfind('/'))) : ".";
+  struct statvfs space{};
+  if (!file_status(nearest)->is_directory) return fault(fmt::format("{} is not a folder.", nearest));
+  if (::access(nearest.c_str(), W_OK | X_OK) != 0 || ::statvfs(nearest.c_str(), &space) != 0)
+    return fault(system_error("write to", nearest).message + ".");
+  const double room = static_cast<double>(space.f_bavail) * static_cast<double>(space.f_frsize);
+  if (room < kLittleRoom)
+    return {"store", "Store", kLimited, fmt::format("{} has only {} free.", folder, byte_size(room)),
+            "flopwatch prune deletes old jobs."};
+  return {"store", "Store", kOk, fmt::format("{} can be written, and has {} free.", folder, byte_size(room))};
+}
+
+}  // namespace fw

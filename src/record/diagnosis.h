@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "core/check.h"
+#include "record/run_plan.h"
+
+namespace fw {
+
+// What can be measured on this machine. It runs the real sources for a moment, so it cannot promise more than
+// `run` gives.
+std::vector<Check> diagnose_machine(RunOptions options);
+
+Check check_store(const std::string& folder);
+
+}  // namespace fw

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "query/comparison.h"
+#include "render/terminal.h"
+
+namespace fw {
+
+// Figures that hardly changed are shown only with `all_rows`.
+std::string comparison_text(const Comparison& comparison, const Terminal& terminal, bool all_rows);
+
+}  // namespace fw

@@ -1,0 +1,91 @@
+#include "render/requests.h"
+
+#include <cmath>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+// Rounded up. Both Slurm's G and Kubernetes' Gi are powers of 1024.
+std::string memory_text(double bytes, std::string_view suffix) {
+  const auto mebibytes = static_cast<std::int64_t>(std::ceil(bytes / kMiB));
+  return mebibytes % 1024 == 0 ? fmt::format("{}G{}", mebibytes / 1024, suffix)
+                               : fmt::format("{}M{}", mebibytes, suffix);
+}
+
+std::string slurm_time(double seconds) {
+  const auto minutes = static_cast<std::int64_t>(std::ceil(seconds / 60));
+  const std::int64_t days = minutes / 1440;
+  return fmt::format("{}{:02}:{:02}:00", days > 0 ? fmt::format("{}-", days) : "", minutes / 60 % 24,
+                     minutes % 60);
+}
+
+// Two marks make a comment, even to sbatch.
+std::vector<std::string> slurm_lines(const Sizing& sizing) {
+  std::vector<std::string> lines;
+  for (const std::string& flag : sbatch_flags(sizing)) lines.push_back("#SBATCH " + flag);
+  if (sizing.gpus.advised == 0.0) lines.emplace_back("## and remove --gres or --gpus");
+  if (sizing.smaller_gpu && !sizing.smaller_gpu->mig_profile.empty())
+    lines.push_back(fmt::format("## or, where the cluster has MIG slices: --gres=gpu:{}:1",
+                                sizing.smaller_gpu->mig_profile));
+  return lines;
+}
+
+std::vector<std::string> kubernetes_lines(const Sizing& sizing, const Vendor& vendor) {
+  std::vector<std::string> requests, limits;
+  if (sizing.cores.advised) requests.push_back(fmt::format("    cpu: \"{:.0f}\"", *sizing.cores.advised));
+  if (sizing.memory.advised) {
+    requests.push_back("    memory: " + memory_text(*sizing.memory.advised, "i"));
+    limits.push_back(requests.back());
+  }
+  if (sizing.gpus.advised > 0.0)
+    limits.push_back(fmt::format("    {}: {:.0f}", vendor.kubernetes_resource, *sizing.gpus.advised));
+  if (sizing.smaller_gpu && !sizing.smaller_gpu->mig_profile.empty())
+    limits.push_back(fmt::format("    # or, where the cluster has MIG slices: nvidia.com/mig-{}: 1",
+                                 sizing.smaller_gpu->mig_profile));
+  std::vector<std::string> lines;
+  for (const auto& [title, entries] : {std::pair("  requests:", &requests), {"  limits:", &limits}}) {
+    if (!entries->empty()) lines.emplace_back(title);
+    lines.insert(lines.end(), entries->begin(), entries->end());
+  }
+  if (!lines.empty()) lines.insert(lines.begin(), "resources:");
+  return lines;
+}
+
+}  // namespace
+
+Platform platform_of(const JobAssessment& job) {
+  return label_value(job.allocation, "platform") == "kubernetes" ? Platform::kKubernetes : Platform::kSlurm;
+}
+
+std::vector<std::string> sbatch_flags(const Sizing& sizing, bool only_changes) {
+  const auto shows = [&](const Size& size) {
+    return size.advised > 0.0 && (!only_changes || size.changes());
+  };
+  std::vector<std::string> flags;
+  if (shows(sizing.nodes)) flags.push_back(fmt::format("--nodes={:.0f}", *sizing.nodes.advised));
+  if (shows(sizing.cores) && sizing.tasks_per_node > 1)
+    flags.push_back(fmt::format("--ntasks-per-node={:.0f}", sizing.tasks_per_node));
+  if (shows(sizing.cores))
+    flags.push_back(fmt::format("--cpus-per-task={:.0f}", *sizing.cores.advised / sizing.tasks_per_node));
+  if (shows(sizing.memory)) flags.push_back("--mem=" + memory_text(*sizing.memory.advised, ""));
+  if (shows(sizing.gpus)) flags.push_back(fmt::format("--gres=gpu:{:.0f}", *sizing.gpus.advised));
+  if (shows(sizing.seconds)) flags.push_back("--time=" + slurm_time(*sizing.seconds.advised));
+  return flags;
+}
+
+std::vector<std::string> request_lines(const Sizing& sizing, Platform platform, const Vendor& vendor) {
+  return platform == Platform::kSlurm ? slurm_lines(sizing) : kubernetes_lines(sizing, vendor);
+}
+
+std::string changes_in_brief(const Sizing& sizing, Platform platform) {
+  if (platform == Platform::kSlurm) return join(sbatch_flags(sizing, true), " ");
+  std::vector<std::string> parts;
+  if (sizing.cores.changes()) parts.push_back(fmt::format("cpu: {:.0f}", *sizing.cores.advised));
+  if (sizing.memory.changes()) parts.push_back("memory: " + memory_text(*sizing.memory.advised, "i"));
+  if (sizing.gpus.changes()) parts.push_back(fmt::format("devices: {:.0f}", *sizing.gpus.advised));
+  return join(parts, ", ");
+}
+
+}  // namespace fw

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/sizing.h"
+#include "core/vendor.h"
+
+namespace fw {
+
+// Advice as the lines to paste.
+
+enum class Platform { kSlurm, kKubernetes };
+
+// The job's own, and Slurm where it had none.
+Platform platform_of(const JobAssessment& job);
+
+// "--mem=48G". With `only_changes`, those that differ from what the job reserved.
+std::vector<std::string> sbatch_flags(const Sizing& sizing, bool only_changes = false);
+std::vector<std::string> request_lines(const Sizing& sizing, Platform platform, const Vendor& vendor);
+// For the report: what to change, in one line. Empty when nothing.
+std::string changes_in_brief(const Sizing& sizing, Platform platform);
+
+}  // namespace fw

@@ -1,0 +1,118 @@
+#include "sources/accelerators/amd/cards.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "os/files.h"
+#include "os/kernel_file.h"
+
+namespace fw {
+namespace {
+
+std::vector<std::string> numbered_entries(const std::string& folder, std::string_view prefix) {
+  std::vector<std::string> names = list_directory(folder).value_or({});
+  std::erase_if(names, [&](const std::string& name) {
+    return !name.starts_with(prefix) || !parse_integer(std::string_view(name).substr(prefix.size()));
+  });
+  std::sort(names.begin(), names.end(), natural_less);
+  return names;
+}
+
+std::string pci_address(const AmdCard& card) { return label_value(card.identity.inventory, "pci_address"); }
+
+std::optional<AmdCard> read_card(const std::string& folder) {
+  const std::string uevent = read_word_file(folder + "/uevent");
+  if (text_field(uevent, "DRIVER").value_or("amdgpu") != "amdgpu" ||
+      read_word_file(folder + "/vendor") != "0x1002")
+    return std::nullopt;
+  AmdCard card{folder, DeviceReport(vendor::kAmd, "")};
+  // Spelled as ROCR_VISIBLE_DEVICES spells it.
+  if (const std::string id = read_word_file(folder + "/unique_id");
+      id.find_first_not_of('0') != std::string::npos)
+    card.identity.labels[label::kUuid] = fmt::format("GPU-{:0>16}", id);
+  card.identity.set_pci_address(text_field(uevent, "PCI_SLOT_NAME").value_or(""));
+  card.identity.describe("name", read_word_file(folder + "/product_name"));
+  card.identity.describe("name", fmt::format("AMD GPU {}", text_field(uevent, "PCI_ID").value_or("")));
+  return card;
+}
+
+// A device cgroup or a container hides a card's device file, and not its folder in sysfs.
+bool can_open(const std::string& host_root, const std::string& render_node) {
+  if (!host_root.empty() && !path_exists(host_root + "/dev/dri")) return true;
+  return ::access(fmt::format("{}/dev/dri/{}", host_root, render_node).c_str(), R_OK | W_OK) == 0;
+}
+
+// Programs number the cards as the compute driver does. Its files of a hidden card cannot be read.
+void order_by_topology(const std::string& host_root, AmdCards& found) {
+  const std::string nodes = host_root + "/sys/class/kfd/kfd/topology/nodes";
+  for (const std::string& node : numbered_entries(nodes, "")) {
+    const std::string properties = read_or_empty(fmt::format("{}/{}/properties", nodes, node));
+    const auto field = [&](const char* name) {
+      return static_cast<unsigned>(number_field(properties, name).value_or(0));
+    };
+    const std::string render_node = fmt::format("renderD{}", field("drm_render_minor"));
+    // The function's bits number the partitions.
+    const std::string slot = fmt::format("{:04x}:{:02x}:{:02x}.", field("domain"),
+                                         field("location_id") >> 8 & 0xff, field("location_id") >> 3 & 0x1f);
+    auto card = std::find_if(found.cards.begin(), found.cards.end(), [&](const AmdCard& one) {
+      return path_exists(fmt::format("{}/drm/{}", one.folder, render_node));
+    });
+    if (card == found.cards.end())
+      card = std::find_if(found.cards.begin(), found.cards.end(),
+                          [&](const AmdCard& one) { return pci_address(one).starts_with(slot); });
+    if (card == found.cards.end()) continue;
+    card->compute_ids.push_back(read_word_file(fmt::format("{}/{}/gpu_id", nodes, node)));
+    if (can_open(host_root, render_node)) found.runtime_order.push_back(card - found.cards.begin());
+  }
+}
+
+bool uses(const std::string& process, const std::string& compute_id) {
+  if (number_at(read_or_empty(fmt::format("{}/vram_{}", process, compute_id))) > 0.0) return true;
+  const auto queues = list_directory(process + "/queues").value_or({});
+  return std::any_of(queues.begin(), queues.end(), [&](const std::string& queue) {
+    return read_word_file(fmt::format("{}/queues/{}/gpuid", process, queue)) == compute_id;
+  });
+}
+
+}  // namespace
+
+AmdCards find_amd_cards(const std::string& host_root) {
+  AmdCards found;
+  const std::string drm = host_root + "/sys/class/drm";
+  for (const std::string& name : numbered_entries(drm, "card")) {
+    if (auto card = read_card(fmt::format("{}/{}/device", drm, name)))
+      found.cards.push_back(std::move(*card));
+  }
+  if (found.cards.empty()) return found;
+  std::stable_sort(found.cards.begin(), found.cards.end(),
+                   [](const AmdCard& a, const AmdCard& b) { return pci_address(a) < pci_address(b); });
+  found.driver_version = read_word_file(host_root + "/sys/module/amdgpu/version");
+  order_by_topology(host_root, found);
+  const bool has_topology = std::any_of(found.cards.begin(), found.cards.end(),
+                                        [](const AmdCard& card) { return !card.compute_ids.empty(); });
+  for (std::size_t i = 0; i < found.cards.size(); ++i) {
+    found.cards[i].identity.labels[label::kGpu] = std::to_string(i);
+    const auto render_nodes = numbered_entries(found.cards[i].folder + "/drm", "renderD");
+    if (!has_topology && can_open(host_root, render_nodes.empty() ? "" : render_nodes[0]))
+      found.runtime_order.push_back(i);
+  }
+  return found;
+}
+
+std::string amd_process_folder(const std::string& host_root) { return host_root + "/sys/class/kfd/kfd/proc"; }
+
+std::vector<int> processes_on(const AmdCard& card, const std::string& host_root) {
+  std::vector<int> pids;
+  const std::string folder = amd_process_folder(host_root);
+  for (const std::string& pid : numbered_entries(folder, "")) {
+    const auto is_used = [&](const std::string& id) { return uses(fmt::format("{}/{}", folder, pid), id); };
+    if (std::any_of(card.compute_ids.begin(), card.compute_ids.end(), is_used))
+      pids.push_back(static_cast<int>(*parse_integer(pid)));
+  }
+  return pids;
+}
+
+}  // namespace fw

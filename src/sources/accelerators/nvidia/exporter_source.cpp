@@ -1,0 +1,145 @@
+#include "sources/accelerators/nvidia/exporter_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "formats/nvidia/dcgm_samples.h"
+#include "os/http_client.h"
+#include "sources/accelerators/claims.h"
+#include "sources/accelerators/device_track.h"
+#include "sources/accelerators/nvidia/coverage.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kTimeLimit = 5 * kSecond;
+// An exporter collects every 30 s by default, and a real GPU's power never stands still for four rounds.
+constexpr Millis kStaleAfter = 2 * kMinute;
+constexpr int kFailuresBeforeEvent = 3;
+
+class ExporterSource : public Source {
+ public:
+  explicit ExporterSource(WatchedJob job) : job_(std::move(job)), url_(*job_.dcgm_exporter) {
+    if (url_.target.empty() || url_.target == "/") url_.target = "/metrics";
+  }
+
+  std::string name() const override { return "dcgm-exporter"; }
+  Labels subject() const override { return job_.node_labels(); }
+
+  void sample(Readings& out) override {
+    if (!job_.nvml->has_driver().has_value() || (out.occasion.ending && failures_ > 0)) return;
+    const auto outcome = scrape(out);
+    if (outcome) {
+      failures_ = 0;
+      has_worked_ = true;
+      return;
+    }
+    ++out.tick.losses[loss::kFailedRead];
+    if (++failures_ == (has_worked_ ? kFailuresBeforeEvent : 1))
+      out.add_event(event_kind::kExporterError, subject(),
+                    fmt::format("dcgm-exporter at {}: {}", url_.authority(), outcome.error().message));
+  }
+
+ private:
+  Result<void> scrape(Readings& out) {
+    const auto body = http_get(url_, kTimeLimit);
+    if (!body) return body.error();
+    auto reports = samples_.read_scrape(*body);
+    add_losses(out.tick.losses, std::exchange(samples_.losses, {}));
+    if (!reports) return reports.error();
+    if (reports->empty()) return fail("the page holds no DCGM_FI_ metric of a GPU");
+    if (is_stale(*body, *reports, out.occasion.time))
+      return fail("its values have not changed for {}", format_duration(kStaleAfter));
+    for (DeviceReport& report : *reports) {
+      report.labels[label::kNode] = job_.node;
+      // Between the exporter's rounds these totals stand still, and then they jump.
+      report.seconds_in_state.clear();
+    }
+    const std::set<std::string> boards = job_.nvml->board_uuids();
+    if (!boards.empty()) return fill_in(*reports, boards, out);
+    if (tracks_.empty()) take_inventory(*reports, out);
+    for (DeviceReport& report : *reports) {
+      const auto track = tracks_.find(subject_identity(report.labels));
+      if (track != tracks_.end()) track->second.record(std::move(report), out.occasion.interval, out);
+    }
+    return {};
+  }
+
+  // A page of nothing but an idle GPU's activity does stay the same.
+  bool is_stale(std::string_view body, const std::vector<DeviceReport>& reports, Millis now) {
+    if (const std::uint64_t hash = stable_hash(body); std::exchange(last_page_, hash) != hash)
+      last_change_ = now;
+    return now - last_change_ > kStaleAfter &&
+           std::any_of(reports.begin(), reports.end(), [](const DeviceReport& report) {
+             return report.value("gpu_power") || report.value("gpu_energy") ||
+                    report.value("gpu_sm_active") > 0.0;
+           });
+  }
+
+  Result<void> fill_in(const std::vector<DeviceReport>& reports, const std::set<std::string>& boards,
+                       Readings& out) const {
+    const auto is_here = [&](const DeviceReport& report) {
+      return boards.contains(label_value(report.labels, label::kUuid));
+    };
+    if (std::none_of(reports.begin(), reports.end(), is_here))
+      return fail("it lists none of this machine's GPUs");
+    // NVML's rates need two readings, so at the start it is not yet known what it gives.
+    if (out.occasion.interval == 0) return {};
+    for (const DeviceReport& report : reports) {
+      const auto device = job_.nvml->device(report.labels);
+      for (const auto& [metric, value] : report.readings) {
+        if (device && !device->metrics.contains(metric)) out.add(device->labels, Key(*metric), value);
+      }
+    }
+    return {};
+  }
+
+  void take_inventory(const std::vector<DeviceReport>& reports, Readings& out) {
+    DeviceList list{.visibility_variables = {{"CUDA_VISIBLE_DEVICES"}}};
+    for (const DeviceReport& report : reports) {
+      if (!report.labels.contains(label::kMig)) list.devices.push_back(report.labels);
+    }
+    std::sort(list.devices.begin(), list.devices.end(), subject_less);
+    std::set<std::string> sliced;
+    for (const DeviceReport& report : reports) {
+      if (report.labels.contains(label::kMig)) sliced.insert(board_identity(report.labels));
+    }
+    for (std::size_t i = 0; i < list.devices.size(); ++i) list.runtime_order.push_back(i);
+    const Claims claims = claim_devices(list, job_, out);
+    out.tick.documents.push_back(describe_driver(
+        vendor::kNvidia, label_value(reports[0].inventory, "driver_version"), list.devices.size(), job_));
+    for (const DeviceReport& report : reports) {
+      const auto board = std::find_if(list.devices.begin(), list.devices.end(), [&](const Labels& labels) {
+        return board_identity(labels) == board_identity(report.labels);
+      });
+      const std::string attribution =
+          board == list.devices.end() ? "" : claims.attributions[board - list.devices.begin()];
+      if (attribution.empty()) continue;
+      DeviceTrack& track =
+          tracks_.try_emplace(subject_identity(report.labels), report, attribution, false, job_)
+              .first->second;
+      // A sliced board has series, and only its slices are listed.
+      if (report.labels.contains(label::kMig) || !sliced.contains(board_identity(report.labels)))
+        track.claim({}, job_, out);
+    }
+    out.source_is_done = tracks_.empty();
+  }
+
+  WatchedJob job_;
+  Url url_;
+  DcgmSamples samples_;
+  std::map<std::string, DeviceTrack> tracks_;
+  std::uint64_t last_page_ = 0;
+  Millis last_change_ = 0;
+  int failures_ = 0;
+  bool has_worked_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_exporter_source(const WatchedJob& job) {
+  return std::make_unique<ExporterSource>(job);
+}
+
+}  // namespace fw

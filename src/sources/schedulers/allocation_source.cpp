@@ -1,0 +1,86 @@
+#include "sources/schedulers/allocation_source.h"
+
+#include "core/text.h"
+#include "formats/slurm/durations.h"
+#include "os/tool.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kNoLimit = 365 * kDay;  // What Slurm gives a job without one.
+constexpr Millis kSqueueLimit = 1500;
+
+void set_times(Labels& fields, Millis start, std::optional<Millis> limit) {
+  fields["start"] = std::to_string(start / kSecond);
+  if (limit)
+    fields["time_limit_seconds"] = *limit >= kNoLimit ? "unlimited" : std::to_string(*limit / kSecond);
+}
+
+class AllocationSource : public Source {
+ public:
+  explicit AllocationSource(WatchedJob job) : job_(std::move(job)) {}
+
+  std::string name() const override { return "the scheduler"; }
+  Labels subject() const override { return job_.node_labels(); }
+
+  void sample(Readings& out) override {
+    const Environment& environment = job_.environment;
+    if (!fields_.empty()) {
+      ask_squeue(out);
+    } else if (environment.has("SLURM_JOB_ID")) {
+      read_slurm_variables();
+    } else if (environment.has("KUBERNETES_SERVICE_HOST")) {
+      fields_["platform"] = "kubernetes";
+    }
+    if (!fields_.empty()) out.tick.documents.push_back({document_kind::kAllocation, {}, fields_});
+    // Before Slurm 23.02 only the controller knows the times. One rank asks it, on the next tick.
+    out.source_is_done = out.occasion.interval > 0 || !environment.has("SLURM_JOB_ID") ||
+                         fields_.contains("time_limit_seconds") || environment.integer("SLURM_PROCID") > 0;
+  }
+
+ private:
+  void read_slurm_variables() {
+    const Environment& environment = job_.environment;
+    const std::string tasks = environment.text(
+        environment.has("SLURM_TASKS_PER_NODE") ? "SLURM_TASKS_PER_NODE" : "SLURM_NTASKS_PER_NODE");
+    fields_ = {{"platform", "slurm"},
+               {"partition", environment.text("SLURM_JOB_PARTITION")},
+               {"account", environment.text("SLURM_JOB_ACCOUNT")},
+               {"qos", environment.text("SLURM_JOB_QOS")},
+               {"nodes", environment.text(environment.has("SLURM_JOB_NUM_NODES") ? "SLURM_JOB_NUM_NODES"
+                                                                                 : "SLURM_NNODES")},
+               {"tasks_per_node", tasks.substr(0, tasks.find_first_of("(,"))}};
+    std::erase_if(fields_, [](const auto& field) { return field.second.empty(); });
+    const auto start = environment.integer("SLURM_JOB_START_TIME"),
+               end = environment.integer("SLURM_JOB_END_TIME");
+    if (start > 0 && end > start && end < kForever / kSecond)
+      set_times(fields_, *start * kSecond, (*end - *start) * kSecond);
+  }
+
+  void ask_squeue(const Readings& out) {
+    const std::string squeue = find_tool("squeue");
+    const auto id = job_.environment.integer("SLURM_JOB_ID");
+    if (squeue.empty() || !id || out.occasion.ending) return;
+    const ToolRun run =
+        run_tool({squeue, "--noheader", fmt::format("--jobs={}", *id), "--states=R", "--format=%A %M %l"},
+                 kSqueueLimit);
+    // An array's own id lists all its tasks.
+    for (const std::string_view line : split(run.output, '\n')) {
+      const auto cells = words(line);
+      const auto used =
+          cells.size() == 3 && parse_integer(cells[0]) == id ? parse_slurm_duration(cells[1]) : std::nullopt;
+      if (used) set_times(fields_, out.occasion.time - *used, parse_slurm_duration(cells[2]));
+    }
+  }
+
+  WatchedJob job_;
+  Labels fields_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_allocation_source(const WatchedJob& job) {
+  return std::make_unique<AllocationSource>(job);
+}
+
+}  // namespace fw

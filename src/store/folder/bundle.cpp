@@ -1,0 +1,123 @@
+#include "store/folder/bundle.h"
+
+#include <zlib.h>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "store/folder/bytes.h"
+#include "store/folder/layout.h"
+
+namespace fw {
+namespace {
+
+constexpr std::string_view kMagic = "flopwatch bundle\n";
+constexpr std::uint64_t kVersion = 1;
+constexpr std::size_t kEntryHeaderSize = 14;
+constexpr std::uint64_t kLargestRecording = std::uint64_t{1} << 31;
+
+std::uint32_t checksum(std::string_view name, std::string_view content) {
+  const auto add = [](uLong crc, std::string_view data) {
+    return crc32_z(crc, reinterpret_cast<const Bytef*>(data.data()), data.size());
+  };
+  return add(add(0, name), content);
+}
+
+Result<void> write_entry(std::string_view name, std::string_view content, const WriteBytes& write) {
+  std::string header;
+  bytes::put_fixed(header, name.size(), 2);
+  bytes::put_fixed(header, content.size(), 8);
+  bytes::put_fixed(header, checksum(name, content), 4);
+  const auto written = write(header.append(name));
+  return written ? write(content) : written;
+}
+
+struct Entry {
+  std::string name;
+  std::uint64_t offset = 0, size = 0, checksum = 0;
+};
+
+Result<std::string> load_entry(const std::string& path, const Entry& entry) {
+  auto content = read_range(path, entry.offset, entry.size);
+  if (content && checksum(entry.name, *content) != entry.checksum)
+    return fail("{} is damaged after byte {}. Export it again", printable(path), entry.offset);
+  return content;
+}
+
+// Up to the entry with no name, which ends the bundle.
+Result<std::vector<Entry>> read_entries(const std::string& path) {
+  const std::uint64_t size = file_status(path).value_or(FileStatus{}).size;
+  const Error cut = fail("{} is cut short or damaged: it ends at byte {}, inside the bundle. Copy it again",
+                         printable(path), size);
+  const auto version = read_range(path, kMagic.size(), 2);
+  if (!version) return cut;
+  if (bytes::Reader(*version).fixed(2) > kVersion)
+    return fail("{} is a bundle that needs a newer flopwatch", printable(path));
+  std::vector<Entry> entries;
+  for (std::uint64_t offset = kMagic.size() + 2;; offset = entries.back().offset + entries.back().size) {
+    const auto header = read_range(path, offset, kEntryHeaderSize);
+    if (!header) return cut;
+    bytes::Reader fields(*header);
+    const std::size_t name_size = fields.fixed(2);
+    if (name_size == 0) return entries;
+    const auto name = read_range(path, offset + kEntryHeaderSize, name_size);
+    const Entry entry{name.value_or(""), offset + kEntryHeaderSize + name_size, fields.fixed(8),
+                      fields.fixed(4)};
+    if (!name || entry.size > std::min(kLargestRecording, size - entry.offset)) return cut;
+    if (auto content = load_entry(path, entry); !content) return content.error();
+    entries.push_back(entry);
+  }
+}
+
+}  // namespace
+
+Result<void> write_bundle(const std::string& job_id, const std::vector<std::string>& names,
+                          const FileLoader& load, const WriteBytes& write) {
+  std::string header(kMagic);
+  bytes::put_fixed(header, kVersion, 2);
+  auto written = write(header);
+  if (written) written = write_entry("id", job_id, write);
+  for (auto name = names.begin(); written && name != names.end(); ++name) {
+    const auto content = load(*name);
+    written = content ? write_entry(base_name(*name), *content, write) : content.error();
+  }
+  return written ? write_entry("", "", write) : written;
+}
+
+bool starts_bundle(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+bool is_bundle(const std::string& path) {
+  return file_status(path).value_or(FileStatus{}).is_regular &&
+         starts_bundle(read_range(path, 0, kMagic.size()).value_or(""));
+}
+
+Result<BundleStore> BundleStore::open(const std::string& path, Millis now) {
+  const auto entries = read_entries(path);
+  if (!entries) return entries.error();
+  std::string id;
+  std::map<std::string, Entry> by_name;
+  Recordings recordings{.is_copy = true};
+  for (const Entry& entry : *entries) {
+    if (entry.name == "id") id = load_entry(path, entry).value_or("");
+    if (entry.name.ends_with(kRecordingSuffix) && by_name.emplace(entry.name, entry).second)
+      recordings.names.push_back(entry.name);
+  }
+  if (!is_valid_job_id(id)) return fail("{} is a bundle without a valid job id", printable(path));
+  recordings.load = [path, by_name](const std::string& name) { return load_entry(path, by_name.at(name)); };
+  auto folder = JobFolder::read(id, std::move(recordings), now, {});
+  if (!folder) return fail("{}: {}", printable(path), folder.error().message);
+  if (!*folder) return fail("{} is a bundle without a recording", printable(path));
+  BundleStore store;
+  store.folder_ = std::move(**folder);
+  return store;
+}
+
+Result<JobPage> BundleStore::jobs(const JobFilter& filter, const Page& /*page*/) {
+  return filter.matches(folder_.job) ? JobPage{{folder_.job}} : JobPage{};
+}
+
+Result<void> BundleStore::series(const Job& /*job*/, const SeriesSelector& selector,
+                                 const SubjectVisitor& visit) {
+  return folder_.series(selector, visit);
+}
+
+}  // namespace fw

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "os/files.h"
+#include "store/folder/job_folder.h"
+
+namespace fw {
+
+// A job's recordings in one file, byte for byte. The format is in docs/storage.md.
+
+Result<void> write_bundle(const std::string& job_id, const std::vector<std::string>& names,
+                          const FileLoader& load, const WriteBytes& write);
+
+bool starts_bundle(std::string_view bytes);
+bool is_bundle(const std::string& path);
+
+// A bundle read on the spot, as a store that holds one job.
+class BundleStore : public Store {
+ public:
+  // Refuses one that is cut short or damaged.
+  static Result<BundleStore> open(const std::string& path, Millis now);
+
+  const JobFolder& folder() const { return folder_; }
+
+  Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
+  Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
+  Result<std::vector<Event>> events(const Job& /*job*/) override { return folder_.events; }
+  Result<std::vector<Document>> documents(const Job& /*job*/) override { return folder_.documents; }
+  Result<Recordings> recordings(const Job& /*job*/) override { return folder_.recordings; }
+
+ private:
+  JobFolder folder_;
+};
+
+}  // namespace fw

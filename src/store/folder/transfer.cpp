@@ -1,0 +1,107 @@
+#include "store/folder/transfer.h"
+
+#include <cstdio>
+#include <set>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "store/folder/copy_job.h"
+#include "store/folder/layout.h"
+#include "store/folder/recording_file.h"
+
+namespace fw {
+namespace {
+
+// The folder to add to. Its id gains a suffix if a job of another time has it.
+Result<std::string> folder_for(Job& job, const std::string& root, Millis now) {
+  FolderStore store(root, now);
+  const std::string asked = job.id;
+  for (int use = 2;; ++use) {
+    const auto page = store.jobs({.id_prefix = job.id, .user = job.user}, {.limit = kAllJobs});
+    if (!page) return page.error();
+    const auto same = std::find_if(page->jobs.begin(), page->jobs.end(),
+                                   [&](const Job& other) { return other.id == job.id; });
+    if (same == page->jobs.end()) return new_job_folder(root, job);
+    if (same->lifetime().meets(job.lifetime())) return store.folder_of(*same);
+    job.id = fmt::format("{}.{}", asked, use);
+  }
+}
+
+// Of several facts in a file the last count, so the others can stay as they are.
+Result<void> rename_job(std::string& recording, const std::string& name) {
+  const auto file = RecordingFile::parse(recording);
+  if (!file) return file.error();
+  auto& facts = (*file)->outline().facts;
+  if (!facts) return {};
+  facts->name = name;
+  append_frame(recording, FrameType::kFacts, encode(*facts));
+  return {};
+}
+
+// Under names of our own: a bundle's could lead anywhere.
+Result<void> stage(const Recordings& recordings, const std::string& name,
+                   const std::set<std::uint64_t>& known, const std::string& folder) {
+  for (const std::string& entry : recordings.names) {
+    auto content = recordings.load(entry);
+    if (!content) return content.error();
+    if (auto renamed = name.empty() ? Result<void>() : rename_job(*content, name); !renamed) return renamed;
+    const std::uint64_t hash = stable_hash(*content);
+    if (known.contains(hash)) continue;
+    const std::string node = as_file_name(std::string_view(entry).substr(0, entry.rfind('-')));
+    const auto written = replace_file(fmt::format("{}/{}-{:016x}{}", folder, node, hash, kRecordingSuffix), 0,
+                                      *content, Durability::kSynced);
+    if (!written) return written.error();
+  }
+  return {};
+}
+
+Result<void> move_into(const std::string& staging, const std::string& folder) {
+  if (!path_exists(folder)) {
+    if (auto made = make_directories(folder.substr(0, folder.rfind('/'))); !made) return made;
+    return std::rename(staging.c_str(), folder.c_str()) == 0 ? Result<void>()
+                                                             : system_error("create", folder);
+  }
+  for (const std::string& path : recordings_in(staging)) {
+    if (std::rename(path.c_str(), fmt::format("{}/{}", folder, base_name(path)).c_str()) != 0)
+      return system_error("write to", folder);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> export_bundle(Store& store, const Job& job, const std::string& user, Millis now,
+                           const WriteBytes& write) {
+  const auto recordings = store.recordings(job);
+  if (!recordings) return recordings.error();
+  if (!recordings->names.empty()) return write_bundle(job.id, recordings->names, recordings->load, write);
+
+  RecordingFacts facts{job, make_job_id(random_bits())};
+  facts.id = make_job_id(random_bits());
+  facts.user = user;
+  facts.created = now;
+  return write_bundle(
+      facts.id, {fmt::format("log-{}{}", facts.recording, kRecordingSuffix)},
+      [&](const std::string& /*name*/) { return encode_job(store, job, facts); }, write);
+}
+
+Result<std::string> import_bundle(const BundleStore& bundle, const std::string& root, const std::string& name,
+                                  Millis now) {
+  Job job = bundle.folder().job;
+  if (!name.empty()) job.id = make_job_id(random_bits());
+  const auto folder = folder_for(job, root, now);
+  if (!folder) return folder.error();
+  std::set<std::uint64_t> known;
+  for (const std::string& path : recordings_in(*folder))
+    known.insert(stable_hash(read_file(path).value_or("")));
+
+  const std::string staging = scratch_folder(root);
+  auto outcome = make_directories(staging);
+  if (outcome) outcome = stage(bundle.folder().recordings, name, known, staging);
+  if (outcome) outcome = move_into(staging, *folder);
+  static_cast<void>(remove_tree(staging));
+  return outcome ? Result(job.id) : outcome.error();
+}
+
+}  // namespace fw

@@ -1,0 +1,22 @@
+#include <gtest/gtest.h>
+
+#include "os/url.h"
+
+namespace fw {
+namespace {
+
+TEST(Url, TakesWhatPeopleType) {
+  const auto parts = [](std::string_view text) {
+    const auto url = Url::parse(text);
+    return url ? fmt::format("{} {} {} {}", url->is_secure, url->credentials, url->authority(), url->target)
+               : "refused";
+  };
+  EXPECT_EQ(parts("node7:9400"), "false  node7:9400 ");
+  EXPECT_EQ(parts(" HTTPS://u:p%2Fw@[::1]?a=b#c "), "true u:p/w [::1]:443 /?a=b");
+  for (const char* text : {"", "file:///x", "a:b", "a:70000", "http://a/x\r\nHost: b", ":9400"})
+    EXPECT_EQ(parts(text), "refused") << text;
+}
+
+}  // namespace
+
+}  // namespace fw

@@ -1,0 +1,60 @@
+#include "support/jobs.h"
+
+#include "store/memory_store.h"
+
+namespace fw::test {
+
+JobBuilder& JobBuilder::add(const Labels& labels, const std::vector<Phase>& phases) {
+  Readings totals;
+  Millis time = 0;
+  for (const Phase& phase : phases) {
+    for (int second = 0; second < phase.seconds; ++second) {
+      tick_.batches.push_back({labels, {}, time += kSecond, kSecond});
+      for (const auto& [key, value] : phase.readings) {
+        const Metric* metric = find_metric(key);
+        tick_.batches.back().readings.push_back(
+            {metric, metric->kind == Kind::kCounter ? totals[key] += value : value});
+      }
+    }
+  }
+  return *this;
+}
+
+JobBuilder& JobBuilder::host(const Readings& readings, const std::string& node) {
+  return add({{"node", node}, {"worker", node}}, {{kSeconds, readings}});
+}
+
+JobBuilder& JobBuilder::gpu(const std::vector<Phase>& phases, const std::string& node) {
+  const Labels labels = {{"node", node}, {"gpu", std::to_string(gpus_++)}};
+  tick_.documents.push_back({document_kind::kGpu, labels, {{"name", "NVIDIA H100 80GB HBM3"}}});
+  return add(labels, phases);
+}
+
+JobBuilder& JobBuilder::allocation(Labels fields) {
+  tick_.documents.push_back({document_kind::kAllocation, {}, std::move(fields)});
+  return *this;
+}
+
+JobBuilder& JobBuilder::oom_kill() {
+  tick_.events.push_back({kSeconds * kSecond, event_kind::kOomKill, {{"node", "a"}, {"worker", "a"}}});
+  return ending(JobState::kKilled);
+}
+
+JobBuilder& JobBuilder::ending(JobState state) {
+  state_ = state;
+  return *this;
+}
+
+Report JobBuilder::report() const {
+  MemoryStore store({{.schedule = Schedule(kSecond)}, state_}, kForever);
+  static_cast<void>(store.write(tick_));
+  return *build_report(store, store.job(), *resolve_range(store.job(), {}, 0), {});
+}
+
+std::vector<std::string> JobBuilder::finding_ids() const {
+  std::vector<std::string> ids;
+  for (const Finding& finding : report().findings) ids.push_back(finding.id);
+  return ids;
+}
+
+}  // namespace fw::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/tick.h"
+#include "query/report.h"
+#include "support/series.h"
+
+namespace fw::test {
+
+using Readings = std::map<std::string, double>;
+
+// A job of constant phases, sampled each second and read through a store, as a recorded one is.
+class JobBuilder {
+ public:
+  // A counter's value in a phase is its growth per second.
+  JobBuilder& add(const Labels& labels, const std::vector<Phase>& phases);
+  JobBuilder& host(const Readings& readings, const std::string& node = "a");
+  JobBuilder& gpu(const std::vector<Phase>& phases, const std::string& node = "a");
+  JobBuilder& gpu(const Readings& readings) { return gpu({{kSeconds, readings}}); }
+  JobBuilder& allocation(Labels fields);
+  JobBuilder& oom_kill();
+  JobBuilder& ending(JobState state);
+
+  Report report() const;
+  std::vector<std::string> finding_ids() const;
+
+  static constexpr int kSeconds = 1200;
+
+ private:
+  Tick tick_;
+  JobState state_ = JobState::kSucceeded;
+  int gpus_ = 0;
+};
+
+}  // namespace fw::test
