@@ -11,8 +11,6 @@ build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlo
 test_packages=(libgtest-dev libgmock-dev python3-pytest openssl openmpi-bin iproute2
   slurm-wlm-basic-plugins)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
-# Installing these would enable their services, so they are only unpacked into the build folder.
-slurm_packages=(slurmctld slurmd slurm-client munge)
 
 as_root() {
   if [[ $EUID -eq 0 ]]; then
@@ -40,22 +38,25 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-unpack_slurm() {
-  [[ ! -d $deps/slurm ]] && command -v apt-get >/dev/null || return 0
-  echo "Unpacking into $deps/slurm, for the tests only: ${slurm_packages[*]}"
+# Arguments: the folder, then the packages. Installing them would enable their services.
+unpack_packages() {
+  local folder=$deps/$1
+  shift
+  [[ ! -d $folder ]] && command -v apt-get >/dev/null || return 0
+  echo "Unpacking into $folder, for the tests only: $*"
   local downloads package program libraries
   downloads=$(mktemp -d)
   chmod 777 "$downloads" # apt downloads as a user of its own.
-  if (cd "$downloads" && { apt-get download -qq "${slurm_packages[@]}" 2>/dev/null ||
-    { as_root apt-get update -qq && apt-get download -qq "${slurm_packages[@]}"; }; }); then
-    for package in "$downloads"/*.deb; do dpkg-deb -x "$package" "$deps/slurm"; done
+  if (cd "$downloads" && { apt-get download -qq "$@" 2>/dev/null ||
+    { as_root apt-get update -qq && apt-get download -qq "$@"; }; }); then
+    for package in "$downloads"/*.deb; do dpkg-deb -x "$package" "$folder"; done
     mapfile -t libraries < <(for package in "$downloads"/*.deb; do dpkg-deb -f "$package" Depends; done |
       tr ',' '\n' | awk '$1 ~ /^lib/ { print $1 }' | sort -u)
     install_packages "${libraries[@]}"
-    # Installing would have given the daemons their plain names.
-    for program in "$deps"/slurm/usr/sbin/*-wlm; do [[ ! -e $program ]] || mv "$program" "${program%-wlm}"; done
+    # Installing would have given Slurm's daemons their plain names.
+    for program in "$folder"/usr/sbin/*-wlm; do [[ ! -e $program ]] || mv "$program" "${program%-wlm}"; done
   else
-    echo "Slurm could not be downloaded; its tests will be skipped."
+    echo "They could not be downloaded; their tests will be skipped."
   fi
   rm -rf "$downloads"
 }
@@ -77,9 +78,11 @@ case $purpose in
 build) install_packages "${build_packages[@]}" ;;
 test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
-  unpack_slurm
+  unpack_packages slurm slurmctld slurmd slurm-client munge
+  # Later releases of Debian have promtool in a package of its own.
+  # shellcheck disable=SC2046
+  unpack_packages prometheus prometheus $(apt-cache pkgnames promtool 2>/dev/null)
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
-  from_conda_forge prometheus "the tests against Prometheus" prometheus
   ;;
 lint)
   install_packages "${lint_packages[@]}"

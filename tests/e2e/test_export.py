@@ -30,7 +30,7 @@ def test_csv_and_json_lines_hold_the_same_samples(fw, recorded):
 
 
 def test_prometheus_loads_every_sample_of_openmetrics(fw, recorded):
-    promtool = BUILD / "deps/prometheus/bin/promtool"
+    promtool = BUILD / "deps/prometheus/usr/bin/promtool"
     needs(promtool.exists(), "Prometheus")
     fw("export", "--file", "job.om")
     options = {"cwd": fw.folder, "check": True, "capture_output": True, "text": True}
