@@ -3,6 +3,7 @@
 #include <set>
 #include "analysis/demand.h"
 #include "analysis/derive.h"
+#include "core/text.h"
 
 namespace fw {
 
@@ -33,6 +34,11 @@ std::optional<double> MetricStatistics::increase(Key counter) const {
   return found == increases_.end() ? std::nullopt : std::optional(found->second);
 }
 
+void WorkerAssessment::take_largest_process(std::optional<double> resident) {
+  largest_process = resident;
+  if (memory_peak_is_lower_bound) memory_peak = memory_needed();
+}
+
 std::optional<double> WorkerAssessment::memory_capacity() const {
   return tighter(metrics.max("memory_request"), metrics.max("memory_limit"));
 }
@@ -55,6 +61,10 @@ bool GpuAssessment::holds_data() const {
   // More than an empty context, and than the few gigabytes that some NPUs show when idle.
   const auto used = metrics.max("gpu_memory_used");
   return used > std::max(1.5 * kGiB, metrics.max("gpu_memory_total").value_or(0) / 16);
+}
+
+bool GpuAssessment::was_seen_throughout() const {
+  return timeline.active_share && timeline.seen() * 4 >= held * 3;
 }
 
 GpuActivity GpuAssessment::while_working() const {
@@ -133,6 +143,26 @@ bool JobAssessment::was_oom_killed() const {
          });
 }
 
+bool JobAssessment::ran_to_success() const {
+  return job.state == JobState::kSucceeded && !was_attached &&
+         std::none_of(events.begin(), events.end(),
+                      [](const Event& event) { return event.kind == event_kind::kEarlierFailure; });
+}
+
+bool JobAssessment::gpus_were_hidden() const {
+  int unanswered = 0;
+  for (const Event& event : events) {
+    if (event.kind == event_kind::kDriverError || event.kind == event_kind::kRecorderCrashed) return true;
+    if (!is_gpu(event.labels) && !event.labels.contains(label::kDriver)) continue;
+    unanswered += (event.kind == event_kind::kSourceStalled) - (event.kind == event_kind::kSourceRecovered);
+  }
+  return unanswered > 0;
+}
+
+std::optional<double> JobAssessment::allocated(const char* field) const {
+  return parse_number(label_value(allocation, field));
+}
+
 GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, const HostHistory* host,
                          const Thresholds& limits) {
   GpuAssessment result{.labels = gpu.labels,
@@ -176,7 +206,8 @@ void mark_unused(std::vector<GpuAssessment>& gpus) {
   for (const GpuAssessment& gpu : gpus) busiest = std::max(busiest, gpu.timeline.active_share);
   for (GpuAssessment& gpu : gpus) {
     const auto active = gpu.timeline.active_share;
-    gpu.unused = active && *active < kBlips && *busiest > 0 && *busiest > *active * kTimesBusier;
+    gpu.unused =
+        gpu.was_seen_throughout() && *active < kBlips && *busiest > 0 && *busiest > *active * kTimesBusier;
   }
 }
 

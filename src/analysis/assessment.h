@@ -49,6 +49,8 @@ struct GpuAssessment {
   bool has_trickle() const;
   bool did_work() const { return !unused && (timeline.active_share > 0.0 || has_trickle()); }
   bool holds_data() const;
+  // Readings cover enough of the time to say what it never did.
+  bool was_seen_throughout() const;
   // Means without its idle time, start-up and wind-down.
   GpuActivity while_working() const;
 };
@@ -63,6 +65,7 @@ struct WorkerAssessment {
   std::optional<double> cores_needed, memory_growth;  // See demand.h.
   std::optional<double> largest_process;              // Its peak of resident bytes, mapped files included.
 
+  void take_largest_process(std::optional<double> resident);
   // What it may use before it is killed or over its request.
   std::optional<double> memory_capacity() const;
   // Its peak without cached files.
@@ -106,6 +109,11 @@ struct JobAssessment {
   std::vector<Labels> unused_workers() const;
   bool had_oom_kill(const Labels& worker) const;
   bool was_oom_killed() const;
+  // It was seen from its start, and none of its commands failed.
+  bool ran_to_success() const;
+  // The driver failed, or never answered.
+  bool gpus_were_hidden() const;
+  std::optional<double> allocated(const char* field) const;
 };
 
 GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, const HostHistory* host,

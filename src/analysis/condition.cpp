@@ -165,13 +165,19 @@ Result<void> check_fact_name(std::string_view name, const Facts& examples) {
 
 Result<void> check_condition(const std::string& condition, const Facts& examples) {
   if (condition.size() > kLongestCondition) return fail("it is longer than {} bytes", kLongestCondition);
-  // A trial alone would miss what follows an `and` or an `or` that is already decided.
+  // A trial would miss what follows an `and` or an `or` that is already decided, so none may be.
+  std::string eager;
+  const char* copied_to = condition.data();
   for (const std::string_view name : names_in(condition)) {
     const bool is_luas = name.starts_with("math.") ||
                          is_one_of(name, {"and", "or", "not", "true", "false", "contains", "starts_with"});
     if (auto checked = is_luas ? Result<void>() : check_fact_name(name, examples); !checked) return checked;
+    if (name != "and" && name != "or") continue;
+    eager.append(copied_to, name.data()).append("and false or");
+    copied_to = name.data() + name.size();
   }
-  const auto trial = judge_condition(condition, examples);
+  auto trial = judge_condition(condition, examples);
+  if (trial) trial = judge_condition(eager.append(copied_to, condition.data() + condition.size()), examples);
   return trial ? Result<void>() : trial.error();
 }
 

@@ -31,7 +31,7 @@ constexpr EventRule kRules[] = {
     {event_kind::kSourceStalled, nullptr, "source_stalled", Severity::kWarning,
      "Its readings are missing for that time. A driver or filesystem that stalls may stall the job too."},
     {event_kind::kDriverError, nullptr, "driver_error", Severity::kWarning,
-     "GPU readings are missing. flopwatch doctor says more."},
+     "Its readings are missing. flopwatch doctor says more."},
     {event_kind::kRecorderCrashed, nullptr, "recorder_crashed", Severity::kWarning,
      "The job was not affected. flopwatch doctor says more."},
     {event_kind::kGpuNotFound, nullptr, "gpu_not_found", Severity::kWarning,

@@ -23,9 +23,11 @@ constexpr const char* kMixedPrecision =
 Verdict explain_idle(const GpuCase& facts) {
   constexpr double kEmptyContext = 256 * kMiB;
   const GpuActivity& gpu = facts.activity;
-  Verdict verdict{"",
-                  fmt::format("Idle: {} did nothing for {}.", facts.gpus, facts.share),
-                  {"No sample in that time shows a kernel or a transfer."}};
+  const bool trickles = gpu.kernel_share() >= 0.005;
+  Verdict verdict{
+      "",
+      fmt::format("Idle: {} did {}nothing for {}.", facts.gpus, trickles ? "next to " : "", facts.share),
+      {trickles ? describe_activity(gpu) : "No sample in that time shows a kernel or a transfer."}};
   const bool holds_memory = gpu.memory_used > kEmptyContext;
   if (gpu.memory_used)
     verdict.evidence.push_back(

@@ -43,13 +43,12 @@ std::string mig_profile(const GpuAssessment& gpu, double memory, double load) {
 
 // One that ran no kernel may hold part of the model, and one without readings may have done anything.
 bool is_needed(const GpuAssessment& gpu) {
-  return !gpu.timeline.active_share || gpu.did_work() || gpu.has_trickle() || gpu.holds_data();
+  return !gpu.was_seen_throughout() || gpu.did_work() || gpu.has_trickle() || gpu.holds_data();
 }
 
 }  // namespace
 
 Size size_gpus(const JobAssessment& job) {
-  if (job.gpus.empty()) return {};
   std::map<std::string, Size> by_node;
   for (const GpuAssessment& gpu : job.gpus) {
     Size& node = by_node.try_emplace(label_value(gpu.labels, label::kNode), Size{0, 0, 0}).first->second;
@@ -61,15 +60,37 @@ Size size_gpus(const JobAssessment& job) {
   for (const auto& [name, node] : by_node)
     size = {std::max(size.reserved, node.reserved), std::max(size.used, node.used),
             std::max(size.advised, node.advised)};
+  if (const auto allocated = job.allocated("gpus_per_node"); allocated > size.reserved.value_or(0)) {
+    const double unseen = *allocated - size.reserved.value_or(0);
+    return {allocated, std::nullopt, size.advised.value_or(0) + unseen,
+            fmt::format("{:.0f} were out of the command's sight, and are kept. Give them back unless another "
+                        "part of the job uses them.",
+                        unseen)};
+  }
+  if (job.gpus.empty()) return {};
   if (std::any_of(job.gpus.begin(), job.gpus.end(),
-                  [](const GpuAssessment& gpu) { return !gpu.timeline.active_share; }))
-    return {size.reserved, std::nullopt, size.advised, "A GPU whose activity was not measured is kept."};
+                  [](const GpuAssessment& gpu) { return !gpu.did_work() && !gpu.was_seen_throughout(); }))
+    return {size.reserved, std::nullopt, size.advised,
+            "A GPU whose activity was not measured throughout is kept."};
   size.reason = size.advised == 0.0            ? "The job never used a GPU."
                 : size.advised > size.used     ? "A GPU that ran next to nothing, but held data, is kept."
                 : size.advised < size.reserved ? "The others did nothing."
-                : size.reserved == 1.0         ? "It worked."
-                                               : "Each of them worked.";
+                : job.gpus.size() == 1 && job.gpus[0].state() == GpuState::kIdle
+                    ? "It ran a few kernels, so it is kept."
+                : size.reserved == 1.0 ? "It worked."
+                                       : "Each of them worked.";
   return size;
+}
+
+DeviceKind device_of(const JobAssessment& job) {
+  if (job.gpus.empty()) return {};
+  DeviceKind device{label_value(job.gpus[0].inventory, "name"), job.gpus[0].labels.contains(label::kMig)};
+  // The name goes into a job script, so only a plain profile is taken from it.
+  const auto parts = words(device.model);
+  if (device.is_slice && !parts.empty() && contains(parts.back(), "g.") &&
+      parts.back().find_first_not_of("0123456789cg.b+me") == std::string_view::npos)
+    device.mig_profile = parts.back();
+  return device;
 }
 
 std::optional<SmallerGpu> find_smaller_gpu(const JobAssessment& job, const Thresholds& limits) {
@@ -77,7 +98,8 @@ std::optional<SmallerGpu> find_smaller_gpu(const JobAssessment& job, const Thres
   if (std::count_if(job.gpus.begin(), job.gpus.end(), is_needed) != 1) return std::nullopt;
   const GpuAssessment& gpu = *std::find_if(job.gpus.begin(), job.gpus.end(), is_needed);
   const auto peak = gpu.metrics.max("gpu_memory_used"), fitted = gpu.metrics.max("gpu_memory_total");
-  if (!gpu.did_work() || !peak || !fitted || gpu.labels.contains(label::kMig)) return std::nullopt;
+  if (!gpu.did_work() || !gpu.was_seen_throughout() || !peak || !fitted || gpu.labels.contains(label::kMig))
+    return std::nullopt;
   using enum GpuState;
   const bool may_be_limit =
       gpu.timeline.share_of({kCompute, kMemory, kBusy, kThrottled, kHung, kCommunication}) > kSeldom;

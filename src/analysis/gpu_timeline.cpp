@@ -163,6 +163,11 @@ std::vector<TimeRange> GpuTimeline::ranges_in(GpuState state) const {
   return ranges;
 }
 
+Millis GpuTimeline::seen() const {
+  return total_time(time_by_state()) + (start_up ? start_up->length() : 0) +
+         (wind_down ? wind_down->length() : 0);
+}
+
 double GpuTimeline::share_of(std::initializer_list<GpuState> states) const {
   std::map<GpuState, Millis> times = time_by_state();
   Millis part = 0;

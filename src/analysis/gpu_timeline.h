@@ -20,6 +20,8 @@ struct GpuTimeline {
 
   std::map<GpuState, Millis> time_by_state() const;
   std::vector<TimeRange> ranges_in(GpuState state) const;
+  // With start-up and wind-down.
+  Millis seen() const;
   // Of the time that has a state.
   double share_of(std::initializer_list<GpuState> states) const;
 };

@@ -14,11 +14,18 @@ Found unused_gpus(const Evidence& facts) {
   const JobAssessment& job = facts.job;
   const bool from_log = job.job.from_log;
   const Severity severity = from_log ? Severity::kInfo : Severity::kWarning;
+  const bool holds_data = std::any_of(job.gpus.begin(), job.gpus.end(), [](const GpuAssessment& gpu) {
+    return !gpu.did_work() && gpu.holds_data();
+  });
+  constexpr const char* kHoldsData =
+      "Memory was in use there, so the advice does not cut it. If that was only taken ahead of need, as "
+      "TensorFlow and JAX do, give it back.";
   if (facts.sizing.gpus.used == 0.0) {
     const auto all = gpus_where(job, [](const GpuAssessment& /*gpu*/) { return true; });
-    return Finding{"unused_gpus", severity,
-                   fmt::format("{} did nothing in the whole run.", name_gpus(job, all)),
-                   "Make sure that the program uses a GPU, or ask for none.", all};
+    return Finding{
+        "unused_gpus", severity, fmt::format("{} did nothing in the whole run.", name_gpus(job, all)),
+        holds_data && !from_log ? kHoldsData : "Make sure that the program uses a GPU, or ask for none.",
+        all};
   }
   const auto gpus = gpus_where(job, [](const GpuAssessment& gpu) { return gpu.unused; });
   if (gpus.empty()) return {};
@@ -27,7 +34,8 @@ Found unused_gpus(const Evidence& facts) {
       fmt::format("{} did nothing while {} worked.", name_gpus(job, gpus),
                   counted(std::ssize(job.gpus) - std::ssize(gpus), "other")),
       from_log ? "A log of a whole node includes GPUs that the job never had. If it had them, ask for fewer."
-               : "Ask for fewer GPUs, or start one process for each (torchrun --nproc-per-node).",
+      : holds_data ? kHoldsData
+                   : "Ask for fewer GPUs, or start one process for each (torchrun --nproc-per-node).",
       gpus};
 }
 

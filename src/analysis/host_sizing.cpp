@@ -63,12 +63,21 @@ void respect_core_limits(const JobAssessment& job, const WorkerAssessment& worke
   }
 }
 
-// Memory for files that it read again and again, as a data set is in each epoch.
+// Memory for files that it had mapped, or read again and again, as a data set is in each epoch.
 double cache_in_use(const WorkerAssessment& worker) {
   const double cache = worker.metrics.max("memory_cache").value_or(0);
   const double from_cache = worker.metrics.increase("file_read_total").value_or(0) -
                             worker.metrics.increase("disk_read_total").value_or(0);
-  return cache >= kGiB && from_cache >= 2 * cache ? cache : 0;
+  const double mapped =
+      std::min(cache, worker.largest_process.value_or(0) - worker.metrics.max("memory_usage").value_or(0));
+  const double in_use = from_cache >= 2 * cache ? cache : mapped;
+  return in_use >= kGiB ? in_use : 0;
+}
+
+// One process outgrew all that the samples saw, and others may have done so beside it.
+bool missed_the_peak(const WorkerAssessment& worker) {
+  return worker.memory_peak_is_lower_bound &&
+         worker.memory_needed() > 2 * worker.metrics.max("memory_usage").value_or(0) + 128 * kMiB;
 }
 
 }  // namespace
@@ -90,6 +99,9 @@ Size size_cores(const JobAssessment& job, const WorkerAssessment& worker, double
   }
   size.advised = std::min(*size.advised, size.reserved.value_or(*size.advised));
   respect_core_limits(job, worker, limits, size);
+  if (*size.advised < tasks)
+    size.reason = fmt::format("It used {} on average, but each of its {:.0f} tasks needs one.",
+                              format_value(*size.used, Unit::kCores), tasks);
   size.advised = round_up(*size.advised, tasks);
   return size;
 }
@@ -106,9 +118,11 @@ Size size_memory(const JobAssessment& job, const WorkerAssessment& worker, const
     const double cache = cache_in_use(worker);
     size.advised = round_memory((*size.used + cache) * limits.sizing_headroom + kShellsAndRecorder);
     size.reason = fmt::format(
-        "Its peak was {}{}; this adds {} of headroom.", byte_size(*size.used),
+        "Its peak was {}{}; this adds {} and rounds up.", byte_size(*size.used),
         cache > 0 ? fmt::format(", beside {} of cached files that it kept reading", byte_size(cache)) : "",
         percent(limits.sizing_headroom - 1));
+    if (worker.memory_peak_is_lower_bound)
+      size.reason += " That peak is a lower bound: it may miss brief spikes and files in /dev/shm.";
     // A request that held is not raised for the sake of a little more headroom, or of cache that fills any
     // limit.
     if (size.reserved && *size.used < limits.memory_full * *size.reserved && size.advised >= size.reserved) {
@@ -126,7 +140,13 @@ Size size_memory(const JobAssessment& job, const WorkerAssessment& worker, const
     size.was_limit = true;
   } else if (worker.load.io_pressure >= limits.io_pressure) {
     raise_to(size.reserved, "The job waited for storage, and spare memory caches its files.");
-  } else if (worker.memory_growth && job.job.state != JobState::kSucceeded) {
+  } else if (missed_the_peak(worker)) {
+    size.advised = std::max(size.advised, size.reserved);
+    size.reason = fmt::format(
+        "One process reached {} between two samples, so the peak of all together is unknown. A shorter "
+        "--interval would see it.",
+        byte_size(*size.used));
+  } else if (worker.memory_growth && !job.ran_to_success()) {
     raise_to(size.reserved, "Memory was still growing when the recording ended.");
   }
   return size;

@@ -52,9 +52,7 @@ Found memory_growing(const Evidence& facts) {
   // The limit matters if the job would meet it within its time limit, or a run twice as long.
   const double horizon = std::max(
       seconds,
-      facts.job.job.has_ended()
-          ? 0
-          : parse_number(label_value(facts.job.allocation, "time_limit_seconds")).value_or(0) - seconds);
+      facts.job.job.has_ended() ? 0 : facts.job.allocated("time_limit_seconds").value_or(0) - seconds);
   return about_workers(
       facts.job,
       {"memory_growing", Severity::kWarning, "",

@@ -30,7 +30,7 @@ Verdict conclude(HostLimit limit, const HostLoad& load) {
       return {"serial",
               "Serial: one core did nearly all the work.",
               {},
-              {"Turn on the program's threads or worker processes, or ask for a single core."}};
+              {"Turn on the program's threads or worker processes, or ask for fewer cores."}};
     case HostLimit::kOtherPrograms:
       return {"contended",
               "Contended: the job had to wait for cores.",
@@ -52,18 +52,8 @@ Verdict conclude(HostLimit limit, const HostLoad& load) {
           {"Fewer cores would probably do as well."}};
 }
 
-bool gpus_were_hidden(const JobAssessment& job) {
-  int unanswered = 0;
-  for (const Event& event : job.events) {
-    if (event.kind == event_kind::kDriverError || event.kind == event_kind::kRecorderCrashed) return true;
-    if (!is_gpu(event.labels) && !event.labels.contains(label::kDriver)) continue;
-    unanswered += (event.kind == event_kind::kSourceStalled) - (event.kind == event_kind::kSourceRecovered);
-  }
-  return unanswered > 0;
-}
-
 std::optional<std::string> describe_memory(const WorkerAssessment& worker) {
-  const auto used = worker.metrics.max("memory_usage");
+  const auto used = worker.memory_needed();
   if (!used) return std::nullopt;
   const auto capacity = worker.memory_capacity();
   return fmt::format("Memory use reached {}{}.", byte_size(*used),
@@ -92,7 +82,7 @@ Verdict judge_host(const JobAssessment& job, const Thresholds& limits) {
     verdict = conclude(limit, worker->load);
     verdict.evidence.push_back(describe_host_limit(limit, worker->load));
   }
-  if (gpus_were_hidden(job) && !job.was_oom_killed()) {
+  if (job.gpus_were_hidden() && !job.was_oom_killed()) {
     verdict = {"unknown",
                "No verdict: the GPU driver could not be read.",
                verdict.evidence,

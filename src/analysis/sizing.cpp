@@ -10,18 +10,16 @@
 namespace fw {
 namespace {
 
-std::optional<double> allocation_figure(const JobAssessment& job, const char* field) {
-  return parse_number(label_value(job.allocation, field));
-}
-
 std::string why_withheld(const JobAssessment& job, const Thresholds& limits) {
   const Millis length = job.lived.length();
   if (job.unseen_work) return "The work ran where flopwatch could not see it.";
-  if (job.lived.start > job.job.latest_launch || job.lived.end < job.job.ending.time)
+  if (job.lived.start > job.job.start || job.lived.end < job.job.ending.time)
     return "This covers only part of the run.";
   if (job.was_oom_killed()) return "";
+  if (job.gpus.empty() && job.gpus_were_hidden())
+    return "The accelerators could not be read, and the rest of the request depends on them.";
   if (job.is_too_short()) return "The run was too short to judge.";
-  const bool is_whole = job.job.from_log || (job.job.state == JobState::kSucceeded && !job.was_attached);
+  const bool is_whole = job.job.from_log || job.ran_to_success();
   if (!is_whole && to_seconds(length) < limits.sizing_seconds)
     return fmt::format(
         "The run was too short to judge: {} of a job that was not seen to succeed may be only its start-up.",
@@ -40,7 +38,7 @@ void take_neediest(Size& size, Size other) {
 
 Size size_nodes(const JobAssessment& job, std::vector<std::string>& caveats) {
   const auto seen = static_cast<double>(job.latest_workers().size());
-  const double reserved = std::max(seen, allocation_figure(job, "nodes").value_or(0));
+  const double reserved = std::max(seen, job.allocated("nodes").value_or(0));
   if (reserved > seen && seen > 0) {
     caveats.push_back(
         fmt::format("Only {:.0f} of the job's {:.0f} nodes were recorded. srun flopwatch run -- PROGRAM "
@@ -63,10 +61,10 @@ Size size_time(const JobAssessment& job, const Thresholds& limits) {
   const bool has_no_end = job.job.kind == job_kind::kServing || job.job.kind == job_kind::kInteractive;
   if (job.job.from_log || has_no_end || label_value(job.allocation, "time_limit_seconds") == "unlimited")
     return {};
-  const double start = std::min(allocation_figure(job, "start").value_or(to_seconds(job.job.start)),
-                                to_seconds(job.job.latest_launch));
+  const double start =
+      std::min(job.allocated("start").value_or(to_seconds(job.job.start)), to_seconds(job.job.latest_launch));
   const double took = to_seconds(job.job.ending.time) - start;
-  Size size{allocation_figure(job, "time_limit_seconds"), took};
+  Size size{job.allocated("time_limit_seconds"), took};
   const bool was_requeued = std::any_of(job.events.begin(), job.events.end(), [](const Event& event) {
     return event.kind == event_kind::kRestart;
   });
@@ -76,9 +74,9 @@ Size size_time(const JobAssessment& job, const Thresholds& limits) {
     return {size.reserved, took, round_time(2 * *size.reserved),
             "The job ended at its time limit, so its need is unknown. Try twice as long.", true};
   }
-  if (job.job.state != JobState::kSucceeded || was_requeued)
+  if (!job.ran_to_success() || was_requeued)
     return {size.reserved, took, size.reserved,
-            "The job was not seen from start to finish, so its length is unknown."};
+            "The job was not seen to succeed from start to finish, so its length is unknown."};
   // A limit that was nearly reached is raised, and one that left some room is not.
   size.advised = round_time(std::max(took * limits.sizing_headroom, took + kLeastSpare));
   size.was_limit = size.reserved && took >= *size.reserved * 0.9;
@@ -88,12 +86,21 @@ Size size_time(const JobAssessment& job, const Thresholds& limits) {
   return size;
 }
 
+// A serial program that was given many tasks started none of the others.
+Size size_tasks(const JobAssessment& job) {
+  const double reserved = std::max(1.0, job.allocated("tasks_per_node").value_or(1));
+  const bool is_serial = job.workers.size() == 1 && job.workers[0].cores_needed == 1.0 &&
+                         job.workers[0].metrics.max("process_count").value_or(reserved) < reserved;
+  return {reserved, std::nullopt, is_serial ? 1 : reserved};
+}
+
 void add_caveats(const JobAssessment& job, Sizing& sizing) {
   if (job.job.from_log) {
     sizing.caveats.emplace_back(
         "A log says nothing of what was reserved, and may include GPUs that the job never had.");
-  } else if (job.job.state != JobState::kSucceeded || job.was_attached) {
-    sizing.caveats.emplace_back("The job was not seen from start to finish. The rest of it may need more.");
+  } else if (!job.ran_to_success()) {
+    sizing.caveats.emplace_back(
+        "The job was not seen to succeed from start to finish. The rest of it may need more.");
   }
 }
 
@@ -102,20 +109,21 @@ void add_caveats(const JobAssessment& job, Sizing& sizing) {
 Sizing size_job(const JobAssessment& job, const Thresholds& limits) {
   Sizing sizing{why_withheld(job, limits)};
   if (!sizing.withheld.empty()) return sizing;
-  sizing.tasks_per_node = std::max(1.0, allocation_figure(job, "tasks_per_node").value_or(1));
+  sizing.tasks = size_tasks(job);
   for (const WorkerAssessment& worker : job.workers) {
     // A log's worker is one process of the job.
     if (job.job.from_log) break;
-    take_neediest(sizing.cores, size_cores(job, worker, sizing.tasks_per_node, limits));
+    take_neediest(sizing.cores, size_cores(job, worker, *sizing.tasks.advised, limits));
     take_neediest(sizing.memory, size_memory(job, worker, limits));
   }
   sizing.nodes = size_nodes(job, sizing.caveats);
   sizing.gpus = size_gpus(job);
+  sizing.device = device_of(job);
   sizing.seconds = size_time(job, limits);
   sizing.smaller_gpu = find_smaller_gpu(job, limits);
   if (job.was_oom_killed()) {
     // It died before it could show what else it needs.
-    for (Size* size : {&sizing.nodes, &sizing.cores, &sizing.gpus}) {
+    for (Size* size : {&sizing.nodes, &sizing.tasks, &sizing.cores, &sizing.gpus}) {
       if (size->advised < size->reserved || !size->reserved)
         *size = {size->reserved, size->used, size->reserved, "The job was killed before it showed its need."};
     }

@@ -28,10 +28,17 @@ struct SmallerGpu {
   std::string reason;
 };
 
+// What the job's GPUs were, which the request must name again.
+struct DeviceKind {
+  std::string model;
+  bool is_slice = false;
+  std::string mig_profile;  // Where the slice's name tells.
+};
+
 struct Sizing {
   std::string withheld;  // Why there is no advice. Empty when there is.
-  Size nodes, cores, memory, gpus, seconds;
-  double tasks_per_node = 1;
+  Size nodes, tasks, cores, memory, gpus, seconds;
+  DeviceKind device;
   std::optional<SmallerGpu> smaller_gpu;
   std::vector<std::string> caveats;
 };

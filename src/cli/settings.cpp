@@ -94,6 +94,8 @@ Result<double> parse_store_size(std::string_view text) {
 }
 
 Result<Millis> parse_prune_age(std::string_view text) {
+  if (lower(trim(text)).ends_with('m'))
+    return misuse("{} could be minutes or months. Write 30min or 90d", quoted_excerpt(text));
   return parse_number(trim(text)) ? misuse("{} needs a unit, as in 90d", quoted_excerpt(text))
                                   : parse_duration(text);
 }

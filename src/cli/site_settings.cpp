@@ -58,9 +58,10 @@ Result<SiteColumn> read_column(const SettingsEntry& entry, const std::vector<Sit
   EntryReader reader(entry, "column",
                      {"name", "long_name", "metric", "statistic", "overall", "per_gpu", "store", "docs_url"});
   const std::string key = reader.text("metric");
+  const bool is_total = find_metric(key) && find_metric(key)->kind == Kind::kCounter;
   SiteColumn column{reader.text("name"),
                     find_metric(key),
-                    find_statistic(reader.text("statistic", "mean")),
+                    find_statistic(reader.text("statistic", is_total ? "max" : "mean")),
                     reader.truth("overall", false),
                     reader.truth("per_gpu", true),
                     reader.truth("store", false),
@@ -73,6 +74,8 @@ Result<SiteColumn> read_column(const SettingsEntry& entry, const std::vector<Sit
     reader.refuse("metric", fmt::format("is wrong: {} is not a figure of a GPU", key));
   }
   if (!column.statistic) reader.refuse("statistic", "must be min, mean, max or stddev");
+  if (is_total && column.statistic != find_statistic("max"))
+    reader.refuse("statistic", fmt::format("must be max: {} is a running total", key));
   if (!column.docs_url.empty() && !column.docs_url.starts_with("https://") &&
       !column.docs_url.starts_with("http://"))
     reader.refuse("docs_url", "must start with https:// or http://");

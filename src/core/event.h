@@ -50,7 +50,7 @@ inline constexpr const char* kDriver = "driver";  // vendor, version, cuda_versi
 inline constexpr const char* kGpu =
     "gpu";  // name, vendor, attribution, pci_address, mig_uuid, driver_version, power_counted_on
 inline constexpr const char* kPort = "port";  // rate, link_layer
-// platform, partition, account, qos, nodes, tasks_per_node, start, time_limit_seconds
+// platform, partition, account, qos, nodes, tasks_per_node, gpus_per_node, start, time_limit_seconds
 inline constexpr const char* kAllocation = "allocation";
 inline constexpr const char* kAttached = "attached";  // The recording began after its process did.
 inline constexpr const char* kLargestProcess = "largest_process";  // resident_bytes, at its peak

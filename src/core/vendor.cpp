@@ -7,8 +7,9 @@ namespace fw {
 std::string Vendor::phrase(std::string_view text) const {
   using vendor::kNvidia;
   if (is_nvidia()) return std::string(text);
-  const std::string article = noun == "GPU" || noun == "DCU" ? "a " : "an ";
-  std::string words = replace_all(text, " a GPU", " " + article + std::string(noun));
+  const bool takes_an = noun != "GPU" && noun != "DCU";
+  std::string words =
+      takes_an ? replace_all(replace_all(text, " a GPU", " an GPU"), "A GPU", "An GPU") : std::string(text);
   words = replace_all(words, kNvidia.noun, noun);
   return replace_all(replace_all(words, kNvidia.tool, tool), kNvidia.link, link);
 }

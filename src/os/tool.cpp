@@ -28,6 +28,7 @@ constexpr Millis kExitCheck = 20;
 struct Running {
   std::mutex mutex;
   std::set<pid_t> sessions;
+  std::set<pid_t> awaited;  // Until they are reaped.
   bool stopped = false;
   double cpu_seconds = 0;
 };
@@ -77,6 +78,7 @@ pid_t start(const std::vector<std::string>& command, int output) {
   const pid_t pid = running().stopped ? -1 : ::fork();
   if (pid == 0) become_tool(arguments.data(), variables.data(), output);
   if (pid > 0) running().sessions.insert(pid);
+  if (pid > 0) running().awaited.insert(pid);
   return pid;
 }
 
@@ -127,6 +129,12 @@ int end_and_reap(pid_t pid, ToolRun& run) {
                     static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
   const std::lock_guard lock(running().mutex);
   running().cpu_seconds += run.cpu_seconds;
+  running().awaited.erase(pid);
+  // A daemon that a tool starts is left to run, and comes to us when it ends.
+  for (siginfo_t ended{}; ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid != 0 &&
+                          !running().awaited.contains(ended.si_pid);
+       ended = {})
+    ::waitpid(ended.si_pid, nullptr, 0);
   return status;
 }
 

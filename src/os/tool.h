@@ -21,7 +21,7 @@ struct ToolRun {
 };
 
 // Runs in a session of its own, in the C locale, away from the job's folder and terminal. When it ends or
-// its time is up, whatever it started is killed.
+// its time is up, whatever it started is killed, daemons apart.
 ToolRun run_tool(const std::vector<std::string>& command, Millis time_limit);
 
 // Kills those that still run, and lets no more start.

@@ -87,7 +87,8 @@ constexpr Key kMeans[] = {"gpu_utilization",
 double least_change(Unit unit) {
   switch (unit) {
     case Unit::kRatio: return 0.05;
-    case Unit::kCores: return 0.1;
+    case Unit::kNumber:
+    case Unit::kCores:
     case Unit::kSeconds: return 0.1;
     case Unit::kBytes: return 16 * kMiB;
     case Unit::kBytesPerSecond: return 5e6;

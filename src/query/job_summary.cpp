@@ -47,7 +47,10 @@ std::vector<WorkerUse> uses_of(const Report& report) {
   }
   std::vector<WorkerUse> uses;
   uses.reserve(by_node.size());
-  for (auto& [node, use] : by_node) uses.push_back(std::move(use));
+  for (auto& [node, use] : by_node) {
+    use.gpus_reserved = std::max(use.gpus_reserved, report.allocated("gpus_per_node").value_or(0));
+    uses.push_back(std::move(use));
+  }
   return uses;
 }
 

@@ -39,7 +39,7 @@ class Assessor {
       host_node_ = label_value(subject.labels, label::kNode);
       host_.emplace(subject, parse_number(label_value(node(subject.labels).inventory, "cores")));
       report_.workers.push_back(assess_worker(subject, report_.range, *host_, rules_));
-      report_.workers.back().largest_process = largest_processes_[subject.labels];
+      report_.workers.back().take_largest_process(largest_processes_[subject.labels]);
     } else if (subject.labels.contains(label::kMount)) {
       node(subject.labels).mounts[label_value(subject.labels, label::kMount)] = {subject, report_.range};
     } else if (subject.labels.contains(label::kPort)) {
@@ -67,7 +67,8 @@ class Assessor {
   }
 
   void take_details(const Document& document) {
-    if (document.kind == document_kind::kAttached) report_.was_attached = true;
+    if (document.kind == document_kind::kAttached)
+      report_.was_attached = ++attachments_ >= report_.job.recordings;
     if (document.kind == document_kind::kPort)
       node(document.labels).ports[label_value(document.labels, label::kPort)].inventory = document.fields;
     if (document.kind == document_kind::kAllocation &&
@@ -104,6 +105,7 @@ class Assessor {
   std::map<std::string, NodeReport> nodes_;
   std::optional<HostHistory> host_;
   std::string host_node_;
+  std::int64_t attachments_ = 0;
   std::set<std::string> counted_boards_;
   std::map<Labels, std::optional<double>> largest_processes_;
 };

@@ -53,8 +53,7 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
     notes.push_back(fmt::format("Measured for only part of the GPU-time: {}.", join(partial, ", ")));
   if (std::any_of(report.gpus.begin(), report.gpus.end(),
                   [](const GpuAssessment& gpu) { return gpu.inventory.contains("power_counted_on"); }))
-    notes.emplace_back(
-        "The chips of one card share a power reading, which is shown for its first chip alone.");
+    notes.emplace_back("The chips of one card share a power reading, which is shown for one of them alone.");
   const auto has_dead_counter = [](const GpuAssessment& gpu) {
     return gpu.metrics.max("gpu_engine_active") == 0.0 &&
            std::max(gpu.metrics.max("gpu_sm_active"), gpu.metrics.max("gpu_utilization")) > 0.5;

@@ -47,7 +47,7 @@ JobTotals total_up(const Report& report) {
     add_to(totals.cpu_seconds, worker.cpu_seconds);
     if (worker.memory_peak > totals.memory_peak) {
       totals.memory_peak = worker.memory_peak;
-      totals.memory_used = worker.metrics.max("memory_usage");
+      totals.memory_used = worker.memory_needed();
       totals.memory_capacity = worker.memory_capacity();
       totals.memory_peak_is_lower_bound = worker.memory_peak_is_lower_bound;
     }

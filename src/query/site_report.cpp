@@ -48,7 +48,7 @@ constexpr JobField kJobFields[] = {
     {"cores", Unit::kCount, [](R r) { return value_of(r.totals.core_capacity); }},
     {"memory_bytes", Unit::kBytes, [](R r) { return value_of(r.totals.memory_capacity); }},
     {"duration_seconds", Unit::kSeconds, [](R r) { return Value(to_seconds(r.lived.length())); }},
-    {"time_limit_seconds", Unit::kSeconds, [](R r) { return value_of(parse_number(label_value(r.allocation, "time_limit_seconds"))); }},
+    {"time_limit_seconds", Unit::kSeconds, [](R r) { return value_of(r.allocated("time_limit_seconds")); }},
 };
 // clang-format on
 
@@ -81,18 +81,20 @@ Facts facts_of(const Report& report) {
   return facts;
 }
 
-// Replaces each "{name}". Empty as soon as `fill` has nothing for one.
+// Replaces each "{name}", and makes doubled braces single. Empty as soon as `fill` has nothing for a name.
 template <class Fill>
 std::optional<std::string> filled(std::string_view text, Fill fill) {
   std::string result;
-  for (std::size_t open = 0, close = 0; (open = text.find('{')) != std::string_view::npos &&
-                                        (close = text.find('}', open)) != std::string_view::npos;
-       text.remove_prefix(close + 1)) {
-    const std::optional<std::string> value = fill(trim(text.substr(open + 1, close - open - 1)));
+  while (!text.empty()) {
+    const bool is_doubled = text.starts_with("{{") || text.starts_with("}}");
+    const std::size_t close = text[0] == '{' && !is_doubled ? text.find('}') : std::string_view::npos;
+    const std::optional<std::string> value =
+        close == std::string_view::npos ? std::string(1, text[0]) : fill(trim(text.substr(1, close - 1)));
     if (!value) return std::nullopt;
-    result.append(text.substr(0, open)).append(*value);
+    result += *value;
+    text.remove_prefix(close != std::string_view::npos ? close + 1 : is_doubled ? 2 : 1);
   }
-  return result.append(text);
+  return result;
 }
 
 std::optional<std::string> fact_in_words(const Facts& facts, std::string_view name) {

@@ -73,7 +73,7 @@ const Event* first_fault(const Survey& part) {
   return found == part.events.end() ? nullptr : &*found;
 }
 
-Check check_vendor(const Survey& survey, const Vendor& vendor, std::string id, std::string absence) {
+Check check_vendor(const Survey& survey, const Vendor& vendor, const std::string& id, std::string absence) {
   const Survey part = part_of(survey, vendor);
   Check check{id, fmt::format("{} {}s", vendor.name, vendor.noun), kOk, describe_devices(part)};
   if (const Event* fault = first_fault(part)) {

@@ -60,7 +60,9 @@ RunPlan RunPlan::make(RunOptions options) {
       environment,
       options.gpus,
       plan.id_is_shared,
-      options.dcgm_exporter};
+      options.dcgm_exporter,
+      launch.rank.value_or(0),
+      launch.ranks};
   plan.options = std::move(options);
   return plan;
 }

@@ -18,6 +18,7 @@ std::string run_line(std::string_view letter, const Report& report, const Termin
 
 std::string change_in_words(const Difference& figure) {
   if (!figure.a || !figure.b) return fmt::format("not measured in {}", figure.a ? "B" : "A");
+  if (shown(figure.a, figure.unit) == shown(figure.b, figure.unit)) return "";
   if (figure.unit == Unit::kRatio) return fmt::format("{:+.0f} points", (*figure.b - *figure.a) * 100);
   if (figure.unit == Unit::kCelsius) return fmt::format("{:+.0f} °C", *figure.b - *figure.a);
   const auto change = figure.change();

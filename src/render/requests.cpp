@@ -21,10 +21,23 @@ std::string slurm_time(double seconds) {
                      minutes % 60);
 }
 
+bool is_unnamed_slice(const DeviceKind& device) { return device.is_slice && device.mig_profile.empty(); }
+
+std::string kubernetes_resource(const DeviceKind& device, const Vendor& vendor) {
+  if (device.is_slice)
+    return device.mig_profile.empty() ? "# keep the request for a MIG slice"
+                                      : "nvidia.com/mig-" + device.mig_profile;
+  if (vendor.name == vendor::kAscend.name && contains(device.model, "310"))
+    return contains(device.model, "310P") ? "huawei.com/Ascend310P" : "huawei.com/Ascend310";
+  return std::string(vendor.kubernetes_resource);
+}
+
 // Two marks make a comment, even to sbatch.
 std::vector<std::string> slurm_lines(const Sizing& sizing) {
   std::vector<std::string> lines;
   for (const std::string& flag : sbatch_flags(sizing)) lines.push_back("#SBATCH " + flag);
+  if (sizing.gpus.advised > 0.0 && is_unnamed_slice(sizing.device))
+    lines.emplace_back("## and keep the request for a MIG slice");
   if (sizing.gpus.advised == 0.0) lines.emplace_back("## and remove --gres or --gpus");
   if (sizing.smaller_gpu && !sizing.smaller_gpu->mig_profile.empty())
     lines.push_back(fmt::format("## or, where the cluster has MIG slices: --gres=gpu:{}:1",
@@ -40,7 +53,8 @@ std::vector<std::string> kubernetes_lines(const Sizing& sizing, const Vendor& ve
     limits.push_back(requests.back());
   }
   if (sizing.gpus.advised > 0.0)
-    limits.push_back(fmt::format("    {}: {:.0f}", vendor.kubernetes_resource, *sizing.gpus.advised));
+    limits.push_back(
+        fmt::format("    {}: {:.0f}", kubernetes_resource(sizing.device, vendor), *sizing.gpus.advised));
   if (sizing.smaller_gpu && !sizing.smaller_gpu->mig_profile.empty())
     limits.push_back(fmt::format("    # or, where the cluster has MIG slices: nvidia.com/mig-{}: 1",
                                  sizing.smaller_gpu->mig_profile));
@@ -65,12 +79,15 @@ std::vector<std::string> sbatch_flags(const Sizing& sizing, bool only_changes) {
   };
   std::vector<std::string> flags;
   if (shows(sizing.nodes)) flags.push_back(fmt::format("--nodes={:.0f}", *sizing.nodes.advised));
-  if (shows(sizing.cores) && sizing.tasks_per_node > 1)
-    flags.push_back(fmt::format("--ntasks-per-node={:.0f}", sizing.tasks_per_node));
+  if (shows(sizing.cores) && sizing.tasks.reserved > 1.0)
+    flags.push_back(fmt::format("--ntasks-per-node={:.0f}", *sizing.tasks.advised));
   if (shows(sizing.cores))
-    flags.push_back(fmt::format("--cpus-per-task={:.0f}", *sizing.cores.advised / sizing.tasks_per_node));
+    flags.push_back(fmt::format("--cpus-per-task={:.0f}", *sizing.cores.advised / *sizing.tasks.advised));
   if (shows(sizing.memory)) flags.push_back("--mem=" + memory_text(*sizing.memory.advised, ""));
-  if (shows(sizing.gpus)) flags.push_back(fmt::format("--gres=gpu:{:.0f}", *sizing.gpus.advised));
+  if (shows(sizing.gpus) && !is_unnamed_slice(sizing.device))
+    flags.push_back(fmt::format("--gres=gpu:{}{:.0f}",
+                                sizing.device.is_slice ? sizing.device.mig_profile + ":" : "",
+                                *sizing.gpus.advised));
   if (shows(sizing.seconds)) flags.push_back("--time=" + slurm_time(*sizing.seconds.advised));
   return flags;
 }

@@ -37,6 +37,11 @@ TEST(Condition, NamesInStringsAndNumbersAreNoNames) {
                               kFacts));
 }
 
+TEST(Condition, IsCheckedPastAnOperandThatDecidesIt) {
+  EXPECT_FALSE(check_condition("job.nodes > 1e9 and job.name > 3", kFacts));
+  EXPECT_TRUE(check_condition("(job.nodes > 1 and 2 or 3) > 1 or job.name == 'a and b'", kFacts));
+}
+
 }  // namespace
 
 }  // namespace fw

@@ -4,6 +4,7 @@
 
 #include "analysis/demand.h"
 #include "analysis/sizing.h"
+#include "render/requests.h"
 #include "support/jobs.h"
 
 namespace fw {
@@ -164,6 +165,58 @@ TEST(Growth, IsARiseThatGoesOn) {
   EXPECT_FALSE(growth([](int t) { return std::min(t, 50); }));
   EXPECT_FALSE(growth([](int t) { return t > 60 ? 100 : 1; }));
   EXPECT_FALSE(growth([](int /*t*/) { return 7; }));
+}
+
+TEST(Gpus, ThoseThatWereHardlySeenOrOutOfSightAreKept) {
+  const JobBuilder glimpsed = JobBuilder().host({{"cpu_time", 1}}).gpu({{100, {{"gpu_utilization", 0}}}});
+  EXPECT_EQ(sizing_of(glimpsed).gpus.advised, 1);
+  EXPECT_THAT(glimpsed.finding_ids(), testing::IsEmpty());
+  const Size hidden =
+      sizing_of(JobBuilder().gpu({{"gpu_utilization", 1}}).allocation({{"gpus_per_node", "4"}})).gpus;
+  EXPECT_EQ(std::pair(*hidden.reserved, *hidden.advised), std::pair(4.0, 4.0));
+}
+
+TEST(Cores, ASerialProgramNeedsOneOfItsTasks) {
+  const auto job = [](double processes) {
+    return JobBuilder()
+        .host({{"cpu_time", 1}, {"cpu_request", 16}, {"process_count", processes}})
+        .allocation({{"tasks_per_node", "16"}});
+  };
+  EXPECT_THAT(job(1).finding_ids(), testing::ElementsAre("serial_program"));
+  EXPECT_THAT(sizing_of(job(16)).cores.reason, HasSubstr("each of its 16 tasks"));
+}
+
+TEST(Advice, IsWithheldWhenTheAcceleratorsCouldNotBeRead) {
+  EXPECT_THAT(sizing_of(JobBuilder().host({{"cpu_time", 1}}).event(event_kind::kDriverError)).withheld,
+              HasSubstr("could not be read"));
+}
+
+TEST(Time, IsKeptAfterAnEarlierCommandFailed) {
+  EXPECT_EQ(sizing_of(JobBuilder()
+                          .host({{"cpu_time", 1}})
+                          .allocation({{"time_limit_seconds", "86400"}})
+                          .event(event_kind::kEarlierFailure))
+                .seconds.advised,
+            86400);
+}
+
+TEST(Memory, KeepsFilesThatTheJobMapped) {
+  const JobBuilder job =
+      JobBuilder()
+          .host({{"memory_usage", kGiB}, {"memory_cache", 7 * kGiB}, {"memory_request", 64 * kGiB}})
+          .document(
+              {document_kind::kLargestProcess, kWorker, {{"resident_bytes", "8589934592"}}, {0, kSecond}});
+  EXPECT_EQ(sizing_of(job).memory.advised, 11 * kGiB);
+}
+
+TEST(Request, NamesTheSliceOrChipThatTheJobHad) {
+  Sizing sizing{.gpus = {1, 1, 1}, .device = {"NVIDIA A100 MIG 1g.10gb", true, "1g.10gb"}};
+  EXPECT_THAT(sbatch_flags(sizing), testing::ElementsAre("--gres=gpu:1g.10gb:1"));
+  EXPECT_EQ(request_lines(sizing, Platform::kKubernetes, vendor::kNvidia).back(),
+            "    nvidia.com/mig-1g.10gb: 1");
+  sizing.device = {"Ascend 310P3"};
+  EXPECT_EQ(request_lines(sizing, Platform::kKubernetes, vendor::kAscend).back(),
+            "    huawei.com/Ascend310P: 1");
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ import sys
 import pytest
 from harness import GIB, MIB, ROOT, SAMPLE_LOG, START, finding_ids, one_line, write_metrics_log, write_tree
 
-SPIKE = "import time; time.sleep(5.2); b'x' * (400 << 20)"
+SPIKE = "import time; held = b'x' * (300 << 20); time.sleep(5.2); b'x' * (100 << 20)"
 
 
 def test_a_spike_between_samples_is_covered_in_both_forms(fw):
@@ -30,16 +30,26 @@ def test_a_spike_between_samples_is_covered_in_both_forms(fw):
     assert worker["memory_peak_bytes"] == pytest.approx(405 * MIB, rel=0.03)
     assert finding_ids(summary) == ["too_many_cores", "too_much_memory"]
     assert fw("summary").stdout.endswith(
-        "\n#SBATCH --ntasks-per-node=2\n#SBATCH --cpus-per-task=1\n#SBATCH --mem=640M\n"
+        "\n#SBATCH --ntasks-per-node=1\n#SBATCH --cpus-per-task=1\n#SBATCH --mem=640M\n"
     )
     assert fw("summary", "--for", "kubernetes").stdout.endswith(
-        '\nresources:\n  requests:\n    cpu: "2"\n    memory: 640Mi\n  limits:\n    memory: 640Mi\n'
+        '\nresources:\n  requests:\n    cpu: "1"\n    memory: 640Mi\n  limits:\n    memory: 640Mi\n'
     )
     start = summary["job"]["start"]
     early = fw.json("summary", "--start", start, "--end", start + 3)
-    assert early["workers"][0]["memory_peak_bytes"] < 50 * MIB and early["findings"] == []
+    assert early["workers"][0]["memory_peak_bytes"] < 350 * MIB and early["findings"] == []
     assert early["advice"]["sbatch"] == summary["advice"]["sbatch"]
-    assert next(csv.DictReader(fw("summary", "-o", "csv").stdout.splitlines()))["advised_cores"] == "2"
+    assert next(csv.DictReader(fw("summary", "-o", "csv").stdout.splitlines()))["advised_cores"] == "1"
+
+
+def test_memory_is_not_cut_when_the_samples_missed_its_peak(fw):
+    script = "import time; time.sleep(5.2); b'x' * (400 << 20)"
+    slurm = {"SLURM_JOB_ID": "1", "SLURM_MEM_PER_NODE": "65536"}
+    fw("run", "--interval", "500ms*10,10s", "--", sys.executable, "-c", script, env=slurm)
+    memory = fw.json("summary")["advice"]["memory_bytes"]
+    (worker,) = fw.json("report")["workers"]
+    assert memory["advised"] == 64 * GIB or not worker["memory_peak_is_lower_bound"]
+    assert worker["memory_peak_bytes"] >= memory["used"] > 390 * MIB
 
 
 def test_a_short_run_gets_no_advice(fw):

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import BINARY, MIB, WORKLOAD, process_state, wait_for
+from harness import BINARY, MIB, WORKLOAD, children, process_state, recorder_of, wait_for
 
 LISTENER = """
 import signal, sys
@@ -76,3 +76,13 @@ def test_what_cannot_be_attached_to(fw):
     assert "not a process id" in fw("attach", "train.py", status=2).stderr
     assert "no process has the id" in fw("attach", 2**22 + 1, status=1).stderr
     assert not fw.store.exists()
+
+
+def test_attaching_to_a_wrapped_job_leaves_its_success(fw):
+    job = fw.start("--id", "both")
+    fw.wait_for_samples("cpu_time", 2)
+    (command,) = set(children(job.pid)) - {recorder_of(job.pid)}
+    fw("attach", command, "--id", "both", "--duration", "200ms")
+    fw.finish(job)
+    report = fw.json("report")
+    assert (report["job"]["state"], report["notes"]) == ("succeeded", [])

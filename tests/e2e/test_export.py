@@ -123,3 +123,9 @@ def test_the_first_releases_bundle_opens(fw):
         3,
     )
     assert report["totals"]["gpu_hours"] == pytest.approx(0.75, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["job.csv", "job.jsonl", "job.om"])
+def test_an_export_that_is_no_bundle_says_so_when_read_back(fw, name):
+    fw("export", SAMPLE_LOG, "--file", name)
+    assert "as a bundle" in fw("report", name, status=1).stderr

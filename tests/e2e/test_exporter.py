@@ -193,3 +193,9 @@ def test_a_real_page(fw, exporter):
         "gpu_temperature": 74,
     }
     assert (gpu["name"], some_means(gpu, expected)) == ("Tesla T4", pytest.approx(expected))
+
+
+def test_slurms_renumbering_does_not_pick_another_jobs_gpu(fw, exporter):
+    exporter.serve({"DEV_POWER_USAGE": 100}, gpus=("GPU-0abc", "GPU-1abc"))
+    slurm = {"CUDA_VISIBLE_DEVICES": "0", "SLURM_JOB_GPUS": "1"}
+    assert [gpu["gpu"] for gpu in fw.record("--dcgm-exporter", exporter.address, env=slurm)["gpus"]] == ["1"]

@@ -56,3 +56,7 @@ def test_what_cannot_be_read_and_what_links_point_to_are_left(fw):
     assert [path.name for path in fw.store.rglob("*.fwr")] == ["x.fwr"] and (
         fw.folder / "outside/file"
     ).exists()
+
+
+def test_an_age_that_could_be_minutes_or_months_is_refused(fw):
+    assert "minutes or months" in fw("prune", "--older-than", "3M", status=2).stderr

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import ROOT, one_line, write_metrics_log, write_tree
+from harness import ROOT, SAMPLE_LOG, one_line, write_metrics_log, write_tree
 
 GPU = {"utilization.gpu": 90, "sm_active": 0.5, "power.draw": 300}
 
@@ -130,3 +130,12 @@ def test_the_manuals_settings_load(fw, log):
         for settings in re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
             configure(fw, settings)
             assert fw.json("report", log)["gpus"]
+
+
+def test_doubled_braces_are_text_and_a_running_total_has_no_mean(fw):
+    (fw.folder / "a.toml").write_text('[[report.notes]]\ntext = "${{HOME}} {job.gpus}"')
+    assert fw.json("--config", "a.toml", "report", SAMPLE_LOG)["site_notes"][0]["text"] == "${HOME} 3"
+    (fw.folder / "b.toml").write_text(
+        '[[report.columns]]\nname = "E"\nmetric = "gpu_energy"\nstatistic = "mean"'
+    )
+    assert "running total" in fw("--config", "b.toml", "list", status=2).stderr

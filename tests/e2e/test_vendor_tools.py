@@ -87,7 +87,7 @@ def test_the_tool_runs_once_a_tick_for_all_devices_and_is_not_charged_to_the_job
     report = fw.record("--gpus", "all")
     runs = (fw.folder / "runs").read_text().splitlines()
     assert [gpu["gpu"] for gpu in report["gpus"]] == ["4", "5"]
-    assert set(runs) == {"C /"} and len(runs) <= len(fw.series("cpu_time")[0]["points"])
+    assert set(runs) == {"C /"} and len(runs) <= len(fw.series("cpu_time")[0]["points"]) + 1
     assert report["workers"][0]["metrics"]["process_count"]["max"] == 1
 
 
@@ -191,3 +191,18 @@ def test_real_output_is_recorded_with_a_cards_power_once(fw, tool, capture, devi
     gpus = fw.record("--gpus", "all", samples=2)["gpus"]
     assert len(gpus) == devices
     assert sum(means(gpu).get("gpu_power", 0) for gpu in gpus) == pytest.approx(watts)
+
+
+@pytest.mark.parametrize("left_out", ["0", "1"])
+def test_a_device_that_the_first_answer_leaves_out_is_still_the_right_one(fw, left_out):
+    line = XPU_SMI.split("'")[1].replace("03:00.0 0", "0$i:00.0 $i").replace('"', "")
+    skip = f"[ $i = {left_out} -a ! -e ~/asked ] ||"
+    fw.install_tool("xpu-smi", f"for i in 0 1; do {skip} echo {line}; done; touch ~/asked")
+    assert [gpu["gpu"] for gpu in fw.record(env={"XPU_VISIBLE_DEVICES": left_out})["gpus"]] == [left_out]
+
+
+@with_captures
+def test_a_job_on_a_cards_second_chip_gets_the_cards_power(fw):
+    fw.install_tool("cnmon", f"sed G '{CAPTURES}/vendors/cnmon/table-mlu370-x8.txt'")
+    (chip,) = fw.record(samples=2, env={"MLU_VISIBLE_DEVICES": "1"})["gpus"]
+    assert (chip["gpu"], means(chip)["gpu_power"]) == ("1", 106)

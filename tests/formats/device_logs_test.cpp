@@ -17,8 +17,11 @@ const std::vector<std::string> kLogs = {
     R"([{"gpu": 0, "timestamp": 1770000000, "power": {"socket_power": {"value": 100.5, "unit": "W"}, "throttle_status": "N/A"}}]
 {"gpu_data": [{"gpu": 0, "timestamp": 1770000010, "usage": "N/A", "power": {"socket_power": "200 W"}}]}
 )",
-    "timestamp,gpu,gfx_activity,vcn_activity,socket_power\n1770000000,0,5,\"[0, "
-    "0]\",100.5\n\n1770000010,0,5,\"[0, 0]\",200\n",
+    R"(timestamp,gpu,gfx_activity,vcn_activity,socket_power
+1770000000,0,5,"[0, 0]",100.5
+
+1770000010,0,5,"[0, 0]",200
+)",
     R"x(2026-02-02 02:40:00
 {"card0": {"Average Graphics Package Power (W)": "100.5"}}
 2026-02-02 02:40:10

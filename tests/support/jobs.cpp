@@ -35,6 +35,16 @@ JobBuilder& JobBuilder::allocation(Labels fields) {
   return *this;
 }
 
+JobBuilder& JobBuilder::document(Document one) {
+  tick_.documents.push_back(std::move(one));
+  return *this;
+}
+
+JobBuilder& JobBuilder::event(const char* kind) {
+  tick_.events.push_back({kSecond, kind});
+  return *this;
+}
+
 JobBuilder& JobBuilder::oom_kill() {
   tick_.events.push_back({kSeconds * kSecond, event_kind::kOomKill, {{"node", "a"}, {"worker", "a"}}});
   return ending(JobState::kKilled);

@@ -21,6 +21,8 @@ class JobBuilder {
   JobBuilder& gpu(const std::vector<Phase>& phases, const std::string& node = "a");
   JobBuilder& gpu(const Readings& readings) { return gpu({{kSeconds, readings}}); }
   JobBuilder& allocation(Labels fields);
+  JobBuilder& document(Document one);
+  JobBuilder& event(const char* kind);
   JobBuilder& oom_kill();
   JobBuilder& ending(JobState state);
 

@@ -25,6 +25,7 @@ Result<std::string> choose_format(const Context& context) {
     if (is_one_of(name, {"csv", "jsonl", "openmetrics", "bundle"})) return name;
     return misuse("--format is csv, jsonl, openmetrics or bundle, not {}", quoted_excerpt(name));
   }
+  if (lower(arguments.text("--file")).ends_with(".fwb")) return std::string("bundle");
   if (context.format != Format::kTable || !arguments.has("--file"))
     return std::string(context.format == Format::kJson ? "jsonl" : "csv");
   for (const auto& [ending, name] : kByEnding) {

@@ -70,6 +70,7 @@ void read_table(const Cells& lines, ToolOutput& output) {
   std::string_view version;
   Cells first;
   for (const std::string_view line : lines) {
+    if (trim(line).empty()) continue;
     const Cells cells = box_cells(line);
     const Cells parts = cells.empty() ? Cells() : words(cells[0]);
     if (starts_cnmon(line) && !parts.empty()) version = parts.back();

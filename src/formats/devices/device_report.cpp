@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <algorithm>
+#include <iterator>
 #include "core/text.h"
 #include "formats/nvidia/xid.h"
 #include "formats/text/cells.h"
@@ -36,8 +38,10 @@ std::optional<double> DeviceReport::value(Key key) const {
 }
 
 void count_power_once(const DeviceReport& first_chip, DeviceReport& other_chip) {
-  std::erase_if(other_chip.readings,
-                [](const Reading& reading) { return reading.metric->unit == Unit::kWatts; });
+  const auto is_power = [](const Reading& reading) { return reading.metric->unit == Unit::kWatts; };
+  std::copy_if(other_chip.readings.begin(), other_chip.readings.end(),
+               std::back_inserter(other_chip.card_readings), is_power);
+  std::erase_if(other_chip.readings, is_power);
   other_chip.inventory["power_counted_on"] = label_value(first_chip.labels, label::kGpu);
 }
 

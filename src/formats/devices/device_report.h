@@ -27,6 +27,7 @@ struct DeviceReport {
   Labels inventory;
   std::vector<Reading> readings;
   std::vector<Reading> seconds_in_state;  // Running totals, whose growth per second is the metric.
+  std::vector<Reading> card_readings;     // See count_power_once.
   std::vector<int> pids;
   std::optional<std::int64_t> last_xid;
   std::string bad_health;  // The tool's own word for it.

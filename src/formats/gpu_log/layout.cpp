@@ -62,6 +62,14 @@ bool is_unused_field(std::string_view name) {
 
 bool names_something(const std::string& name) { return is_known(recognise_columns({name})[0].role); }
 
+void use_dcgmi_units(std::vector<Column>& columns) {
+  for (Column& column : columns) {
+    if (column.metric && column.metric->unit == Unit::kRatio && !column.scale) column.scale = 1;
+    if (lower(column.title) == "pviol")
+      column.role = Role::kIgnored;  // Nanoseconds here, unlike dmon's percent.
+  }
+}
+
 }  // namespace
 
 void Layout::split(std::string_view line, std::vector<std::string_view>& cells) const {
@@ -142,13 +150,8 @@ std::optional<Layout> layout_from_header(std::string_view line, const ColumnChoi
       continue;
     if (!best || known > count_role(best->columns, is_known)) best = std::move(layout);
   }
-  if (best && best->delimiter == kBlanks && normal_title(best->columns[0].title) == "entity") {
-    for (Column& column : best->columns) {
-      if (column.metric && column.metric->unit == Unit::kRatio && !column.scale) column.scale = 1;
-      if (lower(column.title) == "pviol")
-        column.role = Role::kIgnored;  // Nanoseconds here, unlike dmon's percent.
-    }
-  }
+  if (best && best->delimiter == kBlanks && normal_title(best->columns[0].title) == "entity")
+    use_dcgmi_units(best->columns);
   return best;
 }
 

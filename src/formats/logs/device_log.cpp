@@ -117,7 +117,8 @@ Result<void> DeviceLog::add(const DeviceReport& device, const Stamp& stamp) {
   Device& known = devices_.try_emplace(subject_identity(device.labels), Device{device.labels}).first->second;
   if (devices_.size() > RowParser::kMostIdentities)
     return fail("the log names more than {} GPUs", RowParser::kMostIdentities);
-  if ((values_ += device.readings.size()) > RowParser::kMostValues)
+  values_ += device.readings.size();
+  if (values_ > RowParser::kMostValues)
     return fail("the log holds more than {} million values; split it", RowParser::kMostValues / 1'000'000);
   if (is_new_tick(known, device, stamp)) ticks_.push_back(stamp);
   const Millis tick = std::ssize(ticks_) - 1;

@@ -29,6 +29,15 @@ constexpr LogFormat kFormats[] = {{starts_dcgm_dump, make_dcgm_dump_parser},
                                   snapshots<starts_smi_table, parse_smi_table>(true),
                                   {starts_json, make_json_parser, true, true}};
 
+Result<void> refuse_our_own(std::string_view line) {
+  if (line == "flopwatch bundle") return fail("this is a compressed bundle. Unpack it with gunzip first");
+  const bool is_export = line.starts_with("time,metric,unit,node,worker,gpu,") ||
+                         line.starts_with("# TYPE flopwatch_") || line.starts_with(R"({"schema":1,"job":)");
+  return is_export ? Result<void>(fail("flopwatch wrote this for other programs. To read a job back, export "
+                                       "it as a bundle: --file job.fwb"))
+                   : Result<void>();
+}
+
 // Many digits, and delimiters between them.
 bool is_row_of_figures(std::string_view line) {
   return !line.empty() && is_digit(line[0]) &&
@@ -42,6 +51,8 @@ LogReader::LogReader(LogOptions options, ColumnChoices choices)
       may_be_other_format_(choices.in_order.empty()),
       lines_(
           [this](const Line& line) {
+            if (auto refused = line.number == 1 ? refuse_our_own(line.text) : Result<void>(); !refused)
+              return refused;
             return take({without_decoration(line.text, plain_line_), line.number, line.end});
           },
           LineReader::LongLines::kInPieces),

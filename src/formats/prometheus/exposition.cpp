@@ -24,8 +24,9 @@ std::optional<std::string> take_quoted(std::string_view& text) {
   return std::nullopt;
 }
 
-// From after '{' to after '}'.
+// From '{' to after '}'.
 bool take_labels(std::string_view& text, Labels& labels) {
+  text.remove_prefix(1);
   while (true) {
     text.remove_prefix(std::min(text.find_first_not_of(", \t"), text.size()));
     if (text.starts_with('}')) break;
@@ -65,7 +66,7 @@ Result<ExposedSample> parse_exposed_sample(std::string_view line) {
   line = trim(line);
   ExposedSample sample{.name = exposed_name(line)};
   std::string_view rest = trim(line.substr(sample.name.size()));
-  if (rest.starts_with('{') && !take_labels(rest = rest.substr(1), sample.labels))
+  if (rest.starts_with('{') && !take_labels(rest, sample.labels))
     return fail("the labels of {} are cut short or malformed", quoted_excerpt(sample.name));
   sample.series = line.substr(0, line.size() - rest.size());
   const auto figures = words(rest.substr(0, rest.find('#')));  // An exemplar may follow.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <functional>
+#include <set>
 #include "core/text.h"
 #include "os/tool.h"
 #include "sources/accelerators/claims.h"
@@ -18,6 +19,12 @@ constexpr double kShareOfCore = 0.1;  // The tool runs on the job's cores.
 constexpr int kFailuresBeforeEvent = 3, kAbsencesBeforeEvent = 3;
 constexpr Millis kLongestRest = kMinute, kQuick = 200;
 
+bool skips_a_number(const std::vector<DeviceReport>& devices) {
+  return std::any_of(devices.begin(), devices.end(), [&](const DeviceReport& device) {
+    return parse_integer(label_value(device.labels, label::kGpu)) >= std::ssize(devices);
+  });
+}
+
 class ToolSource : public Source {
  public:
   ToolSource(const VendorTool& tool, std::string path, bool is_main, WatchedJob job)
@@ -30,7 +37,12 @@ class ToolSource : public Source {
     if (out.occasion.ending && (pace_ > kQuick || failures_ > 0)) return;  // The job's exit must not wait.
     const Millis asked = out.occasion.time, started = time_since_boot();
     ToolRun run;
-    const ToolOutput output = ask(run);
+    ToolOutput output = ask(run);
+    // Programs number devices by their place in the list, so one that is left out would shift the rest.
+    if (devices_.empty() && skips_a_number(output.devices)) {
+      if (ToolOutput again = ask(run); again.devices.size() > output.devices.size())
+        output = std::move(again);
+    }
     pace_ =
         std::max<Millis>(time_since_boot() - started, std::llround(run.cpu_seconds / kShareOfCore * kSecond));
     out.rest_until = asked + pace_;
@@ -41,8 +53,10 @@ class ToolSource : public Source {
     failures_ = 0;
     add_losses(out.tick.losses, output.losses);
 
-    if (devices_.empty()) take_inventory(output.devices, contains(lower(run.output), "process"), out);
+    if (output.devices.size() > devices_.size())
+      take_inventory(output.devices, contains(lower(run.output), "process"), out);
     record(output, out);
+    out.source_is_done = !may_be_the_jobs_ && ++answers_ >= kAbsencesBeforeEvent;
   }
 
  private:
@@ -77,19 +91,26 @@ class ToolSource : public Source {
                            Device{{reports[i], claims.attributions[i], claims.by_process, job_}});
     out.tick.documents.push_back(describe_driver(
         tool_.vendor, label_value(reports[0].inventory, "driver_version"), reports.size(), job_));
-    out.source_is_done =
-        !claims.by_process &&
-        std::all_of(claims.attributions.begin(), claims.attributions.end(), std::mem_fn(&std::string::empty));
+    may_be_the_jobs_ |=
+        claims.by_process || !std::all_of(claims.attributions.begin(), claims.attributions.end(),
+                                          std::mem_fn(&std::string::empty));
   }
 
   void record(const ToolOutput& output, Readings& out) {
     const Millis interval = out.occasion.interval ? std::max(out.occasion.interval, pace_) : 0;
     for (auto& [identity, device] : devices_) ++device.absences;
-    for (const DeviceReport& report : output.devices) {
+    std::set<std::string> cards;
+    for (DeviceReport report : output.devices) {
       const auto known = devices_.find(subject_identity(report.labels));
       if (known == devices_.end() || std::exchange(known->second.absences, 0) == 0) continue;
-      if (known->second.track.claim(report.pids, job_, out))
-        known->second.track.record(report, interval, out);
+      if (!known->second.track.claim(report.pids, job_, out)) continue;
+      // Without the card's first chip, the job's own first takes its power, unless another rank may.
+      const std::string first_chip = label_value(report.inventory, "power_counted_on");
+      if (cards.insert(first_chip.empty() ? label_value(report.labels, label::kGpu) : first_chip).second &&
+          job_.ranks == 1)
+        report.readings.insert(report.readings.end(), report.card_readings.begin(),
+                               report.card_readings.end());
+      known->second.track.record(std::move(report), interval, out);
     }
     for (const auto& [identity, device] : devices_) {
       if (device.absences != kAbsencesBeforeEvent || !device.track.is_claimed()) continue;
@@ -111,7 +132,10 @@ class ToolSource : public Source {
     ++failures_;
     if (is_expected) ++out.tick.losses[loss::kFailedRead];
     const bool is_news = failures_ == (devices_.empty() || run.timed_out ? 1 : kFailuresBeforeEvent);
-    if (is_news && is_expected) out.add_event(event_kind::kDriverError, subject(), text);
+    if (is_news && is_expected) {
+      out.add_event(event_kind::kDriverError, subject(), text);
+      if (run.timed_out) out.tick.events.back().time += kTimeLimit;
+    }
     if (is_news && !is_expected) out.tick.documents.push_back(note(text + "."));
     if (failures_ < kFailuresBeforeEvent) return;
     out.source_is_done = !is_expected;
@@ -125,7 +149,8 @@ class ToolSource : public Source {
   std::optional<std::size_t> working_arguments_;
   std::map<std::string, Device> devices_;
   Millis pace_ = 0;
-  int failures_ = 0;
+  int failures_ = 0, answers_ = 0;
+  bool may_be_the_jobs_ = false;
 };
 
 }  // namespace

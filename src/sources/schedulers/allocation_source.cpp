@@ -49,6 +49,7 @@ class AllocationSource : public Source {
                {"qos", environment.text("SLURM_JOB_QOS")},
                {"nodes", environment.text(environment.has("SLURM_JOB_NUM_NODES") ? "SLURM_JOB_NUM_NODES"
                                                                                  : "SLURM_NNODES")},
+               {"gpus_per_node", environment.text("SLURM_GPUS_ON_NODE")},
                {"tasks_per_node", tasks.substr(0, tasks.find_first_of("(,"))}};
     std::erase_if(fields_, [](const auto& field) { return field.second.empty(); });
     const auto start = environment.integer("SLURM_JOB_START_TIME"),

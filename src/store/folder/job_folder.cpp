@@ -52,7 +52,7 @@ std::span<const Recording> latest_launch(std::span<const Recording> by_start) {
 }
 
 void settle_state(std::span<const Recording> launch, Job& job) {
-  bool running = false, unfinished = false, detached = false, has_status = true;
+  bool running = false, unfinished = false, detached = false, has_status = false;
   const Ending* first_failure = nullptr;
   for (const Recording& recording : launch) {
     running |= recording.running;
@@ -60,7 +60,7 @@ void settle_state(std::span<const Recording> launch, Job& job) {
     if (!recording.ending) continue;
     ++job.ended_in_latest_launch;
     detached |= recording.ending->detached;
-    has_status &= recording.ending->exit_code.has_value();
+    has_status |= recording.ending->exit_code.has_value();  // `attach` learns none, but `run` may have.
     if (recording.ending->failed() && (!first_failure || recording.ending->time < first_failure->time))
       first_failure = &*recording.ending;
   }

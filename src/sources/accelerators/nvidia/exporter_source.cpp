@@ -9,6 +9,7 @@
 #include "sources/accelerators/claims.h"
 #include "sources/accelerators/device_track.h"
 #include "sources/accelerators/nvidia/coverage.h"
+#include "sources/schedulers/slurm.h"
 
 namespace fw {
 namespace {
@@ -17,6 +18,18 @@ constexpr Millis kTimeLimit = 5 * kSecond;
 // An exporter collects every 30 s by default, and a real GPU's power never stands still for four rounds.
 constexpr Millis kStaleAfter = 2 * kMinute;
 constexpr int kFailuresBeforeEvent = 3;
+
+// The exporter numbers the machine's GPUs, and Slurm's device cgroup only the job's. Empty without that.
+std::vector<std::string> renumbered_gpus(const Environment& environment) {
+  const std::string allocated = slurm_gpu_list(environment),
+                    visible = environment.text("CUDA_VISIBLE_DEVICES");
+  const auto indexes = split(allocated, ',');
+  for (const std::string_view entry : split(visible, ',')) {
+    if (!allocated.empty() && parse_integer(entry) && std::count(indexes.begin(), indexes.end(), entry) == 0)
+      return {indexes.begin(), indexes.end()};
+  }
+  return {};
+}
 
 class ExporterSource : public Source {
  public:
@@ -105,7 +118,12 @@ class ExporterSource : public Source {
     for (const DeviceReport& report : reports) {
       if (report.labels.contains(label::kMig)) sliced.insert(board_identity(report.labels));
     }
-    for (std::size_t i = 0; i < list.devices.size(); ++i) list.runtime_order.push_back(i);
+    const std::vector<std::string> openable = renumbered_gpus(job_.environment);
+    for (std::size_t i = 0; i < list.devices.size(); ++i) {
+      if (openable.empty() ||
+          std::count(openable.begin(), openable.end(), label_value(list.devices[i], label::kGpu)) > 0)
+        list.runtime_order.push_back(i);
+    }
     const Claims claims = claim_devices(list, job_, out);
     out.tick.documents.push_back(describe_driver(
         vendor::kNvidia, label_value(reports[0].inventory, "driver_version"), list.devices.size(), job_));
