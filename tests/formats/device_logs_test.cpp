@@ -46,10 +46,10 @@ GPU 00000000:01:00.0
 <nvidia_smi_log><timestamp>Mon Feb  2 02:40:10 2026</timestamp>
 <gpu id="00000000:01:00.0"><gpu_power_readings><power_draw>200 W</power_draw></gpu_power_readings></gpu></nvidia_smi_log>
 )",
-    "# TYPE DCGM_FI_DEV_POWER_USAGE gauge\nDCGM_FI_DEV_POWER_USAGE{gpu=\"0\",pod=\"a\\\"}\"} 100.5 "
-    "1770000000000\n"
-    "DCGM_FI_DEV_POWER_USAGE{gpu=\"0\",pod=\"b\"} 100.5 "
-    "1770000000000\ndcgm_fi_dev_board_power_watts{gpu=\"0\"} 2e2 1770000010000\n",
+    ("# TYPE DCGM_FI_DEV_POWER_USAGE gauge\nDCGM_FI_DEV_POWER_USAGE{gpu=\"0\",pod=\"a\\\"}\"} 100.5 "
+     "1770000000000\n"
+     "DCGM_FI_DEV_POWER_USAGE{gpu=\"0\",pod=\"b\"} 100.5 "
+     "1770000000000\ndcgm_fi_dev_board_power_watts{gpu=\"0\"} 2e2 1770000010000\n"),
     R"({"status": "success", "data": {"resultType": "matrix", "result": [{"metric": {"__name__": "DCGM_FI_DEV_POWER_USAGE", "gpu": "0"},
 "values": [[1770000000, "100.5"], [1770000005, "NaN"], [1770000010, "200"]]}]}}
 )",
