@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DFLOPWATCH_DEPS=$(abspath $(BUILD))/deps
 
-.PHONY: build demo test lint format sanitize bench gpu-check docs clean test-build
+.PHONY: build demo test lint format test-pytorch sanitize bench gpu-check docs clean test-build
 
 build:
 	@scripts/install-deps.sh build $(BUILD)
@@ -23,6 +23,11 @@ test: test-build
 	$(BUILD)/tests/unit_tests --gtest_brief=1
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e
 
+test-pytorch: build
+	@scripts/install-deps.sh test $(BUILD)
+	@scripts/install-deps.sh pytorch $(BUILD)
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/pytorch
+
 lint: test-build
 	@scripts/install-deps.sh lint $(BUILD)
 	scripts/lint.sh $(BUILD)
@@ -40,6 +45,7 @@ sanitize:
 
 bench: build
 	$(PYTHON) bench/overhead.py $(BUILD)
+	$(PYTHON) bench/training_log.py $(BUILD)
 
 gpu-check: build
 	$(PYTHON) tools/gpu_check/gpu_check.py $(BUILD)

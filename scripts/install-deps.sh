@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for `build`, `test` or `lint`. It never starts or enables a service.
+# Installs what is missing for `build`, `test`, `pytorch` or `lint`. It never starts or enables a service.
 set -euo pipefail
 
 purpose=$1
@@ -7,7 +7,8 @@ mkdir -p "$2/deps"
 deps=$(cd "$2/deps" && pwd)
 
 build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
-  libtomlplusplus-dev libzstd-dev zlib1g-dev libpugixml-dev liblua5.4-dev libboost-dev libssl-dev)
+  libtomlplusplus-dev libzstd-dev zlib1g-dev libpugixml-dev liblua5.4-dev libboost-dev libssl-dev
+  libpcre2-dev libprotozero-dev)
 test_packages=(libgtest-dev libgmock-dev python3-pytest openssl openmpi-bin iproute2
   slurm-wlm-basic-plugins)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
@@ -84,12 +85,15 @@ test)
   unpack_packages prometheus prometheus $(apt-cache pkgnames promtool 2>/dev/null)
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
   ;;
+pytorch)
+  from_conda_forge pytorch "the tests with PyTorch" lightning transformers accelerate pytorch-cpu
+  ;;
 lint)
   install_packages "${lint_packages[@]}"
   from_conda_forge ruff "ruff" ruff
   ;;
 *)
-  echo "usage: $0 build|test|lint BUILD_FOLDER" >&2
+  echo "usage: $0 build|test|pytorch|lint BUILD_FOLDER" >&2
   exit 2
   ;;
 esac

@@ -3,9 +3,25 @@
 #include <set>
 #include "analysis/demand.h"
 #include "analysis/derive.h"
+#include "core/gpu_flags.h"
 #include "core/text.h"
 
 namespace fw {
+namespace {
+
+GpuCourses courses_of(const Subject& gpu, TimeRange range) {
+  const auto points = [&](Key key) { return gpu.points(key.name()); };
+  Points faults(points("gpu_throttle_reasons").begin(), points("gpu_throttle_reasons").end());
+  for (Point& point : faults) point.value = to_bits(point.value) & throttle::kFaults ? 1 : 0;
+  return {
+      course_of(points("gpu_utilization").empty() ? points("gpu_engine_active") : points("gpu_utilization"),
+                range),
+      course_of(points("gpu_sm_clock"), range),
+      course_of(faults.empty() ? points("gpu_thermal_throttled") : faults, range),
+      course_of(points("gpu_dram_active"), range)};
+}
+
+}  // namespace
 
 MetricStatistics::MetricStatistics(const Subject& subject, TimeRange range) {
   for (const Metric& metric : catalogue()) {
@@ -100,6 +116,14 @@ std::vector<const GpuAssessment*> JobAssessment::gpus_on(const Labels& node) con
   return found;
 }
 
+std::vector<const GpuAssessment*> JobAssessment::working_gpus() const {
+  std::vector<const GpuAssessment*> working;
+  for (const GpuAssessment& gpu : gpus) {
+    if (!gpu.unused) working.push_back(&gpu);
+  }
+  return working;
+}
+
 std::vector<const WorkerAssessment*> JobAssessment::latest_workers() const {
   std::vector<const WorkerAssessment*> latest;
   for (const WorkerAssessment& worker : workers) {
@@ -173,6 +197,17 @@ GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, co
     result.activity_by_state[state] = activity_over(gpu, ranges);
     if (state == GpuState::kStarved && host) result.host_while_starved = host->over(ranges);
   }
+  result.courses = courses_of(gpu, range);
+  std::vector<TimeRange> judged, at_work;
+  for (const StateSpan& span : result.timeline.spans) {
+    judged.push_back(span.range);
+    if (span.state != GpuState::kIdle && span.state != GpuState::kHung) at_work.push_back(span.range);
+  }
+  // Profiling counters can be dead.
+  const PointSpan estimates =
+      result.while_working().tensor ? gpu.points(Key("train_mfu_estimate").name()) : PointSpan();
+  result.mfu_estimate = mean_over(estimates, judged);
+  result.mfu_estimate_at_work = mean_over(estimates, at_work);
   return result;
 }
 

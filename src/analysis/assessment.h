@@ -9,6 +9,7 @@
 #include "analysis/gpu_timeline.h"
 #include "analysis/host_load.h"
 #include "analysis/statistics.h"
+#include "analysis/workload.h"
 #include "core/catalogue.h"
 #include "core/job.h"
 #include "core/vendor.h"
@@ -33,6 +34,11 @@ class MetricStatistics {
   std::map<std::string, double, std::less<>> increases_;
 };
 
+// What is compared between GPUs, and with the scorecard's ranges.
+struct GpuCourses {
+  Course utilization, clock, throttled, bandwidth;
+};
+
 struct GpuAssessment {
   Labels labels;
   Labels inventory;
@@ -43,6 +49,9 @@ struct GpuAssessment {
   Millis held = 0;
   std::optional<Energy> energy;  // The board's, and so given for only one of its slices.
   bool unused = false;           // It did nothing while others worked.
+
+  GpuCourses courses;
+  std::optional<double> mfu_estimate, mfu_estimate_at_work;  // Without start-up; and without idleness too.
 
   GpuState state() const { return leading_state(timeline.time_by_state()); }
   // A steady trickle of kernels, too thin for any one sample to count as work.
@@ -96,6 +105,7 @@ struct JobAssessment {
   std::optional<Labels> unseen_work;  // Set when the work ran out of sight.
   Labels allocation;                  // The fields of the latest such document.
   bool was_attached = false;
+  Workload workload;
 
   const Vendor& vendor() const;
   std::size_t node_count() const;
@@ -103,6 +113,8 @@ struct JobAssessment {
   // To say anything of its habits.
   bool is_too_short() const;
   std::vector<const GpuAssessment*> gpus_on(const Labels& node) const;
+  // All but the unused.
+  std::vector<const GpuAssessment*> working_gpus() const;
   // Those of an earlier attempt were not held beside these.
   std::vector<const WorkerAssessment*> latest_workers() const;
   // They did nothing while others worked.

@@ -1,7 +1,9 @@
 #include "analysis/derive.h"
 
 #include <cmath>
+#include "analysis/histogram.h"
 #include "core/catalogue.h"
+#include "core/open_metrics.h"
 
 namespace fw {
 namespace {
@@ -48,7 +50,10 @@ Points rate_of(PointSpan counter) {
 }
 
 Points shown_points(const Subject& subject, const Metric& metric) {
+  if (metric.kind == Kind::kHistogram) return interval_means(subject, metric);
   const PointSpan stored = subject.points(metric.key);
+  if (&metric == &Key("train_step").metric())
+    return {stored.begin(), stored.end()};  // It falls at a restart.
   if (metric.kind == Kind::kCounter) {
     // How many errors a device already had matters. Where its energy counter stood does not.
     Points totals = counter_growth(stored);
@@ -63,6 +68,8 @@ Points shown_points(const Subject& subject, const Metric& metric) {
 
 std::vector<std::string> input_keys(const Metric& metric) {
   const std::string key(metric.key);
+  if (metric.kind == Kind::kHistogram) return {key + kSumSuffix, key + kCountSuffix};
+  if (&metric == &Key("train_mfu_estimate").metric()) return {"gpu_tensor_active", "gpu_sm_clock"};
   if (metric.source.empty()) return {key, key + kLeastSuffix, key + kMostSuffix};
   std::vector<std::string> keys = input_keys(*find_metric(metric.source));
   keys.push_back(key);

@@ -24,6 +24,7 @@ constexpr EventRule kRules[] = {
     {event_kind::kDeviceHealth, nullptr, "device_health", Severity::kWarning, "Tell the machine's administrators."},
     {event_kind::kExporterError, nullptr, "exporter_error", Severity::kWarning,
      "Its readings are missing for that time. flopwatch doctor --dcgm-exporter URL tests it."},
+    {event_kind::kScrapeError, nullptr, "scrape_error", Severity::kWarning, "Its figures are missing for that time. Check the address; SGLang needs --enable-metrics."},
     {event_kind::kXid, "hardware", "xid_hardware", Severity::kCritical, kBlameHardware},
     {event_kind::kXid, "user", "xid_user", Severity::kWarning,
      "This usually comes from the program. CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds the kernel."},

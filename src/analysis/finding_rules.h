@@ -22,6 +22,12 @@ using FindingRule = Found (*)(const Evidence&);
 std::span<const FindingRule> hardware_rules();
 std::span<const FindingRule> gpu_use_rules();
 std::span<const FindingRule> host_use_rules();
+std::span<const FindingRule> hang_rules();
+std::span<const FindingRule> training_rules();
+std::span<const FindingRule> inference_rules();
+std::span<const FindingRule> collective_rules();
+// One finding for each.
+std::vector<Finding> find_stragglers(const Evidence& facts);
 
 template <class Predicate>
 std::vector<Labels> gpus_where(const JobAssessment& job, Predicate holds) {

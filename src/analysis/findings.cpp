@@ -34,12 +34,18 @@ std::string name_gpus(const JobAssessment& job, const std::vector<Labels>& gpus)
 
 std::vector<Finding> find_findings(const JobAssessment& job, const Sizing& sizing, const Thresholds& limits) {
   std::vector<Finding> findings = findings_from_events(job);
-  for (const auto rules : {hardware_rules(), gpu_use_rules(), host_use_rules()}) {
-    for (const FindingRule rule : rules) {
-      if (auto finding = job.unseen_work ? Found() : rule({job, sizing, limits}))
-        findings.push_back(std::move(*finding));
+  const Evidence facts{job, sizing, limits};
+  const auto apply = [&](std::initializer_list<std::span<const FindingRule>> lists) {
+    for (const auto rules : lists) {
+      for (const FindingRule rule : rules) {
+        if (auto finding = rule(facts)) findings.push_back(std::move(*finding));
+      }
     }
-  }
+  };
+  // What the program prints is seen even where its work is not.
+  apply({hang_rules(), training_rules(), inference_rules(), collective_rules()});
+  for (Finding& straggler : find_stragglers(facts)) findings.push_back(std::move(straggler));
+  if (!job.unseen_work) apply({hardware_rules(), gpu_use_rules(), host_use_rules()});
   std::stable_sort(findings.begin(), findings.end(),
                    [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
   return findings;

@@ -107,6 +107,7 @@ Found tensor_cores_unused(const Evidence& facts) {
 }
 
 Found gpu_memory_nearly_full(const Evidence& facts) {
+  if (facts.job.job.kind == job_kind::kServing) return {};  // Servers take it all at their start.
   double fullest = 0;
   const auto gpus = gpus_where(facts.job, [&](const GpuAssessment& gpu) {
     const double fill = gpu.metrics.max("gpu_memory_ratio").value_or(0);

@@ -25,15 +25,6 @@ bool has_remap_status(const GpuAssessment& gpu, std::uint64_t bit) {
   return (to_bits(gpu.metrics.max("gpu_row_remap_status").value_or(0)) & bit) != 0;
 }
 
-Found suspected_hang(const Evidence& facts) {
-  const auto [gpus, longest] = time_spent(facts.job, GpuState::kHung);
-  if (gpus.empty()) return {};
-  return Finding{"suspected_hang", Severity::kCritical,
-                 fmt::format("{} looked busy for {} with no memory traffic and flat, low power.",
-                             name_gpus(facts.job, gpus), format_duration(longest)),
-                 "The culprit is usually the rank that differs, often one whose GPU is idle.", gpus};
-}
-
 Found throttled_clocks(const Evidence& facts) {
   const auto [gpus, longest] = time_spent(facts.job, GpuState::kThrottled);
   if (gpus.empty()) return {};
@@ -118,8 +109,8 @@ Found fabric_errors(const Evidence& facts) {
   return names.empty() ? Found() : finding;
 }
 
-constexpr FindingRule kRules[] = {suspected_hang, memory_errors, throttled_clocks, memory_wear,
-                                  earlier_errors, link_errors,   fabric_errors};
+constexpr FindingRule kRules[] = {memory_errors,  throttled_clocks, memory_wear,
+                                  earlier_errors, link_errors,      fabric_errors};
 
 }  // namespace
 

@@ -58,6 +58,8 @@ void respect_core_limits(const JobAssessment& job, const WorkerAssessment& worke
     keep("Every core was busy, so more may help.");
   } else if (worker.load.cpu_pressure >= limits.cpu_pressure) {
     keep("The job waited for cores, so what it used is less than it needs. Check its binding.");
+  } else if (job.workload.training && job.workload.training->data_wait >= limits.data_wait) {
+    keep("Steps waited for data, and more loader workers would need the other cores.");
   } else if (gpu && while_starved == HostLimit::kOneProcess) {
     keep("The GPUs waited for one busy process. More loader workers would need the other cores.");
   }

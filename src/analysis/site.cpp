@@ -1,6 +1,7 @@
 #include "analysis/site.h"
 
 #include "core/text.h"
+#include "core/workload.h"
 
 namespace fw {
 
@@ -40,6 +41,11 @@ std::string Rules::summary_stamp() const {
       stored += fmt::format("{}\n{}\n{}\n", column.name, column.metric->key, column.statistic->name);
   }
   return stored.empty() ? stamp() : fmt::format("{}-{:016x}", stamp(), stable_hash(stored));
+}
+
+std::string Rules::gpu_name(const Labels& inventory) const {
+  return model.contains(model_field::kGpuName) ? model.at(model_field::kGpuName)
+                                               : label_value(inventory, "name");
 }
 
 }  // namespace fw

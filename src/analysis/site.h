@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/scorecard.h"
 #include "analysis/statistics.h"
 #include "analysis/thresholds.h"
 #include "core/catalogue.h"
@@ -48,7 +49,11 @@ struct SiteNote {
 struct Rules : Thresholds {
   std::vector<SiteColumn> columns = default_columns();
   std::vector<SiteNote> notes;
+  ScoreRules scorecard = default_score_rules();
+  Labels model;  // The fields of model_field that the command line gives.
 
+  // The command line's, else the inventory's.
+  std::string gpu_name(const Labels& inventory) const;
   // Changes when a kept summary would.
   std::string summary_stamp() const;
 };

@@ -63,4 +63,10 @@ std::optional<double> increase_over(PointSpan counter, TimeRange range) {
   return total;
 }
 
+std::optional<double> median(std::vector<double> values) {
+  if (values.empty()) return std::nullopt;
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
 }  // namespace fw

@@ -4,6 +4,7 @@
 #include <span>
 
 #include <cmath>
+#include <vector>
 #include "core/series.h"
 
 // Samples are weighted by the time that they cover, and no sample covers a gap.
@@ -41,6 +42,8 @@ class WeightedMean {
 };
 
 std::optional<double> mean_over(PointSpan points, std::span<const TimeRange> ranges);
+
+std::optional<double> median(std::vector<double> values);
 
 // How much a counter grew in `range`. Empty with fewer than two readings.
 std::optional<double> increase_over(PointSpan counter, TimeRange range);

@@ -8,7 +8,7 @@ namespace fw {
 namespace {
 
 // Raise it when a rule changes, so that the summaries kept with jobs are worked out again.
-constexpr int kRulesVersion = 3;
+constexpr int kRulesVersion = 4;
 
 using enum Unit;
 using T = Thresholds;
@@ -54,6 +54,17 @@ constexpr ThresholdSetting kSettings[] = {
     {"sizing_slowdown", &T::sizing_slowdown, kRatio, "How much longer a job may take on the cores advised"},
     {"sizing_headroom", &T::sizing_headroom, kNumber, "Factor on the memory and time that a job used"},
     {"waste_factor", &T::waste_factor, kNumber, "How many times the advice a request must be to be a finding"},
+    {"data_wait", &T::data_wait, kRatio, "Share of time waiting for data from which that is a finding"},
+    {"busy_utilization", &T::busy_utilization, kRatio, "Utilization from which a low MFU is a finding"},
+    {"low_mfu", &T::low_mfu, kRatio, "MFU under which it is low"},
+    {"mfu_disagreement", &T::mfu_disagreement, kRatio, "How far the job's MFU may pass the counters' estimate"},
+    {"straggler_gap", &T::straggler_gap, kRatio, "How far a straggler's clock or step time is from its peers'"},
+    {"straggler_seconds", &T::straggler_seconds, kSeconds, "How long it must be, unless that is over half of the run"},
+    {"slow_collective", &T::slow_collective, kRatio, "Share of the link's rate, or of like tests' median, under which a test is slow"},
+    {"ttft_target_seconds", &T::ttft_target_seconds, kSeconds, "A server's target for the 99th percentile of the time to the first token"},
+    {"itl_target_seconds", &T::itl_target_seconds, kSeconds, "The same, of the time between tokens"},
+    {"queued_share", &T::queued_share, kRatio, "Share of time with a queue from which a server is overloaded"},
+    {"kv_cache_full", &T::kv_cache_full, kRatio, "Share of the KV cache from which it is full"},
 };
 // clang-format on
 

@@ -50,6 +50,18 @@ struct Thresholds {
   double sizing_headroom = 1.25;
   double waste_factor = 2;
 
+  double data_wait = 0.1;
+  double busy_utilization = 0.8;
+  double low_mfu = 0.3;
+  double mfu_disagreement = 0.12;
+  double straggler_gap = 0.1;
+  double straggler_seconds = 300;
+  double slow_collective = 0.7;
+  double ttft_target_seconds = 2;
+  double itl_target_seconds = 0.2;
+  double queued_share = 0.25;
+  double kv_cache_full = 0.9;
+
   // Changes when a threshold or a rule does.
   std::string stamp() const;
 };

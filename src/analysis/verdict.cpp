@@ -3,6 +3,8 @@
 #include "analysis/findings.h"
 #include "analysis/gpu_explanations.h"
 #include "analysis/host_verdict.h"
+#include "analysis/server_verdict.h"
+#include "analysis/workload_verdict.h"
 #include "core/text.h"
 
 namespace fw {
@@ -112,9 +114,13 @@ Verdict judge(const JobAssessment& job, const Thresholds& limits) {
                 label_value(*job.unseen_work, "launcher"))},
             {label_value(*job.unseen_work, "advice")}};
   }
-  if (job.gpus.empty()) return judge_host(job, limits);
   const std::map<GpuState, Millis> times = job_time_by_state(job);
   const GpuState state = leading_state(times);
+  const bool is_broken = state == GpuState::kHung || state == GpuState::kThrottled || job.was_oom_killed();
+  if (job.workload.inference && job.job.kind == job_kind::kServing && !is_broken)
+    return judge_server(*job.workload.inference, job.is_snapshot(), limits);
+  if (auto verdict = judge_workload(job, limits)) return *verdict;
+  if (job.gpus.empty()) return judge_host(job, limits);
   Verdict verdict = state == GpuState::kUnknown ? explain_unknown(job)
                                                 : explain(state, make_case(job, state, times, limits));
   verdict.state = state_name(state);

@@ -85,7 +85,7 @@ void declare(CLI::App& app, const std::vector<Option>& options, const std::strin
                                                  : app.add_option(option.names, keep, option.help);
     if (!option.value.empty())
       declared->type_name(option.value)->expected(option.value_is_optional ? 0 : 1, 1)->take_all();
-    declared->group(heading);
+    declared->group(option.heading.empty() ? heading : option.heading);
   }
 }
 

@@ -16,6 +16,7 @@ struct Option {
   std::string value;  // What its value is called in the help. Empty for a switch.
   std::string help;
   bool value_is_optional = false;
+  std::string heading;  // In the help, where it is not among the plain options.
 };
 
 struct Operands {
@@ -69,5 +70,6 @@ Command top_command();
 Command compare_command();
 Command guide_command();
 Command doctor_command();
+Command mfu_command();
 
 }  // namespace fw

@@ -1,5 +1,6 @@
 #include "cli/job_options.h"
 
+#include "cli/progress.h"
 #include "core/text.h"
 #include "formats/text/timestamp.h"
 #include "os/files.h"
@@ -41,9 +42,7 @@ Result<OpenJob> open_paths(const Context& context, const std::vector<std::string
     if (!*job) return no_such_job(*store, "last");
     return OpenJob{std::move(store), **job};
   }
-  const auto options = parse_log_options(context);
-  if (!options) return options.error();
-  auto logs = LogStore::read(paths, *options);
+  auto logs = read_logs(context, paths);
   if (!logs) return logs.error();
   Job job = logs->job();
   return OpenJob{std::make_unique<LogStore>(std::move(*logs)), std::move(job)};
@@ -87,7 +86,7 @@ std::vector<Option> log_options() {
           {"--decimal-mark", "MARK", "point or comma, for numbers such as 1,234"}};
 }
 
-Result<LogOptions> parse_log_options(const Context& context) {
+Result<LogStore> read_logs(const Context& context, const std::vector<std::string>& paths) {
   const Arguments& arguments = context.arguments;
   LogOptions options{arguments.has("--columns") ? join(arguments.options.at("--columns"), ",") : ""};
   if (auto taken = take(context, "--interval", parse_duration, options.interval); !taken)
@@ -105,7 +104,12 @@ Result<LogOptions> parse_log_options(const Context& context) {
       return misuse("--decimal-mark is point or comma");
     options.decimal_mark = arguments.text("--decimal-mark") == "point" ? '.' : ',';
   }
-  return options;
+  ReadProgress progress;
+  options.patterns = context.settings.patterns;
+  options.progress = [&](const std::string& path, std::uint64_t done, std::uint64_t size) {
+    progress.show(path, done, size);
+  };
+  return LogStore::read(paths, options);
 }
 
 std::vector<Option> range_options() {

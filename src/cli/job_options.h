@@ -6,13 +6,14 @@
 #include "cli/context.h"
 #include "formats/gpu_log/log_options.h"
 #include "query/range.h"
+#include "store/files/log_store.h"
 #include "store/store.h"
 
 // What the commands that read a job have in common: JOB, and the options for logs and time ranges.
 namespace fw {
 
 std::vector<Option> log_options();
-Result<LogOptions> parse_log_options(const Context& context);
+Result<LogStore> read_logs(const Context& context, const std::vector<std::string>& paths);
 
 std::vector<Option> range_options();
 Result<RangeRequest> parse_range(const Context& context);

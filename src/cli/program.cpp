@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/context.h"
+#include "cli/model_options.h"
 #include "core/text.h"
 #include "os/clock.h"
 
@@ -35,6 +36,9 @@ Result<void> execute(const ParsedCommandLine& parsed) {
   for (const std::string& problem : problems) {
     if (policy == BadSettings::kWarn) complain("warning: " + problem);
   }
+  auto model = parse_model_options(context.arguments);
+  if (!model) return model.error();
+  context.settings.rules.model = std::move(*model);
   return parsed.arguments.command->run(context);
 }
 
@@ -44,7 +48,7 @@ int run_program(std::vector<std::string> words) {
   const std::vector<Command> commands = {
       run_command(),     attach_command(), report_command(),    summary_command(), top_command(),
       compare_command(), get_command(),    list_command(),      import_command(),  export_command(),
-      prune_command(),   guide_command(),  catalogue_command(), doctor_command()};
+      prune_command(),   guide_command(),  catalogue_command(), mfu_command(),     doctor_command()};
   const ParsedCommandLine parsed = parse_command_line(std::move(words), commands);
   const bool wraps_a_command = parsed.arguments.command && parsed.arguments.command->operands.is_a_command;
   const Result<void> outcome = execute(parsed);

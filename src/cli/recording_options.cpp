@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "cli/model_options.h"
 #include "core/text.h"
 #include "query/job_list.h"
 #include "render/csv.h"
@@ -70,8 +71,10 @@ std::vector<Option> recording_options() {
              {"--interval", "SCHEDULE",
               "One duration, or stages such as 10s*10,30s*40,60s (default: 1s*120,10s)"},
              {"--gpus", "LIST", "all, none, or indexes and UUIDs (default: the job's own)"},
+             {"--log", "PATH", "Also follow this log, or the new logs in this folder"},
+             {"--scrape", "URL", "Read a vLLM, SGLang, TGI or Triton server, such as localhost:8000"},
              {"-q,--quiet", "", "Print no summary"}} +
-         source_options();
+         source_options() + model_options(false);
 }
 
 Result<RunOptions> parse_recording_options(const Context& context) {
@@ -90,6 +93,14 @@ Result<RunOptions> parse_recording_options(const Context& context) {
   const auto schedule = parse_schedule(context);
   if (!schedule) return schedule.error();
   options->schedule = *schedule;
+  if (arguments.has("--log")) options->logs = arguments.options.at("--log");
+  options->patterns = context.settings.patterns;
+  options->model = context.settings.rules.model;
+  for (const std::string& address : arguments.list("--scrape")) {
+    const auto url = Url::parse(address);
+    if (!url) return misuse("--scrape: {}", url.error().message);
+    options->servers.push_back(*url);
+  }
 
   // A summary is kept only for a job of one recording, which is what the printed report was of.
   const auto summary = std::make_shared<std::optional<JobSummary>>();

@@ -14,16 +14,8 @@ constexpr std::size_t kLargestSettings = 1 << 20;
 Result<std::string> read_text(const std::string& path) {
   const auto bytes = read_file(path, kLargestSettings);
   if (!bytes) return bytes.error();
-  std::string text;
-  LineReader lines([&](const Line& line) -> Result<void> {
-    text.append(line.text).append("\n");
-    return text.size() > kLargestSettings ? Result<void>(fail("the file is larger than 1 MiB"))
-                                          : Result<void>();
-  });
-  auto read = lines.feed(*bytes);
-  if (read) read = lines.finish();
-  if (!read) return fail("{}: line {}: {}", printable(path), lines.line_number(), read.error().message);
-  return text;
+  auto text = decode_text(*bytes, kLargestSettings);
+  return text ? std::move(text) : fail("{}: {}", printable(path), text.error().message);
 }
 
 std::string under_home(const Environment& environment, const char* variable, const char* usual) {

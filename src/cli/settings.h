@@ -6,6 +6,7 @@
 #include "analysis/site.h"
 #include "cli/command.h"
 #include "core/schedule.h"
+#include "formats/training/user_pattern.h"
 #include "os/environment.h"
 #include "os/url.h"
 #include "query/prune_plan.h"
@@ -20,6 +21,7 @@ struct Settings {
   std::string gpus;
   std::optional<Url> dcgm_exporter;
   PruneLimits prune;
+  std::vector<UserPattern> patterns;
   Rules rules;
   std::vector<std::string> files;  // That were read.
 };

@@ -12,6 +12,10 @@ namespace fw {
 namespace {
 
 constexpr std::size_t kMostDots = 64;
+constexpr std::pair<const char*, double ScoreRule::*> kScoreLimits[] = {
+    {"healthy_min", &ScoreRule::healthy_min},
+    {"healthy_max", &ScoreRule::healthy_max},
+    {"act", &ScoreRule::act}};
 
 std::vector<std::string> known_keys() {
   std::vector<std::string> keys = {"store",
@@ -23,24 +27,29 @@ std::vector<std::string> known_keys() {
                                    "prune.older_than",
                                    "prune.max_size",
                                    "report.columns",
-                                   "report.notes"};
+                                   "report.notes",
+                                   "training.patterns"};
+  for (const ScoreRule& rule : default_score_rules()) {
+    for (const auto& [name, limit] : kScoreLimits)
+      keys.push_back(fmt::format("scorecard.{}.{}", rule.id, name));
+  }
   for (const ThresholdSetting& setting : threshold_settings())
     keys.push_back(fmt::format("thresholds.{}", setting.key));
   return keys;
 }
 
-Result<void> set_threshold(const ThresholdSetting& setting, const toml::node& node, Thresholds& thresholds) {
+Result<void> set_number(const toml::node& node, Unit unit, double& target) {
   constexpr double kLongestSeconds = 1e7, kFastestRate = 1e15, kLargestFactor = 100;
-  const bool is_factor = setting.unit == Unit::kNumber;
+  const bool is_factor = unit == Unit::kNumber;
   const double least = is_factor ? 1 : 0;
-  const double most = is_factor                        ? kLargestFactor
-                      : setting.unit == Unit::kRatio   ? 1
-                      : setting.unit == Unit::kSeconds ? kLongestSeconds
-                                                       : kFastestRate;
+  const double most = is_factor                ? kLargestFactor
+                      : unit == Unit::kRatio   ? 1
+                      : unit == Unit::kSeconds ? kLongestSeconds
+                                               : kFastestRate;
   const auto value = node.is_number() ? node.value<double>() : std::nullopt;
   if (!(value >= least && value <= most))
-    return fail("must be a number from {:g} to {:g} ({})", least, most, unit_name(setting.unit));
-  thresholds.*setting.value = *value;
+    return fail("must be a number from {:g} to {:g} ({})", least, most, unit_name(unit));
+  target = *value;
   return {};
 }
 
@@ -68,7 +77,14 @@ Result<void> set_text(const std::string& key, const std::string& text, Settings&
 
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
   for (const ThresholdSetting& setting : threshold_settings()) {
-    if (key == fmt::format("thresholds.{}", setting.key)) return set_threshold(setting, node, settings.rules);
+    if (key == fmt::format("thresholds.{}", setting.key))
+      return set_number(node, setting.unit, settings.rules.*setting.value);
+  }
+  for (ScoreRule& rule : settings.rules.scorecard) {
+    for (const auto& [name, limit] : kScoreLimits) {
+      if (key == fmt::format("scorecard.{}.{}", rule.id, name))
+        return set_number(node, rule.unit == Unit::kNumber ? Unit::kCount : rule.unit, rule.*limit);
+    }
   }
   const std::vector<std::string> keys = known_keys();
   if (std::count(keys.begin(), keys.end(), key) == 0)
@@ -87,9 +103,9 @@ SettingsEntry entry_of(const toml::table& table, const std::string& path) {
   return entry;
 }
 
-// A file's columns replace those of the files before it. Its notes join theirs.
-void apply_entries(const std::string& key, const toml::node& node, const std::string& path, Rules& rules,
-                   std::vector<std::string>& problems) {
+// A file's columns replace those of the files before it. Its notes and patterns join theirs.
+void apply_entries(const std::string& key, const toml::node& node, const std::string& path,
+                   Settings& settings, std::vector<std::string>& problems) {
   constexpr std::size_t kMostEntries = 200;
   const toml::array* entries = node.as_array();
   if (!entries || !(entries->empty() || entries->is_array_of_tables()) || entries->size() > kMostEntries) {
@@ -101,11 +117,13 @@ void apply_entries(const std::string& key, const toml::node& node, const std::st
     if (entry) all.push_back(std::move(*entry));
     if (!entry) problems.push_back(entry.error().message);
   };
+  Rules& rules = settings.rules;
   if (key == "report.columns") rules.columns.clear();
   for (const toml::node& one : *entries) {
     const SettingsEntry entry = entry_of(*one.as_table(), path);
     if (key == "report.columns") keep(read_column(entry, rules.columns), rules.columns);
     if (key == "report.notes") keep(read_note(entry), rules.notes);
+    if (key == "training.patterns") keep(read_pattern(entry), settings.patterns);
   }
 }
 
@@ -113,8 +131,8 @@ void apply_table(const toml::table& table, const std::string& prefix, const std:
                  Settings& settings, std::vector<std::string>& problems) {
   for (const auto& [name, node] : table) {
     const std::string key = prefix + std::string(name.str());
-    if (key == "report.columns" || key == "report.notes") {
-      apply_entries(key, node, path, settings.rules, problems);
+    if (is_one_of(key, {"report.columns", "report.notes", "training.patterns"})) {
+      apply_entries(key, node, path, settings, problems);
     } else if (node.is_table()) {
       apply_table(*node.as_table(), key + ".", path, settings, problems);
     } else if (auto applied = set(key, node, settings); !applied) {

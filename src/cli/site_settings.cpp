@@ -98,4 +98,11 @@ Result<SiteNote> read_note(const SettingsEntry& entry) {
   return reader.error ? *reader.error : Result(std::move(note));
 }
 
+Result<UserPattern> read_pattern(const SettingsEntry& entry) {
+  EntryReader reader(entry, "pattern", {"regex"});
+  auto pattern = UserPattern::compile(reader.text("regex"));
+  if (!pattern) reader.refuse("regex", "is wrong: " + pattern.error().message);
+  return reader.error ? *reader.error : std::move(pattern);
+}
+
 }  // namespace fw

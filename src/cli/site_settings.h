@@ -8,10 +8,11 @@
 
 #include "analysis/site.h"
 #include "core/result.h"
+#include "formats/training/user_pattern.h"
 
 namespace fw {
 
-// One [[report.columns]] or [[report.notes]] of the settings.
+// One [[report.columns]], [[report.notes]] or [[training.patterns]] of the settings.
 struct SettingsEntry {
   struct Value {
     std::int64_t line = 0;
@@ -27,5 +28,6 @@ struct SettingsEntry {
 // Errors start with the file and line.
 Result<SiteColumn> read_column(const SettingsEntry& entry, const std::vector<SiteColumn>& earlier);
 Result<SiteNote> read_note(const SettingsEntry& entry);
+Result<UserPattern> read_pattern(const SettingsEntry& entry);
 
 }  // namespace fw

@@ -30,7 +30,8 @@ std::string subject_identity(const Labels& labels) {
 }
 
 bool subject_less(const Labels& a, const Labels& b) {
-  for (const char* name : {label::kNode, label::kGpu, label::kUuid, label::kMig, label::kWorker}) {
+  for (const char* name :
+       {label::kNode, label::kGpu, label::kUuid, label::kMig, label::kWorker, label::kRank}) {
     const std::string x = label_value(a, name);
     const std::string y = label_value(b, name);
     if (x != y) return natural_less(x, y);

@@ -15,7 +15,15 @@ inline constexpr const char* kGpu = "gpu";  // The index, only for show.
 inline constexpr const char* kUuid = "uuid";
 inline constexpr const char* kMig = "mig";  // The GPU instance; a board's own series lack it.
 inline constexpr const char* kMount = "mount";
-inline constexpr const char* kPort = "port";      // "mlx5_0:1".
+inline constexpr const char* kPort = "port";  // "mlx5_0:1".
+inline constexpr const char* kRank = "rank";
+inline constexpr const char* kOrigin =
+    "origin";  // "log", on a training log's series, which are of all ranks.
+// Of a collective.
+inline constexpr const char* kOperation = "operation";
+inline constexpr const char* kSize = "size";
+inline constexpr const char* kRanks = "ranks";
+inline constexpr const char* kNodes = "nodes";
 inline constexpr const char* kDriver = "driver";  // On events about a driver as a whole.
 // Recorders say which share of a worker they measured, so that shares add up and repeats do not.
 // Stores fold these two away.

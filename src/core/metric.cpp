@@ -8,6 +8,7 @@ std::string_view kind_name(Kind kind) {
     case Kind::kCounter: return "counter";
     case Kind::kBits: return "bits";
     case Kind::kDerived: return "derived";
+    case Kind::kHistogram: return "histogram";
   }
   return "";
 }
@@ -27,6 +28,9 @@ std::string_view per_name(Per per) {
     case Per::kMount: return "node and mount";
     case Per::kPort: return "port";
     case Per::kWorkerOrNode: return "worker or node";
+    case Per::kJob: return "job";
+    case Per::kRank: return "rank";
+    case Per::kCollective: return "rank, operation and size";
   }
   return "";
 }

@@ -7,10 +7,10 @@
 
 namespace fw {
 
-enum class Kind { kGauge, kCounter, kBits, kDerived };
+enum class Kind { kGauge, kCounter, kBits, kDerived, kHistogram };
 
 // What one series of a metric describes.
-enum class Per { kWorker, kNode, kGpu, kMount, kPort, kWorkerOrNode };
+enum class Per { kWorker, kNode, kGpu, kMount, kPort, kWorkerOrNode, kJob, kRank, kCollective };
 
 // How several series of a metric become one.
 enum class Combine { kSum, kMean, kMax, kAnyBit, kNever };

@@ -37,6 +37,14 @@ std::string short_number(double value) {
   return text;
 }
 
+std::string large_number(double value) {
+  constexpr double kReadable = 1e4;
+  return std::abs(value) < kReadable ? short_number(value)
+                                     : replace_all(scaled(value, 1000, {"", "k", "M", "B", "T"}), " ", "");
+}
+
+std::string short_seconds(double seconds) { return scaled(seconds * 1e6, 1000, {"µs", "ms", "s"}); }
+
 std::string_view unit_name(Unit unit) {
   switch (unit) {
     case Unit::kNumber: return "number";
@@ -65,7 +73,7 @@ std::string format_value(double value, Unit unit) {
     case Unit::kSeconds: return format_duration(std::llround(value * kSecond));
     case Unit::kBytes: return scaled(value, kKiB, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"});
     case Unit::kBytesPerSecond: return scaled(value, 1000, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
-    case Unit::kPerSecond: return short_number(value) + "/s";
+    case Unit::kPerSecond: return large_number(value) + "/s";
     case Unit::kHertz: return fmt::format("{:.0f} MHz", value / 1e6);
     case Unit::kWatts: return scaled(value, 1000, {"W", "kW", "MW"});
     case Unit::kJoules:

@@ -41,5 +41,9 @@ std::optional<double> parse_byte_size(std::string_view text, double bare_unit = 
 
 // Three significant digits and no trailing zeros: "7.93", "8", "120".
 std::string short_number(double value);
+// "812", "110k", "7.5B".
+std::string large_number(double value);
+// "5.62 ms", "214 s".
+std::string short_seconds(double seconds);
 
 }  // namespace fw

@@ -7,6 +7,9 @@
 #include <cerrno>
 #include <csignal>
 
+#include <link.h>
+#include <sys/mman.h>
+#include <span>
 #include "core/text.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -69,6 +72,21 @@ std::uint64_t random_bits() {
   std::uint64_t bits = 0;
   if (::getrandom(&bits, sizeof bits, GRND_NONBLOCK) == sizeof bits) return bits;
   return stable_hash(fmt::format("{} {} {} {}", host_name(), ::getpid(), wall_time(), thread_cpu_seconds()));
+}
+
+void release_code_pages() {
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* program, std::size_t /*size*/, void* /*unused*/) {
+        const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
+        for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
+          const std::uintptr_t start = (program->dlpi_addr + segment.p_vaddr) / page * page;
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+          if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W))
+            ::madvise(reinterpret_cast<void*>(start), segment.p_memsz / page * page, MADV_DONTNEED);
+        }
+        return 1;  // The first is the program itself.
+      },
+      nullptr);
 }
 
 }  // namespace fw

@@ -25,4 +25,7 @@ std::string host_name();
 std::string user_name(const Environment& environment);
 std::uint64_t random_bits();
 
+// Gives back the pages of our own code that were needed so far. Those needed again come from the page cache.
+void release_code_pages();
+
 }  // namespace fw

@@ -56,6 +56,30 @@ constexpr TotalField kTotals[] = {
     {"memory_peak_bytes", "Peak memory", Unit::kBytes, [](R r) { return r.totals.memory_used; }},
     {"gpu_memory_peak_bytes", "Peak GPU memory", Unit::kBytes, [](R r) { return r.totals.gpu_memory_peak; }},
 };
+
+template <class Part>
+Figure of(const std::optional<Part>& part, Figure Part::*field) {
+  return part ? *part.*field : Figure();
+}
+
+Figure exact(const std::optional<Quantile>& quantile) { return quantile && !quantile->is_lower_bound ? quantile->seconds : Figure(); }
+
+// The program's own figures, which have no floor of noise. An estimate of MFU is not compared with a count.
+constexpr TotalField kWorkload[] = {
+    {"step_seconds", "Step time", Unit::kSeconds, [](R r) { return of(r.workload.training, &Training::step_seconds); }},
+    {"tokens_per_second", "Tokens", Unit::kPerSecond, [](R r) { return std::max(of(r.workload.training, &Training::tokens_per_second), of(r.workload.inference, &Inference::tokens_per_second)); }},
+    {"samples_per_second", "Samples", Unit::kPerSecond, [](R r) { return of(r.workload.training, &Training::samples_per_second); }},
+    {"data_wait", "Data wait", Unit::kRatio, [](R r) { return of(r.workload.training, &Training::data_wait); }},
+    {"productive_share", "Productive steps", Unit::kRatio, [](R r) { return of(r.workload.training, &Training::productive_share); }},
+    {"mfu", "MFU", Unit::kRatio, [](R r) { const auto& one = r.workload.training; return one && one->mfu && one->mfu->source != "estimate" ? one->mfu->value : Figure(); }},
+    {"mfu_estimate", "MFU (estimate)", Unit::kRatio, [](R r) { return of(r.workload.training, &Training::estimated_mfu); }},
+    {"tokens_per_joule", "Tokens per joule", Unit::kNumber, [](R r) { return of(r.workload.training, &Training::tokens_per_joule); }},
+    {"ttft_mean_seconds", "First token, mean", Unit::kSeconds, [](R r) { return r.workload.inference ? r.workload.inference->ttft.mean : Figure(); }},
+    {"ttft_p99_seconds", "First token, p99", Unit::kSeconds, [](R r) { return r.workload.inference ? exact(r.workload.inference->ttft.p99) : Figure(); }},
+    {"itl_mean_seconds", "Between tokens, mean", Unit::kSeconds, [](R r) { return r.workload.inference ? r.workload.inference->itl.mean : Figure(); }},
+    {"mbu", "MBU", Unit::kRatio, [](R r) { return of(r.workload.inference, &Inference::mbu); }},
+    {"profile_idle", "Idle, in the profile", Unit::kRatio, [](R r) { return of(r.workload.profile, &Profile::idle); }},
+};
 // clang-format on
 
 constexpr Key kMeans[] = {"gpu_utilization",
@@ -96,11 +120,10 @@ double least_change(Unit unit) {
   }
 }
 
-void add_figure(Comparison& comparison, Difference figure) {
+void add_figure(Comparison& comparison, Difference figure, double least) {
   constexpr double kUsualSpread = 0.05;
   figure.is_notable =
-      figure.a && figure.b &&
-      std::abs(*figure.b - *figure.a) > std::max(least_change(figure.unit), kUsualSpread * *figure.a);
+      figure.a && figure.b && std::abs(*figure.b - *figure.a) > std::max(least, kUsualSpread * *figure.a);
   if (figure.a || figure.b) comparison.figures.push_back(std::move(figure));
 }
 
@@ -118,7 +141,14 @@ std::string headline_of(const Comparison& comparison) {
   const Difference& length = comparison.figures[0];
   const auto change = length.change();
   std::string text;
-  if (a.job.state != JobState::kSucceeded || b.job.state != JobState::kSucceeded) {
+  const auto step = std::find_if(comparison.figures.begin(), comparison.figures.end(),
+                                 [](const Difference& figure) { return figure.key == "step_seconds"; });
+  if (step != comparison.figures.end() && step->change()) {
+    text = !step->is_notable
+               ? "B's steps took about as long as A's."
+               : fmt::format("B's steps took {} {} time than A's.", percent(std::abs(*step->change())),
+                             *step->change() < 0 ? "less" : "more");
+  } else if (a.job.state != JobState::kSucceeded || b.job.state != JobState::kSucceeded) {
     text = "Not both runs were seen to finish, so their lengths say nothing of speed.";
   } else if (!length.is_notable || !change) {
     text = "B took about as long as A.";
@@ -141,14 +171,22 @@ Comparison compare_reports(Report a, Report b) {
     if (change.a != change.b) result.setup.push_back(std::move(change));
   }
   for (const TotalField& field : kTotals)
-    add_figure(result, {field.key, vendor.phrase(field.title), field.unit, field.value(result.a),
-                        field.value(result.b)});
+    add_figure(
+        result,
+        {field.key, vendor.phrase(field.title), field.unit, field.value(result.a), field.value(result.b)},
+        least_change(field.unit));
+  constexpr double kOnePoint = 0.01;
+  for (const TotalField& field : kWorkload)
+    add_figure(result, {field.key, field.title, field.unit, field.value(result.a), field.value(result.b)},
+               field.unit == Unit::kRatio ? kOnePoint : 0);
   for (const Key key : kMeans) {
     const auto mean = [&](const Report& report) {
       return job_statistic(report, key.metric(), *find_statistic("mean"));
     };
-    add_figure(result, {std::string(key.name()), vendor.phrase(key.metric().title), key.metric().unit,
-                        mean(result.a), mean(result.b)});
+    add_figure(result,
+               {std::string(key.name()), vendor.phrase(key.metric().title), key.metric().unit, mean(result.a),
+                mean(result.b)},
+               least_change(key.metric().unit));
   }
   result.gone = only_in(result.a, result.b);
   result.added = only_in(result.b, result.a);

@@ -1,4 +1,5 @@
 #include "query/gpu_roster.h"
+#include "core/text.h"
 
 namespace fw {
 
@@ -8,6 +9,9 @@ GpuRoster::GpuRoster(const std::vector<Document>& documents, TimeRange range) : 
     const auto [entry, is_new] = listed_.try_emplace(subject_identity(document.labels), Entry{document});
     entry->second.held.push_back(
         {std::max(document.valid.start, range.start), std::min(document.valid.end, range.end)});
+    // Some rank is beside it.
+    if (const std::string cores = label_value(document.fields, "local_cores"); parse_integer(cores) > 0)
+      entry->second.document.fields["local_cores"] = cores;
     if (is_new && document.labels.contains(label::kMig)) ++unseen_slices_[board_identity(document.labels)];
   }
 }

@@ -47,6 +47,10 @@ constexpr Reading kReadings[] = {
     {"io_pressure", "Above a fifth of the time, storage is what the job waits for."},
     {"disk_read", "Network filesystems and the page cache do not show here: see file_read."},
     {"network_rx", "High in a multi-node job beside silent RDMA ports, collectives have fallen back to TCP."},
+    {"train_mfu", "It leaves out recomputation. Compare two figures only if their peak and convention are the same."},
+    {"train_mfu_estimate", "It counts recomputation and padding, and misses work outside the Tensor Cores. Expect it "
+                           "to be some 6 points off."},
+    {"inference_mbu", "The weights and KV cache that each token reads, over the peak of memory bandwidth."},
     {"rdma_tx", "Counters belong to the port, so jobs that share a node see each other's traffic."},
 };
 // clang-format on

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/open_metrics.h"
 #include "core/text.h"
 
 namespace fw {
@@ -13,7 +14,8 @@ Result<std::vector<const Metric*>> select_metrics(const std::vector<std::string>
     if (std::count(selected.begin(), selected.end(), &metric) == 0) selected.push_back(&metric);
   };
   for (const std::string& key : keys) {
-    const Metric* metric = find_metric(key);
+    const Metric* metric =
+        key.starts_with(kStepNumberPrefix) ? open_metric(key, Kind::kGauge) : find_metric(key);
     if (!metric)
       return misuse("no metric is called {}.{} 'flopwatch catalogue' lists them.", quoted_excerpt(key),
                     did_you_mean(key, metric_keys()));

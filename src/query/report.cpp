@@ -1,121 +1,14 @@
 #include "query/report.h"
 
-#include <set>
+#include <algorithm>
 
-#include "core/text.h"
-#include "query/gpu_roster.h"
+#include "query/assess_job.h"
 #include "query/report_notes.h"
 #include "query/report_totals.h"
 #include "query/site_report.h"
 
 namespace fw {
 namespace {
-
-// Boils down subjects as the store streams them. It keeps only the current node's worker.
-class Assessor {
- public:
-  Assessor(Report& report, const std::vector<Document>& documents, bool has_peers, const Rules& rules)
-      : report_(report), roster_(documents, report.lived), has_peers_(has_peers), rules_(rules) {
-    for (const Document& document : documents) {
-      if (document.valid.meets(report.lived)) take_details(document);
-      if ((document.kind != document_kind::kHost && document.kind != document_kind::kDriver) ||
-          !document.valid.meets(report.lived))
-        continue;
-      const std::string prefix = document.kind == document_kind::kDriver ? "driver_" : "";
-      for (const auto& [name, value] : document.fields)
-        node(document.labels).inventory.emplace(prefix + name, value);
-    }
-  }
-
-  void take(Subject subject) {
-    // An earlier attempt may have run elsewhere.
-    const auto is_in_range = [&](const Series& series) {
-      return report_.range.meets({series.points.front().time, series.points.back().time});
-    };
-    if (std::none_of(subject.series.begin(), subject.series.end(), is_in_range)) return;
-    if (is_gpu(subject.labels)) {
-      if (const auto gpu = roster_.complete(std::move(subject))) take_gpu(*gpu);
-    } else if (subject.labels.contains(label::kWorker)) {
-      host_node_ = label_value(subject.labels, label::kNode);
-      host_.emplace(subject, parse_number(label_value(node(subject.labels).inventory, "cores")));
-      report_.workers.push_back(assess_worker(subject, report_.range, *host_, rules_));
-      report_.workers.back().take_largest_process(largest_processes_[subject.labels]);
-    } else if (subject.labels.contains(label::kMount)) {
-      node(subject.labels).mounts[label_value(subject.labels, label::kMount)] = {subject, report_.range};
-    } else if (subject.labels.contains(label::kPort)) {
-      node(subject.labels).ports[label_value(subject.labels, label::kPort)].metrics = {subject,
-                                                                                       report_.range};
-    } else if (subject.labels.size() == subject.labels.count(label::kNode)) {
-      node(subject.labels).metrics = {subject, report_.range};
-    }
-  }
-
-  void finish() {
-    for (const Subject& gpu : roster_.silent()) take_gpu(gpu);
-    std::stable_sort(report_.gpus.begin(), report_.gpus.end(),
-                     [](const auto& a, const auto& b) { return subject_less(a.labels, b.labels); });
-    mark_unused(report_.gpus);
-    for (auto& [name, one] : nodes_) report_.nodes.push_back(std::move(one));
-    std::sort(report_.nodes.begin(), report_.nodes.end(),
-              [](const auto& a, const auto& b) { return natural_less(a.node, b.node); });
-  }
-
- private:
-  NodeReport& node(const Labels& labels) {
-    const std::string name = label_value(labels, label::kNode);
-    return nodes_.try_emplace(name, NodeReport{name}).first->second;
-  }
-
-  void take_details(const Document& document) {
-    if (document.kind == document_kind::kAttached)
-      report_.was_attached = ++attachments_ >= report_.job.recordings;
-    if (document.kind == document_kind::kPort)
-      node(document.labels).ports[label_value(document.labels, label::kPort)].inventory = document.fields;
-    if (document.kind == document_kind::kAllocation &&
-        document.valid.end >= std::min(report_.job.latest_launch, report_.lived.end))
-      report_.allocation.insert(document.fields.begin(), document.fields.end());
-    // The mark is of the whole command, so it says nothing of a part.
-    if (document.kind == document_kind::kLargestProcess &&
-        document.valid.overlap(report_.lived) == document.valid.length()) {
-      std::optional<double>& largest = largest_processes_[document.labels];
-      largest = std::max(largest, parse_number(label_value(document.fields, "resident_bytes")));
-    }
-  }
-
-  void take_gpu(const Subject& subject) {
-    const bool on_host = host_ && host_node_ == label_value(subject.labels, label::kNode);
-    GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, on_host ? &*host_ : nullptr, rules_);
-    gpu.inventory = roster_.inventory_of(subject.labels);
-    const bool carries_energy = counted_boards_.insert(board_identity(subject.labels)).second;
-    for (const TimeRange held : roster_.held(subject.labels)) {
-      gpu.held += held.length();
-      const auto energy = energy_over(subject.points(Key("gpu_energy").name()),
-                                      subject.points(Key("gpu_power").name()), held);
-      if (!energy || !carries_energy || report_.is_snapshot()) continue;
-      if (!gpu.energy) gpu.energy.emplace();
-      gpu.energy->add(*energy);
-    }
-    report_.gpus.push_back(std::move(gpu));
-  }
-
-  Report& report_;
-  GpuRoster roster_;
-  bool has_peers_;
-  const Rules& rules_;
-  std::map<std::string, NodeReport> nodes_;
-  std::optional<HostHistory> host_;
-  std::string host_node_;
-  std::int64_t attachments_ = 0;
-  std::set<std::string> counted_boards_;
-  std::map<Labels, std::optional<double>> largest_processes_;
-};
-
-// A launcher hides nothing if the ranks behind it recorded themselves into this job.
-std::optional<Labels> unseen_work_of(const Job& job, const std::vector<Document>& documents) {
-  const auto is_unseen = [](const Document& document) { return document.kind == document_kind::kUnseenWork; };
-  if (std::count_if(documents.begin(), documents.end(), is_unseen) < job.recordings) return std::nullopt;
-  return std::find_if(documents.begin(), documents.end(), is_unseen)->fields;
-}
 
 void use_vendors_words(Report& report) {
   const auto rephrase = [&vendor = report.vendor()](std::string& text) { text = vendor.phrase(text); };
@@ -132,11 +25,12 @@ void use_vendors_words(Report& report) {
   if (report.sizing.smaller_gpu) rephrase(report.sizing.smaller_gpu->reason);
 }
 
-// Whether "communication" was said of a GPU that turns out to have worked alone.
-bool talks_to_nobody(const Report& report) {
-  const auto working = std::count_if(report.gpus.begin(), report.gpus.end(),
-                                     [](const GpuAssessment& gpu) { return !gpu.unused; });
-  return working == 1 && job_time_by_state(report).contains(GpuState::kCommunication);
+Result<std::vector<Score>> scorecard_of(Store& store, const Report& report,
+                                        const std::vector<Document>& documents, const Rules& rules) {
+  if (report.lived.length() <= kScorecardWindow) return build_scorecard(report, rules.scorecard, rules);
+  const TimeRange lately{report.lived.end - kScorecardWindow, report.lived.end};
+  const auto assessed = assess_job(store, report.job, documents, {lately, lately, lately}, rules);
+  return assessed ? Result(build_scorecard(*assessed, rules.scorecard, rules)) : assessed.error();
 }
 
 }  // namespace
@@ -144,30 +38,12 @@ bool talks_to_nobody(const Report& report) {
 Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules) {
   const auto documents = store.documents(job);
   if (!documents) return documents.error();
-  auto events = store.events(job);
-  if (!events) return events.error();
-  // An event can be noticed a moment after the job's end.
-  std::erase_if(*events, [&](const Event& event) {
-    return event.time < range.weighted.start ||
-           (event.time > range.lived.end && range.lived.end < job.ending.time);
-  });
-
-  Report report;
-  for (const bool has_peers : {GpuRoster(*documents, range.lived).size() > 1, false}) {
-    report = {};
-    report.job = job;
-    report.range = range.weighted;
-    report.lived = range.lived;
-    Assessor assessor(report, *documents, has_peers, rules);
-    if (auto read = store.series(job, {.range = range.weighted},
-                                 [&](Subject subject) { assessor.take(std::move(subject)); });
-        !read)
-      return read.error();
-    assessor.finish();
-    if (!talks_to_nobody(report)) break;
-  }
-  report.events = std::move(*events);
-  report.unseen_work = unseen_work_of(job, *documents);
+  auto assessed = assess_job(store, job, *documents, range, rules);
+  if (!assessed) return assessed.error();
+  Report report{std::move(*assessed)};
+  auto scorecard = scorecard_of(store, report, *documents, rules);
+  if (!scorecard) return scorecard.error();
+  report.scorecard = std::move(*scorecard);
   report.verdict = judge(report, rules);
   report.sizing = size_job(report, rules);
   report.findings = find_findings(report, report.sizing, rules);

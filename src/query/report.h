@@ -44,6 +44,7 @@ struct Report : JobAssessment {
   std::vector<std::string> notes;  // What was missing, assumed or dropped.
   std::vector<ColumnFigure> columns;
   std::vector<ShownNote> site_notes;
+  std::vector<Score> scorecard;
 };
 
 Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules);

@@ -6,15 +6,11 @@ namespace fw {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kLossNouns[] = {
-    {loss::kDamagedLine, "damaged line"},
-    {loss::kUnfinishedLine, "unfinished last line"},
-    {loss::kBlankMarker, "blank marker"},
-    {loss::kImpossibleValue, "impossible value"},
-    {loss::kFailedRead, "failed reading"},
-    {loss::kSourceLate, "late reading"},
-    {loss::kUnwrittenTick, "unwritten tick"},
-    {loss::kDamagedFrame, "damaged stored frame"},
-    {loss::kUnreadableBlock, "unreadable stored block"},
+    {loss::kDamagedLine, "damaged line"},          {loss::kUnfinishedLine, "unfinished last line"},
+    {loss::kBlankMarker, "blank marker"},          {loss::kImpossibleValue, "impossible value"},
+    {loss::kFailedRead, "failed reading"},         {loss::kSourceLate, "late reading"},
+    {loss::kUnwrittenTick, "unwritten tick"},      {loss::kSkippedOutput, "unread burst"},
+    {loss::kDamagedFrame, "damaged stored frame"}, {loss::kUnreadableBlock, "unreadable stored block"},
     {loss::kUnreadableFile, "unreadable file"}};
 
 void note_losses(const Losses& losses, std::vector<std::string>& notes) {

@@ -1,5 +1,6 @@
 #include "query/series_view.h"
 
+#include <set>
 #include "analysis/derive.h"
 #include "analysis/statistics.h"
 #include "core/series_merge.h"
@@ -134,6 +135,40 @@ struct Gathered {
   std::vector<SeriesLine> lines;
 };
 
+bool needs_report(const Gathered& one) {
+  return one.metric->unit == Unit::kState ||
+         (one.metric->per == Per::kJob && one.lines.empty() &&
+          (one.metric->kind == Kind::kDerived || one.metric == &Key("train_tokens").metric()));
+}
+
+// The series that need the model, or the number of GPUs.
+Points job_points(const Workload& workload, const Metric& metric) {
+  if (&metric == &Key("inference_mbu").metric())
+    return workload.inference ? workload.inference->mbu_points : Points();
+  if (!workload.training) return {};
+  const Training& training = *workload.training;
+  const auto mfu =
+      training.mfu && training.mfu->source != "estimate" ? std::optional(training.mfu->value) : std::nullopt;
+  const auto usual = metric.unit == Unit::kRatio ? mfu : training.tokens_per_second;
+  Points points = usual ? training.pace : Points();
+  for (Point& point : points) point.value *= *usual;
+  std::erase_if(points, [&](const Point& point) { return !is_possible(metric, point.value); });
+  return points;
+}
+
+void add_from_report(const Report& report, const LineMaker& maker, SubjectFilter& filter, Gathered& one) {
+  if (one.metric->unit != Unit::kState) {
+    const Points points = job_points(report.workload, *one.metric);
+    if (auto line = maker.from_points(*one.metric, {}, points)) one.lines.push_back(std::move(*line));
+    one.total.add(points);
+    return;
+  }
+  for (const GpuAssessment& gpu : report.gpus) {
+    if (auto line = filter.admits(gpu.labels) ? maker.from_timeline(*one.metric, gpu) : std::nullopt)
+      one.lines.push_back(std::move(*line));
+  }
+}
+
 void assemble(std::vector<Gathered>& gathered, const LineMaker& maker, bool only_totals, SeriesView& view) {
   for (Gathered& one : gathered) {
     if (one.lines.empty()) view.without_data.push_back(one.metric);
@@ -163,8 +198,13 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
     gathered.push_back({metric, {metric->kind, metric->combine}});
     for (std::string& key : input_keys(*metric)) selector.keys.push_back(std::move(key));
   }
-  const auto read = store.series(job, selector, [&](const Subject& subject) {
-    if (!filter.admits(subject.labels)) return;
+  std::set<Labels> logs;  // Ranks that all print the same steps each record them.
+  const auto read = store.series(job, selector, [&](Subject subject) {
+    if (!filter.admits(subject.labels) ||
+        (subject.labels.contains(label::kOrigin) && !logs.insert(subject.labels).second))
+      return;
+    if (is_gpu(subject.labels))
+      add_mfu_estimate(subject, rules.gpu_name(roster.inventory_of(subject.labels)));
     for (Gathered& one : gathered) {
       const Points points = shown_points(subject, *one.metric);
       auto line = maker.from_points(*one.metric, subject, points);
@@ -175,13 +215,11 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   });
   if (!read) return read.error();
 
-  for (Gathered& one : gathered) {
-    if (one.metric->unit != Unit::kState) continue;
+  if (std::any_of(gathered.begin(), gathered.end(), needs_report)) {
     const auto report = build_report(store, job, range, rules);
     if (!report) return report.error();
-    for (const GpuAssessment& gpu : report->gpus) {
-      if (auto line = filter.admits(gpu.labels) ? maker.from_timeline(*one.metric, gpu) : std::nullopt)
-        one.lines.push_back(std::move(*line));
+    for (Gathered& one : gathered) {
+      if (needs_report(one)) add_from_report(*report, maker, filter, one);
     }
   }
   if (auto checked = filter.check(); !checked) return checked.error();

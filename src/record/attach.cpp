@@ -12,6 +12,7 @@
 #include "os/files.h"
 #include "os/kernel_file.h"
 #include "record/recorder.h"
+#include "record/workload_plan.h"
 
 namespace fw {
 namespace {
@@ -69,7 +70,8 @@ Result<void> attach_to(pid_t pid, RunOptions options, std::optional<Millis> dura
   options.command = target.command();
   options.attach_to = pid;
   options.job_environment = Environment::parse(*variables);
-  const RunPlan plan = RunPlan::make(std::move(options));
+  RunPlan plan = RunPlan::make(std::move(options));
+  plan_workload(plan);
   const Fd signals = open_stop_signals();
   const Millis until = duration ? plan.facts.start + *duration : kForever;
   std::optional<double> largest_resident = number_field(status, "VmHWM");

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <cstdlib>
 #include "core/text.h"
 
 namespace fw {
@@ -39,7 +40,8 @@ sigset_t set_of(int signal) {
 
 }  // namespace
 
-Result<CommandProcess> CommandProcess::start(const std::vector<std::string>& command) {
+Result<CommandProcess> CommandProcess::start(const std::vector<std::string>& command, const Labels& variables,
+                                             std::array<int, 2> streams) {
   sigset_t all, original_mask;
   sigfillset(&all);
   ::sigprocmask(SIG_SETMASK, &all, &original_mask);
@@ -50,6 +52,10 @@ Result<CommandProcess> CommandProcess::start(const std::vector<std::string>& com
   process.pid_ = ::fork();
   if (process.pid_ < 0) return system_error("start", command[0]);
   if (process.pid_ == 0) {
+    for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
+    for (const int i : {0, 1}) {
+      if (streams[i] >= 0) ::dup2(streams[i], STDOUT_FILENO + i);
+    }
     gate.close();
     command_gate.receive(kMinute);
     std::signal(SIGCHLD, original_sigchld);

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "core/job.h"
+#include "core/labels.h"
 #include "core/result.h"
 #include "record/channel.h"
 
@@ -16,7 +18,9 @@ namespace fw {
 class CommandProcess {
  public:
   // Blocks every signal in the caller, for good. The command waits to be released.
-  static Result<CommandProcess> start(const std::vector<std::string>& command);
+  // It gets `variables` too, and as its standard output and error those of `streams` that are not -1.
+  static Result<CommandProcess> start(const std::vector<std::string>& command, const Labels& variables,
+                                      std::array<int, 2> streams);
 
   pid_t pid() const { return pid_; }
   void release();

@@ -6,11 +6,14 @@
 
 #include "core/text.h"
 
+#include <functional>
+#include "core/workload.h"
 #include "os/tool.h"
 #include "record/job_output.h"
 #include "record/sampler.h"
 #include "record/summary_duty.h"
 #include "sources/all_sources.h"
+#include "sources/host/topology.h"
 #include "sources/schedulers/unseen_work.h"
 #include "store/folder/layout.h"
 
@@ -29,6 +32,7 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
                      strsignal(*crash_signal))});
     return tick;
   }
+  if (!plan.options.model.empty()) tick.documents.push_back({document_kind::kModel, {}, plan.options.model});
   if (plan.options.attach_to) tick.documents.push_back({document_kind::kAttached});
   if (auto unseen = describe_unseen_work(plan.options.command, plan.job.environment))
     tick.documents.push_back(std::move(*unseen));
@@ -49,7 +53,13 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
                                        bool is_first_recorder) {
   WatchedJob job = plan.job;
   job.tree.outsiders.push_back(::getpid());
-  if (!is_first_recorder) job.gpus = "none";
+  if (!is_first_recorder) {
+    job.gpus = "none";
+    // The first one has read these.
+    for (auto* files : {&job.workload.logs, &job.workload.step_files})
+      std::for_each(files->begin(), files->end(), std::mem_fn(&GrowingFile::skip_to_end));
+    job.workload.folders.clear();
+  }
   Sampler sampler(make_sources(job), plan.clock);
   const Schedule& schedule = plan.facts.schedule;
   const Millis start = plan.facts.start;
@@ -58,7 +68,9 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
     const Millis patience = occasion.ending
                                 ? kLongestWaitForSources
                                 : std::min(kLongestWaitForSources, schedule.interval_at(next) / 2);
-    output.write(sampler.sample(occasion, patience));
+    Tick tick = sampler.sample(occasion, patience);
+    add_topology(tick.documents, job);
+    output.write(tick);
   };
 
   Millis last = is_first_recorder ? start : plan.clock.now();

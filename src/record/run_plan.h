@@ -20,6 +20,13 @@ struct RunOptions {
   Schedule schedule;
   Environment environment;
   std::optional<Url> dcgm_exporter;
+  std::vector<std::string> logs;  // Files and folders.
+  std::vector<UserPattern> patterns;
+  std::vector<Url> servers;
+  Labels model;  // The fields of model_field.
+  bool captures = false;
+  std::string captured_output;  // Where the supervisor keeps it.
+
   // For `attach`: the job's first process, and its environment where ours is not.
   std::optional<pid_t> attach_to;
   std::optional<Environment> job_environment;
@@ -38,6 +45,7 @@ struct RunPlan {
   RecordingFacts facts;
   WatchedJob job;
   bool id_is_shared = false;
+  std::string own_step_file;  // Made for this run, and removed after it.
 
   static RunPlan make(RunOptions options);
 };

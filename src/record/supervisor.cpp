@@ -14,10 +14,13 @@
 #include "core/text.h"
 #include "formats/kernel/proc.h"
 #include "os/kernel_file.h"
+#include "os/process.h"
 #include "record/command_process.h"
 #include "record/helper_process.h"
+#include "record/output_relay.h"
 #include "record/recorder.h"
 #include "record/witness.h"
+#include "record/workload_plan.h"
 #include "sources/host/ancestry.h"
 
 namespace fw {
@@ -62,8 +65,11 @@ void tell_parent(int signal) {
 
 class Supervisor {
  public:
-  Supervisor(RunPlan plan, CommandProcess command)
-      : plan_(std::move(plan)), command_(std::move(command)), signals_(open_signal_queue()) {}
+  Supervisor(RunPlan plan, CommandProcess command, OutputRelay output)
+      : plan_(std::move(plan)),
+        command_(std::move(command)),
+        output_(std::move(output)),
+        signals_(open_signal_queue()) {}
 
   [[noreturn]] void run() {
     helper_ = HelperProcess::start_recorder(plan_, std::nullopt);
@@ -71,9 +77,13 @@ class Supervisor {
     relay(kLongestWaitForStore);
     command_.release();
     // When the command closes a pipe, its other end must see that at once.
-    close_descriptors_except({STDERR_FILENO, signals_.get(), helper_.control.fd(), helper_.witness.fd()});
+    close_descriptors_except({STDERR_FILENO, signals_.get(), helper_.control.fd(), helper_.witness.fd(),
+                              output_.copy_fd(), output_.control_fd()});
+    release_code_pages();  // From here on it only waits.
     while (!ending_) wait_for_news(signals_ ? -1 : kLongestWaitForStderr);
     wait_for_recorder();
+    output_.flush(ending_->time + kLongestExitDelay - plan_.clock.now());
+    if (!plan_.own_step_file.empty()) ::unlink(plan_.own_step_file.c_str());
     end_like(*ending_);
   }
 
@@ -142,6 +152,8 @@ class Supervisor {
       } else if (pid == command_.pid()) {
         ending_ = ending_of(status, plan_.clock.now());
         ending_->largest_resident = static_cast<double>(used.ru_maxrss) * kKiB;
+        output_.flush(
+            kLongestWaitForStderr);  // The recorder must see the last lines, and the summary follow them.
         helper_.control.send_value(*ending_);
       } else if (pid == helper_.pid && has_ended) {
         replace_helper(status);
@@ -191,6 +203,7 @@ class Supervisor {
 
   RunPlan plan_;
   CommandProcess command_;
+  OutputRelay output_;
   Fd signals_;
   HelperProcess helper_;
   std::optional<Ending> ending_;
@@ -202,10 +215,19 @@ class Supervisor {
 
 Error supervise(RunOptions options) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // First, so that the plan does not count it among the job's processes.
+  OutputRelay output = options.captures ? OutputRelay::start() : OutputRelay();
+  options.captured_output = output.copy_path();
   RunPlan plan = RunPlan::make(std::move(options));
-  auto command = CommandProcess::start(plan.options.command);
+  plan_workload(plan);
+  Labels variables;
+  // A script may append to it without looking, so it is set even if no file could be made.
+  if (!plan.own_step_file.empty() || plan.job.environment.text(kStepsVariable).empty())
+    variables[kStepsVariable] = plan.own_step_file.empty() ? "/dev/null" : plan.own_step_file;
+  auto command = CommandProcess::start(plan.options.command, variables, output.streams());
   if (!command) return command.error();
-  Supervisor(std::move(plan), std::move(*command)).run();
+  output.close_streams();
+  Supervisor(std::move(plan), std::move(*command), std::move(output)).run();
 }
 
 }  // namespace fw

@@ -67,7 +67,7 @@ std::string report_csv(const Report& report) {
 }
 
 std::string series_csv(const SeriesView& view) {
-  std::string out = "time,metric,unit,node,worker,gpu,uuid,mount,value,port\n";
+  std::string out = "time,metric,unit,node,worker,gpu,uuid,mount,value,port,rank,operation,size\n";
   for (const SeriesLine& line : view.lines) {
     const Labels& labels = line.labels;
     std::string subject =
@@ -75,12 +75,14 @@ std::string series_csv(const SeriesView& view) {
             label_value(labels, label::kWorker), gpu_display_name(labels), label_value(labels, label::kUuid),
             label_value(labels, label::kMount));
     subject.pop_back();
-    const std::string port = cell(label_value(labels, label::kPort));
+    const std::string later_columns =
+        row(label_value(labels, label::kPort), label_value(labels, label::kRank),
+            label_value(labels, label::kOperation), label_value(labels, label::kSize));
     for (const Point& point : line.points) {
       const std::string value = line.metric->unit == Unit::kState
                                     ? cell(state_name(static_cast<GpuState>(point.value)))
                                     : cell(point.value);
-      out += fmt::format("{},{},{},{}\n", to_seconds(point.time), subject, value, port);
+      out += fmt::format("{},{},{},{}", to_seconds(point.time), subject, value, later_columns);
     }
   }
   return out;
@@ -166,9 +168,15 @@ std::string samples_csv(const Job& job, const SampleRun& run) {
                             named(label::kMount), named(label::kPort), job.id, truth(job.simulated));
   subject.pop_back();
   std::string out;
+  const std::string later_columns = row(named(label::kRank), named(label::kOperation), named(label::kSize));
   for (const Point& point : run.points)
-    out += fmt::format("{},{},{}\n", to_seconds(point.time), subject, point.value);
+    out += fmt::format("{},{},{},{}", to_seconds(point.time), subject, point.value, later_columns);
   return out;
+}
+
+std::string mfu_csv(const Mfu& mfu) {
+  return "mfu,convention,peak_flops,peak_source,precision\n" +
+         row(mfu.value, mfu.convention, mfu.peak->flops, mfu.peak->origin, mfu.peak->precision);
 }
 
 }  // namespace fw

@@ -23,6 +23,7 @@ std::string series_csv(const SeriesView& view);  // A row for each point.
 std::string job_list_csv(const JobList& list);
 std::string catalogue_csv(const std::vector<const Metric*>& metrics);
 std::string groups_csv();
+std::string mfu_csv(const Mfu& mfu);
 
 std::string summary_csv(const Summary& summary);  // A row for each worker, each with the job's advice.
 std::string comparison_csv(const Comparison& comparison);
@@ -30,7 +31,7 @@ std::string checks_csv(const std::vector<Check>& checks);
 std::string prune_csv(const PrunePlan& plan);
 
 inline constexpr std::string_view kSamplesCsvHeader =
-    "time,metric,unit,node,worker,gpu,uuid,mount,port,job,simulated,value\n";
+    "time,metric,unit,node,worker,gpu,uuid,mount,port,job,simulated,value,rank,operation,size\n";
 std::string samples_csv(const Job& job, const SampleRun& run);
 
 }  // namespace fw

@@ -62,7 +62,11 @@ std::string describe_run(const Report& report) {
     case JobState::kUnfinished: text = "unfinished, last seen after " + length; break;
     case JobState::kDetached: text = "watched for " + length; break;
     case JobState::kEnded: text = fmt::format("ended after {} under watch", length); break;
-    case JobState::kImported: text = report.is_snapshot() ? "a snapshot" : "a log of " + length; break;
+    case JobState::kImported:
+      text = report.is_snapshot()
+                 ? (report.gpus.empty() && report.workers.empty() ? "saved results" : "a snapshot")
+                 : "a log of " + length;
+      break;
   }
   if (!report.gpus.empty()) text += (report.is_snapshot() ? " of " : " on ") + describe_gpus(report);
   if (const std::size_t nodes = report.node_count(); nodes > 1)

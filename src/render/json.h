@@ -22,6 +22,7 @@ std::string job_list_json(const JobList& list);
 std::string imported_json(const Job& job);
 std::string catalogue_json(const std::vector<const Metric*>& metrics);
 std::string groups_json();
+std::string mfu_json(const Mfu& mfu);
 
 std::string summary_json(const Summary& summary);
 std::string comparison_json(const Comparison& comparison);

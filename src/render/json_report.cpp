@@ -53,6 +53,9 @@ Json gpu_object(const GpuAssessment& gpu) {
        {"mig_uuid", label_or_null(gpu.inventory, "mig_uuid")},
        {"pci_address", label_or_null(gpu.inventory, "pci_address")},
        {"attribution", label_or_null(gpu.inventory, "attribution")},
+       {"numa_node", number(parse_number(label_value(gpu.inventory, "numa_node")))},
+       {"local_cpus", label_or_null(gpu.inventory, "local_cpus")},
+       {"pci_path", label_or_null(gpu.inventory, "pci_path")},
        {"state", state_name(gpu.state())},
        {"states", timeline.spans.empty() ? Json{{"unknown", 1}} : shares_object(timeline.time_by_state())},
        {"unused", gpu.unused},
@@ -98,6 +101,8 @@ Json node_object(const NodeReport& node) {
              return Json{{"port", port.first},
                          {"rate", label_or_null(port.second.inventory, "rate")},
                          {"link_layer", label_or_null(port.second.inventory, "link_layer")},
+                         {"numa_node", number(parse_number(label_value(port.second.inventory, "numa_node")))},
+                         {"pci_path", label_or_null(port.second.inventory, "pci_path")},
                          {"metrics", metrics_object(port.second.metrics)}};
            })}};
 }
@@ -126,8 +131,9 @@ Json column_object(const ColumnFigure& figure) {
 
 Json json::finding_object(const Finding& finding) {
   std::set<std::string> nodes;
-  Json gpus = Json::array();
+  Json gpus = Json::array(), ranks = Json::array();
   for (const Labels& labels : finding.at_fault) {
+    if (const auto rank = parse_integer(label_value(labels, label::kRank))) ranks.push_back(*rank);
     if (labels.contains(label::kNode)) nodes.insert(label_value(labels, label::kNode));
     if (is_gpu(labels)) gpus.push_back(gpu_identity(labels));
   }
@@ -137,7 +143,7 @@ Json json::finding_object(const Finding& finding) {
           {"advice", finding.advice},
           {"nodes", nodes},
           {"gpus", gpus},
-          {"ranks", Json::array()}};
+          {"ranks", ranks}};
 }
 
 std::string report_json(const Report& report) {
@@ -145,39 +151,38 @@ std::string report_json(const Report& report) {
   job["oom_killed"] = report.was_oom_killed();
   const Verdict& verdict = report.verdict;
   const JobTotals& totals = report.totals;
-  return document({{"job", job},
-                   {"start", number(to_seconds(report.lived.start))},
-                   {"end", number(to_seconds(report.lived.end))},
-                   {"verdict",
-                    {{"state", verdict.state},
-                     {"headline", verdict.headline},
-                     {"evidence", verdict.evidence},
-                     {"advice", verdict.advice},
-                     {"states", shares_object(job_time_by_state(report))}}},
-                   {"totals",
-                    {{"gpu_hours", number(totals.gpu_hours)},
-                     {"energy_joules", totals.energy ? number(totals.energy->joules) : Json()},
-                     {"energy_is_lower_bound", totals.energy ? Json(totals.energy->is_partial) : Json()},
-                     {"cpu_seconds", number(totals.cpu_seconds)},
-                     {"cpu_energy_joules", number(totals.cpu_energy)}}},
-                   {"gpus", array_of(report.gpus, gpu_object)},
-                   {"workers", array_of(report.workers, worker_object)},
-                   {"nodes", array_of(report.nodes, node_object)},
-                   {"training", nullptr},
-                   {"inference", nullptr},
-                   {"collectives", Json::array()},
-                   {"profile", nullptr},
-                   {"benchmarks", Json::array()},
-                   {"events", array_of(report.events, event_object)},
-                   {"findings", array_of(report.findings, finding_object)},
-                   {"advice", advice_object(report.sizing, report.vendor())},
-                   {"columns", array_of(report.columns, column_object)},
-                   {"site_notes", array_of(report.site_notes,
-                                           [](const ShownNote& note) {
-                                             return Json{{"text", note.text}, {"style", note.style}};
-                                           })},
-                   {"losses", report.job.losses},
-                   {"notes", report.notes}});
+  Json fields = Json({{"job", job},
+                      {"start", number(to_seconds(report.lived.start))},
+                      {"end", number(to_seconds(report.lived.end))},
+                      {"verdict",
+                       {{"state", verdict.state},
+                        {"headline", verdict.headline},
+                        {"evidence", verdict.evidence},
+                        {"advice", verdict.advice},
+                        {"states", shares_object(job_time_by_state(report))}}},
+                      {"totals",
+                       {{"gpu_hours", number(totals.gpu_hours)},
+                        {"energy_joules", totals.energy ? number(totals.energy->joules) : Json()},
+                        {"energy_is_lower_bound", totals.energy ? Json(totals.energy->is_partial) : Json()},
+                        {"cpu_seconds", number(totals.cpu_seconds)},
+                        {"cpu_energy_joules", number(totals.cpu_energy)}}},
+                      {"gpus", array_of(report.gpus, gpu_object)},
+                      {"workers", array_of(report.workers, worker_object)},
+                      {"nodes", array_of(report.nodes, node_object)},
+
+                      {"benchmarks", Json::array()},
+                      {"events", array_of(report.events, event_object)},
+                      {"findings", array_of(report.findings, finding_object)},
+                      {"advice", advice_object(report.sizing, report.vendor())},
+                      {"columns", array_of(report.columns, column_object)},
+                      {"site_notes", array_of(report.site_notes,
+                                              [](const ShownNote& note) {
+                                                return Json{{"text", note.text}, {"style", note.style}};
+                                              })},
+                      {"losses", report.job.losses},
+                      {"notes", report.notes}});
+  fields.update(workload_fields(report));
+  return document(fields);
 }
 
 }  // namespace fw

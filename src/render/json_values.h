@@ -7,6 +7,7 @@
 
 #include "analysis/findings.h"
 #include "core/job.h"
+#include "query/report.h"
 
 // Shared by the JSON renderers, and by nothing else: the header is heavy.
 namespace fw::json {
@@ -19,6 +20,8 @@ Json text_or_null(const std::string& text);
 Json label_or_null(const Labels& labels, std::string_view name);
 Json job_object(const Job& job);
 Json finding_object(const Finding& finding);
+// The keys of a report that tell of the program.
+Json workload_fields(const Report& report);
 // Null where it is withheld.
 Json advice_object(const Sizing& sizing, const Vendor& vendor);
 

@@ -8,6 +8,7 @@
 #include "render/series_text.h"
 #include "render/state_strips.h"
 #include "render/text_table.h"
+#include "render/workload_text.h"
 
 namespace fw {
 namespace {
@@ -120,8 +121,8 @@ std::string live_text(const LiveView& view, bool is_machine, const Terminal& ter
                                  replace_all(verdict.headline, "of the run",
                                              "of the last " + format_duration(view.report.lived.length())),
                                  colour_of_verdict(verdict.state));
-  return stack({title, headline, findings_section(findings, terminal), tables.gpu_table(),
-                tables.host_table(is_machine)});
+  return stack({title, headline, workload_lines(view.report, terminal), findings_section(findings, terminal),
+                tables.gpu_table(), tables.host_table(is_machine)});
 }
 
 }  // namespace fw

@@ -8,6 +8,7 @@
 #include "render/requests.h"
 #include "render/state_strips.h"
 #include "render/text_table.h"
+#include "render/workload_text.h"
 
 namespace fw {
 namespace {
@@ -78,8 +79,8 @@ std::string next_time(const Report& report, const Terminal& terminal) {
 }  // namespace
 
 Colour colour_of_verdict(std::string_view state) {
-  if (is_one_of(state, {"compute", "memory", "busy", "cpu"})) return Colour::kGreen;
-  if (is_one_of(state, {"hung", "throttled", "idle", "out_of_memory"})) return Colour::kRed;
+  if (is_one_of(state, {"compute", "memory", "busy", "cpu", "serving", "light"})) return Colour::kGreen;
+  if (is_one_of(state, {"hung", "throttled", "idle", "out_of_memory", "overloaded"})) return Colour::kRed;
   return state == "unknown" ? Colour::kPlain : Colour::kYellow;
 }
 
@@ -115,18 +116,21 @@ std::string findings_section(const std::vector<Finding>& findings, const Termina
 std::string report_text(const Report& report, const Terminal& terminal, bool all_rows) {
   const std::vector<const GpuAssessment*> gpus = gpus_to_show(report, all_rows);
   return stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
-                report_meters(report, terminal), findings_section(report.findings, terminal),
-                site_notes_section(report, terminal), next_time(report, terminal),
-                state_strips(report, gpus, terminal), gpu_tables(report, gpus, terminal),
-                worker_table(report, terminal, all_rows), port_table(report, terminal, all_rows),
-                background_section(report, terminal)});
+                report_meters(report, terminal), workload_lines(report, terminal),
+                findings_section(report.findings, terminal), site_notes_section(report, terminal),
+                next_time(report, terminal), scorecard_table(report, terminal),
+                latency_table(report, terminal), profile_section(report, terminal, all_rows),
+                collective_table(report, terminal, all_rows), state_strips(report, gpus, terminal),
+                gpu_tables(report, gpus, terminal), worker_table(report, terminal, all_rows),
+                port_table(report, terminal, all_rows), background_section(report, terminal)});
 }
 
 std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {
   const std::string pointer = terminal.paint(Colour::kDim, fmt::format("  More: {}", printable(more))) + "\n";
   return "\n" + stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
-                       report_meters(report, terminal), findings_section(report.findings, terminal),
-                       site_notes_section(report, terminal), next_time(report, terminal) + pointer});
+                       report_meters(report, terminal), workload_lines(report, terminal),
+                       findings_section(report.findings, terminal), site_notes_section(report, terminal),
+                       next_time(report, terminal) + pointer});
 }
 
 }  // namespace fw

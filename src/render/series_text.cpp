@@ -21,6 +21,14 @@ std::string subject_name(const SeriesLine& line, bool with_node, const Vendor& v
                                                 : "any",
                        line.members);
   }
+  if (labels.contains(label::kOperation))
+    return clipped(
+        fmt::format("rank {} {} {}", label_value(labels, label::kRank), labels.at(label::kOperation),
+                    byte_size(parse_number(label_value(labels, label::kSize)).value_or(0))),
+        40);
+  if (labels.contains(label::kRank)) return clipped("rank " + labels.at(label::kRank), 32);
+  if (labels.empty() || labels.contains(label::kOrigin))
+    return clipped(labels.empty() ? "job" : labels.at(label::kOrigin), 32);
   const std::string node =
       label_value(labels, labels.contains(label::kWorker) ? label::kWorker : label::kNode);
   const std::string part =

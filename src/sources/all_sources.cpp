@@ -9,6 +9,8 @@
 #include "sources/host/rdma_source.h"
 #include "sources/host/usage_source.h"
 #include "sources/schedulers/allocation_source.h"
+#include "sources/workload/log_source.h"
+#include "sources/workload/server_source.h"
 
 namespace fw {
 
@@ -29,6 +31,10 @@ Sources make_sources(const WatchedJob& job) {
   Sources sources = make_machine_sources(job);
   sources.insert(sources.begin(), make_usage_source(job));
   sources.push_back(make_allocation_source(job));
+  sources.push_back(make_log_source(job));
+  sources.push_back(make_step_file_source(job));
+  for (const Url& server : job.workload.servers) sources.push_back(make_server_source(job, server));
+  std::erase(sources, nullptr);
   return sources;
 }
 

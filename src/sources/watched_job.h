@@ -11,6 +11,7 @@
 #include "core/time.h"
 #include "os/environment.h"
 #include "os/url.h"
+#include "sources/workload/workload_inputs.h"
 
 namespace fw {
 
@@ -45,7 +46,8 @@ struct WatchedJob {
   std::string gpus;  // The value of --gpus.
   bool has_other_ranks = false;
   std::optional<Url> dcgm_exporter;
-  std::int64_t rank = 0, ranks = 1;    // Of the launch that this recorder is part of.
+  std::int64_t rank = 0, ranks = 1;  // Of the launch that this recorder is part of.
+  WorkloadInputs workload;
   std::shared_ptr<NvmlCoverage> nvml;  // Shared by the accelerators' sources.
 
   // The folder in /proc of a process that has the job's cgroup and affinity.

@@ -1,7 +1,9 @@
 import signal
+import threading
 
 import pytest
 from harness import Driver, Flopwatch
+from metrics_server import Exporter
 
 # A shell starts its background jobs with these ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -18,3 +20,12 @@ def fw(tmp_path):
 @pytest.fixture
 def driver(fw):
     return Driver(fw)
+
+
+@pytest.fixture
+def exporter():
+    with Exporter() as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()

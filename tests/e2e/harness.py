@@ -93,11 +93,11 @@ def write_tree(root, files):
             file.truncate()
 
 
-def write_metrics_log(path, samples, step=10):
+def write_metrics_log(path, samples, step=10, per_node=1024):
     """`samples` has, for each moment, a dictionary of readings for each GPU."""
     keys = list(samples[0][0])
     rows = [
-        ",".join(map(str, [START + i * step, index, *(readings[key] for key in keys)]))
+        ",".join(map(str, [START + i * step, index % per_node, *(readings[key] for key in keys)]))
         for i, gpus in enumerate(samples)
         for index, readings in enumerate(gpus)
     ]

@@ -131,7 +131,7 @@ def test_the_command_inherits_exactly_what_we_did(fw):
 
     for probe in (
         ["grep", "-E", "^(Sig(Blk|Ign)|Umask|NSpgid)", "/proc/self/status"],
-        ["env"],
+        ["env", "-u", "FLOPWATCH_STEPS"],
         ["ls", "/proc/self/fd"],
         ["echo", "--name", "-o", "--", "a b"],
     ):

@@ -1,4 +1,5 @@
 #include "cli/job_options.h"
+#include "cli/model_options.h"
 #include "render/comparison_text.h"
 #include "render/csv.h"
 #include "render/json.h"
@@ -30,7 +31,8 @@ Command compare_command() {
   return {"compare",
           "Say what changed between two runs",
           {"JOB", "A and B: jobs, logs or bundles. Without B, the last job", 1, 2},
-          std::vector<Option>{{"--all", "", "Show the figures that hardly changed too"}} + log_options(),
+          std::vector<Option>{{"--all", "", "Show the figures that hardly changed too"}} + log_options() +
+              model_options(),
           "  flopwatch compare baseline last\n  flopwatch compare before.csv after.csv",
           compare};
 }

@@ -1,4 +1,5 @@
 #include "cli/job_options.h"
+#include "cli/model_options.h"
 #include "core/text.h"
 #include "query/metric_selection.h"
 #include "render/csv.h"
@@ -50,7 +51,7 @@ Command get_command() {
                               {"--gpu", "INDEX", "Only these GPUs, by index or UUID"},
                               {"--agg", "HOW", "A step's value: instant (the default), mean, max or min"},
                               {"--total", "", "One job-wide series for each metric"}} +
-              range_options() + log_options(),
+              range_options() + log_options() + model_options(),
           "  flopwatch get -m gpu_power --window 1h --agg max\n  flopwatch get train.py --group cpu -o csv",
           get};
 }

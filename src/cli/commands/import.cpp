@@ -1,5 +1,7 @@
 #include "cli/job_options.h"
+#include "cli/model_options.h"
 #include "core/text.h"
+#include "core/workload.h"
 #include "os/process.h"
 #include "query/find_job.h"
 #include "query/job_list.h"
@@ -35,10 +37,10 @@ struct Imported {
 };
 
 Result<Imported> import_logs(const Context& context, const std::string& folder) {
-  const auto options = parse_log_options(context);
-  if (!options) return options.error();
-  auto logs = LogStore::read(context.arguments.operands, *options);
+  auto logs = read_logs(context, context.arguments.operands);
   if (!logs) return logs.error();
+  if (!context.settings.rules.model.empty())
+    logs->add({document_kind::kModel, {}, context.settings.rules.model});
   FolderStore store(folder, context.now);
   const auto job = import_into(context, *logs, store);
   return job ? Result(Imported{job->id, logs->job()}) : job.error();
@@ -85,12 +87,12 @@ Result<void> import_files(Context& context) {
 
 Command import_command() {
   return {"import",
-          "Keep GPU logs, or a bundle, in the store as one job",
+          "Keep logs, profiles or a bundle in the store as one job",
           {"PATH", "Log files or folders, or one bundle; - is standard input", 1, kAnyNumber},
           std::vector<Option>{{"--name", "NAME", "The job's name (default: the file's)"},
                               {"--job", "JOB", "Add the logs to this job instead"},
                               {"--node", "NAME", "The machine that the logs are from"}} +
-              log_options(),
+              log_options() + model_options(),
           "  flopwatch import gpu-log.csv --name baseline\n  flopwatch import dcgm.log --job last --interval "
           "1s --log-start '2026-03-11 15:00'",
           import_files};

@@ -1,4 +1,5 @@
 #include "cli/job_options.h"
+#include "cli/model_options.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/report_text.h"
@@ -33,7 +34,7 @@ Command report_command() {
           "Say what limited a job, or the GPUs in a log, and what to try",
           job_operands(),
           std::vector<Option>{{"--all", "", "Show every GPU and worker, however many"}} + range_options() +
-              log_options(),
+              log_options() + model_options(),
           "  flopwatch report\n  flopwatch report gpu-log.csv\n  flopwatch report dmon.log --interval 1s",
           report};
 }

@@ -8,6 +8,7 @@ Result<void> run(Context& context) {
   auto options = parse_recording_options(context);
   if (!options) return options.error();
   options->command = context.arguments.operands;
+  options->captures = context.arguments.has("--capture");
   return supervise(std::move(*options));
 }
 
@@ -17,7 +18,8 @@ Command run_command() {
   return {"run",
           "Run a command, record it, and say what limited it",
           {"COMMAND", "The command and its arguments, after --", 1, kAnyNumber, true},
-          recording_options(),
+          std::vector<Option>{{"--capture", "", "Read its output through a terminal or pipe too"}} +
+              recording_options(),
           "  flopwatch run -- python train.py\n  srun flopwatch run -- python train.py",
           run,
           // A slip in the settings must not cost a job its place in the queue.

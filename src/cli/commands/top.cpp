@@ -17,7 +17,7 @@
 namespace fw {
 namespace {
 
-constexpr Millis kUsualWindow = 5 * kMinute, kUsualRefresh = kSecond, kShortestRefresh = 100;
+constexpr Millis kUsualWindow = 10 * kMinute, kUsualRefresh = kSecond, kShortestRefresh = 100;
 
 struct Pace {
   Millis window, refresh;
@@ -129,7 +129,7 @@ Command top_command() {
       "Watch a running job, or this machine, live",
       {"JOB", "An id, a name or a Slurm job id (default: your newest running job, else this machine)", 0, 1},
       std::vector<Option>{{"--machine", "", "This machine, even while a job runs"},
-                          {"--window", "DURATION", "How far back it looks (default: 5m)"},
+                          {"--window", "DURATION", "How far back it looks (default: 10m)"},
                           {"--refresh", "DURATION", "The time between screens (default: 1s)"},
                           {"--once", "", "Print one screen, as it does into a pipe"}} +
           source_options(),

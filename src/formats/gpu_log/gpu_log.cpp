@@ -219,4 +219,12 @@ Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::ve
   return log;
 }
 
+void GpuLog::shift(Millis offset) {
+  for (Series& one : series) {
+    for (Point& point : one.points) point.time += offset;
+  }
+  span = {span.start + offset, span.end + offset};
+  dated = true;
+}
+
 }  // namespace fw

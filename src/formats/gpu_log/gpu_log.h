@@ -19,6 +19,19 @@ struct GpuLog {
   Millis interval = 0;
   bool dated = true;
   bool simulated = false;
+  bool is_workload = false;  // It tells of the program, and not of the GPUs.
+
+  // For a file that holds results, and no course over time.
+  static GpuLog of_documents(std::vector<Document> documents) {
+    return {.documents = std::move(documents),
+            .span = {0, 0},
+            .interval = kSecond,
+            .dated = false,
+            .is_workload = true};
+  }
+
+  // Gives a log without dates its place in time.
+  void shift(Millis offset);
 };
 
 Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::vector<std::string> notes);

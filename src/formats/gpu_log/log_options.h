@@ -3,7 +3,10 @@
 #include <optional>
 #include <string>
 
+#include <functional>
+#include <vector>
 #include "core/time.h"
+#include "formats/training/user_pattern.h"
 
 namespace fw {
 
@@ -15,6 +18,9 @@ struct LogOptions {
   std::optional<Millis> start;
   std::optional<bool> day_first;
   char decimal_mark = 0;
+  std::vector<UserPattern> patterns;
+  // The size is 0 where it is unknown.
+  std::function<void(const std::string& path, std::uint64_t done, std::uint64_t size)> progress;
 };
 
 }  // namespace fw

@@ -16,7 +16,8 @@ class TableReader {
   TableReader(LogOptions options, ColumnChoices choices);
 
   Result<void> take(const Line& line);
-  bool has_rows() { return !parser_.table().rows.empty(); }
+  std::size_t rows() { return parser_.table().rows.size(); }
+  bool has_rows() { return rows() > 0; }
   Result<GpuLog> finish(std::int64_t last_line);
 
  private:

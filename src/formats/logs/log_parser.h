@@ -22,6 +22,7 @@ struct LogFormat {
   // Such lines also open other logs, so a table or a surer format that follows them wins.
   bool is_unsure = false;
   bool has_long_lines = false;
+  bool is_workload = false;  // Then it is not also searched for a job's output.
 };
 
 }  // namespace fw

@@ -3,13 +3,17 @@
 #include "core/text.h"
 #include "formats/ascend/npu_smi.h"
 #include "formats/cambricon/cnmon.h"
+#include "formats/inference/server_page.h"
 #include "formats/kunlunxin/xpu_smi.h"
 #include "formats/logs/dcgm_dump.h"
 #include "formats/logs/dcgmi_stats.h"
 #include "formats/logs/json_log.h"
+#include "formats/logs/server_dump.h"
 #include "formats/logs/snapshots.h"
 #include "formats/nvidia/smi_query.h"
 #include "formats/nvidia/smi_table.h"
+#include "formats/profiles/kineto.h"
+#include "formats/profiles/tables.h"
 
 namespace fw {
 namespace {
@@ -19,7 +23,10 @@ constexpr LogFormat snapshots(bool is_unsure = false) {
   return {kStarts, [] { return make_snapshot_parser(kStarts, kParse); }, is_unsure};
 }
 
-constexpr LogFormat kFormats[] = {{starts_dcgm_dump, make_dcgm_dump_parser},
+constexpr LogFormat kFormats[] = {{starts_kineto_trace, make_kineto_parser, false, true, true},
+                                  {starts_profile_table, make_profile_table_parser, false, false, true},
+                                  {is_server_sample, make_server_dump_parser, false, false, true},
+                                  {starts_dcgm_dump, make_dcgm_dump_parser},
                                   {starts_dcgmi_stats, make_dcgmi_stats_parser},
                                   snapshots<starts_smi_query_text, parse_smi_query_text>(),
                                   snapshots<starts_smi_query_xml, parse_smi_query_xml>(),
@@ -56,7 +63,8 @@ LogReader::LogReader(LogOptions options, ColumnChoices choices)
             return take({without_decoration(line.text, plain_line_), line.number, line.end});
           },
           LineReader::LongLines::kInPieces),
-      table_(options_, std::move(choices)) {}
+      table_(options_, std::move(choices)),
+      workload_(options_) {}
 
 Error LogReader::at_line(const Error& error, std::int64_t line) const {
   return error.message.starts_with("line ") ? error : fail("line {}: {}", line, error.message);
@@ -88,7 +96,27 @@ Result<void> LogReader::look_for_format(const Line& line) {
   return {};
 }
 
+bool LogReader::may_be_job_output() {
+  constexpr std::uint64_t kMostSearched = std::uint64_t{32} << 20;
+  constexpr std::size_t kSurelyATable = 1000;
+  return may_be_other_format_ && bytes_searched_ < kMostSearched && table_.rows() < kSurelyATable &&
+         !(format_ && format_->is_workload);
+}
+
 Result<void> LogReader::take(const Line& line) {
+  if (workload_.has_found()) {
+    workload_.take(line);
+    return {};
+  }
+  if (auto taken = gpu_log_error_ ? Result<void>() : take_as_gpu_log(line); !taken)
+    gpu_log_error_ = at_line(taken.error(), line.number);
+  if (!may_be_job_output()) return gpu_log_error_ ? Result<void>(*gpu_log_error_) : Result<void>();
+  bytes_searched_ += line.text.size() + 1;
+  workload_.take(line);
+  return {};
+}
+
+Result<void> LogReader::take_as_gpu_log(const Line& line) {
   const bool is_piece = line.end == Line::End::kGoesOn;
   if (table_.has_rows()) return is_piece ? LineReader::too_long() : table_.take(line);
   if (!format_ || format_->is_unsure) {
@@ -116,8 +144,11 @@ Result<GpuLog> LogReader::finish_unsure() {
 
 Result<GpuLog> LogReader::finish() {
   if (auto finished = lines_.finish(); !finished) return at_line(finished.error(), lines_.line_number());
+  const bool is_job_output = workload_.has_found();
+  if (gpu_log_error_ && !is_job_output) return *gpu_log_error_;
   const bool is_table = !format_ || table_.has_rows();
-  auto log = is_table             ? table_.finish(lines_.line_number() - 1)
+  auto log = is_job_output        ? workload_.finish(options_)
+             : is_table           ? table_.finish(lines_.line_number() - 1)
              : format_->is_unsure ? finish_unsure()
                                   : parser_->finish(options_);
   if (!log) return is_table ? log.error() : at_line(log.error(), first_line_);

@@ -5,6 +5,7 @@
 
 #include "formats/gpu_log/table_reader.h"
 #include "formats/logs/log_parser.h"
+#include "formats/logs/workload_log.h"
 
 namespace fw {
 
@@ -21,6 +22,8 @@ class LogReader {
 
  private:
   Result<void> take(const Line& line);
+  Result<void> take_as_gpu_log(const Line& line);
+  bool may_be_job_output();
   Result<void> look_for_format(const Line& line);
   Result<GpuLog> finish_unsure();
   Error at_line(const Error& error, std::int64_t line) const;
@@ -37,6 +40,10 @@ class LogReader {
   std::deque<std::string> recent_lines_;  // A tool's time may stand a few lines above its first.
   std::int64_t first_line_ = 0, boxed_lines_ = 0, figure_lines_ = 0;
   bool simulated_ = false;
+  // A job's output can open with anything, even a tool's table, so it is looked for beside all else.
+  WorkloadLog workload_;
+  std::optional<Error> gpu_log_error_;
+  std::uint64_t bytes_searched_ = 0;
 };
 
 }  // namespace fw

@@ -62,18 +62,26 @@ bool normalise_marks(std::string& figures, WrittenNumber& number) {
 }  // namespace
 
 std::string_view without_decoration(std::string_view line, std::string& buffer) {
-  if (std::none_of(line.begin(), line.end(), [](char c) { return c == '\x1b' || (c & 0x80) != 0; }))
-    return line;
-  buffer.clear();
-  while (!line.empty()) {
-    std::size_t length = 1;
-    if (line.starts_with("\x1b[")) {
+  // An escape, or the first byte of an unusual space.
+  const auto plain_length = [&] {
+    return static_cast<std::size_t>(
+        std::find_if(line.begin(), line.end(),
+                     [](char c) { return c == '\x1b' || c == '\xc2' || c == '\xe2'; }) -
+        line.begin());
+  };
+  std::size_t length = plain_length();
+  if (length == line.size()) return line;
+  for (buffer.clear(); !line.empty(); length = plain_length()) {
+    if (length > 0) {
+      buffer += line.substr(0, length);
+    } else if (line.starts_with("\x1b[")) {
       length = std::min<std::size_t>(std::find_if(line.begin(), line.end(), is_letter) - line.begin() + 1,
                                      line.size());
     } else if (line.starts_with("\u00a0") || line.starts_with("\u202f") || line.starts_with("\u2009")) {
       length = line[0] == '\xc2' ? 2 : 3;
       buffer += ' ';
     } else {
+      length = 1;
       buffer += line[0];
     }
     line.remove_prefix(length);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <optional>
 #include "core/text.h"
 
 namespace fw {
@@ -70,9 +71,13 @@ class Walker : public Json::json_sax_t {
   std::string problem_;
 };
 
-// Python writes NaN, which is no JSON.
-std::string without_nans(std::string_view text) {
-  return replace_all(replace_all(text, ": NaN", ": null"), ":NaN", ":null");
+// Python writes NaN and Infinity, which are no JSON. They become the text "NaN".
+std::optional<std::string> with_nans_quoted(std::string_view text) {
+  if (!contains(text, "NaN") && !contains(text, "Infinity")) return std::nullopt;
+  std::string quoted(text);
+  for (const char* word : {": NaN", ":NaN", ": Infinity", ":Infinity", ": -Infinity", ":-Infinity"})
+    quoted = replace_all(quoted, word, ":\"NaN\"");
+  return quoted;
 }
 
 }  // namespace
@@ -81,7 +86,8 @@ Result<void> visit_json_values(std::string_view text,
                                const std::function<void(const JsonPath&, std::string_view)>& visit) {
   Walker walker;
   walker.on_value = visit;
-  return walker.walk(text);
+  const auto quoted = with_nans_quoted(text);
+  return walker.walk(quoted ? *quoted : text);
 }
 
 Result<void> visit_json_records(std::string_view text, std::string_view list_key,
@@ -104,7 +110,8 @@ Result<void> visit_json_records(std::string_view text, std::string_view list_key
   walker.on_object_end = [&](const JsonPath& path) {
     if (record_depth(path) == std::ssize(path) && !record.empty()) visit(std::exchange(record, {}));
   };
-  return contains(text, "NaN") ? walker.walk(without_nans(text)) : walker.walk(text);
+  const auto quoted = with_nans_quoted(text);
+  return walker.walk(quoted ? *quoted : text);
 }
 
 }  // namespace fw

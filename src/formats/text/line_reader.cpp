@@ -148,4 +148,17 @@ Result<void> LineReader::emit(std::string_view text, Line::End end) {
   return taken;
 }
 
+Result<std::string> decode_text(std::string_view bytes, std::size_t largest) {
+  std::string text;
+  LineReader lines([&](const Line& line) -> Result<void> {
+    text.append(line.text).append("\n");
+    return text.size() > largest ? Result<void>(fail("the file is larger than {} MiB", largest >> 20))
+                                 : Result<void>();
+  });
+  auto read = lines.feed(bytes);
+  if (read) read = lines.finish();
+  if (!read) return fail("line {}: {}", lines.line_number(), read.error().message);
+  return text;
+}
+
 }  // namespace fw

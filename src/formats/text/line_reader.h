@@ -67,4 +67,7 @@ class LineReader {
   std::int64_t lines_ = 0;
 };
 
+// A whole small file as UTF-8 with plain newlines. Errors start with the line.
+Result<std::string> decode_text(std::string_view bytes, std::size_t largest);
+
 }  // namespace fw

@@ -2,7 +2,7 @@
 
 #include <utility>
 #include "core/text.h"
-#include "formats/logs/log_reader.h"
+#include "formats/logs/file_reader.h"
 #include "os/files.h"
 #include "store/folder/bundle.h"
 #include "store/subjects.h"
@@ -25,13 +25,17 @@ std::string stem(std::string_view path) {
 }
 
 Result<GpuLog> read_log(const std::string& path, const LogOptions& options, const ColumnChoices& choices) {
-  LogReader reader(options, choices);
+  FileReader reader(options, choices, std::string(base_name(path)));
+  const std::uint64_t size = file_status(path).value_or(FileStatus{}).size;
+  std::uint64_t done = 0;
   const auto in_file = [&](const Error& error) { return fail("{}: {}", printable(path), error.message); };
-  bool is_first = true;
+
   const auto read =
       read_chunks(path == "-" ? "/dev/stdin" : path, [&](std::string_view bytes) -> Result<void> {
-        if (std::exchange(is_first, false) && starts_bundle(bytes))
+        if (done == 0 && starts_bundle(bytes))
           return in_file(fail("this is a bundle. Name its file, and no other"));
+        done += bytes.size();
+        if (options.progress) options.progress(path, done, size);
         const auto fed = reader.feed(bytes);
         return fed ? fed : in_file(fed.error());
       });
@@ -78,7 +82,9 @@ bool any_collide(const std::vector<NamedLog>& logs) {
   std::map<std::string, std::vector<TimeRange>> spans;
   for (const NamedLog& named : logs) {
     for (const Series& series : named.log.series) {
-      if (series.info.labels.contains(label::kUuid) || series.info.labels.contains(label::kNode)) continue;
+      if (named.log.is_workload || series.info.labels.contains(label::kUuid) ||
+          series.info.labels.contains(label::kNode))
+        continue;
       auto& others = spans[subject_identity(series.info.labels) + series.info.key];
       if (std::any_of(others.begin(), others.end(), [&](TimeRange other) {
             return other.overlap(named.log.span) > 0 || other == named.log.span;
@@ -94,6 +100,7 @@ void name_nodes_after_files(std::vector<NamedLog>& logs) {
   std::map<std::string, int> uses;
   for (const NamedLog& named : logs) ++uses[stem(named.path)];
   for (NamedLog& named : logs) {
+    if (named.log.is_workload) continue;
     const std::string node = uses[stem(named.path)] == 1 ? stem(named.path) : named.path;
     relabel(named.log, [&](Labels& labels) { labels.try_emplace(label::kNode, node); });
   }
@@ -101,25 +108,35 @@ void name_nodes_after_files(std::vector<NamedLog>& logs) {
       note("The logs overlap in time, so each was read as a node of its own, named after its file."));
 }
 
-Job job_of(const std::vector<NamedLog>& logs, const std::vector<std::string>& paths) {
+// Results, such as a profile, have no place in time.
+bool has_course(const GpuLog& log) { return !log.is_workload || !log.series.empty(); }
+
+void settle_span(const std::vector<GpuLog>& logs, Job& job) {
+  job.dated = false;
+  TimeRange span{kForever, -kForever};
+  Millis interval = kForever;
+  for (const GpuLog& log : logs) {
+    if (!has_course(log)) continue;
+    span = {std::min(span.start, log.span.start), std::max(span.end, log.span.end)};
+    interval = std::min(interval, log.interval);
+    job.dated |= log.dated;
+  }
+  job.created = job.latest_launch = job.start = interval == kForever ? 0 : span.start;
+  job.ending.time = interval == kForever ? 0 : span.end;
+  job.schedule = Schedule(interval == kForever ? kSecond : interval);
+}
+
+Job job_of(const std::vector<GpuLog>& logs, const std::vector<std::string>& paths) {
   Job job;
   job.name = stem(paths[0]) + (paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "");
   job.id = paths[0];
   job.from_log = true;
   job.state = JobState::kImported;
-  job.dated = logs[0].log.dated;
-  job.start = kForever;
-  job.ending.time = -kForever;
-  Millis interval = kForever;
-  for (const NamedLog& named : logs) {
-    job.start = std::min(job.start, named.log.span.start);
-    job.ending.time = std::max(job.ending.time, named.log.span.end);
-    interval = std::min(interval, named.log.interval);
-    job.simulated |= named.log.simulated;
-    add_losses(job.losses, named.log.losses);
+  for (const GpuLog& log : logs) {
+    job.simulated |= log.simulated;
+    add_losses(job.losses, log.losses);
   }
-  job.schedule = Schedule(interval);
-  job.created = job.latest_launch = job.start;
+  settle_span(logs, job);
   return job;
 }
 
@@ -138,19 +155,40 @@ Result<LogStore> LogStore::read(const std::vector<std::string>& paths, const Log
     if (!log) return log.error();
     logs.push_back({path, std::move(*log)});
   }
-  const auto undated =
-      std::find_if(logs.begin(), logs.end(), [](const NamedLog& named) { return !named.log.dated; });
-  if (undated != logs.end() &&
-      std::any_of(logs.begin(), logs.end(), [](const NamedLog& named) { return named.log.dated; })) {
-    return fail("{} has no dates, unlike the other logs. Say when it begins with --log-start",
-                printable(undated->path));
+  std::optional<Millis> dated_end;
+  for (const NamedLog& named : logs) {
+    if (named.log.dated && has_course(named.log))
+      dated_end = std::max(dated_end.value_or(named.log.span.end), named.log.span.end);
+  }
+  for (const NamedLog& named : logs) {
+    if (dated_end && !named.log.dated && !named.log.is_workload)
+      return fail("{} has no dates, unlike the other logs. Say when it begins with --log-start",
+                  printable(named.path));
   }
   if (any_collide(logs)) name_nodes_after_files(logs);
+
   LogStore store;
-  store.job_ = job_of(logs, paths);
   for (NamedLog& named : logs) store.logs_.push_back(std::move(named.log));
+  store.job_ = job_of(store.logs_, paths);
+  if (dated_end) store.place_in_time(*dated_end);
   return store;
 }
+
+void LogStore::place_in_time(Millis end) {
+  for (GpuLog& log : logs_) {
+    if (log.dated || !log.is_workload) continue;
+    if (log.span.length() > 0)
+      log.documents.push_back(
+          note("A log without dates was taken to end with the job. --log-start says when it begins."));
+    log.shift(end - log.span.end);
+  }
+  settle_span(logs_, job_);
+  if (std::any_of(logs_.begin(), logs_.end(), has_course)) return;
+  job_.dated = true;
+  job_.created = job_.latest_launch = job_.start = job_.ending.time = end;
+}
+
+void LogStore::add(Document document) { logs_[0].documents.push_back(std::move(document)); }
 
 void LogStore::place_on_node(const std::string& node, const std::vector<Document>& known) {
   for (GpuLog& log : logs_) {

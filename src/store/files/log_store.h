@@ -18,6 +18,10 @@ class LogStore : public Store {
   // Puts GPUs that the logs give no node on this one, under the UUIDs that `known` gives their indexes.
   void place_on_node(const std::string& node, const std::vector<Document>& known);
 
+  // Makes a program's logs that have no dates end at `end`. Start-up comes first, so their ends agree best.
+  void place_in_time(Millis end);
+  void add(Document document);
+
   Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
   Result<std::vector<Event>> events(const Job& job) override;

@@ -23,6 +23,7 @@ Result<Job> import_as_new_job(LogStore& logs, const std::string& root, const New
 }
 
 Result<void> import_into_job(LogStore& logs, FolderStore& store, const Job& job, std::string node) {
+  if (job.dated) logs.place_in_time(job.ending.time);
   const Job& log = logs.job();
   if (log.dated != job.dated)
     return fail("only one of the log and job {} has dates. Say when the log begins with --log-start",

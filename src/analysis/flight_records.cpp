@@ -1,0 +1,81 @@
+#include "analysis/flight_records.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+using Ranks = std::set<std::int64_t>;
+
+struct Group {
+  Ranks members;
+  std::map<std::int64_t, double> waits_in, completed;
+  double furthest = -1;
+  std::string operation;
+};
+
+// "[8, 9]".
+void add_members(std::string_view list, Ranks& members) {
+  for (std::string_view entry : split(list, ',')) {
+    entry = trim(entry.substr(entry.find('[') + 1));
+    if (const auto rank = parse_integer(entry.substr(0, entry.find(']')))) members.insert(*rank);
+  }
+}
+
+std::map<std::string, Group> groups_of(const std::vector<Document>& records, Ranks& dumped) {
+  std::map<std::string, Group> groups;
+  std::set<std::string> lists_read;
+  for (const Document& record : records) {
+    const std::int64_t rank = parse_integer(label_value(record.labels, label::kRank)).value_or(0);
+    dumped.insert(rank);
+    for (const auto& [field, text] : record.fields) {
+      const std::size_t slash = field.find('/');
+      if (slash == std::string::npos) continue;
+      const std::string name = field.substr(slash + 1);
+      Group& group = groups[name];
+      const double sequence = parse_number(text).value_or(0);
+      group.members.insert(rank);
+      if (field.starts_with("ranks/") && lists_read.insert(name).second) add_members(text, group.members);
+      if (field.starts_with("completed/")) group.completed[rank] = sequence;
+      if (!field.starts_with("waits/")) continue;
+      group.waits_in[rank] = sequence;
+      if (sequence > group.furthest)
+        std::tie(group.furthest, group.operation) =
+            std::pair(sequence, label_value(record.fields, "operation/" + name));
+    }
+  }
+  return groups;
+}
+
+}  // namespace
+
+Holdup find_holdup(const std::vector<Document>& records) {
+  Holdup holdup;
+  Ranks dumped, held_up;
+  for (const auto& [name, group] : groups_of(records, dumped)) {
+    if (group.waits_in.empty()) continue;
+    Ranks in_front;
+    bool lacks_someone = false;
+    for (const std::int64_t rank : group.members) {
+      const auto waits = group.waits_in.find(rank), done = group.completed.find(rank);
+      if (done != group.completed.end() && done->second >= group.furthest) continue;
+      const bool has_arrived = waits != group.waits_in.end() && waits->second == group.furthest;
+      (has_arrived ? in_front : dumped.contains(rank) ? holdup.behind : holdup.no_dump).insert(rank);
+      lacks_someone |= !has_arrived;
+    }
+    if (holdup.operation.empty() || lacks_someone) holdup.operation = group.operation;
+    holdup.waiting.insert(in_front.begin(), in_front.end());
+    if (lacks_someone) held_up.insert(in_front.begin(), in_front.end());
+  }
+  // One that is late for one group because another holds it up is not the cause, unless all are in a circle.
+  Ranks causes = holdup.behind;
+  std::erase_if(causes, [&](std::int64_t rank) { return held_up.contains(rank); });
+  if (!causes.empty() || !holdup.no_dump.empty()) holdup.behind = std::move(causes);
+  std::erase_if(holdup.waiting, [&](std::int64_t rank) { return holdup.behind.contains(rank); });
+  return holdup;
+}
+
+}  // namespace fw

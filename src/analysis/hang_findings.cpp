@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/finding_rules.h"
+#include "analysis/flight_records.h"
+#include "analysis/rank_places.h"
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+using Ranks = std::set<std::int64_t>;
+
+// "ranks 9 and 14". It also puts them among those at fault.
+std::string blame(const std::vector<Place>& places, Finding& finding) {
+  std::vector<std::string> names, numbers;
+  for (const Place& place : places) {
+    for (Labels& labels : place.labels()) finding.at_fault.push_back(std::move(labels));
+    names.push_back(place.describe());
+    if (place.node.empty() && place.gpu.empty()) numbers.push_back(place.rank);
+  }
+  return numbers.size() > 1 && numbers.size() == names.size() ? "ranks " + list_in_words(numbers)
+                                                              : list_in_words(names);
+}
+
+std::string blame(const JobAssessment& job, const Ranks& ranks, Finding& finding) {
+  const RankPlaces known(job);
+  std::vector<Place> places;
+  for (const std::int64_t rank : ranks) places.push_back(known.of_rank(std::to_string(rank)));
+  return blame(places, finding);
+}
+
+// Those that were idle for most of the time in which the others hung.
+std::vector<Place> odd_ones_out(const JobAssessment& job, TimeRange hang) {
+  const RankPlaces places(job);
+  std::vector<Place> odd;
+  for (const GpuAssessment* gpu : job.working_gpus()) {
+    Millis idle = gpu->timeline.wind_down ? gpu->timeline.wind_down->overlap(hang) : 0;
+    for (const TimeRange range : gpu->timeline.ranges_in(GpuState::kIdle)) idle += range.overlap(hang);
+    if (idle * 2 > hang.length()) odd.push_back(places.of_gpu(gpu->labels));
+  }
+  return odd;
+}
+
+Found suspected_hang(const Evidence& facts) {
+  TimeRange longest{0, 0};
+  const auto gpus = gpus_where(facts.job, [&](const GpuAssessment& gpu) {
+    const std::vector<TimeRange> hangs = gpu.timeline.ranges_in(GpuState::kHung);
+    for (const TimeRange hang : hangs) longest = hang.length() > longest.length() ? hang : longest;
+    return !hangs.empty();
+  });
+  if (gpus.empty()) return {};
+  Finding finding{"suspected_hang", Severity::kCritical, "",
+                  "py-spy dump --pid PID shows where each rank is. The culprit is the one that differs."};
+  const std::vector<Place> odd = odd_ones_out(facts.job, longest);
+  const bool has_culprit = !odd.empty() && odd.size() <= gpus.size();
+  finding.message = fmt::format("{} looked busy for {} with no memory traffic and flat, low power.",
+                                has_culprit ? counted(std::ssize(gpus), "GPU") : name_gpus(facts.job, gpus),
+                                format_duration(longest.length()));
+  if (!has_culprit) {
+    finding.at_fault = gpus;
+    return finding;
+  }
+  finding.message += fmt::format(" They probably wait for {}, which went idle.", blame(odd, finding));
+  finding.advice = "py-spy dump --pid PID shows where that rank is, if it still lives.";
+  return finding;
+}
+
+Found ranks_behind(const Evidence& facts) {
+  const Holdup holdup = find_holdup(facts.job.workload.flight_records);
+  if (holdup.waiting.empty() && holdup.behind.empty()) return {};
+  Finding finding{"hung_ranks", Severity::kCritical,
+                  fmt::format("By the flight recorder, {} waited in a collective ({})",
+                              counted(std::ssize(holdup.waiting), "rank"), holdup.operation),
+                  "Look at their own output, and at their GPUs and nodes."};
+  if (!holdup.behind.empty()) {
+    finding.message += fmt::format(" that {} never reached.", blame(facts.job, holdup.behind, finding));
+  } else if (!holdup.no_dump.empty()) {
+    finding.message +=
+        fmt::format(", and there is no dump of {}.", blame(facts.job, holdup.no_dump, finding));
+    finding.advice = "A rank that died leaves none. If the others' dumps exist, give them too.";
+  } else {
+    finding.message += " that every member had reached.";
+    finding.advice = "No rank is behind. Suspect the network, or calls whose sizes or order differ.";
+  }
+  return finding;
+}
+
+Found collective_timeout(const Evidence& facts) {
+  const Workload& workload = facts.job.workload;
+  Ranks waited, suspects;
+  const Labels* first = nullptr;
+  for (const Document& timeout : workload.timeouts) {
+    if (!timeout.fields.contains("sequence")) continue;
+    waited.insert(parse_integer(label_value(timeout.labels, label::kRank)).value_or(0));
+    if (!first) first = &timeout.fields;
+  }
+  if (!first) return {};
+  for (const Document& timeout : workload.timeouts) {
+    const auto enqueued = figure_in(timeout.fields, "last_enqueued");
+    const std::int64_t rank = parse_integer(label_value(timeout.labels, label::kRank)).value_or(0);
+    if (enqueued && enqueued < figure_in(*first, "sequence") && !waited.contains(rank)) suspects.insert(rank);
+  }
+  const auto limit = figure_in(*first, "limit_seconds");
+  Finding finding{"collective_timeout", Severity::kCritical,
+                  fmt::format("PyTorch's watchdog stopped {} that had waited{} in {} number {}.",
+                              counted(std::ssize(waited), "rank"), limit ? " " + short_seconds(*limit) : "",
+                              label_value(*first, "operation"), label_value(*first, "sequence")),
+                  "To be sure next time, set TORCH_FR_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1, and "
+                  "report the dumps."};
+  if (!suspects.empty()) {
+    finding.message += fmt::format(" It was never issued by {}.", blame(facts.job, suspects, finding));
+    return finding;
+  }
+  // Each rank that waited says so. Past the highest of them, only the job's size tells who else there is.
+  const auto size = std::max(workload.nccl ? workload.nccl->world_size : std::nullopt,
+                             figure_in(workload.logged_model, model_field::kDevices));
+  for (std::int64_t rank = 0;
+       rank < std::max<std::int64_t>(std::llround(std::min(size.value_or(0), 1e6)), *waited.rbegin());
+       ++rank) {
+    if (!waited.contains(rank)) suspects.insert(rank);
+  }
+  if (!suspects.empty() && workload.flight_records.empty())
+    finding.message += fmt::format(" Suspect what stayed silent: {}.", blame(facts.job, suspects, finding));
+  return finding;
+}
+
+constexpr FindingRule kRules[] = {ranks_behind, suspected_hang, collective_timeout};
+
+}  // namespace
+
+std::span<const FindingRule> hang_rules() { return kRules; }
+
+}  // namespace fw

@@ -1,0 +1,171 @@
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/finding_rules.h"
+#include "analysis/job_model.h"
+#include "analysis/rank_places.h"
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+// In a synchronous job every rank's step takes as long as the slowest's, so the culprit is told by what else
+// sets it apart.
+class StragglerSearch {
+ public:
+  explicit StragglerSearch(const Evidence& facts)
+      : job_(facts.job),
+        limits_(facts.limits),
+        places_(facts.job),
+        stages_(figure_in(job_model(facts.job), model_field::kStages)) {
+    gpus_ = job_.working_gpus();
+    const std::string model = gpus_.empty() ? "" : label_value(gpus_[gpus_.size() / 2]->inventory, "name");
+    std::erase_if(gpus_,
+                  [&](const GpuAssessment* gpu) { return label_value(gpu->inventory, "name") != model; });
+  }
+
+  std::vector<Finding> run() {
+    compare_ranks();
+    compare_gpus();
+    std::vector<Finding> findings;
+    for (const auto& [place, signs] : signs_) {
+      if (findings.size() < kMostNamed) findings.push_back(finding_for(place, signs));
+    }
+    return findings;
+  }
+
+ private:
+  static constexpr std::size_t kMostNamed = 8, kFewestPeers = 4;
+  struct Signs {
+    std::vector<std::string> texts;
+    Millis time = 0;
+    bool is_hardware = false;
+  };
+
+  // A pipeline's stages differ by design, so fewer than a stage may stand apart.
+  std::size_t most_together(std::size_t peers) const {
+    if (!(stages_ >= 1.0)) return std::max<std::size_t>(1, peers / 32);
+    return std::min(
+        std::max<std::size_t>(1, peers / 4),
+        std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(peers) / *stages_)) - 1);
+  }
+
+  std::vector<Outlier> outliers(const std::vector<Course>& courses, OutlierRule rule) const {
+    rule.least_time = static_cast<Millis>(limits_.straggler_seconds * kSecond);
+    return find_outliers(courses, job_.range, rule);
+  }
+
+  void note(const Place& place, const Outlier& outlier, std::string text, bool is_hardware = false) {
+    Signs& signs = signs_[place];
+    signs.texts.push_back(std::move(text));
+    signs.time = std::max(signs.time, outlier.time);
+    signs.is_hardware |= is_hardware;
+  }
+
+  void compare_ranks() {
+    const Workload& workload = job_.workload;
+    std::vector<Course> waits, step_times, collective_times;
+    for (const StepFigures& rank : workload.ranks) {
+      waits.push_back(rank.waits);
+      step_times.push_back(rank.step_times);
+    }
+    const auto place = [&](const Labels& rank) { return places_.of_rank(label_value(rank, label::kRank)); };
+    for (const Outlier& one : outliers(waits, {true, 1, limits_.data_wait, most_together(waits.size())}))
+      note(
+          place(workload.ranks[one.index].labels), one,
+          fmt::format("it waited for data {} of the time, against {}", percent(one.own), percent(one.usual)));
+    if (step_times.size() < kFewestPeers) step_times.clear();
+    for (const Outlier& one :
+         outliers(step_times, {true, limits_.straggler_gap, 0, most_together(step_times.size())}))
+      note(place(workload.ranks[one.index].labels), one,
+           fmt::format("its steps took {}, against {}", short_seconds(one.own), short_seconds(one.usual)));
+
+    // The last to arrive waits least.
+    constexpr double kMuchShorter = 0.5;
+    for (const auto& [labels, times] : workload.collective_times) collective_times.push_back(times);
+    if (collective_times.size() < kFewestPeers) return;
+    for (const Outlier& one :
+         outliers(collective_times, {false, kMuchShorter, 0, most_together(collective_times.size())}))
+      note(place(workload.collective_times[one.index].first), one,
+           fmt::format("it came last to collectives, spending {} in each, against {}", short_seconds(one.own),
+                       short_seconds(one.usual)));
+  }
+
+  // Without the windows in which its utilization was under `least`.
+  std::vector<Course> courses_while_busy(Course GpuCourses::* which, double least) const {
+    std::vector<Course> courses;
+    for (const GpuAssessment* gpu : gpus_) {
+      const Course& busy = gpu->courses.utilization;
+      Course& course = courses.emplace_back(gpu->courses.*which);
+      for (std::size_t i = 0; i < course.size(); ++i)
+        course[i] = i < busy.size() && busy[i] >= least ? course[i] : NAN;
+    }
+    return courses;
+  }
+
+  void compare_gpus() {
+    constexpr double kStarvedGap = 0.2;
+    const std::size_t count = gpus_.size();
+    if (count < kFewestPeers) return;
+    const auto place = [&](const Outlier& one) { return places_.of_gpu(gpus_[one.index]->labels); };
+    for (const Outlier& one :
+         outliers(courses_while_busy(&GpuCourses::throttled, limits_.throttled_utilization),
+                  {true, 1, limits_.throttled_share, count / 4}))
+      note(place(one), one,
+           fmt::format("heat or a hardware limit held it back {} of the time, against {}", percent(one.own),
+                       percent(one.usual)),
+           true);
+    for (const Outlier& one : outliers(courses_while_busy(&GpuCourses::clock, limits_.throttled_utilization),
+                                       {false, limits_.straggler_gap, 0, most_together(count)}))
+      note(place(one), one,
+           fmt::format("its clock was {}, against {}", format_value(one.own, Unit::kHertz),
+                       format_value(one.usual, Unit::kHertz)),
+           true);
+
+    // A few GPUs may well be one stage each.
+    if (count < 2 * kFewestPeers && stages_ != 1.0) return;
+    for (const Outlier& one : outliers(courses_while_busy(&GpuCourses::utilization, limits_.idle_utilization),
+                                       {false, 0, kStarvedGap, most_together(count)})) {
+      if (one.usual >= limits_.saturated_utilization)
+        note(place(one), one,
+             fmt::format("its utilization was {}, while the others spun at {}", percent(one.own),
+                         percent(one.usual)));
+    }
+  }
+
+  Finding finding_for(const Place& place, Signs signs) const {
+    for (const GpuAssessment* gpu : gpus_) {
+      const auto errors =
+          std::max({gpu->metrics.increase("gpu_pcie_replays"), gpu->metrics.increase("gpu_nvlink_crc_errors"),
+                    gpu->metrics.increase("gpu_nvlink_replays")});
+      if (gpu->labels == place.gpu && errors > 0.0)
+        signs.texts.push_back("its links had " + counted(std::llround(*errors), "error"));
+    }
+    return {"straggler", Severity::kWarning,
+            fmt::format("For {}, {} lagged its peers: {}.", format_duration(signs.time), place.describe(),
+                        join(signs.texts, "; ")),
+            signs.is_hardware
+                ? "In a synchronous job every rank waits for it. Tell the machine's administrators, and "
+                  "rerun without that node."
+                : "In a synchronous job every rank waits for it. Look at its data shard, loader and cores. "
+                  "If it is a pipeline's stage, say so with --pipeline-stages.",
+            place.labels()};
+  }
+
+  const JobAssessment& job_;
+  const Thresholds& limits_;
+  RankPlaces places_;
+  std::optional<double> stages_;
+  std::vector<const GpuAssessment*> gpus_;
+  std::map<Place, Signs> signs_;
+};
+
+}  // namespace
+
+std::vector<Finding> find_stragglers(const Evidence& facts) {
+  // A server's replicas wait for nobody.
+  return facts.job.is_too_short() || facts.job.job.kind == job_kind::kServing ? std::vector<Finding>()
+                                                                              : StragglerSearch(facts).run();
+}
+
+}  // namespace fw

@@ -1,0 +1,194 @@
+#include "analysis/training.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/job_model.h"
+#include "analysis/training_mfu.h"
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+using Figure = std::optional<double>;
+
+// The first two steps compile and allocate. Of a handful only the first is left out, and of three a median
+// takes care.
+PointSpan warmed_up(PointSpan all, TimeRange range) {
+  const std::size_t skipped = all.size() > 5 ? 2 : all.size() == 2 || all.size() > 3 ? 1 : 0;
+  const PointSpan rest = within(all.subspan(skipped), range);
+  return rest.empty() ? within(all, range) : rest;
+}
+
+Figure typical(PointSpan all, TimeRange range) {
+  std::vector<double> values;
+  for (const Point& point : warmed_up(all, range)) values.push_back(point.value);
+  return median(std::move(values));
+}
+
+Figure mean_once_warm(PointSpan all, TimeRange range) {
+  WeightedMean mean;
+  for (const Point& point : warmed_up(all, range)) mean.add(point.value, static_cast<double>(point.interval));
+  return mean.value();
+}
+
+// A count that falls has begun again.
+Figure lines_logged(PointSpan all, TimeRange range) {
+  Figure total;
+  for (const Point& point : within(all, range)) {
+    const double before = &point == all.data() ? 0 : (&point - 1)->value;
+    total = total.value_or(0) + (point.value >= before ? point.value - before : point.value);
+  }
+  return total;
+}
+
+// Steps that are done again after a restart count once. A fall to the very start is another epoch or run.
+Figure steps_advanced(PointSpan all, TimeRange range) {
+  const PointSpan points = within(all, range);
+  if (points.size() < 2) return std::nullopt;
+  double total = 0, highest = points[0].value;
+  for (const Point& point : points.subspan(1)) {
+    if (point.value < highest / 10) highest = 0;
+    total += std::max(0.0, point.value - highest);
+    highest = std::max(highest, point.value);
+  }
+  return total;
+}
+
+Points pace_of(const Subject& steps, TimeRange range) {
+  for (const Key key : {Key("train_tokens"), Key("train_tokens_per_gpu"), Key("train_samples"),
+                        Key("train_flops_reported"), Key("train_mfu_reported")}) {
+    const auto usual = typical(steps.points(key.name()), range);
+    if (!(usual > 0.0)) continue;
+    const PointSpan asked = within(steps.points(key.name()), range);
+    Points pace(asked.begin(), asked.end());
+    for (Point& point : pace) point.value /= *usual;
+    return pace;
+  }
+  return {};
+}
+
+StepFigures figures_of(const Subject& steps, TimeRange range, TimeRange span) {
+  const auto points = [&](Key key) { return steps.points(key.name()); };
+  const auto last = [&](Key key) {
+    return within(points(key), range).empty() ? Figure() : within(points(key), range).back().value;
+  };
+  return {steps.labels,
+          lines_logged(points("train_steps_logged"), range),
+          last("train_step"),
+          steps_advanced(points("train_step"), range),
+          last("train_loss"),
+          typical(points("train_step_time"), range),
+          typical(points("train_tokens"), range),
+          typical(points("train_tokens_per_gpu"), range),
+          typical(points("train_samples"), range),
+          typical(points("train_flops_reported"), range),
+          typical(points("train_mfu_reported"), range),
+          mean_once_warm(points("train_data_wait"), range),
+          mean_once_warm(points("train_data_throughput"), range),
+          course_of(points("train_step_time"), span),
+          course_of(points("train_data_wait"), span)};
+}
+
+// Ranks each tell their own share. What none of them tells comes from the log.
+StepFigures job_figures(const std::vector<StepFigures>& ranks, StepFigures log) {
+  using S = StepFigures;
+  const auto fold = [&](Figure S::* field, Combine rule) {
+    std::vector<double> values;
+    double sum = 0;
+    for (const StepFigures& rank : ranks) {
+      if (rank.*field) values.push_back(*(rank.*field));
+      sum += (rank.*field).value_or(0);
+    }
+    if (values.empty()) return;
+    log.*field = rule == Combine::kSum    ? sum
+                 : rule == Combine::kMean ? sum / static_cast<double>(values.size())
+                                          : *std::max_element(values.begin(), values.end());
+  };
+  for (const auto field : {&S::logged, &S::last_step, &S::advanced}) fold(field, Combine::kMax);
+  for (const auto field : {&S::loss, &S::seconds, &S::data_wait}) fold(field, Combine::kMean);
+  for (const auto field : {&S::tokens, &S::samples, &S::data_rate}) fold(field, Combine::kSum);
+  return log;
+}
+
+void add_throughput(const StepFigures& steps, const Labels& model, Training& training) {
+  const auto length = figure_in(model, model_field::kSequence);
+  if (const auto devices = figure_in(model, model_field::kDevices); devices > 0.0) training.devices = devices;
+  training.tokens_per_second = steps.tokens;
+  training.tokens_per_gpu = steps.tokens_per_gpu;
+  if (!steps.tokens && steps.tokens_per_gpu && training.devices)
+    training.tokens_per_second = *steps.tokens_per_gpu * *training.devices;
+  if (!training.tokens_per_second && training.samples_per_second && length > 0.0)
+    training.tokens_per_second = *training.samples_per_second * *length;
+  if (!steps.tokens_per_gpu && training.tokens_per_second && training.devices)
+    training.tokens_per_gpu = *training.tokens_per_second / *training.devices;
+}
+
+void add_yield(const JobAssessment& job, const StepFigures& steps, Training& training) {
+  if (!steps.advanced || !steps.seconds || job.lived.length() <= 0) return;
+  // A log's time begins after its first step, and a recording's before it.
+  const double in_steps =
+      (*steps.advanced + (job.job.from_log || job.lived.start > job.job.start ? 0 : 1)) * *steps.seconds;
+  const double wall = to_seconds(job.lived.length());
+  training.productive_share = std::min(1.0, in_steps / wall) * (1 - steps.data_wait.value_or(0));
+  double joules = 0;
+  for (const GpuAssessment* gpu : job.working_gpus())
+    joules += gpu->energy && !gpu->energy->is_partial ? gpu->energy->joules : NAN;
+  if (training.tokens_per_second && joules > 0 &&
+      training.devices == static_cast<double>(job.working_gpus().size()))
+    training.tokens_per_joule = *training.tokens_per_second * std::min(in_steps, wall) / joules;
+}
+
+}  // namespace
+
+void TrainingHistory::take(const Subject& steps, TimeRange range, TimeRange span) {
+  StepFigures figures = figures_of(steps, range, span);
+  if (!figures.logged) return;
+  if (steps.labels.contains(label::kRank)) {
+    if (ranks_pace_.empty()) ranks_pace_ = pace_of(steps, range);
+    ranks_.push_back(std::move(figures));
+    return;
+  }
+  // A later origin is a better reading of the same output. Among ranks' copies, the fullest counts.
+  const std::string origin = label_value(steps.labels, label::kOrigin),
+                    known = label_value(log_.labels, label::kOrigin);
+  if (origin == known ? figures.logged <= log_.logged : natural_less(origin, known)) return;
+  log_ = std::move(figures);
+  logs_pace_ = pace_of(steps, range);
+}
+
+void TrainingHistory::finish(JobAssessment& job) {
+  const Labels& logged = job.workload.logged_model;
+  const StepFigures steps = job_figures(ranks_, log_);
+  Training training{
+      .producer = label_value(logged, "producer"),
+      .steps = steps.logged,
+      .last_step = steps.last_step,
+      .step_seconds = steps.seconds,
+      .mean_step_seconds = figure_in(logged, "mean_step_seconds"),
+      .loss = steps.loss,
+      .samples_per_second = steps.samples ? steps.samples : figure_in(logged, "samples_per_second"),
+      .data_wait = steps.data_wait,
+      .reported_mfu = steps.mfu,
+      .nan_step = figure_in(logged, "nan_step"),
+      .nan_lasts = label_value(logged, "nan_lasts") == "true",
+      .pace = std::move(ranks_pace_.empty() ? logs_pace_ : ranks_pace_)};
+  if (training.nan_lasts) training.loss.reset();
+  if (!training.step_seconds) training.step_seconds = training.mean_step_seconds;
+  std::set<std::string> nodes;
+  for (const StepFigures& rank : ranks_) nodes.insert(label_value(rank.labels, label::kNode));
+  if (steps.data_rate)
+    training.data_rate_per_node =
+        *steps.data_rate / static_cast<double>(std::max<std::size_t>(1, nodes.size()));
+
+  const Labels model = job_model(job);
+  add_throughput(steps, model, training);
+  add_yield(job, steps, training);
+  add_mfu(job, model, steps, training);
+  if (!training.producer.empty() ||
+      (training.mfu && !job.workload.inference && job.job.kind != job_kind::kServing))
+    job.workload.training = std::move(training);
+  job.workload.ranks = std::move(ranks_);
+}
+
+}  // namespace fw

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "analysis/assessment.h"
+
+namespace fw {
+
+// Gathers the series of steps, one rank or log at a time.
+class TrainingHistory {
+ public:
+  // `range` may reach past `span`, for a last reading that came late.
+  void take(const Subject& steps, TimeRange range, TimeRange span);
+  // Fills in `ranks` and `training`. The job's GPUs and models must be complete.
+  void finish(JobAssessment& job);
+
+ private:
+  std::vector<StepFigures> ranks_;
+  StepFigures log_;
+  Points ranks_pace_, logs_pace_;
+};
+
+}  // namespace fw

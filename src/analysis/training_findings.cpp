@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "analysis/finding_rules.h"
+
+namespace fw {
+namespace {
+
+Found loss_nan(const Evidence& facts) {
+  const auto& training = facts.job.workload.training;
+  if (!training || !training->nan_step) return {};
+  const Severity severity = training->nan_lasts ? Severity::kCritical : Severity::kWarning;
+  return Finding{"loss_nan", severity,
+                 fmt::format("The loss turned NaN or infinite at step {:.0f}, and {}.", *training->nan_step,
+                             training->nan_lasts ? "was so at the last step" : "came back"),
+                 training->nan_lasts
+                     ? "Steps since then teach the model nothing. Go back to a checkpoint; try a lower "
+                       "learning rate, gradient clipping, or bf16 in place of fp16."
+                     : "Look for a bad batch or an overflow."};
+}
+
+Found data_wait(const Evidence& facts) {
+  const auto& training = facts.job.workload.training;
+  if (!training || !(training->data_wait >= facts.limits.data_wait)) return {};
+  return Finding{
+      "data_wait", Severity::kWarning,
+      fmt::format("Steps waited for data {} of the time.", percent(*training->data_wait)),
+      "Use more loader workers, and cores for them, or make each sample cheaper to read and prepare."};
+}
+
+Found busy_unproductive(const Evidence& facts) {
+  const auto& training = facts.job.workload.training;
+  if (!training || !training->mfu || training->mfu->value >= facts.limits.low_mfu ||
+      facts.job.job.kind != job_kind::kTraining)
+    return {};
+  WeightedMean busy;
+  for (const GpuAssessment* gpu : facts.job.working_gpus()) {
+    if (gpu->state() != GpuState::kHung) busy.add(gpu->while_working().kernel_share(), 1);
+  }
+  if (!(busy.value() >= facts.limits.busy_utilization) || facts.job.is_too_short()) return {};
+  const bool is_estimate = training->mfu->source == "estimate";
+  const Severity severity = is_estimate ? Severity::kInfo : Severity::kWarning;
+  return Finding{
+      "busy_unproductive", severity,
+      fmt::format("The GPUs were busy {} of the time, but MFU was only {}{}.", percent(*busy.value()),
+                  percent(training->mfu->value), is_estimate ? " (an estimate)" : ""),
+      "The rest goes to small or memory-bound kernels, communication and recomputation. Report a profile of "
+      "a few steps to see which."};
+}
+
+Found mfu_contradicted(const Evidence& facts) {
+  const auto& training = facts.job.workload.training;
+  if (!training || !training->mfu || facts.job.is_too_short()) return {};
+  const auto claimed =
+      std::max(training->reported_mfu,
+               training->mfu->source == "estimate" ? std::nullopt : std::optional(training->mfu->value));
+  WeightedMean counted;
+  for (const GpuAssessment* gpu : facts.job.working_gpus()) counted.add(gpu->mfu_estimate_at_work, 1);
+  // The counters also see recomputation and padding, so they may well be higher, but not lower.
+  if (!claimed || !counted.value() || *claimed - *counted.value() < facts.limits.mfu_disagreement) return {};
+  return Finding{
+      "mfu_contradicted", Severity::kWarning,
+      fmt::format(
+          "The job's own figures give an MFU of {}, but the Tensor Cores' activity and clock allow about {}.",
+          percent(*claimed), percent(*counted.value())),
+      "Check its count of FLOPs and its peak: idle experts, padding and an FP8 run against the BF16 peak all "
+      "read high."};
+}
+
+constexpr FindingRule kRules[] = {loss_nan, data_wait, busy_unproductive, mfu_contradicted};
+
+}  // namespace
+
+std::span<const FindingRule> training_rules() { return kRules; }
+
+}  // namespace fw

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/course.h"
+#include "analysis/mfu.h"
+#include "core/event.h"
+
+namespace fw {
+
+// What a job's program said of its own work, boiled down.
+
+// The steps of one rank, or of one log. Rates and times are medians without the steps of warming up.
+struct StepFigures {
+  Labels labels;
+  std::optional<double> logged, last_step, advanced, loss;
+  std::optional<double> seconds, tokens, tokens_per_gpu, samples, flops, mfu;
+  std::optional<double> data_wait, data_rate;  // Means over time.
+  Course step_times, waits;
+};
+
+struct Training {
+  std::string producer;
+  std::optional<double> steps, last_step, step_seconds, mean_step_seconds, loss;
+  std::optional<double> tokens_per_second, tokens_per_gpu, samples_per_second, flops_per_gpu, devices;
+  std::optional<double> data_wait, data_rate_per_node, productive_share, tokens_per_joule;
+  std::optional<Mfu> mfu;
+  std::string why_no_mfu;  // Also set beside an estimate.
+  std::optional<double> reported_mfu, estimated_mfu, nan_step;
+  bool nan_lasts = false;
+  Points pace;  // Throughput over time, as a share of the usual.
+};
+
+struct Quantile {
+  double seconds = 0;
+  bool is_lower_bound = false;  // It lies beyond the last bucket.
+};
+
+struct Latency {
+  double count = 0;
+  std::optional<double> mean;
+  std::optional<Quantile> p50, p99;
+};
+
+struct Inference {
+  std::string software, model;
+  Latency ttft, itl, request, queue;
+  std::optional<double> requests, failures, tokens, prompt_tokens, preemptions;
+  std::optional<double> requests_per_second, tokens_per_second, requests_per_user, tokens_per_user;
+  std::optional<double> running, waiting, most_waiting, queued_share, kv_cache, most_kv_cache;
+  std::optional<double> best_tokens_per_second;  // In a window that met the targets.
+  double ttft_target = 0, itl_target = 0;
+  std::optional<double> mbu;
+  std::string mbu_basis;
+  Points mbu_points;
+};
+
+// One operation at its largest size.
+struct Collective {
+  std::string operation, source, failure;  // The source is "test", "inspector" or "trace".
+  std::vector<std::string> hosts;
+  std::optional<double> ranks, nodes, size, bus_bandwidth, average_bus_bandwidth, rows, link_rate;
+
+  // Empty at sizes where latency, and not the link, is the limit.
+  std::optional<double> share_of_link() const;
+};
+
+struct ProfiledKernel {
+  std::string name;
+  double count = 0;
+  std::optional<double> seconds, share;
+  std::optional<double> compute, memory, dram, occupancy;  // Nsight Compute's shares of the peaks.
+};
+
+struct Profile {
+  std::string tool;
+  double kernel_count = 0;
+  std::optional<double> span, idle, compute, non_compute, communication;  // All but the first are its shares.
+  std::optional<double> overlap;                                          // Of communication.
+  std::optional<double> tiny_kernels;                                     // Of launches.
+  std::vector<ProfiledKernel> kernels;                                    // The longest first.
+};
+
+// What NCCL's debug lines say of the links between nodes.
+struct NcclLinks {
+  std::string networks, first_warning;
+  double hosts = 0, links = 0, direct_links = 0, socket_links = 0, warnings = 0;
+  std::optional<double> world_size;
+  bool lacks_rdma = false;
+
+  bool says_anything() const { return !networks.empty() || links > 0 || warnings > 0; }
+};
+
+struct Workload {
+  Labels given_model, logged_model;  // The fields of model_field, by the user and by the program.
+  std::optional<Training> training;
+  std::optional<Inference> inference;
+  std::vector<Collective> collectives;
+  std::optional<Profile> profile;
+  std::optional<NcclLinks> nccl;
+  std::vector<StepFigures> ranks;
+  std::vector<std::pair<Labels, Course>> collective_times;  // Each rank's, in the widest and largest one.
+  std::vector<Document> rank_places, timeouts, flight_records;
+};
+
+}  // namespace fw

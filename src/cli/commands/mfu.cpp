@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/context.h"
+#include "cli/model_options.h"
+#include "core/workload.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/workload_text.h"
+
+namespace fw {
+namespace {
+
+// Some of attention's figures without the rest are a slip, and not a wish to leave it out.
+Result<void> check_attention(const Labels& model) {
+  using namespace model_field;
+  std::vector<std::string> missing;
+  constexpr std::pair<const char*, const char*> kFigures[] = {
+      {kLayers, "--layers"}, {kHeads, "--heads"}, {kHeadSize, "--head-size"}, {kSequence, "--seq-len"}};
+  for (const auto& [field, option] : kFigures) {
+    if (!model.contains(field)) missing.emplace_back(option);
+  }
+  return missing.empty() || missing.size() == std::size(kFigures)
+             ? Result<void>()
+             : misuse("attention also needs {}", join(missing, ", "));
+}
+
+Result<void> calculate(Context& context) {
+  const Labels& model = context.settings.rules.model;
+  if (!context.arguments.has("--tokens-per-second"))
+    return misuse("MFU needs the whole job's --tokens-per-second. For example:\n{}",
+                  context.arguments.command->examples);
+  const auto tokens = amount_option(context.arguments, "--tokens-per-second");
+  if (!tokens) return tokens.error();
+  if (auto checked = check_attention(model); !checked) return checked;
+  const auto mfu = calculate_mfu(model, *tokens);
+  if (!mfu) return mfu.error();
+  return print(context.format == Format::kJson  ? mfu_json(*mfu)
+               : context.format == Format::kCsv ? mfu_csv(*mfu)
+                                                : mfu_text(*mfu, context.terminal()));
+}
+
+}  // namespace
+
+Command mfu_command() {
+  std::vector<Option> options =
+      std::vector<Option>{{"--tokens-per-second", "X", "Of the whole job"}} + model_options();
+  std::erase_if(options, [](const Option& option) {
+    return is_one_of(option.names, {"--pipeline-stages", "--link-rate"});
+  });
+  return {"mfu",
+          "Work out model FLOPs utilization from a model and its throughput",
+          {},
+          std::move(options),
+          "  flopwatch mfu --params 8B --layers 32 --heads 32 --head-size 128 --seq-len 8192 \\\n      "
+          "--tokens-per-second 217120 --gpus 32 --gpu-name 'H100 SXM'",
+          calculate};
+}
+
+}  // namespace fw

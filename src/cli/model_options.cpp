@@ -1,0 +1,122 @@
+#include "cli/model_options.h"
+
+#include <cmath>
+
+#include "analysis/peaks.h"
+#include "core/workload.h"
+#include "formats/text/line_reader.h"
+#include "formats/training/line_fields.h"
+#include "formats/training/transformer.h"
+#include "os/files.h"
+
+namespace fw {
+namespace {
+
+using namespace model_field;
+
+struct AmountOption {
+  const char* name;
+  const char* field;
+  double least, scale = 1;
+};
+
+constexpr AmountOption kAmounts[] = {{"--params", kParameters, 1},
+                                     {"--layers", kLayers, 0},
+                                     {"--heads", kHeads, 0},
+                                     {"--head-size", kHeadSize, 0},
+                                     {"--seq-len", kSequence, 0},
+                                     {"--devices", kDevices, 1},
+                                     {"--pipeline-stages", kStages, 1},
+                                     {"--peak-tflops", kPeak, 0.001, 1e12}};
+
+Result<Labels> read_config(std::string path) {
+  constexpr std::size_t kLargest = std::size_t{4} << 20;
+  if (file_status(path).value_or(FileStatus{}).is_directory) path += "/config.json";
+  const auto bytes = read_file(path, kLargest);
+  if (!bytes) return misuse("--model: {}", bytes.error().message);
+  const auto text = decode_text(*bytes, kLargest);
+  auto model = text ? read_model_config(*text) : text.error();
+  return model ? std::move(model) : misuse("--model: {}: {}", printable(path), model.error().message);
+}
+
+// "400G" or "400 Gb/s" are bits, as networks are sold, and "50GB/s" bytes.
+Result<double> parse_link_rate(std::string_view text) {
+  std::string_view unit = trim(text);
+  const auto value = take_number(unit);
+  unit = trim(unit);
+  const bool is_bytes = is_one_of(unit, {"GB", "GB/s"});
+  if (!(value > 0.0 && value < 1e6) ||
+      !(is_bytes || is_one_of(lower(unit), {"g", "gb", "gb/s", "gbit/s", "gbps"})))
+    return misuse("--link-rate: {} is not a rate such as 400G (bits) or 50GB/s", quoted_excerpt(text));
+  return *value * 1e9 / (is_bytes ? 1 : 8);
+}
+
+}  // namespace
+
+std::vector<Option> model_options(bool gpus_is_free) {
+  std::vector<Option> options = {
+      {"--model", "FILE", "A Hugging Face config.json, or its folder"},
+      {"--params", "N", "Parameters that one token uses, such as 8B"},
+      {"--layers", "L", "Layers"},
+      {"--heads", "H", "Attention heads"},
+      {"--head-size", "Q", "The size of one head"},
+      {"--seq-len", "T", "Tokens in a sequence"},
+      {"--precision", "TYPE", "fp32, tf32, bf16 (the default), fp16, fp8 or fp4"},
+      {gpus_is_free ? "--gpus,--devices" : "--devices", "N", "How many GPUs share the work"},
+      {"--gpu-name", "NAME", "The GPU whose peaks count, such as 'H100 SXM'"},
+      {"--peak-tflops", "X", "One GPU's dense peak"},
+      {"--pipeline-stages", "N", "So that a stage is not taken for a straggler"},
+      {"--link-rate", "RATE", "One node's network, such as 400G"}};
+  for (Option& option : options) option.heading = "The model and its machine";
+  return options;
+}
+
+Result<double> amount_option(const Arguments& arguments, const std::string& option) {
+  const std::string typed = lower(trim(replace_all(arguments.text(option), "_", "")));
+  std::string_view rest = typed;
+  const auto value = take_number(rest);
+  rest = trim(rest);
+  const std::size_t power = rest.empty() ? 0
+                            : rest.size() == 1
+                                ? std::string_view(" kmbt").find(rest[0] == 'g' ? 'b' : rest[0])
+                                : std::string_view::npos;
+  // A sequence of "8k" is 8192, and a model of "8B" is not 8 GiB.
+  const double step = option == "--seq-len" ? 1024 : 1000;
+  if (!(value >= 0.0 && value < 1e18) || power == std::string_view::npos)
+    return misuse("{}: {} is not a number such as 4096, 8e9 or 8B", option,
+                  quoted_excerpt(arguments.text(option)));
+  return *value * std::pow(step, static_cast<double>(power));
+}
+
+Result<Labels> parse_model_options(const Arguments& arguments) {
+  auto model = arguments.has("--model") ? read_config(arguments.text("--model")) : Labels();
+  if (!model) return model;
+  for (const AmountOption& option : kAmounts) {
+    if (!arguments.has(option.name)) continue;
+    const auto amount = amount_option(arguments, option.name);
+    if (!amount) return amount.error();
+    if (*amount < option.least) return misuse("{} must be at least {}", option.name, option.least);
+    set_figure(*model, option.field, *amount * option.scale);
+  }
+  if (arguments.has("--params")) model->erase(kCounted);
+  if (arguments.has("--precision")) {
+    const std::string& precision = (*model)[kPrecision] = lower(arguments.text("--precision"));
+    if (!bytes_per_value(precision))
+      return misuse("--precision is fp32, tf32, bf16, fp16, fp8 or fp4, not {}", quoted_excerpt(precision));
+  }
+  if (arguments.has("--gpu-name")) {
+    if (auto known =
+            arguments.has("--peak-tflops") ? Result<void>() : check_device_name(arguments.text("--gpu-name"));
+        !known)
+      return known.error();
+    (*model)[kGpuName] = trim(arguments.text("--gpu-name"));
+  }
+  if (arguments.has("--link-rate")) {
+    const auto rate = parse_link_rate(arguments.text("--link-rate"));
+    if (!rate) return rate.error();
+    set_figure(*model, kLinkRate, *rate);
+  }
+  return model;
+}
+
+}  // namespace fw

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tick.h"
+
+namespace fw {
+
+// Whether a line is a sample of vLLM, SGLang, TGI or Triton.
+bool is_server_sample(std::string_view line);
+
+// One /metrics page of such a server, with its models and engines added up.
+class ServerPage {
+ public:
+  // False for a malformed line of theirs. Other lines are passed over.
+  bool take(std::string_view line);
+  bool empty() const { return sums_.empty(); }
+  std::vector<Reading> readings() const;
+  // The fields of its document.
+  const Labels& description() const { return description_; }
+
+ private:
+  struct Sum {
+    double total = 0, most = 0;
+  };
+
+  std::map<std::string, Sum, std::less<>> sums_;  // By name, and for a bucket its bound.
+  Labels description_;
+};
+
+// Adds requests and tokens a second, from one page's totals to the next's.
+class ServerRates {
+ public:
+  void add_to(std::vector<Reading>& readings, Millis time);
+
+ private:
+  std::map<const Metric*, std::pair<double, Millis>> last_;
+};
+
+}  // namespace fw

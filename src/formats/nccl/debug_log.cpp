@@ -1,0 +1,118 @@
+#include "formats/nccl/debug_log.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/workload.h"
+#include "formats/training/line_fields.h"
+
+namespace fw {
+namespace {
+
+constexpr double kMostRanks = 1e6;
+
+std::optional<std::int64_t> rank_after(std::string_view line, std::string_view key) {
+  const auto rank = finite_after(line, key);
+  return rank >= 0.0 && rank < kMostRanks ? std::optional(std::llround(*rank)) : std::nullopt;
+}
+
+// From "host:pid:tid [device]", which any prefix may precede.
+std::string_view host_before(std::string_view start) {
+  start = start.substr(0, start.rfind(" ["));
+  start.remove_prefix(start.rfind(' ') + 1);
+  for (int field = 0; field < 2; ++field) start = start.substr(0, start.rfind(':'));
+  return start.substr(start.rfind(':') + 1);
+}
+
+}  // namespace
+
+void NcclLog::note_world_size(std::optional<double> size) {
+  if (size > 0.0 && size < kMostRanks) world_size_ = std::max(world_size_, size);
+}
+
+void NcclLog::take_info(std::string_view host, std::string_view text) {
+  constexpr std::string_view kUsing = "Using network ";
+  constexpr std::size_t kMostNetworks = 8;
+  if (text.starts_with(kUsing) && networks_.size() < kMostNetworks)
+    networks_.emplace(trim(text.substr(kUsing.size(), 40)));
+  if (contains(text, " via NET/")) {
+    links_ += 1;
+    direct_links_ += contains(text, "/GDRDMA") ? 1 : 0;
+    socket_links_ += contains(text, "via NET/Socket") ? 1 : 0;
+  }
+  lacks_rdma_ |= contains(text, "NET/IB : No device found") || contains(text, "Failed to open libibverbs");
+  if (!contains(text, "Init COMPLETE")) return;
+  // A glued line's host may be garbled, so hosts are taken only from lines that are never glued.
+  if (static_cast<double>(hosts_.size()) < kMostRanks) hosts_.emplace(host);
+  const auto size = finite_after(text, "nranks");
+  // Only in the group of all ranks are their numbers the job's.
+  if (size > world_size_) places_.clear();
+  note_world_size(size);
+  const auto rank = rank_after(text, " rank "), gpu = rank_after(text, "nvmlDev");
+  if (rank && gpu && size == world_size_)
+    places_[*rank] = {{label::kRank, std::to_string(*rank)},
+                      {label::kNode, std::string(host)},
+                      {label::kGpu, std::to_string(*gpu)}};
+}
+
+bool NcclLog::take_watchdog(std::string_view line) {
+  const bool is_timeout = contains(line, "Watchdog caught collective operation timeout");
+  if (!is_timeout && !contains(line, "last enqueued")) return false;
+  // The launcher's prefix has the job's rank. PyTorch's own may be that within a group.
+  const auto rank = contains(line, "[rank") ? rank_after(line, "[rank") : rank_after(line, "Rank ");
+  if (!rank) return false;
+  Labels& fields = timeouts_[*rank];
+  if (!is_timeout) {
+    set_figure(fields, "last_enqueued", finite_after(line.substr(line.find("last enqueued")), "work"));
+    return true;
+  }
+  set_figure(fields, "sequence", finite_after(line, "SeqNum"));
+  set_figure(fields, "limit_seconds", finite_after(line, "Timeout(ms)", 1e-3));
+  const std::string_view type = line.substr(std::min(line.find("OpType="), line.size()), 60);
+  if (!type.empty()) fields["operation"] = split(type.substr(type.find('=') + 1), ',')[0];
+  return true;
+}
+
+bool NcclLog::take(std::string_view line) {
+  constexpr std::string_view kInfo = " NCCL INFO ", kWarning = " NCCL WARN ";
+  constexpr std::size_t kLongestWarning = 200;
+  if (!contains(line, "NCCL") && !contains(line, "last enqueued")) {
+    if (contains(line, "world_size")) note_world_size(finite_after(line, "world_size"));
+    if (contains(line, " of ") && (finite_after(line, "worker ") || finite_after(line, "ank ")))
+      note_world_size(finite_after(line, " of "));
+    return false;
+  }
+  if (const std::size_t info = line.find(kInfo); info != std::string_view::npos) {
+    take_info(host_before(line.substr(0, info)), line.substr(info + kInfo.size()));
+  } else if (const std::size_t warning = line.find(kWarning); warning != std::string_view::npos) {
+    if (++warnings_ == 1) first_warning_ = printable(line.substr(warning + kWarning.size(), kLongestWarning));
+  } else if (!take_watchdog(line)) {
+    return false;
+  }
+  return has_lines_ = true;
+}
+
+std::vector<Document> NcclLog::drain() {
+  std::vector<Document> documents;
+  if (!has_lines_) return documents;
+  Labels fields = {{"networks", join({networks_.begin(), networks_.end()}, ", ")},
+                   {"first_warning", first_warning_},
+                   {"lacks_rdma", lacks_rdma_ ? "true" : "false"}};
+  for (const auto& [name, value] : {std::pair("hosts", static_cast<double>(hosts_.size())),
+                                    {"links", links_},
+                                    {"direct_links", direct_links_},
+                                    {"socket_links", socket_links_},
+                                    {"warnings", warnings_}})
+    set_figure(fields, name, value);
+  set_figure(fields, "world_size", world_size_);
+  if (fields != told_) documents.push_back({document_kind::kNccl, {}, told_ = std::move(fields)});
+  for (auto& [rank, labels] : std::exchange(places_, {}))
+    documents.push_back({document_kind::kRankPlace, std::move(labels)});
+  for (auto& [rank, timeout] : std::exchange(timeouts_, {}))
+    documents.push_back(
+        {document_kind::kTimeout, {{label::kRank, std::to_string(rank)}}, std::move(timeout)});
+  return documents;
+}
+
+}  // namespace fw

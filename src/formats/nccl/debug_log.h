@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/event.h"
+
+namespace fw {
+
+// The lines of NCCL_DEBUG=INFO, and those of PyTorch's watchdog.
+class NcclLog {
+ public:
+  // Returns whether the line was one.
+  bool take(std::string_view line);
+  bool has_lines() const { return has_lines_; }
+  // What is new or has changed since the last call.
+  std::vector<Document> drain();
+
+ private:
+  void take_info(std::string_view host, std::string_view text);
+  bool take_watchdog(std::string_view line);
+  void note_world_size(std::optional<double> size);
+
+  bool has_lines_ = false, lacks_rdma_ = false;
+  std::set<std::string, std::less<>> networks_, hosts_;
+  double links_ = 0, direct_links_ = 0, socket_links_ = 0, warnings_ = 0;
+  std::optional<double> world_size_;
+  std::string first_warning_;
+  std::map<std::int64_t, Labels> places_, timeouts_;  // By rank, until they are drained.
+  Labels told_;
+};
+
+}  // namespace fw

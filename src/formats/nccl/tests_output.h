@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/event.h"
+
+namespace fw {
+
+// The output of nccl-tests and rccl-tests, of any age, with NCCL's own lines in between.
+class NcclTests {
+ public:
+  // Returns whether the line was theirs.
+  bool take(std::string_view line);
+  bool has_tests() const { return test_.has_value() || !ended_.empty(); }
+  // The tests that ended since the last call. With `is_over`, one that never did too.
+  std::vector<Document> drain(bool is_over);
+
+ private:
+  struct Test {
+    std::string operation, gpu_name, failure;
+    std::set<std::string> hosts;
+    std::set<std::int64_t> ranks;
+    bool has_redop = false, has_root = false, has_header = false;
+    std::int64_t rows = 0;
+    std::optional<double> average;
+    // Of the largest size, out of place.
+    double size = 0, bus_bandwidth = 0, factor = 0;
+    std::string redop, root;
+  };
+
+  bool take_comment(std::string_view line);
+  bool take_row(std::string_view line);
+  void end_test();
+  static std::string guess_operation(const Test& test);
+
+  std::optional<Test> test_;
+  std::string torn_row_;
+  std::vector<Document> ended_;
+};
+
+}  // namespace fw

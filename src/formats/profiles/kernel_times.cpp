@@ -1,0 +1,120 @@
+#include "formats/profiles/kernel_times.h"
+
+#include <algorithm>
+
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+// About what a launch costs the host.
+constexpr double kTiny = 10e-6;
+
+bool is_communication(std::string_view name) {
+  return name.starts_with("nccl") || name.starts_with("rccl") || contains(name, "ncclKernel") ||
+         contains(name, "ncclDevKernel");
+}
+
+// Streams run side by side, so times cannot be added.
+double union_length(std::vector<std::pair<double, double>>& spans) {
+  std::sort(spans.begin(), spans.end());
+  double length = 0, end = spans.empty() ? 0 : spans[0].first;
+  for (const auto& [from, to] : spans) {
+    length += std::max(0.0, to - std::max(from, end));
+    end = std::max(end, to);
+  }
+  return length;
+}
+
+}  // namespace
+
+KernelTimes::Kernel& KernelTimes::kernel(std::string_view name) {
+  constexpr std::size_t kLongestName = 1000, kMostNames = 100'000;
+  name = name.substr(0, kLongestName);
+  const auto known = kernels_.find(name);
+  return known != kernels_.end() ? known->second
+                                 : kernels_[std::string(kernels_.size() < kMostNames ? name : "(others)")];
+}
+
+Result<void> KernelTimes::add_run(std::string_view name, Work work, const std::string& device, double start,
+                                  double seconds) {
+  constexpr std::size_t kMostRuns = 50'000'000, kMostDevices = 1024;
+  if (++runs_ > kMostRuns)
+    return fail("the trace has more than {} million kernels. Capture fewer steps", kMostRuns / 1'000'000);
+  if (devices_.size() > kMostDevices) return fail("the trace names more than {} GPUs", kMostDevices);
+  Device& spans = devices_[device];
+  (work == Work::kCopy      ? spans.copies
+   : is_communication(name) ? spans.communication
+                            : spans.compute)
+      .emplace_back(start, start + seconds);
+  if (work == Work::kKernel) add_total(name, seconds, 1);
+  return {};
+}
+
+void KernelTimes::add_total(std::string_view name, double seconds, double count) {
+  Kernel& known = kernel(name);
+  known.seconds += seconds;
+  known.count += count;
+  known.tiny += seconds < kTiny * count ? count : 0;
+}
+
+void KernelTimes::add_share(std::string_view name, const char* field, double share) {
+  auto& [sum, count] = kernel(name).shares[field];
+  sum += share;
+  count += 1;
+}
+
+void KernelTimes::add_breakdown(Labels& fields) {
+  double span = 0, busy = 0, compute = 0, communication = 0, overlapped = 0;
+  for (auto& [name, device] : devices_) {
+    const double computing = union_length(device.compute), communicating = union_length(device.communication);
+    Spans& all = device.compute;
+    all.insert(all.end(), device.communication.begin(), device.communication.end());
+    overlapped += computing + communicating - union_length(all);
+    all.insert(all.end(), device.copies.begin(), device.copies.end());
+    busy += union_length(all);
+    span += std::max_element(all.begin(), all.end(),
+                             [](const auto& a, const auto& b) { return a.second < b.second; })
+                ->second -
+            all[0].first;
+    compute += computing;
+    communication += communicating;
+  }
+  for (const auto& [name, value] : {std::pair("span", span),
+                                    {"idle", span - busy},
+                                    {"compute", compute},
+                                    {"communication", communication},
+                                    {"overlapped", overlapped}})
+    set_figure(fields, name, std::max(0.0, value));
+}
+
+std::vector<Document> KernelTimes::documents(std::string_view tool, const Labels& labels) {
+  constexpr std::size_t kMostKept = 50;
+  Kernel all;
+  std::vector<const std::pair<const std::string, Kernel>*> longest;
+  for (const auto& entry : kernels_) {
+    all = {all.seconds + entry.second.seconds, all.count + entry.second.count, all.tiny + entry.second.tiny};
+    longest.push_back(&entry);
+  }
+  Labels profile = {{"tool", std::string(tool)}};
+  set_figure(profile, "kernels", all.count);
+  if (all.seconds > 0) {
+    set_figure(profile, "kernel_seconds", all.seconds);
+    set_figure(profile, "tiny_kernels", all.tiny);
+  }
+  if (!devices_.empty()) add_breakdown(profile);
+  std::vector<Document> documents = {{document_kind::kProfile, labels, std::move(profile)}};
+  std::stable_sort(longest.begin(), longest.end(),
+                   [](const auto* a, const auto* b) { return a->second.seconds > b->second.seconds; });
+  longest.resize(std::min(longest.size(), kMostKept));
+  for (const auto* entry : longest) {
+    Labels fields = {{"name", entry->first}};
+    if (all.seconds > 0) set_figure(fields, "seconds", entry->second.seconds);
+    set_figure(fields, "count", entry->second.count);
+    for (const auto& [field, sum] : entry->second.shares) set_figure(fields, field, sum.first / sum.second);
+    documents.push_back({document_kind::kKernel, labels, std::move(fields)});
+  }
+  return documents;
+}
+
+}  // namespace fw

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tick.h"
+
+namespace fw {
+
+// What one line says of a training step.
+struct StepRecord {
+  std::optional<double> step;  // Without it, the line is about the step before.
+  std::optional<Millis> time;
+  std::optional<Millis> elapsed;  // On a clock of its own, such as a progress bar's.
+  std::optional<double> seconds;  // Of one step.
+  std::optional<double> loss;     // It may be NaN.
+  std::optional<double> batch;    // Samples in one step.
+  std::optional<double> batch_tokens;
+
+  // Rates, as printed.
+  std::optional<double> tokens_rate, tokens_rate_per_gpu, samples_rate, flops_per_gpu, mfu, wait_share;
+  // Amounts, since the same rank's line before.
+  std::optional<double> tokens, samples, wait_seconds, data_bytes;
+
+  // Set where each rank tells its own share, as in a step file. A log's lines are of the whole job.
+  std::optional<std::int64_t> rank;
+  std::string node;
+  std::vector<Reading> numbers;
+
+  // By the names of a step file. Any other becomes one of `numbers`.
+  void set(std::string_view name, double value);
+  void add_number(std::string_view name, double value);
+};
+
+// Where several write into one log, the highest is believed: DeepSpeed's timer can be ten times off
+// under Megatron, and a bar may count anything.
+enum class Trust { kNone, kBar, kTimer, kFramework, kUsersOwn };
+
+}  // namespace fw

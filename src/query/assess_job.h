@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/site.h"
+#include "query/range.h"
+#include "store/store.h"
+
+namespace fw {
+
+// Reads a range of a job from the store, and boils it down. It draws no conclusion.
+Result<JobAssessment> assess_job(Store& store, const Job& job, const std::vector<Document>& documents,
+                                 const ResolvedRange& range, const Rules& rules);
+
+}  // namespace fw

@@ -1,0 +1,145 @@
+#include "record/output_relay.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <tuple>
+
+#include "record/witness.h"
+
+namespace fw {
+namespace {
+
+struct Passage {
+  Fd from;
+  int to = -1;
+};
+
+Fd above_standard(const Fd& file) { return Fd(::fcntl(file.get(), F_DUPFD_CLOEXEC, 3)); }
+
+void copy_size(const Passage& passage) {
+  if (winsize size{}; ::ioctl(passage.to, TIOCGWINSZ, &size) == 0)
+    ::ioctl(passage.from.get(), TIOCSWINSZ, &size);
+}
+
+// Ours and the command's ends: a terminal for a terminal, so that it keeps its colours and buffering.
+std::pair<Fd, Fd> open_ends(int stream) {
+  termios modes{};
+  if (::tcgetattr(stream, &modes) != 0) {
+    int ends[2] = {-1, -1};
+    return ::pipe2(ends, O_CLOEXEC) == 0 ? std::pair(above_standard(Fd(ends[0])), above_standard(Fd(ends[1])))
+                                         : std::pair<Fd, Fd>();
+  }
+  Fd ours = above_standard(Fd(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)));
+  const char* name =
+      ours && ::grantpt(ours.get()) == 0 && ::unlockpt(ours.get()) == 0 ? ::ptsname(ours.get()) : nullptr;
+  Fd theirs = above_standard(Fd(name ? ::open(name, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1));
+  modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // The real terminal does that.
+  ::tcsetattr(theirs.get(), TCSANOW, &modes);
+  return {std::move(ours), std::move(theirs)};
+}
+
+// The recorder frees what it has read. If it is gone, the copy must not eat the job's memory.
+void keep_copy(const Fd& copy, std::string_view bytes) {
+  constexpr off_t kMostHeld = off_t{16} << 20, kBlockSize = 512;
+  if (struct stat status{}; ::fstat(copy.get(), &status) == 0 && status.st_blocks * kBlockSize < kMostHeld)
+    write_all(copy.get(), bytes);
+}
+
+// Returns whether there was anything.
+bool pass_on(Passage& passage, const Fd& copy) {
+  std::array<char, 65536> buffer;
+  const ssize_t count = passage.from ? ::read(passage.from.get(), buffer.data(), buffer.size()) : 0;
+  if (count <= 0) {
+    if (count == 0 || errno != EAGAIN) passage.from.close();
+    return false;
+  }
+  std::string_view bytes(buffer.data(), count);
+  keep_copy(copy, bytes);
+  pollfd room{passage.to, POLLOUT, 0};
+  while (!write_all(passage.to, bytes) && errno == EAGAIN) ::poll(&room, 1, -1);
+  // The reader has gone, and the command must learn that as it would have.
+  if (!bytes.empty()) {
+    passage.from.close();
+    ::close(passage.to);
+  }
+  return true;
+}
+
+[[noreturn]] void relay(std::array<Passage, 2>& passages, const Fd& copy, Channel& control) {
+  constexpr int kMostReadsToFlush = 32;  // Others may write on, after the command.
+  ::prctl(PR_SET_NAME, "flopwatch-out");
+  close_descriptors_except({passages[0].from.get(), passages[0].to, passages[1].from.get(), passages[1].to,
+                            copy.get(), control.fd()});
+  const Fd signals = open_signal_queue();
+  while (passages[0].from || passages[1].from) {
+    pollfd wanted[] = {{passages[0].from.get(), POLLIN, 0},
+                       {passages[1].from.get(), POLLIN, 0},
+                       {control.fd(), POLLIN, 0},
+                       {signals.get(), POLLIN, 0}};
+    ::poll(wanted, std::size(wanted), -1);
+    const bool must_flush = wanted[2].revents != 0 && !control.receive(0).empty();
+    const bool was_signalled = wanted[3].revents != 0 && next_signal(signals);
+    for (Passage& passage : passages) {
+      if (was_signalled) copy_size(passage);
+      for (int reads = must_flush ? kMostReadsToFlush : 1; reads > 0 && pass_on(passage, copy);) --reads;
+    }
+    if (must_flush) control.send("done");
+  }
+  ::_exit(0);
+}
+
+}  // namespace
+
+OutputRelay OutputRelay::start() {
+  OutputRelay self;
+  std::array<Passage, 2> passages;
+  std::array<struct stat, 2> targets{};
+  for (const int i : {0, 1}) {
+    const int stream = STDOUT_FILENO + i;
+    if (::fstat(stream, &targets[i]) != 0 || S_ISREG(targets[i].st_mode)) continue;
+    // One passage for both keeps their lines in order.
+    if (i == 1 && self.ends_[0] && targets[0].st_dev == targets[1].st_dev &&
+        targets[0].st_ino == targets[1].st_ino) {
+      self.ends_[1] = above_standard(self.ends_[0]);
+      continue;
+    }
+    std::tie(passages[i].from, self.ends_[i]) = open_ends(stream);
+    if (!passages[i].from || !self.ends_[i]) return {};
+    passages[i].to = stream;
+    ::fcntl(passages[i].from.get(), F_SETFL, O_NONBLOCK);
+    copy_size(passages[i]);
+  }
+  self.copy_ = above_standard(Fd(::memfd_create("flopwatch-output", MFD_CLOEXEC)));
+  auto [control, relays_control] = Channel::make_pair();
+  if ((!self.ends_[0] && !self.ends_[1]) || !self.copy_ || !control.is_open()) return {};
+
+  sigset_t all, before;
+  sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = ::fork();
+  if (pid == 0) relay(passages, self.copy_, relays_control);
+  ::sigprocmask(SIG_SETMASK, &before, nullptr);
+  self.control_ = std::move(control);
+  return pid > 0 ? std::move(self) : OutputRelay();
+}
+
+std::string OutputRelay::copy_path() const {
+  return copy_ ? fmt::format("/proc/{}/fd/{}", ::getpid(), copy_.get()) : "";
+}
+
+void OutputRelay::flush(Millis patience) {
+  if (!std::exchange(has_asked_, true) && !control_.send("flush")) control_.close();
+  if (!control_.receive(patience).empty()) control_.close();
+}
+
+}  // namespace fw

@@ -1,0 +1,76 @@
+#include "record/workload_plan.h"
+
+#include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
+
+namespace fw {
+namespace {
+
+// Gives whether both streams go to files.
+bool add_output_files(const std::string& process, std::vector<GrowingFile>& logs) {
+  bool are_files = true;
+  for (const int stream : {1, 2}) {
+    const std::string link = fmt::format("/proc/{}/fd/{}", process, stream);
+    const bool is_file = file_status(link).value_or(FileStatus{}).is_regular;
+    if (is_file) logs.push_back(GrowingFile(link_target(link)).skip_to_end());
+    are_files &= is_file;
+  }
+  return are_files;
+}
+
+void add_step_file(RunPlan& plan) {
+  WatchedJob& job = plan.job;
+  // One that the user names may be shared by all ranks. That of another flopwatch is left to it.
+  constexpr std::string_view kOurs = "flopwatch-steps-";
+  if (const std::string named = job.environment.text(kStepsVariable);
+      !named.empty() && !base_name(named).starts_with(kOurs)) {
+    if (job.rank == 0) job.workload.step_files.push_back(GrowingFile(named).skip_to_end());
+    return;
+  }
+  if (plan.options.attach_to) return;
+  const std::string folder = plan.options.environment.text("TMPDIR");
+  const std::string path =
+      fmt::format("{}/{}{}", folder.starts_with('/') ? folder : "/tmp", kOurs, plan.facts.recording);
+  if (!create_new_file(path)) return;
+  plan.own_step_file = path;
+  job.workload.step_files.emplace_back(path, true);
+}
+
+bool is_first_on_its_node(const WatchedJob& job) {
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
+    if (const auto rank = job.environment.integer(variable)) return *rank == 0;
+  }
+  return job.rank == 0;
+}
+
+}  // namespace
+
+void plan_workload(RunPlan& plan) {
+  const RunOptions& options = plan.options;
+  WatchedJob& job = plan.job;
+  WorkloadInputs& inputs = job.workload;
+  inputs.patterns = options.patterns;
+  add_step_file(plan);
+  if (!options.captured_output.empty()) inputs.logs.emplace_back(options.captured_output, true);
+  for (const Url& server : options.servers) {
+    if (is_one_of(server.host, {"localhost", "127.0.0.1", "::1"}) ? is_first_on_its_node(job) : job.rank == 0)
+      inputs.servers.push_back(server);
+  }
+  if (const std::string folder = job.environment.text("NCCL_INSPECTOR_DUMP_DIR");
+      !folder.empty() && is_first_on_its_node(job))
+    inputs.folders.push_back(folder);
+
+  // A thousand ranks must not each read the same file.
+  if (job.rank != 0) return;
+  for (const std::string& path : options.logs) {
+    inputs.logs.push_back(GrowingFile(path).skip_to_end());
+    inputs.folders.push_back(path);  // It may not exist yet, and become either.
+  }
+  const bool has_files = add_output_files(job.process_folder(), inputs.logs);
+  inputs.wants_slurms_output =
+      !has_files && options.captured_output.empty() && job.environment.has("SLURM_STEP_ID");
+}
+
+}  // namespace fw

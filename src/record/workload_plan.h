@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "record/run_plan.h"
+
+namespace fw {
+
+inline constexpr const char* kStepsVariable = "FLOPWATCH_STEPS";
+
+// Sets `job.workload` and `own_step_file`. It must be called before the command starts, since what its logs
+// hold by then is not its own.
+void plan_workload(RunPlan& plan);
+
+}  // namespace fw

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "query/report.h"
+#include "render/terminal.h"
+
+namespace fw {
+
+// The figures of training, of a server and of NCCL's links, in a few lines.
+std::string workload_lines(const Report& report, const Terminal& terminal);
+
+std::string latency_table(const Report& report, const Terminal& terminal);
+std::string collective_table(const Report& report, const Terminal& terminal, bool all_rows);
+std::string profile_section(const Report& report, const Terminal& terminal, bool all_rows);
+// Empty when it has nothing to say of the job.
+std::string scorecard_table(const Report& report, const Terminal& terminal);
+
+std::string mfu_text(const Mfu& mfu, const Terminal& terminal);
+
+}  // namespace fw

@@ -1,0 +1,72 @@
+#include "sources/workload/live_scanner.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace fw {
+
+LiveScanner::LiveScanner(const WatchedJob& job)
+    : node_(job.node), start_(job.start), scanner_(job.workload.patterns) {
+  // The steps of warming up must not vanish into a tick's mean.
+  constexpr int kStepsKeptApart = 12;
+  scanner_.training.default_rank = job.rank;
+  scanner_.training.before_step = [this](const Labels& labels, StepTrack& track) {
+    Told& told = told_[labels];
+    if (track.records_held() == 0 || told.steps_apart >= kStepsKeptApart) return;
+    ++told.steps_apart;
+    told.first_steps.push_back(track.drain());
+  };
+  // What is stored cannot be taken back, so the better reading goes under a new name.
+  scanner_.training.on_restart = [this] {
+    if (std::any_of(told_.begin(), told_.end(), [](const auto& entry) { return entry.second.time != 0; }))
+      ++generation_;
+    told_.clear();
+  };
+}
+
+void LiveScanner::take(std::string_view line) {
+  constexpr std::size_t kLongestLine = 1 << 16;
+  if (line.size() <= kLongestLine) scanner_.take(line);
+}
+
+void LiveScanner::mark_arrival(Millis time) {
+  for (auto& [labels, track] : scanner_.training.tracks()) track.mark_arrival(time);
+}
+
+// A step may take many ticks, so a point covers the time since the one before.
+void LiveScanner::hand_over(Labels labels, const std::vector<Reading>& readings, Millis time, Millis& last,
+                            Readings& out) const {
+  if (readings.empty()) return;
+  if (labels.contains(label::kRank)) labels.try_emplace(label::kNode, node_);
+  if (labels.contains(label::kOrigin) && generation_ > 1)
+    labels[label::kOrigin] = fmt::format("log {}", generation_);
+  time = std::max({time, last + 1, start_});
+  Batch batch{std::move(labels), {}, time, std::max<Millis>(1, time - std::max(last, start_))};
+  last = time;
+  for (const Reading& reading : readings) {
+    if (is_possible(*reading.metric, reading.value)) {
+      batch.readings.push_back(reading);
+    } else {
+      ++out.tick.losses[loss::kImpossibleValue];
+    }
+  }
+  out.tick.batches.push_back(std::move(batch));
+}
+
+void LiveScanner::drain(Readings& out) {
+  const Millis now = out.occasion.time;
+  for (auto& [labels, track] : scanner_.training.tracks()) {
+    Told& told = told_[labels];
+    std::vector<std::vector<Reading>> points = std::exchange(told.first_steps, {});
+    points.push_back(track.drain());
+    const Millis from = std::max(told.time, now - out.occasion.interval);
+    for (Millis i = 0; i < std::ssize(points); ++i)
+      hand_over(labels, points[i], from + (now - from) * (i + 1) / std::ssize(points), told.time, out);
+  }
+  for (const Batch& batch : scanner_.inspector.drain())
+    hand_over(batch.labels, batch.readings, now, collectives_told_[batch.labels], out);
+  for (Document& document : scanner_.drain_documents(out.occasion.ending && !out.occasion.ending->detached))
+    out.tick.documents.push_back(std::move(document));
+}
+
+}  // namespace fw

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "formats/logs/console_scanner.h"
+#include "sources/source.h"
+#include "sources/watched_job.h"
+
+namespace fw {
+
+// Turns the lines of a running job into each tick's readings.
+class LiveScanner {
+ public:
+  explicit LiveScanner(const WatchedJob& job);
+  LiveScanner(const LiveScanner&) = delete;
+  LiveScanner& operator=(const LiveScanner&) = delete;
+
+  void take(std::string_view line);
+  void take(const StepRecord& scalars) { scanner_.training.take(scalars, "TensorBoard", Trust::kFramework); }
+  // All lines so far had been written by `time`.
+  void mark_arrival(Millis time);
+  void drain(Readings& out);
+
+ private:
+  struct Told {
+    std::vector<std::vector<Reading>> first_steps;  // Not yet handed over.
+    int steps_apart = 0;
+    Millis time = 0;
+  };
+
+  void hand_over(Labels labels, const std::vector<Reading>& readings, Millis time, Millis& last,
+                 Readings& out) const;
+
+  std::string node_;
+  Millis start_;
+  ConsoleScanner scanner_;
+  std::map<Labels, Told> told_;
+  std::map<Labels, Millis> collectives_told_;
+  int generation_ = 1;
+};
+
+}  // namespace fw
