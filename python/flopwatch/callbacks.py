@@ -68,7 +68,10 @@ class _LightningHooks:
             self._told = trainer.global_step
             # Reading the loss waits for the GPU, so only as often as Lightning itself does.
             is_due = self._told % max(1, trainer.log_every_n_steps) == 0
-            step(self._told, loss=outputs.get("loss") if is_due and isinstance(outputs, dict) else None)
+            loss = outputs.get("loss") if is_due and isinstance(outputs, dict) else None
+            if loss is not None and module.automatic_optimization:
+                loss = loss * trainer.accumulate_grad_batches  # Lightning has divided by it.
+            step(self._told, loss=loss)
         self._pauses.begin()
 
     def on_validation_end(self, trainer: Any, *others: Any, **named: Any) -> None:

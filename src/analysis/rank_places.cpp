@@ -15,7 +15,7 @@ std::vector<Labels> Place::labels() const {
 }
 
 std::string Place::describe() const {
-  const std::string device =
+  std::string device =
       gpu.empty() ? node : fmt::format("GPU {}{}{}", gpu_display_name(gpu), node.empty() ? "" : " of ", node);
   if (rank.empty()) return device;
   return device.empty() ? "rank " + rank

@@ -5,32 +5,13 @@
 
 #include "analysis/job_model.h"
 #include "analysis/training_mfu.h"
+#include "analysis/usual_step.h"
 #include "core/workload.h"
 
 namespace fw {
 namespace {
 
 using Figure = std::optional<double>;
-
-// The first two steps compile and allocate. Of a handful only the first is left out, and of three a median
-// takes care.
-PointSpan warmed_up(PointSpan all, TimeRange range) {
-  const std::size_t skipped = all.size() > 5 ? 2 : all.size() == 2 || all.size() > 3 ? 1 : 0;
-  const PointSpan rest = within(all.subspan(skipped), range);
-  return rest.empty() ? within(all, range) : rest;
-}
-
-Figure typical(PointSpan all, TimeRange range) {
-  std::vector<double> values;
-  for (const Point& point : warmed_up(all, range)) values.push_back(point.value);
-  return median(std::move(values));
-}
-
-Figure mean_once_warm(PointSpan all, TimeRange range) {
-  WeightedMean mean;
-  for (const Point& point : warmed_up(all, range)) mean.add(point.value, static_cast<double>(point.interval));
-  return mean.value();
-}
 
 // A count that falls has begun again.
 Figure lines_logged(PointSpan all, TimeRange range) {
@@ -46,9 +27,11 @@ Figure lines_logged(PointSpan all, TimeRange range) {
 Figure steps_advanced(PointSpan all, TimeRange range) {
   const PointSpan points = within(all, range);
   if (points.size() < 2) return std::nullopt;
-  double total = 0, highest = points[0].value;
+  double total = 0, highest = points[0].value, stride = 1;
   for (const Point& point : points.subspan(1)) {
-    if (point.value < highest / 10) highest = 0;
+    const double change = point.value - (&point - 1)->value;
+    if (change > 0) stride = change;
+    if (change < 0 && point.value <= 2 * stride) highest = 0;
     total += std::max(0.0, point.value - highest);
     highest = std::max(highest, point.value);
   }
@@ -58,7 +41,7 @@ Figure steps_advanced(PointSpan all, TimeRange range) {
 Points pace_of(const Subject& steps, TimeRange range) {
   for (const Key key : {Key("train_tokens"), Key("train_tokens_per_gpu"), Key("train_samples"),
                         Key("train_flops_reported"), Key("train_mfu_reported")}) {
-    const auto usual = typical(steps.points(key.name()), range);
+    const auto usual = UsualStep(steps, range).figure(key);
     if (!(usual > 0.0)) continue;
     const PointSpan asked = within(steps.points(key.name()), range);
     Points pace(asked.begin(), asked.end());
@@ -68,26 +51,47 @@ Points pace_of(const Subject& steps, TimeRange range) {
   return {};
 }
 
+TimeRange time_covered(PointSpan points) {
+  return points.empty() ? TimeRange{} : TimeRange{points.front().time, points.back().time};
+}
+
+// A rank that a restart moved to another node is still one rank. Its longer stay speaks for it.
+StepFigures joined(const StepFigures& earlier, const StepFigures& later) {
+  StepFigures both = earlier.logged > later.logged ? earlier : later;
+  both.logged = *earlier.logged + *later.logged;
+  both.last_step = later.last_step;
+  both.loss = later.loss;
+  both.time = {earlier.time.start, later.time.end};
+  const double last = later.last_step.value_or(0), own = later.advanced.value_or(0) + 1;
+  const bool began_anew = last - own <= 1;
+  both.advanced =
+      earlier.advanced.value_or(0) + (began_anew ? own : std::max(0.0, last - earlier.last_step.value_or(0)));
+  return both;
+}
+
 StepFigures figures_of(const Subject& steps, TimeRange range, TimeRange span) {
   const auto points = [&](Key key) { return steps.points(key.name()); };
   const auto last = [&](Key key) {
     return within(points(key), range).empty() ? Figure() : within(points(key), range).back().value;
   };
+  const UsualStep usual(steps, range);
   return {steps.labels,
           lines_logged(points("train_steps_logged"), range),
           last("train_step"),
           steps_advanced(points("train_step"), range),
           last("train_loss"),
-          typical(points("train_step_time"), range),
-          typical(points("train_tokens"), range),
-          typical(points("train_tokens_per_gpu"), range),
-          typical(points("train_samples"), range),
-          typical(points("train_flops_reported"), range),
-          typical(points("train_mfu_reported"), range),
-          mean_once_warm(points("train_data_wait"), range),
-          mean_once_warm(points("train_data_throughput"), range),
+          usual.seconds(),
+          usual.figure("train_tokens"),
+          usual.figure("train_tokens_per_gpu"),
+          usual.figure("train_samples"),
+          usual.figure("train_flops_reported"),
+          usual.figure("train_mfu_reported"),
+          usual.mean("train_data_wait"),
+          usual.mean("train_data_throughput"),
           course_of(points("train_step_time"), span),
-          course_of(points("train_data_wait"), span)};
+          course_of(points("train_data_wait"), span),
+          usual.figure("train_data_wait"),
+          time_covered(points("train_steps_logged"))};
 }
 
 // Ranks each tell their own share. What none of them tells comes from the log.
@@ -106,7 +110,7 @@ StepFigures job_figures(const std::vector<StepFigures>& ranks, StepFigures log) 
                                           : *std::max_element(values.begin(), values.end());
   };
   for (const auto field : {&S::logged, &S::last_step, &S::advanced}) fold(field, Combine::kMax);
-  for (const auto field : {&S::loss, &S::seconds, &S::data_wait}) fold(field, Combine::kMean);
+  for (const auto field : {&S::loss, &S::seconds, &S::data_wait, &S::usual_wait}) fold(field, Combine::kMean);
   for (const auto field : {&S::tokens, &S::samples, &S::data_rate}) fold(field, Combine::kSum);
   return log;
 }
@@ -130,7 +134,8 @@ void add_yield(const JobAssessment& job, const StepFigures& steps, Training& tra
   const double in_steps =
       (*steps.advanced + (job.job.from_log || job.lived.start > job.job.start ? 0 : 1)) * *steps.seconds;
   const double wall = to_seconds(job.lived.length());
-  training.productive_share = std::min(1.0, in_steps / wall) * (1 - steps.data_wait.value_or(0));
+  training.productive_share =
+      std::min(1.0, in_steps / wall) * (1 - steps.usual_wait.value_or(steps.data_wait.value_or(0)));
   double joules = 0;
   for (const GpuAssessment* gpu : job.working_gpus())
     joules += gpu->energy && !gpu->energy->is_partial ? gpu->energy->joules : NAN;
@@ -146,7 +151,16 @@ void TrainingHistory::take(const Subject& steps, TimeRange range, TimeRange span
   if (!figures.logged) return;
   if (steps.labels.contains(label::kRank)) {
     if (ranks_pace_.empty()) ranks_pace_ = pace_of(steps, range);
-    ranks_.push_back(std::move(figures));
+    const auto [known, is_new] =
+        place_of_rank_.try_emplace(label_value(steps.labels, label::kRank), ranks_.size());
+    StepFigures* const same = is_new ? nullptr : &ranks_[known->second];
+    if (same && same->time.end < figures.time.start) {
+      *same = joined(*same, figures);
+    } else if (same && figures.time.end < same->time.start) {
+      *same = joined(figures, *same);
+    } else {
+      ranks_.push_back(std::move(figures));
+    }
     return;
   }
   // A later origin is a better reading of the same output. Among ranks' copies, the fullest counts.
@@ -175,6 +189,10 @@ void TrainingHistory::finish(JobAssessment& job) {
       .pace = std::move(ranks_pace_.empty() ? logs_pace_ : ranks_pace_)};
   if (training.nan_lasts) training.loss.reset();
   if (!training.step_seconds) training.step_seconds = training.mean_step_seconds;
+  // A closing rate is a mean that includes evaluation, and must fit the usual step beside it.
+  if (!steps.samples && training.samples_per_second && training.mean_step_seconds &&
+      training.step_seconds > 0.0)
+    *training.samples_per_second *= *training.mean_step_seconds / *training.step_seconds;
   std::set<std::string> nodes;
   for (const StepFigures& rank : ranks_) nodes.insert(label_value(rank.labels, label::kNode));
   if (steps.data_rate)

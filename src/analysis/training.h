@@ -14,6 +14,7 @@ class TrainingHistory {
 
  private:
   std::vector<StepFigures> ranks_;
+  std::map<std::string, std::size_t> place_of_rank_;
   StepFigures log_;
   Points ranks_pace_, logs_pace_;
 };

@@ -19,6 +19,8 @@ struct StepFigures {
   std::optional<double> seconds, tokens, tokens_per_gpu, samples, flops, mfu;
   std::optional<double> data_wait, data_rate;  // Means over time.
   Course step_times, waits;
+  std::optional<double> usual_wait;  // The share of `seconds`.
+  TimeRange time;
 };
 
 struct Training {

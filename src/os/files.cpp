@@ -33,7 +33,8 @@ std::optional<FileStatus> file_status(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return FileStatus{S_ISDIR(status.st_mode), S_ISREG(status.st_mode), status.st_uid == geteuid(),
-                    static_cast<std::uint64_t>(status.st_size), status.st_mtime * kSecond};
+                    static_cast<std::uint64_t>(status.st_size),
+                    status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec / 1'000'000};
 }
 
 std::string link_target(const std::string& path) {

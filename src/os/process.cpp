@@ -80,9 +80,10 @@ void release_code_pages() {
         const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
         for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
           const std::uintptr_t start = (program->dlpi_addr + segment.p_vaddr) / page * page;
+          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W)) continue;
           // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-          if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_W))
-            ::madvise(reinterpret_cast<void*>(start), segment.p_memsz / page * page, MADV_DONTNEED);
+
+          ::madvise(reinterpret_cast<void*>(start), segment.p_memsz / page * page, MADV_DONTNEED);
         }
         return 1;  // The first is the program itself.
       },

@@ -9,10 +9,13 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <tuple>
+#include <utility>
 
 #include "record/witness.h"
 
@@ -22,6 +25,7 @@ namespace {
 struct Passage {
   Fd from;
   int to = -1;
+  std::optional<termios> modes;  // Of a terminal, as last seen.
 };
 
 Fd above_standard(const Fd& file) { return Fd(::fcntl(file.get(), F_DUPFD_CLOEXEC, 3)); }
@@ -29,6 +33,21 @@ Fd above_standard(const Fd& file) { return Fd(::fcntl(file.get(), F_DUPFD_CLOEXE
 void copy_size(const Passage& passage) {
   if (winsize size{}; ::ioctl(passage.to, TIOCGWINSZ, &size) == 0)
     ::ioctl(passage.from.get(), TIOCSWINSZ, &size);
+}
+
+// Curses sets the keyboard's modes through its output, but reads the real terminal.
+void copy_keyboard_modes(Passage& passage) {
+  termios now{}, real{};
+  if (!passage.modes || ::tcgetattr(passage.from.get(), &now) != 0) return;
+  const termios before = *std::exchange(passage.modes, now);
+  if (now.c_lflag == before.c_lflag && now.c_iflag == before.c_iflag &&
+      std::ranges::equal(now.c_cc, before.c_cc))
+    return;
+  if (::tcgetattr(passage.to, &real) != 0) return;
+  real.c_lflag = now.c_lflag;
+  real.c_iflag = now.c_iflag;
+  std::ranges::copy(now.c_cc, real.c_cc);
+  ::tcsetattr(passage.to, TCSANOW, &real);
 }
 
 // Ours and the command's ends: a terminal for a terminal, so that it keeps its colours and buffering.
@@ -86,11 +105,13 @@ bool pass_on(Passage& passage, const Fd& copy) {
                        {passages[1].from.get(), POLLIN, 0},
                        {control.fd(), POLLIN, 0},
                        {signals.get(), POLLIN, 0}};
-    ::poll(wanted, std::size(wanted), -1);
+    constexpr int kModeCheckMillis = 200;  // A change of modes wakes nobody.
+    ::poll(wanted, std::size(wanted), passages[0].modes || passages[1].modes ? kModeCheckMillis : -1);
     const bool must_flush = wanted[2].revents != 0 && !control.receive(0).empty();
     const bool was_signalled = wanted[3].revents != 0 && next_signal(signals);
     for (Passage& passage : passages) {
       if (was_signalled) copy_size(passage);
+      copy_keyboard_modes(passage);
       for (int reads = must_flush ? kMostReadsToFlush : 1; reads > 0 && pass_on(passage, copy);) --reads;
     }
     if (must_flush) control.send("done");
@@ -116,6 +137,7 @@ OutputRelay OutputRelay::start() {
     std::tie(passages[i].from, self.ends_[i]) = open_ends(stream);
     if (!passages[i].from || !self.ends_[i]) return {};
     passages[i].to = stream;
+    if (termios modes{}; ::tcgetattr(passages[i].from.get(), &modes) == 0) passages[i].modes = modes;
     ::fcntl(passages[i].from.get(), F_SETFL, O_NONBLOCK);
     copy_size(passages[i]);
   }

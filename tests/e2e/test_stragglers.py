@@ -165,6 +165,7 @@ def test_the_inspector_is_followed_live_and_held_against_the_links_rate(fw):
         "coll_perf": {"coll": "AllReduce", "coll_msg_size_bytes": 10**9, "coll_exec_time_us": 40000},
     }
     job = fw.start("--link-rate", "400G", env={"NCCL_INSPECTOR_DUMP_DIR": "inspector"})
+    wait_for(fw.jobs)
     write_tree(fw.folder, {"inspector/records.log": json.dumps(record)})
     (collective,) = wait_for(lambda: fw.jobs() and fw.json("report")["collectives"])
     fw.finish(job)

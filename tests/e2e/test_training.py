@@ -6,6 +6,7 @@ import pickle
 import pty
 import subprocess
 import sys
+import termios
 
 import pytest
 from harness import BINARY, BUILD, ROOT, START, finding_ids, one_line, wait_for, write_metrics_log, write_tree
@@ -314,3 +315,132 @@ def test_the_package_does_nothing_unwatched_and_records_a_block(fw):
     )
     assert "10 steps logged" in cell.communicate()[0] and cell.returncode == 0
     assert [(job["name"], job["state"]) for job in fw.jobs()] == [("cell", "detached")]
+
+
+def write_lines(fw, records):
+    write_tree(fw.folder, {"steps.jsonl": "".join(json.dumps(record) + "\n" for record in records)})
+    return "steps.jsonl"
+
+
+@pytest.mark.parametrize(("every", "tokens_per_second"), [(4, 500), (100, 1000)])
+def test_frequent_stalls_are_the_pace_and_rare_ones_are_not(fw, every, tokens_per_second):
+    records = [
+        {
+            "step": i,
+            "time": START + i + 4 * (i // every),
+            "tokens": 1000,
+            "data_wait_seconds": 4 * (i % every == 0),
+        }
+        for i in range(1, 404)
+    ]
+    figures = training(fw, write_lines(fw, records))
+    assert figures["tokens_per_second"] == pytest.approx(tokens_per_second, rel=0.01)
+    assert figures["productive_share"] == pytest.approx(every / (every + 4), abs=0.01)
+
+
+def test_a_live_median_counts_steps_and_not_ticks(fw):
+    write_tree(
+        fw.folder, {"many": megatron(range(9, 200), 4000), **{str(i): megatron([i]) for i in range(1, 9)}}
+    )
+    script = "for i in 1 2 3 4 5 6 7 8; do cat $i; sleep 0.25; done; cat many"
+    fw("run", "--interval", "0.1s", "--capture", "--", "sh", "-c", script)
+    assert training(fw)["step_seconds"] == pytest.approx(4, rel=0.01)
+
+
+def test_a_rank_that_moves_to_another_node_is_one_rank(fw):
+    job = """sleep 0.5; seq -f '{"step":%g,"step_seconds":1,"tokens":100}' $0 $1 >>$FLOPWATCH_STEPS"""
+    for attempt in (0, 1):
+        slurm = {"SLURM_JOB_ID": "77", "SLURM_RESTART_COUNT": str(attempt), "SLURMD_NODENAME": f"n{attempt}"}
+        fw("run", "--", "sh", "-c", job, str(1 + 40 * attempt), str(40 + 40 * attempt), env=slurm)
+    figures = training(fw)
+    assert (figures["steps"], figures["tokens_per_second"]) == (80, 100)
+
+
+def test_a_resumed_log_in_a_folder_is_followed_from_its_end(fw):
+    write_tree(
+        fw.folder, {"old/train.log": megatron(range(1, 500), 9000, "nan"), "new": megatron(range(500, 530))}
+    )
+    os.utime(fw.folder / "old/train.log", (START, START))
+    fw("run", "--log", "old", "--", "sh", "-c", "sleep 1.5; cat new >> old/train.log")
+    assert (training(fw)["steps"], training(fw)["step_seconds"]) == (30, 2)
+
+
+@pytest.mark.parametrize("step", [0, 20])
+def test_a_stray_json_line_does_not_replace_the_steps(fw, step):
+    bar = [f"\rTraining: {i}%|#  | {i}/100 [00:{i:02}<01:00,  1.00it/s, loss=2.0]" for i in range(41)]
+    for lines in (bar, [megatron([i]) for i in range(1, 41)]):
+        lines.insert(step, '\n{"step": 20, "test_acc": 0.9}\n')
+        write_tree(fw.folder, {"out": "".join(lines) + "\n"})
+        assert training(fw, "out")["steps"] == 40
+
+
+def test_one_ranks_lasting_nan_is_not_a_recovery(fw):
+    records = [
+        {"step": i, "time": START + i, "rank": rank, "loss": float("nan") if rank == 1 and i > 50 else 2}
+        for i in range(100)
+        for rank in range(4)
+    ]
+    assert [each["severity"] for each in fw.json("report", write_lines(fw, records))["findings"]] == [
+        "critical"
+    ]
+
+
+def test_steps_done_again_from_an_early_checkpoint_are_not_productive(fw):
+    steps = [*range(1, 1001), *range(51, 1001)]
+    path = write_lines(fw, [{"step": step, "time": START + i} for i, step in enumerate(steps)])
+    assert training(fw, path)["productive_share"] == pytest.approx(0.51, abs=0.01)
+
+
+def test_captured_curses_programs_get_their_keys(fw):
+    ours, theirs = pty.openpty()
+    program = "import curses; curses.wrapper(lambda screen: (open('up', 'w'), screen.getch()))"
+    command = [BINARY, "run", "-q", "--capture", "--", "env", "TERM=xterm", sys.executable, "-c", program]
+    job = fw.spawn(command, stdin=theirs, stdout=theirs, stderr=theirs)
+    wait_for((fw.folder / "up").exists)
+    os.write(ours, b"q")
+    assert job.wait(timeout=30) == 0
+    assert termios.tcgetattr(theirs)[3] & termios.ICANON
+
+
+def test_a_timed_loader_behaves_as_the_loader_does(fw):
+    program = """
+import pickle, flopwatch
+batches, seen = flopwatch.timed(map(lambda n: 6 // n, [1, 0, 2, 3])), []
+for _ in range(4):
+    try:
+        seen.append(next(batches))
+    except ZeroDivisionError:
+        pass
+loader = flopwatch.timed([4, 5])
+print(seen, isinstance(loader, list), len(loader), loader[1], list(pickle.loads(pickle.dumps(loader))))
+"""
+    watched = fw("run", "-q", "--", sys.executable, "-c", program, env={"PYTHONPATH": str(ROOT / "python")})
+    assert watched.stdout == "[6, 3, 2] True 2 5 [4, 5]\n"
+
+
+# Counted by PyTorch, on the models that Transformers builds from these fields.
+@pytest.mark.parametrize(
+    ("fields", "billions"),
+    [
+        (
+            "model_type=falcon hidden_size=4544 num_hidden_layers=32 num_attention_heads=71 num_kv_heads=71 "
+            "multi_query=true vocab_size=65024",
+            6.92,
+        ),
+        (
+            "model_type=llama4_text hidden_size=5120 num_hidden_layers=48 num_attention_heads=40 "
+            "vocab_size=202048 "
+            "num_key_value_heads=8 intermediate_size=8192 intermediate_size_mlp=16384 num_local_experts=16",
+            17.2,
+        ),
+    ],
+)
+def test_shared_keys_and_shared_experts_are_counted(fw, fields, billions):
+    write_tree(fw.folder, {"config.json": json.dumps(dict(field.split("=") for field in fields.split()))})
+    answer = fw.json(
+        "mfu",
+        "--model",
+        "config.json",
+        *["--seq-len", "1", "--tokens-per-second", "1e3", "--gpus", "1", "--peak-tflops", "600"],
+    )
+    assert answer["mfu"] * 100 == pytest.approx(billions, rel=0.005)

@@ -11,7 +11,7 @@ class Pickle::Machine {
   explicit Machine(std::string_view bytes) : size_(bytes.size()), rest_(bytes) {}
 
   Result<Pickle> run() {
-    constexpr std::size_t kMostNodes = 20'000'000;
+    constexpr std::size_t kMostNodes = 5'000'000;
     while (is_sound_ && pickle_.nodes_.size() + stack_.size() < kMostNodes) {
       const auto opcode = static_cast<unsigned char>(integer(1));
       if (opcode == '.' && !stack_.empty()) {
@@ -37,8 +37,8 @@ class Pickle::Machine {
   std::uint64_t integer(std::size_t width) {
     std::uint64_t value = 0;
     const std::string_view bytes = take(width);
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-      value = value << 8 | static_cast<unsigned char>(*byte);
+    for (std::size_t i = bytes.size(); i > 0; --i)
+      value = value << 8 | static_cast<unsigned char>(bytes[i - 1]);
     return value;
   }
 

@@ -57,7 +57,7 @@ bool NcclTests::take_comment(std::string_view line) {
   const bool is_header = has("size") && has("busbw"), is_named = contains(line, "Collective test starting:");
   if (is_named || contains(line, "nThread") || is_header) {
     if (test_ && (test_->has_header || is_named)) end_test();
-    if (!test_) test_.emplace();
+    if (!test_) test_ = Test{};
     if (is_named) test_->operation = operation_name(cells.back());
     test_->has_header = is_header;
     test_->has_redop = has("redop");

@@ -35,7 +35,7 @@ class StepTrack {
   void take_new_step(const StepRecord& record);
   void take_figures(const StepRecord& record);
   void close(double seconds);
-  void add_mean(const Metric* metric, std::optional<double> value);
+  void add_mean(const Metric* which, std::optional<double> value);
 
   std::optional<double> step_, batch_, batch_tokens_;
   double logged_ = 0;

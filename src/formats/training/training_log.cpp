@@ -8,6 +8,7 @@ namespace fw {
 namespace {
 
 constexpr std::string_view kHuggingFace = "Hugging Face Trainer";
+constexpr std::int64_t kFewJsonLines = 3;
 
 // Most of a long log is other chatter. Each framework's line has one of these.
 bool may_be_a_step(std::string_view line) {
@@ -37,6 +38,7 @@ void TrainingLog::take(StepRecord record, std::string_view producer, Trust trust
   if (trust > trust_) {
     by_rank_.clear();
     tracks_.clear();
+    ranks_at_nan_.clear();
     on_restart();
     stated_batch_ = model_lines_.batch();
   }
@@ -53,9 +55,12 @@ void TrainingLog::take(StepRecord record, std::string_view producer, Trust trust
   if (record.step) last_step_ = record.step;
   if (!record.batch && !record.rank) record.batch = stated_batch_;
   if (record.loss) {
-    loss_is_nan_ = !std::isfinite(*record.loss);
-    if (loss_is_nan_ && !facts_.contains("nan_step")) set_figure(facts_, "nan_step", last_step_.value_or(0));
+    ranks_at_nan_.erase(record.rank);
+    if (!std::isfinite(*record.loss)) ranks_at_nan_.insert(record.rank);
+    if (!ranks_at_nan_.empty() && !facts_.contains("nan_step"))
+      set_figure(facts_, "nan_step", last_step_.value_or(0));
   }
+  if (json_lines_ > 0 && producer != kStepFile && track->second.is_new_step(record)) ++steps_beside_json_;
   if (track->second.is_new_step(record)) before_step(track->first, track->second);
   track->second.take(record);
 }
@@ -85,6 +90,17 @@ bool TrainingLog::take_closing_figures(std::string_view line) {
   return true;
 }
 
+// Other logs have a JSON line now and then, for an evaluation. Such lines are the steps only if they keep
+// coming.
+void TrainingLog::take_json_line(StepRecord record) {
+  ++json_lines_;
+  if (has_steps() && producer_ != kStepFile &&
+      (json_lines_ < kFewJsonLines || 2 * json_lines_ < steps_beside_json_))
+    return;
+  record.rank = record.rank.value_or(default_rank);
+  take(std::move(record), kStepFile, Trust::kTimer);
+}
+
 bool TrainingLog::take_line(std::string_view line) {
   for (const UserPattern& pattern : patterns_) {
     StepRecord record;
@@ -95,8 +111,7 @@ bool TrainingLog::take_line(std::string_view line) {
   }
   if (last_producer_ && take_from(*last_producer_, line)) return true;
   if (StepRecord record; looks_like_step_line(line) && read_step_line(line, record)) {
-    record.rank = record.rank.value_or(default_rank);
-    take(std::move(record), kStepFile, Trust::kFramework);
+    take_json_line(std::move(record));
     return true;
   }
   if (trust_ >= Trust::kFramework && !may_be_a_step(line)) return false;
@@ -104,8 +119,9 @@ bool TrainingLog::take_line(std::string_view line) {
     if (&producer != last_producer_ && take_from(producer, line)) return true;
   }
   if (take_closing_figures(line)) return true;
-  if (StepRecord record; trust_ <= Trust::kBar && bars_.read(line, record)) {
-    if (bars_.has_switched()) trust_ = Trust::kNone;
+  const bool is_tentative = producer_ == kStepFile && json_lines_ < kFewJsonLines;
+  if (StepRecord record; (trust_ <= Trust::kBar || is_tentative) && bars_.read(line, record)) {
+    if (bars_.has_switched() || is_tentative) trust_ = Trust::kNone;
 
     take(std::move(record), contains(line, "v_num") ? "Lightning" : "tqdm", Trust::kBar);
     return true;
@@ -118,7 +134,7 @@ Labels TrainingLog::describe() const {
   Labels fields = model_lines_.model();
   fields.insert(facts_.begin(), facts_.end());
   fields["producer"] = producer_;
-  if (facts_.contains("nan_step")) fields["nan_lasts"] = loss_is_nan_ ? "true" : "false";
+  if (facts_.contains("nan_step")) fields["nan_lasts"] = ranks_at_nan_.empty() ? "false" : "true";
   return fields;
 }
 

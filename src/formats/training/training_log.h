@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "formats/training/line_fields.h"
 #include "formats/training/model_lines.h"
@@ -37,6 +38,7 @@ class TrainingLog {
  private:
   bool take_from(const Producer& producer, std::string_view line);
   bool take_closing_figures(std::string_view line);
+  void take_json_line(StepRecord record);
   std::pair<const Labels, StepTrack>* track_of(const StepRecord& record);
 
   std::vector<UserPattern> patterns_;
@@ -51,7 +53,8 @@ class TrainingLog {
   std::map<std::int64_t, std::pair<const Labels, StepTrack>*> by_rank_;
   Labels facts_;
   std::optional<double> last_step_;
-  bool loss_is_nan_ = false;
+  std::set<std::optional<std::int64_t>> ranks_at_nan_;
+  std::int64_t json_lines_ = 0, steps_beside_json_ = 0;
 };
 
 }  // namespace fw

@@ -1,6 +1,7 @@
 #include "formats/training/transformer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/workload.h"
 #include "formats/devices/fields.h"
@@ -30,7 +31,10 @@ class Shape {
 
   double cache_per_layer() const {
     if (is_latent()) return *(*this)["kv_lora_rank"] + (*this)["qk_rope_head_dim"].value_or(0);
-    return 2 * (*this)["num_key_value_heads"].value_or(*heads()) * head_size();
+    const bool has_one = label_value(fields_, "multi_query") == "true" &&
+                         label_value(fields_, "new_decoder_architecture") != "true";
+    return 2 * (has_one ? 1 : (*this)["num_key_value_heads|num_kv_heads|n_head_kv"].value_or(*heads())) *
+           head_size();
   }
 
   double attention() const {
@@ -50,15 +54,18 @@ class Shape {
 
   // Of all layers together.
   double feed_forward() const {
-    const double inner = (*this)["intermediate_size|n_inner|ffn_dim"].value_or(4 * *width());
+    const double inner = (*this)["intermediate_size|n_inner|ffn_dim|ffn_hidden_size"].value_or(4 * *width());
     const double per_unit = (is_gated() ? 3 : 2) * *width();
     if (!experts()) return *layers() * per_unit * inner;
     const double expert = (*this)["moe_intermediate_size"].value_or(inner);
-    const double active = expert * ((*this)["num_experts_per_tok|experts_per_token"].value_or(1) +
-                                    (*this)["n_shared_experts"].value_or(0)) +
-                          (*this)["shared_expert_intermediate_size"].value_or(0);
-    const double dense_layers = std::min(*layers(), (*this)["first_k_dense_replace"].value_or(0));
-    return dense_layers * per_unit * inner +
+    const double active =
+        expert * ((*this)["num_experts_per_tok|experts_per_token"].value_or(1) +
+                  (*this)["n_shared_experts|num_shared_experts"].value_or(is_llama4() ? 1 : 0)) +
+        (*this)["shared_expert_intermediate_size"].value_or(0);
+    const double every = (*this)["interleave_moe_layer_step|decoder_sparse_step"].value_or(1);
+    const double dense_layers = std::min(
+        *layers(), (*this)["first_k_dense_replace"].value_or(*layers() - std::floor(*layers() / every)));
+    return dense_layers * per_unit * (*this)["intermediate_size_mlp"].value_or(inner) +
            (*layers() - dense_layers) * (per_unit * active + *width() * *experts());
   }
 
@@ -69,6 +76,7 @@ class Shape {
   }
 
  private:
+  bool is_llama4() const { return label_value(fields_, "model_type").starts_with("llama4"); }
   bool is_latent() const { return (*this)["kv_lora_rank"].has_value(); }
   double query_size() const {
     return (*this)["qk_nope_head_dim"].value_or(0) + (*this)["qk_rope_head_dim"].value_or(0);

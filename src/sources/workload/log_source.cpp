@@ -1,9 +1,10 @@
 #include "sources/workload/log_source.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
-
 #include <utility>
+
 #include "core/text.h"
 #include "formats/text/cells.h"
 #include "formats/text/line_reader.h"
@@ -96,10 +97,11 @@ class LogSource : public Source {
       for (const std::string& path : slurms_output_files(job_.environment))
         follow(GrowingFile(path).skip_to_end());
     }
-    if (out.occasion.interval == 0) return;
     if (listing_.due(out.occasion) || out.occasion.time - job_.start < 2 * kMinute) {
       for (const std::string& folder : job_.workload.folders) look_into(folder, kDeepest);
+      follow_resumed_logs();
     }
+    if (out.occasion.interval == 0) return;
     std::size_t allowance = kMostPerTick;
     for (const auto& file : files_) file->read(allowance, out);
     scanner_.drain(out);
@@ -123,7 +125,7 @@ class LogSource : public Source {
       const std::string path = fmt::format("{}/{}", folder, name);
       if (passed_over_.size() >= kMostNames || passed_over_.contains(path)) continue;
       const FileStatus status = file_status(path).value_or(FileStatus{});
-      const bool is_new = status.modified >= job_.start / kSecond * kSecond;
+
       if (status.is_directory && depth > 0) {
         look_into(path, depth - 1);
         continue;
@@ -134,14 +136,36 @@ class LogSource : public Source {
       // NCCL's Inspector names each file after its host, whose recorder reads it.
       const bool is_another_hosts =
           contains(name, "-pid") && !name.starts_with(host_name().substr(0, host_name().find('.')));
-      if (is_new && is_log && !is_another_hosts) follow(GrowingFile(path));
+      if (!is_log || is_another_hosts) continue;
+      // A file's time lags the clock by a little, and some filesystems keep only whole seconds.
+      const Millis lag = status.modified % kSecond == 0 ? kSecond : 20;
+      if (status.modified >= job_.start - lag) {
+        follow(GrowingFile(path));
+      } else {
+        earlier_logs_.emplace(path, EarlierLog{GrowingFile(path).skip_to_end(), status.modified});
+      }
     }
   }
+
+  void follow_resumed_logs() {
+    std::erase_if(earlier_logs_, [&](const auto& entry) {
+      const bool has_changed =
+          file_status(entry.first).value_or(FileStatus{}).modified > entry.second.modified;
+      if (has_changed) follow(entry.second.rest);
+      return has_changed;
+    });
+  }
+
+  struct EarlierLog {
+    GrowingFile rest;
+    Millis modified;
+  };
 
   WatchedJob job_;
   LiveScanner scanner_;
   std::vector<std::unique_ptr<FollowedFile>> files_;
   std::set<std::string> passed_over_;
+  std::map<std::string, EarlierLog> earlier_logs_;
   SlowReading listing_;
 };
 
