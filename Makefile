@@ -22,6 +22,7 @@ test-build:
 test: test-build
 	$(BUILD)/tests/unit_tests --gtest_brief=1
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) node --test --test-concurrency=1 --test-reporter=spec web/tests/*.test.js
 
 test-pytorch: build
 	@scripts/install-deps.sh test $(BUILD)
@@ -43,9 +44,10 @@ sanitize:
 	cmake --build build-sanitize -j $(JOBS) --target unit_tests
 	build-sanitize/tests/unit_tests --gtest_brief=1
 
-bench: build
+bench: test-build
 	$(PYTHON) bench/overhead.py $(BUILD)
 	$(PYTHON) bench/training_log.py $(BUILD)
+	$(PYTHON) bench/serve.py $(BUILD)
 
 gpu-check: build
 	$(PYTHON) tools/gpu_check/gpu_check.py $(BUILD)

@@ -21,10 +21,12 @@ endfunction()
 flopwatch_find(zstd zstd.h NAMES libzstd.a zstd)
 flopwatch_find(pugixml pugixml.hpp NAMES libpugixml.a pugixml)
 flopwatch_find(pcre2 pcre2.h NAMES libpcre2-8.a pcre2-8)
-flopwatch_find(lua  lua.hpp NAMES liblua5.4.a lua5.4 lua FOLDERS lua5.4)
+flopwatch_find(agg agg_basics.h NAMES libagg_pic.a libagg.a agg FOLDERS agg2)
+flopwatch_find(lua lua.hpp NAMES liblua5.4.a lua5.4 lua FOLDERS lua5.4)
 
 # Used through their headers alone: Debian ships no static form of them.
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)

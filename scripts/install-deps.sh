@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for `build`, `test`, `pytorch` or `lint`. It never starts or enables a service.
+# Installs what is missing for `build`, `page`, `test`, `pytorch` or `lint`. It never starts or enables a service.
 set -euo pipefail
 
 purpose=$1
@@ -8,8 +8,10 @@ deps=$(cd "$2/deps" && pwd)
 
 build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
   libtomlplusplus-dev libzstd-dev zlib1g-dev libpugixml-dev liblua5.4-dev libboost-dev libssl-dev
-  libpcre2-dev libprotozero-dev)
-test_packages=(libgtest-dev libgmock-dev python3-pytest openssl openmpi-bin iproute2
+  libpcre2-dev libprotozero-dev libagg-dev libstb-dev fonts-dejavu-core)
+# Node.js is often installed some other way.
+command -v npm >/dev/null || build_packages+=(nodejs npm)
+test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
   slurm-wlm-basic-plugins)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
@@ -75,10 +77,25 @@ from_conda_forge() {
   echo "Without micromamba and conda-forge, $loss will be skipped."
 }
 
+# Argument: "omit" or "include", for what only the tests and lints need.
+install_page_packages() {
+  local web stamp
+  web=$(dirname "$0")/../web
+  stamp=$web/node_modules/.installed
+  if cmp -s "$web/package-lock.json" "$stamp-include" || cmp -s "$web/package-lock.json" "$stamp-$1"; then return; fi
+  echo "Installing the page's packages into web/node_modules"
+  (cd "$web" && npm ci --silent --ignore-scripts "--$1=dev")
+  cp "$web/package-lock.json" "$stamp-$1"
+}
+
 case $purpose in
+page) install_page_packages omit ;;
 build) install_packages "${build_packages[@]}" ;;
 test)
   install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_page_packages include
+  # Ubuntu has it only as a snap.
+  if grep -qs '^ID=debian' /etc/os-release; then install_packages chromium; fi
   unpack_packages slurm slurmctld slurmd slurm-client munge
   # Later releases of Debian have promtool in a package of its own.
   # shellcheck disable=SC2046
@@ -90,10 +107,11 @@ pytorch)
   ;;
 lint)
   install_packages "${lint_packages[@]}"
+  install_page_packages include
   from_conda_forge ruff "ruff" ruff
   ;;
 *)
-  echo "usage: $0 build|test|pytorch|lint BUILD_FOLDER" >&2
+  echo "usage: $0 build|page|test|pytorch|lint BUILD_FOLDER" >&2
   exit 2
   ;;
 esac

@@ -11,6 +11,7 @@ mapfile -t python_sources < <(sources '*.py' ':!tests')
 
 if [[ ${2:-} == --fix ]]; then
   clang-format-19 -i "${cpp_files[@]}"
+  (cd web && npx prettier --log-level warn --write .)
   [[ ! -x $ruff ]] || "$ruff" format --quiet .
   exit
 fi
@@ -23,5 +24,6 @@ if [[ -x $ruff || -n ${CI:-} ]]; then
 else
   echo "ruff skipped: it is not installed"
 fi
+(cd web && npx prettier --log-level warn --check . && npx tsc && npx eslint .)
 /usr/bin/mypy --strict --cache-dir "$build/mypy-cache" "${python_sources[@]}"
 /usr/bin/python3 scripts/tidy.py "$build"

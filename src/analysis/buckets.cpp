@@ -45,22 +45,26 @@ Millis finer_step(Millis step, Millis recorded_interval) {
 Points coarsen(PointSpan points, Kind kind, TimeRange range, Millis step, Aggregation aggregation) {
   const bool averages = aggregation == Aggregation::kMean && kind != Kind::kCounter && kind != Kind::kBits;
   Points coarse;
-  Millis open_bucket = 0;
+  Millis bucket_end = 0;
   WeightedMean mean;
+  const auto close_bucket = [&] {
+    if (averages && !coarse.empty()) coarse.back().value = *mean.value();
+  };
   for (std::size_t i = first_at(points, range.start); i < points.size() && points[i].time <= range.end; ++i) {
     const Point& point = points[i];
     // Samples come a moment after their grid point, and belong to the step that ends there.
-    const Millis bucket = (point.time - range.start - point.interval / 2 + step - 1) / step;
-    if (coarse.empty() || bucket != open_bucket || point.interval >= step) {
+    const Millis middle = point.time - range.start - point.interval / 2;
+    if (coarse.empty() || middle > bucket_end || point.interval >= step) {
+      close_bucket();
       coarse.push_back(point);
       mean = {};
+      bucket_end = (middle + step - 1) / step * step;
     }
-    open_bucket = bucket;
-    mean.add(point.value, static_cast<double>(covered_by(points, i).length()));
-    coarse.back() = {point.time,
-                     averages ? *mean.value() : merged(coarse.back().value, point.value, kind, aggregation),
+    if (averages) mean.add(point.value, static_cast<double>(covered_by(points, i).length()));
+    coarse.back() = {point.time, merged(coarse.back().value, point.value, kind, aggregation),
                      std::max(step, point.interval)};
   }
+  close_bucket();
   return coarse;
 }
 

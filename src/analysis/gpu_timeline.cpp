@@ -41,7 +41,11 @@ class Signs {
 
   static bool any_reaches(std::span<const Sign> signs, TimeRange range) {
     return std::any_of(signs.begin(), signs.end(), [&](const Sign& sign) {
-      const PointSpan points = within(sign.first, {std::min(range.start + 1, range.end), range.end});
+      PointSpan points = within(sign.first, {std::min(range.start + 1, range.end), range.end});
+      // A range between two samples is told of by the later.
+      const std::size_t next = points.empty() ? first_at(sign.first, range.end) : sign.first.size();
+      if (next < sign.first.size() && covered_by(sign.first, next).overlap(range) > 0)
+        points = sign.first.subspan(next, 1);
       return std::any_of(points.begin(), points.end(),
                          [&](const Point& point) { return point.value >= sign.second; });
     });

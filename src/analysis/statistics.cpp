@@ -9,12 +9,15 @@ namespace fw {
 std::optional<Statistics> statistics_of(PointSpan points, TimeRange range, Kind kind) {
   std::optional<Statistics> result;
   double weight = 0, squares = 0;
+  // The samples of a log without times all stand at one moment, and count alike.
+  const bool is_timeless = points.size() > 1 && points.front().time == points.back().time;
   for_each_sample(points, range, [&](const Point& point, Millis covered) {
     if (!result) result = Statistics{point.value, point.value, point.value};
     result->min = std::min(result->min, point.value);
     result->max = kind == Kind::kBits ? static_cast<double>(to_bits(result->max) | to_bits(point.value))
                                       : std::max(result->max, point.value);
     result->last = point.value;
+    if (is_timeless) covered = 1;
     if (covered == 0) return;
     // West's update keeps its precision when values are large and vary little.
     if (weight == 0) result->mean = point.value;

@@ -10,7 +10,7 @@ namespace {
 
 const std::vector<Option>& global_options() {
   static const std::vector<Option> options = {
-      {"--store", "DIR", "Where jobs are kept (FLOPWATCH_STORE)"},
+      {"--store", "DIR|URL", "Where jobs are kept, or a flopwatch server (FLOPWATCH_STORE)"},
       {"--config", "FILE", "Settings to read after the usual ones"},
       {"-o,--output", "FORMAT", "table, json or csv"},
       {"--no-color", "", "Plain text (NO_COLOR)"},

@@ -71,5 +71,7 @@ Command compare_command();
 Command guide_command();
 Command doctor_command();
 Command mfu_command();
+Command plot_command();
+Command serve_command();
 
 }  // namespace fw

@@ -3,7 +3,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/text.h"
 #include "os/fd.h"
+#include "os/files.h"
+#include "store/folder/folder_store.h"
+#include "store/remote/remote_store.h"
 
 namespace fw {
 
@@ -19,7 +23,18 @@ Terminal Context::terminal_on(int fd) const {
 
 Terminal Context::terminal() const { return terminal_on(STDOUT_FILENO); }
 
+Result<std::unique_ptr<Store>> Context::open_store() const {
+  using Opened = std::unique_ptr<Store>;
+  if (settings.server)
+    return Opened(
+        std::make_unique<RemoteStore>(*settings.server, environment.text("FLOPWATCH_TOKEN"), now, complain));
+  const auto folder = store_folder();
+  return folder ? Result(Opened(std::make_unique<FolderStore>(*folder, now))) : folder.error();
+}
+
 Result<std::string> Context::store_folder() const {
+  if (settings.server)
+    return misuse("{} needs a folder as its store: a server can only be read", arguments.command->name);
   if (settings.store.empty())
     return fail("there is no store: set HOME or FLOPWATCH_STORE, or pass --store DIR");
   return settings.store;
@@ -33,6 +48,12 @@ void complain(std::string_view text) {
   const std::string line = fmt::format("flopwatch: {}\n", text);
   std::string_view left = line;
   write_all(STDERR_FILENO, left);
+}
+
+Result<void> save_file(const std::string& path, std::string_view content) {
+  auto saved = write_whole_file(path, [&](const WriteBytes& write) { return write(content); });
+  if (saved) complain("wrote " + printable(path));
+  return saved;
 }
 
 }  // namespace fw

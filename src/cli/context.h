@@ -3,9 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include <memory>
 #include "cli/command.h"
 #include "cli/settings.h"
 #include "render/terminal.h"
+#include "store/store.h"
 
 namespace fw {
 
@@ -22,12 +24,17 @@ struct Context {
 
   Terminal terminal_on(int fd) const;
   Terminal terminal() const;
+  // For commands that write.
   Result<std::string> store_folder() const;
+  Result<std::unique_ptr<Store>> open_store() const;
 };
 
 // To standard output. Fails if the text cannot all be written.
 Result<void> print(std::string_view text);
 // "flopwatch: TEXT" to standard error.
 void complain(std::string_view text);
+
+// Writes it whole or not at all, and says so on standard error.
+Result<void> save_file(const std::string& path, std::string_view content);
 
 }  // namespace fw

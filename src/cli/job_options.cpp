@@ -49,9 +49,9 @@ Result<OpenJob> open_paths(const Context& context, const std::vector<std::string
 }
 
 Result<OpenJob> open_stored(const Context& context, const std::string& reference) {
-  const auto folder = context.store_folder();
-  if (!folder) return folder.error();
-  auto store = std::make_unique<FolderStore>(*folder, context.now);
+  auto opened = context.open_store();
+  if (!opened) return opened.error();
+  std::unique_ptr<Store> store = std::move(*opened);
   const auto job = find_job(*store, reference);
   if (!job) return job.error();
   if (!*job) return no_such_job(*store, reference);
@@ -164,6 +164,15 @@ Result<std::optional<Millis>> duration_option(const Context& context, const std:
 Operands job_operands() {
   return {"JOB", "An id or its start, a name, a Slurm job id, last (the default), a bundle, or log files", 0,
           kAnyNumber};
+}
+
+Result<void> check_output_file(const Arguments& arguments, const std::string& option) {
+  const std::string path = arguments.text(option);
+  if (arguments.has(option) && path.empty()) return misuse("{} needs a name", option);
+  if (std::any_of(arguments.operands.begin(), arguments.operands.end(),
+                  [&](const std::string& input) { return is_same_file(input, path); }))
+    return misuse("{} is the file being read. Give {} another name", printable(path), option);
+  return {};
 }
 
 }  // namespace fw

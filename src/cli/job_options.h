@@ -38,4 +38,7 @@ struct JobInRange : OpenJob {
 // For the commands that read one job.
 Result<JobInRange> open_job_in_range(const Context& context, const std::vector<std::string>& references);
 
+// If the option was given, it must name a file, and none that is being read.
+Result<void> check_output_file(const Arguments& arguments, const std::string& option);
+
 }  // namespace fw

@@ -46,9 +46,10 @@ Result<void> execute(const ParsedCommandLine& parsed) {
 
 int run_program(std::vector<std::string> words) {
   const std::vector<Command> commands = {
-      run_command(),     attach_command(), report_command(),    summary_command(), top_command(),
-      compare_command(), get_command(),    list_command(),      import_command(),  export_command(),
-      prune_command(),   guide_command(),  catalogue_command(), mfu_command(),     doctor_command()};
+      run_command(),     attach_command(), report_command(), summary_command(), top_command(),
+      compare_command(), serve_command(),  plot_command(),   get_command(),     list_command(),
+      import_command(),  export_command(), prune_command(),  guide_command(),   catalogue_command(),
+      mfu_command(),     doctor_command()};
   const ParsedCommandLine parsed = parse_command_line(std::move(words), commands);
   const bool wraps_a_command = parsed.arguments.command && parsed.arguments.command->operands.is_a_command;
   const Result<void> outcome = execute(parsed);

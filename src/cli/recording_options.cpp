@@ -26,9 +26,9 @@ std::string summarise(const Context& context, const Terminal& terminal, Store& s
   if (context.format == Format::kJson) return report_json(*report);
   if (context.format == Format::kCsv) return report_csv(*report);
   const std::string folder = elsewhere.empty() ? context.arguments.text("--store") : elsewhere;
-  return brief_report_text(
-      *report, terminal,
-      fmt::format("flopwatch {}report {}", folder.empty() ? "" : fmt::format("--store {} ", folder), job.id));
+  return brief_report_text(*report, terminal,
+                           fmt::format("flopwatch {0}report {1} · flopwatch {0}serve",
+                                       folder.empty() ? "" : fmt::format("--store {} ", folder), job.id));
 }
 
 Result<Schedule> parse_schedule(const Context& context) {
@@ -81,6 +81,9 @@ Result<RunOptions> parse_recording_options(const Context& context) {
   const Arguments& arguments = context.arguments;
   auto options = parse_source_options(context);
   if (!options) return options;
+  if (context.settings.server)
+    complain(fmt::format("warning: a server can only be read, so this is recorded in {}",
+                         printable(options->store)));
   options->name = arguments.text("--name");
   options->id = arguments.text("--id");
   if (arguments.has("--id") && !is_valid_job_id(options->id))

@@ -72,7 +72,9 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
   if (settings.store.starts_with("~/")) settings.store.replace(0, 1, environment.text("HOME"));
   while (settings.host_root.ends_with('/')) settings.host_root.pop_back();
   if (contains(settings.store, "://")) {
-    problems.emplace_back("the store must be a folder: this release reads and writes no URL");
+    const auto server = Url::parse(settings.store);
+    if (server) settings.server = *server;
+    if (!server) problems.push_back("the store is no folder, and " + server.error().message);
     settings.store = usual_store;
   }
   return settings;

@@ -10,11 +10,14 @@
 #include "os/environment.h"
 #include "os/url.h"
 #include "query/prune_plan.h"
+#include "server/options.h"
 
 namespace fw {
 
 struct Settings {
   std::string store;
+  std::optional<Url> server;  // What reading commands ask in its place.
+  ServeOptions serve;
   std::string color = "auto";
   std::string host_root;
   Schedule schedule;

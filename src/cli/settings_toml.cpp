@@ -17,6 +17,18 @@ constexpr std::pair<const char*, double ScoreRule::*> kScoreLimits[] = {
     {"healthy_max", &ScoreRule::healthy_max},
     {"act", &ScoreRule::act}};
 
+using S = ServeOptions;
+constexpr std::pair<const char*, std::string S::*> kServeTexts[] = {
+    {"serve.listen", &S::listen},
+    {"serve.base_path", &S::base_path},
+    {"serve.tls_certificate", &S::tls_certificate},
+    {"serve.tls_key", &S::tls_key},
+    {"serve.user_header", &S::user_header}};
+constexpr std::pair<const char*, std::vector<std::string> S::*> kServeLists[] = {
+    {"serve.hosts", &S::hosts}, {"serve.trusted_proxies", &S::trusted_proxies}, {"serve.admins", &S::admins}};
+constexpr std::pair<const char*, double S::*> kServeNumbers[] = {
+    {"serve.allowance", &S::allowance}, {"serve.refill_per_second", &S::refill_per_second}};
+
 std::vector<std::string> known_keys() {
   std::vector<std::string> keys = {"store",
                                    "color",
@@ -29,6 +41,9 @@ std::vector<std::string> known_keys() {
                                    "report.columns",
                                    "report.notes",
                                    "training.patterns"};
+  for (const auto& [key, field] : kServeTexts) keys.emplace_back(key);
+  for (const auto& [key, field] : kServeLists) keys.emplace_back(key);
+  for (const auto& [key, field] : kServeNumbers) keys.emplace_back(key);
   for (const ScoreRule& rule : default_score_rules()) {
     for (const auto& [name, limit] : kScoreLimits)
       keys.push_back(fmt::format("scorecard.{}.{}", rule.id, name));
@@ -69,13 +84,35 @@ Result<void> set_text(const std::string& key, const std::string& text, Settings&
     const auto checked = check_gpu_list(text);
     return assign(checked ? Result(text) : checked.error(), settings.gpus);
   }
+  for (const auto& [name, field] : kServeTexts) {
+    if (key == name) return assign(Result(text), settings.serve.*field);
+  }
   if (key == "color" && !is_one_of(text, {"auto", "always", "never"}))
     return fail("must be auto, always or never");
   (key == "color" ? settings.color : key == "store" ? settings.store : settings.host_root) = text;
   return {};
 }
 
+Result<void> set_list(const toml::node& node, std::vector<std::string>& list) {
+  const toml::array* items = node.as_array();
+  if (!items || !(items->empty() || items->is_homogeneous(toml::node_type::string)))
+    return fail(R"(must be a list of texts, such as ["a", "b"])");
+  list.clear();
+  for (const toml::node& item : *items) list.push_back(item.value_or(std::string()));
+  return {};
+}
+
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
+  constexpr std::string_view kLeaders = "serve.leaders.";
+  if (key.starts_with(kLeaders)) return set_list(node, settings.serve.leaders[key.substr(kLeaders.size())]);
+  for (const auto& [name, field] : kServeLists) {
+    if (key == name) return set_list(node, settings.serve.*field);
+  }
+  for (const auto& [name, field] : kServeNumbers) {
+    if (key == name)
+      return node.value_or(0.0) >= 0.001 ? set_number(node, Unit::kCount, settings.serve.*field)
+                                         : fail("must be a number of 0.001 or more");
+  }
   for (const ThresholdSetting& setting : threshold_settings()) {
     if (key == fmt::format("thresholds.{}", setting.key))
       return set_number(node, setting.unit, settings.rules.*setting.value);

@@ -65,6 +65,7 @@ struct JobSummary {
   std::optional<double> gpu_hours;
   std::optional<double> gpu_utilization;
   std::map<std::string, double> columns;  // The site's stored columns, by name.
+  std::string account;
 };
 
 struct Job : JobFacts {

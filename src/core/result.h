@@ -10,8 +10,9 @@ namespace fw {
 
 struct Error {
   std::string message;
-  bool is_usage = false;  // The command line was wrong, as opposed to the work failing.
-  bool is_fault = false;  // The work was a check, and it found a fault.
+  bool is_usage = false;   // The command line was wrong, as opposed to the work failing.
+  bool is_fault = false;   // The work was a check, and it found a fault.
+  bool is_absent = false;  // What was asked for is not there.
 };
 
 template <class... Args>
@@ -22,6 +23,11 @@ Error fail(fmt::format_string<Args...> format, Args&&... args) {
 template <class... Args>
 Error misuse(fmt::format_string<Args...> format, Args&&... args) {
   return {fmt::format(format, std::forward<Args>(args)...), true};
+}
+
+template <class... Args>
+Error absent(fmt::format_string<Args...> format, Args&&... args) {
+  return {.message = fmt::format(format, std::forward<Args>(args)...), .is_absent = true};
 }
 
 // A value, or the error that names what failed.

@@ -10,8 +10,19 @@ PointSpan Subject::points(std::string_view key) const {
 }
 
 std::size_t first_at(PointSpan points, Millis time) {
-  const auto earlier = [time](const Point& point) { return point.time < time; };
-  return std::partition_point(points.begin(), points.end(), earlier) - points.begin();
+  if (points.empty() || time <= points.front().time) return 0;
+  if (time > points.back().time) return points.size();
+  // Samples are mostly evenly spaced, so the search widens from where the time should be.
+  const double share = static_cast<double>(time - points.front().time) /
+                       static_cast<double>(points.back().time - points.front().time);
+  const std::size_t last = points.size() - 1;
+  std::size_t low = std::min(last, static_cast<std::size_t>(share * static_cast<double>(last))), high = low;
+  for (std::size_t reach = 1; points[low].time >= time; reach *= 8) low -= std::min(reach, low);
+  for (std::size_t reach = 1; points[high].time < time; reach *= 8) high += std::min(reach, last - high);
+  const PointSpan between = points.subspan(low, high - low);
+  return low + (std::partition_point(between.begin(), between.end(),
+                                     [time](const Point& point) { return point.time < time; }) -
+                between.begin());
 }
 
 PointSpan within(PointSpan points, TimeRange range) {

@@ -59,6 +59,9 @@ Result<void> read_chunks(const std::string& path, const std::function<Result<voi
 Result<std::string> read_file(const std::string& path, std::size_t limit) {
   std::string content;
   const auto read = read_chunks(path, [&](std::string_view chunk) -> Result<void> {
+    // Only a file of several chunks is worth asking for its size.
+    if (!content.empty() && content.size() + chunk.size() > content.capacity())
+      content.reserve(std::min<std::uint64_t>(limit, file_status(path).value_or(FileStatus{}).size));
     if (content.size() + chunk.size() > limit)
       return fail("{} is larger than {} bytes", printable(path), limit);
     content += chunk;

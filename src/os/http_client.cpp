@@ -14,6 +14,7 @@
 #include <optional>
 #include <sstream>
 
+#include "core/text.h"
 #include "os/files.h"
 #include "os/http_client.h"
 
@@ -24,8 +25,6 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using asio::ip::tcp;
 using Failure = boost::system::error_code;
-
-constexpr std::uint64_t kLargestBody = std::uint64_t{32} << 20;
 
 // Asio's blocking calls have no time limit, so each step is started and then waited for.
 class Steps {
@@ -54,11 +53,12 @@ class Steps {
   Failure outcome_;
 };
 
-std::string request_for(const Url& url) {
+std::string request_for(const Url& url, const std::string& bearer) {
   http::request<http::empty_body> request(http::verb::get, url.target.empty() ? "/" : url.target, 11);
   request.set(http::field::host, url.authority());
   request.set(http::field::user_agent, "flopwatch");
   request.keep_alive(false);
+  if (!bearer.empty()) request.set(http::field::authorization, "Bearer " + printable(bearer));
   if (!url.credentials.empty()) {
     std::string encoded(url.credentials.size() * 2 + 4, '\0');
     encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
@@ -71,15 +71,17 @@ std::string request_for(const Url& url) {
   return text.str();
 }
 
-Result<std::string> exchange(auto& stream, const Url& url, Steps& steps) {
-  const std::string request = request_for(url);
+HttpAnswer exchange(auto& stream, const Url& url, const HttpOptions& options, Steps& steps) {
+  const std::string request = request_for(url, options.bearer);
   steps.run([&](auto done) { asio::async_write(stream, asio::buffer(request), done); });
   boost::beast::flat_buffer buffer;
   http::response_parser<http::string_body> reply;
-  reply.body_limit(kLargestBody);
+  reply.body_limit(options.largest_body);
+  buffer.reserve(std::size_t{1} << 16);  // Or it reads 512 bytes at a time.
   steps.run([&](auto done) { http::async_read(stream, buffer, reply, done); });
-  if (reply.get().result() != http::status::ok) return fail("HTTP status {}", reply.get().result_int());
-  return std::move(reply.get().body());
+  const auto seconds = parse_integer(std::string(reply.get()[http::field::retry_after]));
+  return {static_cast<int>(reply.get().result_int()), std::move(reply.get().body()),
+          seconds >= 0 ? std::optional(std::min(*seconds, kDay / kSecond) * kSecond) : std::nullopt};
 }
 
 // The program is copied between distributions, so OpenSSL's built-in place may not exist.
@@ -97,28 +99,35 @@ asio::ssl::context make_tls_context() {
   return context;
 }
 
-Result<std::string> exchange_securely(tcp::socket& socket, const Url& url, Steps& steps) {
+HttpAnswer exchange_securely(tcp::socket& socket, const Url& url, const HttpOptions& options, Steps& steps) {
   static asio::ssl::context context = make_tls_context();
   asio::ssl::stream<tcp::socket&> stream(socket, context);
   stream.set_verify_callback(asio::ssl::host_name_verification(url.host));
   SSL_set_tlsext_host_name(stream.native_handle(), url.host.c_str());
   steps.run([&](auto done) { stream.async_handshake(asio::ssl::stream_base::client, done); });
-  return exchange(stream, url, steps);
+  return exchange(stream, url, options, steps);
 }
 
 }  // namespace
 
-Result<std::string> http_get(const Url& url, Millis time_limit) {
+Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options) {
   try {
-    Steps steps(time_limit);
+    Steps steps(options.time_limit);
     const auto addresses =
         tcp::resolver(steps.io).resolve(url.host, url.port, tcp::resolver::numeric_service);
     tcp::socket socket(steps.io);
     steps.run([&](auto done) { asio::async_connect(socket, addresses, done); });
-    return url.is_secure ? exchange_securely(socket, url, steps) : exchange(socket, url, steps);
+    return url.is_secure ? exchange_securely(socket, url, options, steps)
+                         : exchange(socket, url, options, steps);
   } catch (const boost::system::system_error& error) {
     return Error{error.code().message()};
   }
+}
+
+Result<std::string> http_get(const Url& url, Millis time_limit) {
+  auto answer = http_request(url, {time_limit});
+  if (!answer) return answer.error();
+  return answer->status == 200 ? Result(std::move(answer->body)) : fail("HTTP status {}", answer->status);
 }
 
 }  // namespace fw

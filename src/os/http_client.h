@@ -2,14 +2,28 @@
 
 #include <string>
 
+#include <optional>
 #include "core/result.h"
 #include "core/time.h"
 #include "os/url.h"
 
 namespace fw {
 
-// The body of a 200 reply. It follows no redirect and uses no proxy. The limit covers all but looking up the
-// host's name.
+struct HttpOptions {
+  Millis time_limit = 0;  // For all but looking up the host's name.
+  std::string bearer;
+  std::uint64_t largest_body = std::uint64_t{32} << 20;
+};
+
+struct HttpAnswer {
+  int status = 0;
+  std::string body;
+  std::optional<Millis> retry_after;
+};
+
+// A GET. It follows no redirect and uses no proxy.
+Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options);
+// The body of a 200 reply.
 Result<std::string> http_get(const Url& url, Millis time_limit);
 
 }  // namespace fw

@@ -9,6 +9,7 @@
 
 #include <link.h>
 #include <sys/mman.h>
+#include <bit>
 #include <span>
 #include "core/text.h"
 #include "os/clock.h"
@@ -81,9 +82,8 @@ void release_code_pages() {
         for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
           const std::uintptr_t start = (program->dlpi_addr + segment.p_vaddr) / page * page;
           if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W)) continue;
-          // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-
-          ::madvise(reinterpret_cast<void*>(start), segment.p_memsz / page * page, MADV_DONTNEED);
+          // The loader gives addresses as numbers.
+          ::madvise(std::bit_cast<void*>(start), segment.p_memsz / page * page, MADV_DONTNEED);
         }
         return 1;  // The first is the program itself.
       },

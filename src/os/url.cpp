@@ -5,7 +5,6 @@
 #include "core/text.h"
 
 namespace fw {
-namespace {
 
 std::string percent_decoded(std::string_view text) {
   std::string plain;
@@ -17,8 +16,6 @@ std::string percent_decoded(std::string_view text) {
   }
   return plain;
 }
-
-}  // namespace
 
 Result<Url> Url::parse(std::string_view text) {
   const Error malformed = misuse("the address is not like http://localhost:9400/metrics");
@@ -51,5 +48,27 @@ Result<Url> Url::parse(std::string_view text) {
 }
 
 std::string Url::authority() const { return (contains(host, ":") ? "[" + host + "]" : host) + ":" + port; }
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char c : text)
+    encoded += is_letter(c) || is_digit(c) || contains("-_.~", {&c, 1})
+                   ? std::string(1, c)
+                   : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  return encoded;
+}
+
+Labels parse_query(std::string_view target) {
+  Labels query;
+  const std::size_t mark = target.find('?');
+  for (const std::string_view pair :
+       split(mark == std::string_view::npos ? "" : target.substr(mark + 1), '&')) {
+    const std::size_t equals = std::min(pair.find('='), pair.size());
+    if (equals + 1 >= pair.size()) continue;
+    std::string& value = query[percent_decoded(pair.substr(0, equals))];
+    value += (value.empty() ? "" : ",") + percent_decoded(replace_all(pair.substr(equals + 1), "+", " "));
+  }
+  return query;
+}
 
 }  // namespace fw

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/labels.h"
 #include "core/result.h"
 
 namespace fw {
@@ -19,5 +20,10 @@ struct Url {
   // Host and port. Unlike the whole, it holds no secret.
   std::string authority() const;
 };
+
+std::string percent_encoded(std::string_view text);
+std::string percent_decoded(std::string_view text);
+// What follows the '?' of a target. The values of a repeated name are joined by commas.
+Labels parse_query(std::string_view target);
 
 }  // namespace fw

@@ -48,8 +48,8 @@ constexpr SetupField kSetup[] = {
 };
 
 constexpr TotalField kTotals[] = {
-    {"duration_seconds", "Length", Unit::kSeconds, [](R r) { return Figure(to_seconds(r.lived.length())); }},
-    {"gpu_hours", "GPU-hours", Unit::kNumber, [](R r) { return r.gpus.empty() ? Figure() : r.totals.gpu_hours; }},
+    {"duration_seconds", "Length", Unit::kSeconds, [](R r) { return r.is_snapshot() ? Figure() : to_seconds(r.lived.length()); }},
+    {"gpu_hours", "GPU-hours", Unit::kNumber, [](R r) { return r.gpus.empty() || r.is_snapshot() ? Figure() : r.totals.gpu_hours; }},
     // A lower bound cannot be compared.
     {"energy_joules", "GPU energy", Unit::kJoules, [](R r) { return r.totals.energy && !r.totals.energy->is_partial ? r.totals.energy->joules : Figure(); }},
     {"cpu_seconds", "CPU time", Unit::kSeconds, [](R r) { return r.totals.cpu_seconds; }},
@@ -138,8 +138,7 @@ std::vector<Finding> only_in(const Report& one, const Report& other) {
 
 std::string headline_of(const Comparison& comparison) {
   const Report &a = comparison.a, &b = comparison.b;
-  const Difference& length = comparison.figures[0];
-  const auto change = length.change();
+
   std::string text;
   const auto step = std::find_if(comparison.figures.begin(), comparison.figures.end(),
                                  [](const Difference& figure) { return figure.key == "step_seconds"; });
@@ -150,9 +149,10 @@ std::string headline_of(const Comparison& comparison) {
                              *step->change() < 0 ? "less" : "more");
   } else if (a.job.state != JobState::kSucceeded || b.job.state != JobState::kSucceeded) {
     text = "Not both runs were seen to finish, so their lengths say nothing of speed.";
-  } else if (!length.is_notable || !change) {
+  } else if (const Difference& length = comparison.figures[0]; !length.is_notable || !length.change()) {
     text = "B took about as long as A.";
   } else {
+    const auto change = length.change();
     text = *change < 0 ? fmt::format("B took {} less time than A.", percent(-*change))
                        : fmt::format("B took {} more time than A.", percent(*change));
   }

@@ -32,8 +32,8 @@ Found find_job(Store& store, const std::string& reference) {
   if (auto named = newest(store, {.name = reference}); !named || *named) return named;
   const std::vector<Job>& jobs = by_prefix->jobs;
   if (jobs.size() > 1) {
-    return fail("{} is the start of several ids, such as {} and {}. Give more of it",
-                quoted_excerpt(reference), printable(jobs[0].id), printable(jobs[1].id));
+    return absent("{} is the start of several ids, such as {} and {}. Give more of it",
+                  quoted_excerpt(reference), printable(jobs[0].id), printable(jobs[1].id));
   }
   if (jobs.empty() && !by_prefix->problems.empty()) return Error{by_prefix->problems[0]};
   return jobs.empty() ? std::optional<Job>() : jobs[0];

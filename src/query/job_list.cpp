@@ -3,14 +3,17 @@
 namespace fw {
 
 JobSummary summary_of(const Report& report, const Rules& rules) {
-  const auto& means = report.totals.gpu_means;
-  const auto utilization = means.find(Key("gpu_utilization").name());
+  // Of all its GPUs, as its GPU-hours are: the unused ones are the waste that a list should show.
+  WeightedMean utilization;
+  for (const GpuAssessment& gpu : report.gpus)
+    utilization.add(gpu.metrics.mean("gpu_utilization"), static_cast<double>(std::max<Millis>(1, gpu.held)));
   JobSummary summary{rules.summary_stamp(),
                      report.verdict.state,
                      report.verdict.headline,
                      std::ssize(report.gpus),
-                     report.totals.gpu_hours,
-                     utilization == means.end() ? std::nullopt : std::optional(utilization->second)};
+                     report.is_snapshot() ? std::nullopt : report.totals.gpu_hours,
+                     utilization.value()};
+  summary.account = label_value(report.allocation, "account");
   for (const auto& [column, overall] : report.columns) {
     if (column.store && overall) summary.columns[column.name] = *overall;
   }
@@ -31,7 +34,7 @@ Result<void> refresh_summary(Store& store, Job& job, const Rules& rules) {
 
 Result<JobList> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Rules& rules) {
   auto list = store.jobs(filter, page);
-  if (!list) return list;
+  if (!list || store.makes_summaries()) return list;
   for (Job& job : list->jobs) {
     if (const auto refreshed = refresh_summary(store, job, rules); !refreshed)
       list->problems.push_back(refreshed.error().message);

@@ -11,9 +11,10 @@ Result<ResolvedRange> resolve_range(const Job& job, const RangeRequest& request,
     asked.start = asked.end - *request.window;
   }
   if (asked.length() < 0 || !asked.meets(life)) {
-    if (!job.dated) return fail("the log has no dates; use --window, or say when it begins with --log-start");
-    return fail("the job has no samples in that range: it ran from {} to {}", format_local_time(life.start),
-                format_local_time(life.end));
+    if (!job.dated)
+      return absent("the log has no dates; use --window, or say when it begins with --log-start");
+    return absent("the job has no samples in that range: it ran from {} to {}", format_local_time(life.start),
+                  format_local_time(life.end));
   }
   const TimeRange lived{std::max(asked.start, life.start), std::min(asked.end, life.end)};
   const bool from_first_sample = job.from_log && lived.start == life.start;

@@ -2,9 +2,11 @@
 
 #include <set>
 #include "analysis/derive.h"
+#include "analysis/gpu_activity.h"
 #include "analysis/statistics.h"
 #include "core/series_merge.h"
 #include "core/text.h"
+#include "query/bands.h"
 #include "query/gpu_roster.h"
 #include "query/report.h"
 
@@ -52,8 +54,8 @@ class SubjectFilter {
       const auto seen = seen_.find(what);
       for (const std::string& name : *wanted) {
         if (seen == seen_.end() || std::count(seen->second.begin(), seen->second.end(), name) > 0) continue;
-        return fail("the job has no {} {}.{}", what, quoted_excerpt(name),
-                    is_digit(name[0]) ? "" : did_you_mean(name, seen->second));
+        return absent("the job has no {} {}.{}", what, quoted_excerpt(name),
+                      is_digit(name[0]) ? "" : did_you_mean(name, seen->second));
       }
     }
     return {};
@@ -97,6 +99,11 @@ class LineMaker {
     // A job's last sample can be stamped a moment after its end.
     line.points =
         coarsen(points, metric.kind, {range_.lived.start, range_.lived.end + 1}, line.step, aggregation_);
+    const PointSpan shown = within(points, range_.lived);
+    for (std::size_t i = 1; i < shown.size(); ++i) {
+      if (shown[i].time - shown[i - 1].time >= line.step && follows_gap(shown, i))
+        line.gaps.push_back({shown[i - 1].time, shown[i].time});
+    }
     if (metric.kind == Kind::kBits) line.min = line.mean = std::nullopt;
     return line;
   }
@@ -128,6 +135,30 @@ class LineMaker {
   Aggregation aggregation_;
   Millis interval_, step_;
 };
+
+// The keys that tell how much of a memory there is.
+std::vector<Key> capacity_keys(const Metric& metric) {
+  if (metric.key == "gpu_memory_used") return {"gpu_memory_total"};
+  return is_one_of(metric.key, {"memory_usage", "memory_peak", "memory_cache", "memory_with_swap"})
+             ? std::vector<Key>{"memory_limit", "memory_request"}
+             : std::vector<Key>();
+}
+
+// Without a reservation, a worker may use all of its machine's.
+std::optional<double> capacity_of(const Metric& metric, const Subject& subject,
+                                  const std::vector<Document>& documents) {
+  std::optional<double> capacity;
+  for (const Key key : capacity_keys(metric)) {
+    if (const PointSpan points = subject.points(key.name()); !points.empty())
+      capacity = tighter(capacity, points.back().value);
+  }
+  if (capacity || capacity_keys(metric).empty() || is_gpu(subject.labels)) return capacity;
+  const Labels node = {{label::kNode, label_value(subject.labels, label::kNode)}};
+  const auto host = std::find_if(documents.begin(), documents.end(), [&](const Document& document) {
+    return document.kind == document_kind::kHost && document.labels == node;
+  });
+  return host == documents.end() ? std::nullopt : parse_number(label_value(host->fields, "memory_bytes"));
+}
 
 struct Gathered {
   const Metric* metric;
@@ -169,6 +200,13 @@ void add_from_report(const Report& report, const LineMaker& maker, SubjectFilter
   }
 }
 
+const Vendor& vendor_of(const std::vector<Document>& documents) {
+  const auto gpu = std::find_if(documents.begin(), documents.end(), [](const Document& document) {
+    return document.kind == document_kind::kGpu;
+  });
+  return gpu == documents.end() ? vendor::kNvidia : vendor_named(label_value(gpu->fields, "vendor"));
+}
+
 void assemble(std::vector<Gathered>& gathered, const LineMaker& maker, bool only_totals, SeriesView& view) {
   for (Gathered& one : gathered) {
     if (one.lines.empty()) view.without_data.push_back(one.metric);
@@ -197,6 +235,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   for (const Metric* metric : request.metrics) {
     gathered.push_back({metric, {metric->kind, metric->combine}});
     for (std::string& key : input_keys(*metric)) selector.keys.push_back(std::move(key));
+    for (const Key key : capacity_keys(*metric)) selector.keys.emplace_back(key.name());
   }
   std::set<Labels> logs;  // Ranks that all print the same steps each record them.
   const auto read = store.series(job, selector, [&](Subject subject) {
@@ -209,8 +248,10 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
       const Points points = shown_points(subject, *one.metric);
       auto line = maker.from_points(*one.metric, subject, points);
       if (!line) continue;
+      line->capacity = capacity_of(*one.metric, subject, *documents);
       one.lines.push_back(std::move(*line));
-      one.total.add(points, is_gpu(subject.labels) ? roster.held(subject.labels).back().end : -kForever);
+      if (request.has_totals)
+        one.total.add(points, is_gpu(subject.labels) ? roster.held(subject.labels).back().end : -kForever);
     }
   });
   if (!read) return read.error();
@@ -224,11 +265,9 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   }
   if (auto checked = filter.check(); !checked) return checked.error();
   SeriesView view{job, range.asked, maker.step(), request.aggregation};
-  for (const Document& document : *documents) {
-    if (document.kind == document_kind::kGpu)
-      view.vendor = &vendor_named(label_value(document.fields, "vendor"));
-  }
+  view.vendor = &vendor_of(*documents);
   assemble(gathered, maker, request.only_totals, view);
+  fold_into_bands(view, request.most_lines);
   return view;
 }
 

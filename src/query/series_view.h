@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <limits>
 #include "analysis/buckets.h"
 #include "analysis/site.h"
 #include "analysis/thresholds.h"
@@ -18,6 +19,8 @@ struct SeriesRequest {
   std::vector<std::string> nodes, workers, gpus;  // Empty for all. A GPU is named by index or UUID.
   Aggregation aggregation = Aggregation::kInstant;
   bool only_totals = false;
+  bool has_totals = true;
+  std::size_t most_lines = std::numeric_limits<std::size_t>::max();  // Of one metric: see bands.h.
 };
 
 struct SeriesLine {
@@ -27,7 +30,24 @@ struct SeriesLine {
   std::optional<double> last, min, mean, max;
   Millis step = 0;
   Points points;
-  std::int64_t members = 0;  // For a total, how many series are in it.
+  std::int64_t members = 0;        // For a total, how many series are in it.
+  std::vector<TimeRange> gaps;     // Between samples, and a step long at least.
+  std::optional<double> capacity;  // For memory, the most that there could be.
+};
+
+struct BandPoint {
+  Millis time = 0;
+  double least = 0, median = 0, most = 0;
+};
+
+// Stands for too many lines to draw.
+struct SeriesBand {
+  const Metric* metric = nullptr;
+  std::int64_t members = 0;
+  Millis step = 0;
+  std::vector<BandPoint> points;
+  std::vector<TimeRange> gaps;
+  std::optional<double> capacity;
 };
 
 // The answer behind `get`.
@@ -40,6 +60,7 @@ struct SeriesView {
   std::vector<SeriesLine> totals;  // Job-wide, one for each metric with several lines.
   std::vector<const Metric*> without_data;
   const Vendor* vendor = &vendor::kNvidia;
+  std::vector<SeriesBand> bands;
 };
 
 Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,

@@ -16,17 +16,6 @@ std::string run_line(std::string_view letter, const Report& report, const Termin
                      printable(describe_run(report)), report.job.simulated ? ", SIMULATED DATA" : "");
 }
 
-std::string change_in_words(const Difference& figure) {
-  if (!figure.a || !figure.b) return fmt::format("not measured in {}", figure.a ? "B" : "A");
-  if (shown(figure.a, figure.unit) == shown(figure.b, figure.unit)) return "";
-  if (figure.unit == Unit::kRatio) return fmt::format("{:+.0f} points", (*figure.b - *figure.a) * 100);
-  if (figure.unit == Unit::kCelsius) return fmt::format("{:+.0f} °C", *figure.b - *figure.a);
-  const auto change = figure.change();
-  return !change        ? ""
-         : *change >= 1 ? short_number(*change + 1) + " times"
-                        : fmt::format("{:+.0f}%", *change * 100);
-}
-
 std::string setup_section(const Comparison& comparison, const Terminal& terminal) {
   constexpr std::size_t kLabelWidth = 17, kLongest = 300;
   std::string out;
@@ -73,6 +62,17 @@ std::string comparison_text(const Comparison& comparison, const Terminal& termin
   return stack({run_line("A", comparison.a, terminal) + run_line("B", comparison.b, terminal),
                 terminal.wrap("  ", comparison.headline, Colour::kBold), setup_section(comparison, terminal),
                 figures_section(comparison, terminal, all_rows), findings});
+}
+
+std::string change_in_words(const Difference& figure) {
+  if (!figure.a || !figure.b) return fmt::format("not measured in {}", figure.a ? "B" : "A");
+  if (shown(figure.a, figure.unit) == shown(figure.b, figure.unit)) return "";
+  if (figure.unit == Unit::kRatio) return fmt::format("{:+.0f} points", (*figure.b - *figure.a) * 100);
+  if (figure.unit == Unit::kCelsius) return fmt::format("{:+.0f} °C", *figure.b - *figure.a);
+  const auto change = figure.change();
+  return !change        ? ""
+         : *change >= 1 ? short_number(*change + 1) + " times"
+                        : fmt::format("{:+.0f}%", *change * 100);
 }
 
 }  // namespace fw

@@ -7,6 +7,8 @@
 #include "query/comparison.h"
 #include "query/guide.h"
 #include "query/job_list.h"
+#include "query/job_outline.h"
+#include "query/job_search.h"
 #include "query/job_summary.h"
 #include "query/prune_plan.h"
 #include "query/report.h"
@@ -19,6 +21,9 @@ namespace fw {
 std::string report_json(const Report& report);
 std::string series_json(const SeriesView& view);
 std::string job_list_json(const JobList& list);
+std::string found_jobs_json(const FoundJobs& found);
+std::string outline_json(const JobOutline& outline);
+std::string error_json(const std::string& message);
 std::string imported_json(const Job& job);
 std::string catalogue_json(const std::vector<const Metric*>& metrics);
 std::string groups_json();

@@ -1,4 +1,5 @@
 #include "core/text.h"
+#include "render/comparison_text.h"
 #include "render/json.h"
 #include "render/json_values.h"
 #include "render/requests.h"
@@ -75,11 +76,20 @@ std::string summary_json(const Summary& summary) {
 
 std::string comparison_json(const Comparison& comparison) {
   const auto setup = [](const SetupChange& change) {
-    return Json{{"key", change.key}, {"a", text_or_null(change.a)}, {"b", text_or_null(change.b)}};
+    return Json{{"key", change.key},
+                {"title", change.title},
+                {"a", text_or_null(change.a)},
+                {"b", text_or_null(change.b)}};
   };
   const auto figure = [](const Difference& one) {
-    return Json{{"key", one.key},     {"unit", unit_name(one.unit)},    {"a", number(one.a)},
-                {"b", number(one.b)}, {"change", number(one.change())}, {"notable", one.is_notable}};
+    return Json{{"key", one.key},
+                {"title", one.title},
+                {"change_text", change_in_words(one)},
+                {"unit", unit_name(one.unit)},
+                {"a", number(one.a)},
+                {"b", number(one.b)},
+                {"change", number(one.change())},
+                {"notable", one.is_notable}};
   };
   return document({{"a", run_object(comparison.a)},
                    {"b", run_object(comparison.b)},

@@ -1,8 +1,11 @@
 #include <set>
 
 #include "core/text.h"
+#include "render/job_words.h"
 #include "render/json.h"
 #include "render/json_values.h"
+#include "render/report_meters.h"
+#include "render/workload_text.h"
 
 namespace fw {
 namespace {
@@ -107,14 +110,16 @@ Json node_object(const NodeReport& node) {
            })}};
 }
 
-Json event_object(const Event& event) {
-  return {{"time", number(to_seconds(event.time))},
-          {"kind", event.kind},
-          {"node", label_or_null(event.labels, label::kNode)},
-          {"gpu", label_or_null(event.labels, label::kGpu)},
-          {"code", number(event.code)},
-          {"class", text_or_null(event.fault_class)},
-          {"text", event.text}};
+Json brief_object(const Report& report) {
+  return {{"run", describe_run(report)},
+          {"meters", array_of(meters_of(report),
+                              [](const Meter& meter) {
+                                return Json{{"title", meter.title}, {"share", number(meter.share)}};
+                              })},
+          {"amounts", amounts_of(report)},
+          {"workload", array_of(workload_figures(report), [](const TitledLine& line) {
+             return Json{{"title", line.title}, {"text", line.text}};
+           })}};
 }
 
 Json column_object(const ColumnFigure& figure) {
@@ -170,6 +175,7 @@ std::string report_json(const Report& report) {
                       {"workers", array_of(report.workers, worker_object)},
                       {"nodes", array_of(report.nodes, node_object)},
 
+                      {"brief", brief_object(report)},
                       {"benchmarks", Json::array()},
                       {"events", array_of(report.events, event_object)},
                       {"findings", array_of(report.findings, finding_object)},
@@ -183,6 +189,16 @@ std::string report_json(const Report& report) {
                       {"notes", report.notes}});
   fields.update(workload_fields(report));
   return document(fields);
+}
+
+Json json::event_object(const Event& event) {
+  return {{"time", number(to_seconds(event.time))},
+          {"kind", event.kind},
+          {"node", label_or_null(event.labels, label::kNode)},
+          {"gpu", label_or_null(event.labels, label::kGpu)},
+          {"code", number(event.code)},
+          {"class", text_or_null(event.fault_class)},
+          {"text", event.text}};
 }
 
 }  // namespace fw

@@ -19,6 +19,7 @@ Json number(std::optional<double> value);
 Json text_or_null(const std::string& text);
 Json label_or_null(const Labels& labels, std::string_view name);
 Json job_object(const Job& job);
+Json event_object(const Event& event);
 Json finding_object(const Finding& finding);
 // The keys of a report that tell of the program.
 Json workload_fields(const Report& report);

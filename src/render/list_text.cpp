@@ -28,7 +28,7 @@ std::string job_list_text(const JobList& list, const Terminal& terminal) {
     table.add({printable(job.id), clipped(job.name, 28) + (job.simulated ? " (simulated)" : ""),
                several_users ? clipped(job.user, 16) : "",
                job.dated ? format_local_time(job.start).substr(0, 16) : "-",
-               format_duration(job.lifetime().length()),
+               job.from_log && job.lifetime().length() == 0 ? "-" : format_duration(job.lifetime().length()),
                terminal.paint(!cause.empty()    ? Colour::kRed
                               : job.has_ended() ? Colour::kPlain
                                                 : Colour::kYellow,

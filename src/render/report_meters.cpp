@@ -9,38 +9,26 @@ namespace {
 
 constexpr std::size_t kLabelWidth = 18, kBarWidth = 20, kLongestLabel = 32;
 
-class Meters {
- public:
-  Meters(const Terminal& terminal, const Vendor& vendor) : terminal_(terminal), vendor_(vendor) {}
-
-  void add(std::string_view label, std::optional<double> part, std::optional<double> whole = 1) {
-    if (!part || !(whole > 0.0)) return;
-    meters_.emplace_back(clipped(vendor_.phrase(label), kLongestLabel), *part / *whole);
+std::string meters_text(const std::vector<Meter>& meters, const Terminal& terminal) {
+  std::size_t label_width = kLabelWidth;
+  for (const auto& [label, share] : meters) label_width = std::max(label_width, display_width(label) + 1);
+  const std::size_t column_width = label_width + kBarWidth + 9;
+  const std::size_t columns = terminal.width >= 2 * column_width ? 2 : 1;
+  std::string out;
+  for (std::size_t i = 0; i < meters.size(); ++i) {
+    const auto& [label, share] = meters[i];
+    const std::string cell = fmt::format("{}{} {:>5}", pad_right(label, label_width),
+                                         terminal.meter(share, kBarWidth), percent(share));
+    const bool ends_line = (i + 1) % columns == 0 || i + 1 == meters.size();
+    out += (i % columns == 0 ? "  " : "") + (ends_line ? cell + "\n" : pad_right(cell, column_width));
   }
+  return out;
+}
 
-  std::string render() const {
-    std::size_t label_width = kLabelWidth;
-    for (const auto& [label, share] : meters_) label_width = std::max(label_width, display_width(label) + 1);
-    const std::size_t column_width = label_width + kBarWidth + 9;
-    const std::size_t columns = terminal_.width >= 2 * column_width ? 2 : 1;
-    std::string out;
-    for (std::size_t i = 0; i < meters_.size(); ++i) {
-      const auto& [label, share] = meters_[i];
-      const std::string cell = fmt::format("{}{} {:>5}", pad_right(label, label_width),
-                                           terminal_.meter(share, kBarWidth), percent(share));
-      const bool ends_line = (i + 1) % columns == 0 || i + 1 == meters_.size();
-      out += (i % columns == 0 ? "  " : "") + (ends_line ? cell + "\n" : pad_right(cell, column_width));
-    }
-    return out;
-  }
+}  // namespace
 
- private:
-  const Terminal& terminal_;
-  const Vendor& vendor_;
-  std::vector<std::pair<std::string, double>> meters_;
-};
-
-std::string amounts(const Report& report) {
+std::vector<std::string> amounts_of(const Report& report) {
+  if (report.unseen_work) return {};
   const JobTotals& totals = report.totals;
   std::vector<std::string> parts;
   if (totals.energy)
@@ -62,43 +50,49 @@ std::string amounts(const Report& report) {
       parts.push_back(
           fmt::format("{} {}", column_title(column), format_value(*overall, column.metric->unit)));
   }
-  return report.vendor().phrase(join(parts, " · "));
+  for (std::string& part : parts) part = report.vendor().phrase(part);
+  return parts;
 }
 
-}  // namespace
-
-std::string report_meters(const Report& report, const Terminal& terminal) {
-  if (report.unseen_work) return "";
+std::vector<Meter> meters_of(const Report& report) {
+  if (report.unseen_work) return {};
   const JobTotals& totals = report.totals;
   const auto mean = [&](Key key) {
     const auto found = totals.gpu_means.find(key.name());
     return found == totals.gpu_means.end() ? std::nullopt : std::optional(found->second);
   };
-  Meters meters(terminal, report.vendor());
+  std::vector<Meter> meters;
+  const auto add = [&](std::string_view title, std::optional<double> part, std::optional<double> whole = 1) {
+    if (part && whole > 0.0)
+      meters.push_back({clipped(report.vendor().phrase(title), kLongestLabel), *part / *whole});
+  };
   const auto add_unless_sites = [&](Key key) {
     const auto is_same = [&](const ColumnFigure& figure) {
       return figure.column.overall && figure.column.metric == &key.metric() &&
              figure.column.statistic->value == &Statistics::mean;
     };
     if (std::none_of(report.columns.begin(), report.columns.end(), is_same))
-      meters.add(key.metric().title, mean(key));
+      add(key.metric().title, mean(key));
   };
   add_unless_sites(mean("gpu_utilization") || !(mean("gpu_engine_active") > 0.0) ? Key("gpu_utilization")
                                                                                  : Key("gpu_engine_active"));
   for (const auto& [column, overall] : report.columns) {
-    if (column.overall && column.metric->unit == Unit::kRatio) meters.add(column_title(column), overall);
+    if (column.overall && column.metric->unit == Unit::kRatio) add(column_title(column), overall);
   }
   if (!mean("gpu_dram_active")) add_unless_sites("gpu_memory_busy");
-  meters.add("Peak GPU memory", totals.gpu_memory_peak, totals.gpu_memory_size);
-  meters.add("Power, of limit", mean("gpu_power"), mean("gpu_power_limit"));
+  add("Peak GPU memory", totals.gpu_memory_peak, totals.gpu_memory_size);
+  add("Power, of limit", mean("gpu_power"), mean("gpu_power_limit"));
   // Over a moment, the kernel's 10 ms steps of CPU time say nothing.
   if (totals.core_capacity && report.lived.length() >= kSecond)
-    meters.add("CPU, of " + format_value(*totals.core_capacity, Unit::kCores), totals.cores,
-               totals.core_capacity);
+    add("CPU, of " + format_value(*totals.core_capacity, Unit::kCores), totals.cores, totals.core_capacity);
   if (totals.memory_capacity)
-    meters.add("RAM, of " + byte_size(*totals.memory_capacity), totals.memory_used, totals.memory_capacity);
-  const std::string text = amounts(report);
-  return meters.render() + (text.empty() ? "" : terminal.wrap("  ", text));
+    add("RAM, of " + byte_size(*totals.memory_capacity), totals.memory_used, totals.memory_capacity);
+  return meters;
+}
+
+std::string report_meters(const Report& report, const Terminal& terminal) {
+  const std::string text = join(amounts_of(report), " · ");
+  return meters_text(meters_of(report), terminal) + (text.empty() ? "" : terminal.wrap("  ", text));
 }
 
 }  // namespace fw

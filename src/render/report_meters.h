@@ -7,7 +7,15 @@
 
 namespace fw {
 
-// The job-wide figures, as bars where they are shares of something.
+struct Meter {
+  std::string title;
+  double share;
+};
+
+// The job-wide figures: those that are shares of something, and the others.
+std::vector<Meter> meters_of(const Report& report);
+std::vector<std::string> amounts_of(const Report& report);
+
 std::string report_meters(const Report& report, const Terminal& terminal);
 
 }  // namespace fw

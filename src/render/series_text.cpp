@@ -1,5 +1,6 @@
 #include "render/series_text.h"
 
+#include <set>
 #include "analysis/statistics.h"
 #include "core/text.h"
 #include "render/state_strips.h"
@@ -9,33 +10,6 @@ namespace fw {
 namespace {
 
 constexpr std::size_t kSparkCells = 30;
-
-std::string subject_name(const SeriesLine& line, bool with_node, const Vendor& vendor) {
-  const Labels& labels = line.labels;
-  if (line.members > 0) {
-    const Combine rule = line.metric->combine;
-    return fmt::format("{} of {}",
-                       rule == Combine::kSum    ? "total"
-                       : rule == Combine::kMean ? "mean"
-                       : rule == Combine::kMax  ? "max"
-                                                : "any",
-                       line.members);
-  }
-  if (labels.contains(label::kOperation))
-    return clipped(
-        fmt::format("rank {} {} {}", label_value(labels, label::kRank), labels.at(label::kOperation),
-                    byte_size(parse_number(label_value(labels, label::kSize)).value_or(0))),
-        40);
-  if (labels.contains(label::kRank)) return clipped("rank " + labels.at(label::kRank), 32);
-  if (labels.empty() || labels.contains(label::kOrigin))
-    return clipped(labels.empty() ? "job" : labels.at(label::kOrigin), 32);
-  const std::string node =
-      label_value(labels, labels.contains(label::kWorker) ? label::kWorker : label::kNode);
-  const std::string part =
-      is_gpu(labels) ? fmt::format("{} {}", vendor.noun, gpu_display_name(labels))
-                     : label_value(labels, labels.contains(label::kPort) ? label::kPort : label::kMount);
-  return clipped(part.empty() ? node : with_node ? node + " " + part : part, 32);
-}
 
 std::string trend(const SeriesLine& line, double highest, const SeriesView& view, const Terminal& terminal) {
   const TimeRange lived{std::max(view.range.start, view.job.start),
@@ -80,9 +54,7 @@ std::string series_text(const SeriesView& view, const Terminal& terminal, bool n
       fmt::format("{}  {} to {}, step {}, {}{}\n\n", terminal.paint(Colour::kBold, clipped(job.name, 40)),
                   when(view.range.start), when(view.range.end), format_duration(view.step),
                   aggregation_name(view.aggregation), job.simulated ? ", SIMULATED DATA" : "");
-  const bool several_nodes = std::any_of(view.lines.begin(), view.lines.end(), [&](const SeriesLine& line) {
-    return label_value(line.labels, label::kNode) != label_value(view.lines[0].labels, label::kNode);
-  });
+  const bool several_nodes = has_several_nodes(view);
   TextTable table(
       {{"Metric"}, {"Of"}, figures("Last"), figures("Min"), figures("Mean"), figures("Max"), {"Over time"}});
   // The series of one metric share a scale, so that an idle GPU looks idle.
@@ -110,6 +82,40 @@ std::string series_text(const SeriesView& view, const Terminal& terminal, bool n
   if ((name_missing || view.lines.empty()) && !missing.empty())
     out += terminal.wrap("Not measured: ", join(missing, ", "));
   return out;
+}
+
+std::string subject_name(const SeriesLine& line, bool with_node, const Vendor& vendor) {
+  const Labels& labels = line.labels;
+  if (line.members > 0) {
+    const Combine rule = line.metric->combine;
+    return fmt::format("{} of {}",
+                       rule == Combine::kSum    ? "total"
+                       : rule == Combine::kMean ? "mean"
+                       : rule == Combine::kMax  ? "max"
+                                                : "any",
+                       line.members);
+  }
+  if (labels.contains(label::kOperation))
+    return clipped(
+        fmt::format("rank {} {} {}", label_value(labels, label::kRank), labels.at(label::kOperation),
+                    byte_size(parse_number(label_value(labels, label::kSize)).value_or(0))),
+        40);
+  if (labels.contains(label::kRank)) return clipped("rank " + labels.at(label::kRank), 32);
+  if (labels.empty() || labels.contains(label::kOrigin))
+    return clipped(labels.empty() ? "job" : labels.at(label::kOrigin), 32);
+  const std::string node =
+      label_value(labels, labels.contains(label::kWorker) ? label::kWorker : label::kNode);
+  const std::string part =
+      is_gpu(labels) ? fmt::format("{} {}", vendor.noun, gpu_display_name(labels))
+                     : label_value(labels, labels.contains(label::kPort) ? label::kPort : label::kMount);
+  return clipped(part.empty() ? node : with_node ? node + " " + part : part, 32);
+}
+
+bool has_several_nodes(const SeriesView& view) {
+  std::set<std::string> nodes;
+  for (const SeriesLine& line : view.lines) nodes.insert(label_value(line.labels, label::kNode));
+  nodes.erase("");
+  return nodes.size() > (view.bands.empty() ? 1U : 0U);
 }
 
 }  // namespace fw

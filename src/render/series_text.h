@@ -14,4 +14,9 @@ std::string series_text(const SeriesView& view, const Terminal& terminal, bool n
 std::vector<std::optional<double>> spark_cells(const SeriesLine& line, TimeRange range,
                                                Aggregation aggregation, std::size_t count);
 
+// "GPU 3", "node7 GPU 3" or "rank 2".
+std::string subject_name(const SeriesLine& line, bool with_node, const Vendor& vendor);
+
+bool has_several_nodes(const SeriesView& view);
+
 }  // namespace fw

@@ -47,7 +47,7 @@ std::string describe_mfu(const Mfu& mfu) {
   return fmt::format("{} of {}, by {}.", fine_percent(mfu.value), describe_peak(mfu.peak), mfu.convention);
 }
 
-std::string training_lines(const Training& training, const Vendor& vendor, const Terminal& terminal) {
+std::vector<TitledLine> training_lines(const Training& training, const Vendor& vendor) {
   FigureLine steps, rates;
   steps.add(training.producer)
       .add(training.steps ? counted(std::llround(*training.steps), "step") + " logged" : "");
@@ -69,11 +69,10 @@ std::string training_lines(const Training& training, const Vendor& vendor, const
   if (training.estimated_mfu && training.mfu->source != "estimate")
     mfu += fmt::format(" The counters suggest {}.", percent(*training.estimated_mfu));
   if (!training.why_no_mfu.empty()) mfu += " " + training.why_no_mfu;
-  return labelled("Training", steps.text(), terminal) + labelled("", vendor.phrase(rates.text()), terminal) +
-         labelled("MFU", mfu, terminal);
+  return {{"Training", steps.text()}, {"", vendor.phrase(rates.text())}, {"MFU", mfu}};
 }
 
-std::string server_lines(const Inference& server, const Terminal& terminal) {
+std::vector<TitledLine> server_lines(const Inference& server) {
   FigureLine totals, rates, load;
   totals.add(server.software)
       .add(clipped(server.model, 60))
@@ -93,15 +92,15 @@ std::string server_lines(const Inference& server, const Terminal& terminal) {
                 "{} tokens/s, with the 99th percentiles under {} to the first token and {} between tokens.",
                 large_number(*server.best_tokens_per_second), short_seconds(server.ttft_target),
                 short_seconds(server.itl_target));
-  return labelled("Server", totals.text(), terminal) + labelled("", rates.text(), terminal) +
-         labelled("", load.text(), terminal) + labelled("Best", best, terminal) +
-         labelled(
-             "MBU",
-             server.mbu ? fmt::format("{}: {}.", percent(*server.mbu), server.mbu_basis) : server.mbu_basis,
-             terminal);
+  return {{"Server", totals.text()},
+          {"", rates.text()},
+          {"", load.text()},
+          {"Best", best},
+          {"MBU",
+           server.mbu ? fmt::format("{}: {}.", percent(*server.mbu), server.mbu_basis) : server.mbu_basis}};
 }
 
-std::string nccl_line(const NcclLinks& nccl, const Terminal& terminal) {
+std::string nccl_line(const NcclLinks& nccl) {
   if (nccl.networks.empty() && nccl.links == 0) return "";
   FigureLine line;
   line.add(nccl.networks.empty() ? "" : "network " + nccl.networks)
@@ -109,7 +108,7 @@ std::string nccl_line(const NcclLinks& nccl, const Terminal& terminal) {
   line.add(nccl.links > 0 ? fmt::format("{:.0f} links between nodes, {:.0f} with GPUDirect", nccl.links,
                                         nccl.direct_links)
                           : "no link between nodes");
-  return labelled("NCCL", line.text(), terminal);
+  return line.text();
 }
 
 std::string seconds_or_nothing(Figure value) { return value ? short_seconds(*value) : ""; }
@@ -123,11 +122,20 @@ std::string healthy_range(const ScoreRule& rule) {
 
 }  // namespace
 
-std::string workload_lines(const Report& report, const Terminal& terminal) {
+std::vector<TitledLine> workload_figures(const Report& report) {
   const Workload& workload = report.workload;
-  return (workload.training ? training_lines(*workload.training, report.vendor(), terminal) : "") +
-         (workload.inference ? server_lines(*workload.inference, terminal) : "") +
-         (workload.nccl ? nccl_line(*workload.nccl, terminal) : "");
+  std::vector<TitledLine> lines;
+  if (workload.training) lines = training_lines(*workload.training, report.vendor());
+  if (workload.inference) std::ranges::move(server_lines(*workload.inference), std::back_inserter(lines));
+  if (workload.nccl) lines.push_back({"NCCL", nccl_line(*workload.nccl)});
+  std::erase_if(lines, [](const TitledLine& line) { return line.text.empty(); });
+  return lines;
+}
+
+std::string workload_lines(const Report& report, const Terminal& terminal) {
+  std::string out;
+  for (const auto& [title, text] : workload_figures(report)) out += labelled(title, text, terminal);
+  return out;
 }
 
 std::string latency_table(const Report& report, const Terminal& terminal) {

@@ -7,7 +7,13 @@
 
 namespace fw {
 
+struct TitledLine {
+  std::string title;  // Empty where it goes on from the line before.
+  std::string text;
+};
+
 // The figures of training, of a server and of NCCL's links, in a few lines.
+std::vector<TitledLine> workload_figures(const Report& report);
 std::string workload_lines(const Report& report, const Terminal& terminal);
 
 std::string latency_table(const Report& report, const Terminal& terminal);

@@ -18,4 +18,12 @@ bool JobFilter::matches(const Job& job) const {
          range.meets(active);
 }
 
+Result<std::set<std::string>> Store::series_keys(const Job& job) {
+  std::set<std::string> keys;
+  const auto read = series(job, {}, [&](const Subject& subject) {
+    for (const Series& one : subject.series) keys.insert(one.info.key);
+  });
+  return read ? Result(std::move(keys)) : read.error();
+}
+
 }  // namespace fw

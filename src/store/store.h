@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "core/event.h"
 #include "core/job.h"
 #include "core/result.h"
@@ -65,6 +66,12 @@ class Store {
                               const SubjectVisitor& visit) = 0;
   virtual Result<std::vector<Event>> events(const Job& job) = 0;  // In time order.
   virtual Result<std::vector<Document>> documents(const Job& job) = 0;
+  // A store may know them without reading samples.
+  virtual Result<std::set<std::string>> series_keys(const Job& job);
+  // It changes whenever the job's data does.
+  virtual std::string version(const Job& job) const { return std::to_string(job.ending.time); }
+  // Then those that `jobs` gives are taken as they are.
+  virtual bool makes_summaries() const { return false; }
   // None where the store keeps the job in another form.
   virtual Result<Recordings> recordings(const Job& /*job*/) { return Recordings{}; }
 

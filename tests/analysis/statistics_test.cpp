@@ -14,6 +14,23 @@ namespace {
 
 using namespace test;
 
+TEST(FirstAt, AgreesWithCountingHoweverSamplesAreSpaced) {
+  std::mt19937 random(7);
+  for (int size = 0; size < 200; ++size) {
+    Points points;
+    Millis time = 0;
+    for (int i = 0; i < size; ++i) {
+      time += static_cast<Millis>(random() % (random() % 20 == 0 ? 500 : 3));
+      points.push_back({time, 0, 1});
+    }
+    for (Millis asked = -1; asked <= time + 1; ++asked) {
+      const auto earlier =
+          std::count_if(points.begin(), points.end(), [&](const Point& point) { return point.time < asked; });
+      ASSERT_EQ(first_at(points, asked), static_cast<std::size_t>(earlier));
+    }
+  }
+}
+
 TEST(Statistics, MeansAreWeightedByTime) {
   const auto statistics =
       statistics_of(Points{{1000, 0, 1000}, {2000, 0, 1000}, {10'000, 1, 10'000}}, {0, 10'000});

@@ -74,7 +74,7 @@ def test_compare_says_what_changed_and_what_only_one_run_measured(fw):
     figures = {figure["key"]: figure for figure in answer["figures"]}
     assert [key for key, figure in figures.items() if figure["notable"]] == ["gpu_utilization"]
     assert (figures["gpu_sm_clock"]["a"], figures["gpu_sm_clock"]["change"]) == (None, None)
-    assert answer["setup"] == [{"key": "gpu_model", "a": "A", "b": "B"}]
+    assert answer["setup"] == [{"key": "gpu_model", "title": "GPU model", "a": "A", "b": "B"}]
     assert [finding["id"] for finding in answer["findings_only_in_a"]] == ["low_utilization"]
     text = one_line(fw("compare", *logs).stdout)
     assert "from starved to busy" in text and "20% 95% +75 points" in text and "not measured in A" in text

@@ -56,10 +56,7 @@ Result<void> write_samples(const JobInRange& opened, const std::string& format,
 
 Result<void> check_request(const Arguments& arguments, const std::string& format) {
   const std::string path = arguments.text("--file");
-  if (arguments.has("--file") && path.empty()) return misuse("--file needs a name");
-  if (std::any_of(arguments.operands.begin(), arguments.operands.end(),
-                  [&](const std::string& input) { return is_same_file(input, path); }))
-    return misuse("{} is the file being read. Give --file another name", printable(path));
+  if (auto checked = check_output_file(arguments, "--file"); !checked) return checked;
   if (format != "bundle") return {};
   for (const char* option : {"--metric", "--group", "--window", "--start", "--end"}) {
     if (arguments.has(option)) return misuse("a bundle holds the whole job, so {} does not apply", option);

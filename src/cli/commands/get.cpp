@@ -1,5 +1,6 @@
 #include "cli/job_options.h"
 #include "cli/model_options.h"
+#include "cli/series_options.h"
 #include "core/text.h"
 #include "query/metric_selection.h"
 #include "render/csv.h"
@@ -9,25 +10,11 @@
 namespace fw {
 namespace {
 
-Result<SeriesRequest> parse_request(const Arguments& arguments) {
-  const auto metrics = select_metrics(arguments.list("--metric"), arguments.list("--group"));
-  if (!metrics) return metrics.error();
-  const auto aggregation =
-      arguments.has("--agg") ? parse_aggregation(arguments.text("--agg")) : Aggregation::kInstant;
-  if (!aggregation)
-    return misuse("--agg is instant, mean, max or min, not {}", quoted_excerpt(arguments.text("--agg")));
-  return SeriesRequest{metrics->empty() ? default_metrics() : *metrics,
-                       arguments.list("--node"),
-                       arguments.list("--worker"),
-                       arguments.list("--gpu"),
-                       *aggregation,
-                       arguments.has("--total")};
-}
-
 Result<void> get(Context& context) {
   const Arguments& arguments = context.arguments;
-  const auto request = parse_request(arguments);
+  auto request = parse_series_request(arguments);
   if (!request) return request.error();
+  if (request->metrics.empty()) request->metrics = default_metrics();
   const auto opened = open_job_in_range(context, arguments.operands);
   if (!opened) return opened.error();
   const auto view =
@@ -44,14 +31,7 @@ Command get_command() {
   return {"get",
           "Show a job's metrics: last, min, mean, max and their course",
           job_operands(),
-          std::vector<Option>{{"-m,--metric", "KEY", "Metrics to show; 'flopwatch catalogue' lists them"},
-                              {"-g,--group", "GROUP", "Every metric of a group"},
-                              {"--node", "NAME", "Only these nodes"},
-                              {"--pod,--worker", "NAME", "Only these workers"},
-                              {"--gpu", "INDEX", "Only these GPUs, by index or UUID"},
-                              {"--agg", "HOW", "A step's value: instant (the default), mean, max or min"},
-                              {"--total", "", "One job-wide series for each metric"}} +
-              range_options() + log_options() + model_options(),
+          series_options() + range_options() + log_options() + model_options(),
           "  flopwatch get -m gpu_power --window 1h --agg max\n  flopwatch get train.py --group cpu -o csv",
           get};
 }

@@ -3,7 +3,6 @@
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/list_text.h"
-#include "store/folder/folder_store.h"
 
 namespace fw {
 namespace {
@@ -32,9 +31,9 @@ Result<void> list(Context& context) {
   constexpr std::int64_t kUsualLimit = 50;
   const auto limit = arguments.has("--limit") ? parse_integer(arguments.text("--limit")) : kUsualLimit;
   if (!(limit > 0)) return misuse("--limit is a number of jobs, 1 or more");
-  const auto folder = context.store_folder();
-  if (!folder) return folder.error();
-  FolderStore store(*folder, context.now);
+  const auto opened = context.open_store();
+  if (!opened) return opened.error();
+  Store& store = **opened;
   const auto jobs = list_jobs(store, *filter, {static_cast<std::size_t>(*limit), arguments.text("--after")},
                               context.settings.rules);
   if (!jobs) return jobs.error();
@@ -47,9 +46,11 @@ Result<void> list(Context& context) {
   }
   if (!jobs->jobs.empty()) return print(job_list_text(*jobs, context.terminal()));
   const bool store_is_empty = store.jobs({}, {.limit = 1}).value_or({}).jobs.empty();
-  return print(store_is_empty ? fmt::format("No jobs in {} yet. Record one with: flopwatch run -- COMMAND\n",
-                                            printable(*folder))
-                              : "No job matches.\n");
+  return print(store_is_empty
+                   ? fmt::format("No jobs in {} yet. Record one with: flopwatch run -- COMMAND\n",
+                                 printable(context.settings.server ? context.settings.server->authority()
+                                                                   : context.settings.store))
+                   : "No job matches.\n");
 }
 
 }  // namespace

@@ -1,13 +1,40 @@
 #include "cli/job_options.h"
 #include "cli/model_options.h"
+#include "query/bands.h"
 #include "render/csv.h"
+#include "render/html.h"
 #include "render/json.h"
 #include "render/report_text.h"
 
 namespace fw {
 namespace {
 
+Result<void> save_as_page(const Context& context) {
+  if (auto checked = check_output_file(context.arguments, "--html"); !checked) return checked;
+  const auto opened = open_job_in_range(context, context.arguments.operands);
+  if (!opened) return opened.error();
+  const Rules& rules = context.settings.rules;
+  const auto summary = build_summary(*opened->store, opened->job, opened->range, rules);
+  if (!summary) return summary.error();
+  const auto outline = build_job_outline(*opened->store, opened->job, context.now);
+  if (!outline) return outline.error();
+  const auto series = build_series_view(*opened->store, opened->job, opened->range,
+                                        {.metrics = outline->metrics,
+                                         .aggregation = Aggregation::kMean,
+                                         .has_totals = false,
+                                         .most_lines = kMostLinesInAChart},
+                                        rules);
+  if (!series) return series.error();
+  return save_file(context.arguments.text("--html"),
+                   saved_page(opened->job.name, {{"outline", outline_json(*outline)},
+                                                 {"report", report_json(summary->report)},
+                                                 {"summary", summary_json(*summary)},
+                                                 {"series", series_json(*series)},
+                                                 {"guide", guide_json(*build_guide("all"))}}));
+}
+
 Result<void> report(Context& context) {
+  if (context.arguments.has("--html")) return save_as_page(context);
   const auto request = parse_range(context);
   if (!request) return request.error();
   const auto jobs = open_jobs(context, context.arguments.operands);
@@ -33,8 +60,9 @@ Command report_command() {
   return {"report",
           "Say what limited a job, or the GPUs in a log, and what to try",
           job_operands(),
-          std::vector<Option>{{"--all", "", "Show every GPU and worker, however many"}} + range_options() +
-              log_options() + model_options(),
+          std::vector<Option>{{"--all", "", "Show every GPU and worker, however many"},
+                              {"--html", "FILE", "Write the whole job as one page to mail or attach"}} +
+              range_options() + log_options() + model_options(),
           "  flopwatch report\n  flopwatch report gpu-log.csv\n  flopwatch report dmon.log --interval 1s",
           report};
 }

@@ -12,7 +12,6 @@
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/live_text.h"
-#include "store/folder/folder_store.h"
 
 namespace fw {
 namespace {
@@ -84,8 +83,7 @@ Result<LiveView> watch_job(const Context& context, std::vector<std::string> refe
     const auto opened = open_job_in_range(now, references);
     if (!opened) return opened.error();
     // "last" and a name must keep their meaning when another job starts.
-    if (dynamic_cast<FolderStore*>(opened->store.get()) && !path_exists(references[0]))
-      references = {opened->job.id};
+    if (references[0] != "-" && !path_exists(references[0])) references = {opened->job.id};
     return build_live_view(*opened->store, opened->job, pace.window, now.now, context.settings.rules);
   };
   auto first = next();
@@ -95,9 +93,11 @@ Result<LiveView> watch_job(const Context& context, std::vector<std::string> refe
 }
 
 std::vector<std::string> newest_running_job(const Context& context) {
-  FolderStore store(context.settings.store, context.now);
+  const auto store = context.open_store();
+  if (!store) return {};
   const JobPage page =
-      store.jobs({.user = user_name(context.environment), .states = {JobState::kRunning}}, {.limit = 1})
+      (*store)
+          ->jobs({.user = user_name(context.environment), .states = {JobState::kRunning}}, {.limit = 1})
           .value_or({});
   return page.jobs.empty() ? std::vector<std::string>() : std::vector{page.jobs[0].id};
 }

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <memory>
 #include "core/text.h"
 #include "os/files.h"
 #include "store/folder/bytes.h"
@@ -36,34 +37,36 @@ struct Entry {
   std::uint64_t offset = 0, size = 0, checksum = 0;
 };
 
-Result<std::string> load_entry(const std::string& path, const Entry& entry) {
-  auto content = read_range(path, entry.offset, entry.size);
+Result<std::string> load_entry(const BundleBytes& source, const Entry& entry) {
+  const std::string& path = source.name;
+  auto content = source.read(entry.offset, entry.size);
   if (content && checksum(entry.name, *content) != entry.checksum)
     return fail("{} is damaged after byte {}. Export it again", printable(path), entry.offset);
   return content;
 }
 
 // Up to the entry with no name, which ends the bundle.
-Result<std::vector<Entry>> read_entries(const std::string& path) {
-  const std::uint64_t size = file_status(path).value_or(FileStatus{}).size;
+Result<std::vector<Entry>> read_entries(const BundleBytes& source) {
+  const std::string& path = source.name;
+  const std::uint64_t size = source.size;
   const Error cut = fail("{} is cut short or damaged: it ends at byte {}, inside the bundle. Copy it again",
                          printable(path), size);
-  const auto version = read_range(path, kMagic.size(), 2);
+  const auto version = source.read(kMagic.size(), 2);
   if (!version) return cut;
   if (bytes::Reader(*version).fixed(2) > kVersion)
     return fail("{} is a bundle that needs a newer flopwatch", printable(path));
   std::vector<Entry> entries;
   for (std::uint64_t offset = kMagic.size() + 2;; offset = entries.back().offset + entries.back().size) {
-    const auto header = read_range(path, offset, kEntryHeaderSize);
+    const auto header = source.read(offset, kEntryHeaderSize);
     if (!header) return cut;
     bytes::Reader fields(*header);
     const std::size_t name_size = fields.fixed(2);
     if (name_size == 0) return entries;
-    const auto name = read_range(path, offset + kEntryHeaderSize, name_size);
+    const auto name = source.read(offset + kEntryHeaderSize, name_size);
     const Entry entry{name.value_or(""), offset + kEntryHeaderSize + name_size, fields.fixed(8),
                       fields.fixed(4)};
     if (!name || entry.size > std::min(kLargestRecording, size - entry.offset)) return cut;
-    if (auto content = load_entry(path, entry); !content) return content.error();
+    if (auto content = load_entry(source, entry); !content) return content.error();
     entries.push_back(entry);
   }
 }
@@ -91,18 +94,38 @@ bool is_bundle(const std::string& path) {
 }
 
 Result<BundleStore> BundleStore::open(const std::string& path, Millis now) {
-  const auto entries = read_entries(path);
+  return read({path, file_status(path).value_or(FileStatus{}).size,
+               [path](std::uint64_t offset, std::size_t length) { return read_range(path, offset, length); }},
+              now);
+}
+
+Result<BundleStore> BundleStore::of_bytes(std::string bytes, const std::string& name, Millis now) {
+  if (!starts_bundle(bytes)) return fail("{} gave no bundle", printable(name));
+  const auto held = std::make_shared<const std::string>(std::move(bytes));
+  return read({name, held->size(),
+               [held](std::uint64_t offset, std::size_t length) {
+                 return offset + length <= held->size() ? Result(held->substr(offset, length))
+                                                        : fail("it is cut short");
+               }},
+              now);
+}
+
+Result<BundleStore> BundleStore::read(const BundleBytes& source, Millis now) {
+  const std::string& path = source.name;
+  const auto entries = read_entries(source);
   if (!entries) return entries.error();
   std::string id;
   std::map<std::string, Entry> by_name;
   Recordings recordings{.is_copy = true};
   for (const Entry& entry : *entries) {
-    if (entry.name == "id") id = load_entry(path, entry).value_or("");
+    if (entry.name == "id") id = load_entry(source, entry).value_or("");
     if (entry.name.ends_with(kRecordingSuffix) && by_name.emplace(entry.name, entry).second)
       recordings.names.push_back(entry.name);
   }
   if (!is_valid_job_id(id)) return fail("{} is a bundle without a valid job id", printable(path));
-  recordings.load = [path, by_name](const std::string& name) { return load_entry(path, by_name.at(name)); };
+  recordings.load = [source, by_name](const std::string& name) {
+    return load_entry(source, by_name.at(name));
+  };
   auto folder = JobFolder::read(id, std::move(recordings), now, {});
   if (!folder) return fail("{}: {}", printable(path), folder.error().message);
   if (!*folder) return fail("{} is a bundle without a recording", printable(path));

@@ -17,11 +17,19 @@ Result<void> write_bundle(const std::string& job_id, const std::vector<std::stri
 bool starts_bundle(std::string_view bytes);
 bool is_bundle(const std::string& path);
 
+struct BundleBytes {
+  std::string name;
+  std::uint64_t size = 0;
+  std::function<Result<std::string>(std::uint64_t offset, std::size_t length)> read;
+};
+
 // A bundle read on the spot, as a store that holds one job.
 class BundleStore : public Store {
  public:
   // Refuses one that is cut short or damaged.
   static Result<BundleStore> open(const std::string& path, Millis now);
+
+  static Result<BundleStore> of_bytes(std::string bytes, const std::string& name, Millis now);
 
   const JobFolder& folder() const { return folder_; }
 
@@ -32,6 +40,8 @@ class BundleStore : public Store {
   Result<Recordings> recordings(const Job& /*job*/) override { return folder_.recordings; }
 
  private:
+  static Result<BundleStore> read(const BundleBytes& source, Millis now);
+
   JobFolder folder_;
 };
 

@@ -41,9 +41,9 @@ std::string stamp_of(const std::vector<std::string>& files) {
 
 constexpr std::size_t kCursorDigits = 15;
 
-std::string cursor_of(const Job& job) { return fmt::format("{:0{}}-{}", job.created, kCursorDigits, job.id); }
-
 }  // namespace
+
+std::string cursor_of(const Job& job) { return fmt::format("{:0{}}-{}", job.created, kCursorDigits, job.id); }
 
 FolderStore FolderStore::of_job_folder(const std::string& folder, Millis now, RecordingFilter filter) {
   FolderStore store("", now);
@@ -189,6 +189,11 @@ Result<void> FolderStore::remove(const Job& job) {
     if (base_name(day) < format_utc_date(now_ - kDay)) ::rmdir(day.c_str());
   }
   return {};
+}
+
+Result<std::set<std::string>> FolderStore::series_keys(const Job& job) {
+  const auto folder = open(job);
+  return folder ? Result((*folder)->keys) : folder.error();
 }
 
 }  // namespace fw

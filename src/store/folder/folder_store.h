@@ -9,6 +9,9 @@
 
 namespace fw {
 
+// Jobs are listed by falling cursor, so a new job does not shift the pages.
+std::string cursor_of(const Job& job);
+
 // The embedded store: a folder per job. It takes no locks, and writes nothing but summaries.
 class FolderStore : public Store {
  public:
@@ -21,6 +24,8 @@ class FolderStore : public Store {
   Result<std::vector<Event>> events(const Job& job) override;
   Result<std::vector<Document>> documents(const Job& job) override;
   Result<Recordings> recordings(const Job& job) override;
+  Result<std::set<std::string>> series_keys(const Job& job) override;
+  std::string version(const Job& job) const override { return places_.at({job.id, job.user}).files_stamp; }
   void keep_summary(const Job& job) override;
 
   // Where more recordings of a job that `jobs` returned belong.

@@ -163,6 +163,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
     folder.documents.insert(folder.documents.end(), outline.documents.begin(), outline.documents.end());
     document_origins.resize(folder.documents.size(), &recording);
     add_losses(losses, outline.losses);
+    folder.keys.merge(outline.keys);
   }
   if (recordings.empty())
     return first_error ? Result<std::optional<JobFolder>>(*first_error) : std::optional<JobFolder>();

@@ -19,6 +19,7 @@ struct JobFolder {
   std::vector<Document> documents;
   std::map<std::string, std::vector<std::string>> files_by_node;
   Recordings recordings;
+  std::set<std::string> keys;  // Of its series.
 
   // Empty when no file has got as far as its first frame. Fails if none of them can be read.
   static Result<std::optional<JobFolder>> read(const std::string& id, Recordings files, Millis now,

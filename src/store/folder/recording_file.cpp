@@ -45,8 +45,10 @@ bool RecordingFile::take(const Frame& frame) {
       return decode_with<Losses>(frame.payload,
                                  [&](const auto& losses) { add_losses(outline_.losses, losses); });
     case FrameType::kSeries:
-      return decode_with<SeriesDefinitions>(
-          frame.payload, [&](const auto& all) { definitions_.insert(all.begin(), all.end()); });
+      return decode_with<SeriesDefinitions>(frame.payload, [&](const auto& all) {
+        definitions_.insert(all.begin(), all.end());
+        for (const auto& [id, info] : all) outline_.keys.insert(info.key);
+      });
     default: return true;
   }
 }

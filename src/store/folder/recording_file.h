@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "store/folder/frame.h"
 #include "store/folder/records.h"
 #include "store/subjects.h"
@@ -19,6 +20,7 @@ struct RecordingOutline {
   std::vector<Document> documents;
   Losses losses;
   TimeRange sampled{kForever, -kForever};
+  std::set<std::string> keys;
 };
 
 // One recording file, read as it is at this moment. Damage is skipped and counted, never repaired.

@@ -113,6 +113,7 @@ void fields(auto& visit, Is<KeptJob> auto& kept) {
   visit("gpu_hours", summary.gpu_hours);
   visit("gpu_utilization", summary.gpu_utilization);
   visit("columns", summary.columns);
+  visit("account", summary.account);
 }
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -126,6 +127,16 @@ std::string encode_fields(const auto& record) {
 void read(const Json& json, auto& record) {
   const Reader reader{json};
   fields(reader, record);
+}
+
+void read(const Json& json, JobPage& page) {
+  for (const Json& record : json.at("records")) {
+    KeptJob kept;
+    read(record, kept);
+    if (kept.job.summary->rules.empty()) kept.job.summary.reset();
+    page.jobs.push_back(std::move(kept.job));
+  }
+  if (json.at("next").is_string()) page.next = json["next"];
 }
 
 void read(const Json& json, SeriesDefinitions& definitions) {
@@ -148,6 +159,18 @@ std::string encode(const Document& document) { return encode_fields(document); }
 std::string encode(const Losses& losses) { return encode_fields(losses); }
 std::string encode(const Ending& ending) { return encode_fields(ending); }
 std::string encode(const KeptJob& kept) { return encode_fields(kept); }
+
+std::string encode(const JobPage& page) {
+  Json records = Json::array();
+  for (Job job : page.jobs) {
+    job.summary = job.summary.value_or(JobSummary{});
+    const KeptJob kept{std::move(job)};
+    Writer writer;
+    fields(writer, kept);
+    records.push_back(std::move(writer.json));
+  }
+  return dump({{"schema", 1}, {"records", records}, {"next", page.next.empty() ? Json() : Json(page.next)}});
+}
 
 std::string encode(const SeriesDefinitions& definitions) {
   Json subjects = Json::array();
@@ -180,5 +203,7 @@ template std::optional<Document> decode(std::string_view);
 template std::optional<Losses> decode(std::string_view);
 template std::optional<Ending> decode(std::string_view);
 template std::optional<KeptJob> decode(std::string_view);
+
+template std::optional<JobPage> decode(std::string_view);
 
 }  // namespace fw

@@ -10,6 +10,7 @@
 #include "core/job.h"
 #include "core/series.h"
 #include "store/folder/sample_frames.h"
+#include "store/store.h"
 
 // The JSON payloads of docs/storage.md. Decoders ignore keys that they do not know.
 namespace fw {
@@ -37,6 +38,7 @@ std::string encode(const Document& document);
 std::string encode(const Losses& losses);
 std::string encode(const Ending& ending);
 std::string encode(const KeptJob& kept);
+std::string encode(const JobPage& page);  // For a server to hand to another flopwatch.
 
 // For each of the types above. Empty when the payload is not of that shape.
 template <class Record>

@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/job_options.h"
+#include "cli/model_options.h"
+#include "cli/series_options.h"
+#include "core/text.h"
+#include "os/desktop.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "query/bands.h"
+#include "render/html.h"
+#include "render/json.h"
+#include "render/plot/plot.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kMostPanels = 32;
+
+Result<void> check_files(const Arguments& arguments) {
+  const std::string picture = lower(arguments.text("--out"));
+  if (arguments.has("--out") && !picture.ends_with(".png") && !picture.ends_with(".svg"))
+    return misuse("--out: {} does not end in .png or .svg. For HTML, use --export",
+                  quoted_excerpt(arguments.text("--out")));
+  for (const char* option : {"--out", "--export"}) {
+    if (auto checked = check_output_file(arguments, option); !checked) return checked;
+  }
+  return {};
+}
+
+const Metric* usual_metric(const JobOutline& outline) {
+  for (const Key key : {Key("gpu_utilization"), Key("gpu_sm_active"), Key("cpu_usage"), Key("train_loss")}) {
+    if (std::count(outline.metrics.begin(), outline.metrics.end(), &key.metric()) > 0) return &key.metric();
+  }
+  return outline.metrics.empty() ? &Key("gpu_utilization").metric() : outline.metrics[0];
+}
+
+// Gives the last one's path.
+Result<std::string> write_files(const Context& context, const SeriesView& view, const JobOutline& outline) {
+  std::string picture = context.arguments.text("--out"), page = context.arguments.text("--export");
+  const std::string stem =
+      fmt::format("{}-{}", as_file_name(view.job.name), as_file_name(outline.metrics[0]->key));
+  if (picture.empty() && page.empty())
+    (context.arguments.has("--open") ? page : picture) =
+        stem + (context.arguments.has("--open") ? ".html" : ".png");
+  if (!picture.empty()) {
+    const Drawing drawing = draw_plot(view, outline.metrics, outline.events);
+    if (auto saved = save_file(picture, lower(picture).ends_with(".png") ? to_png(drawing) : to_svg(drawing));
+        !saved)
+      return saved.error();
+  }
+  if (page.empty()) return picture;
+  const auto saved = save_file(
+      page, saved_page(view.job.name, {{"outline", outline_json(outline)}, {"series", series_json(view)}}));
+  return saved ? Result(page) : saved.error();
+}
+
+Result<void> plot(Context& context) {
+  const Arguments& arguments = context.arguments;
+  if (auto checked = check_files(arguments); !checked) return checked;
+  auto request = parse_series_request(arguments);
+  if (!request) return request.error();
+  if (request->metrics.size() > kMostPanels)
+    return misuse("a plot has at most {} metrics. flopwatch report --html FILE has all", kMostPanels);
+  const auto opened = open_job_in_range(context, arguments.operands);
+  if (!opened) return opened.error();
+  if (opened->job.from_log && opened->job.lifetime().length() == 0)
+    return fail(
+        "the log tells of no time passing, so there is nothing to plot. flopwatch get shows its values");
+  auto outline = build_job_outline(*opened->store, opened->job, context.now);
+  if (!outline) return outline.error();
+  if (request->metrics.empty()) request->metrics = {usual_metric(*outline)};
+  request->has_totals = request->only_totals;
+  request->most_lines = kMostLinesInAChart;
+  const auto view =
+      build_series_view(*opened->store, opened->job, opened->range, *request, context.settings.rules);
+  if (!view) return view.error();
+
+  outline->metrics = request->metrics;
+  std::vector<std::string> missing;
+  for (const Metric* metric : view->without_data) {
+    missing.emplace_back(metric->key);
+    std::erase(outline->metrics, metric);
+  }
+  if (outline->metrics.empty())
+    return fail("the job has no samples of {}, so there is nothing to plot", join(missing, ", "));
+  if (!missing.empty()) complain("not measured: " + join(missing, ", "));
+  const auto path = write_files(context, *view, *outline);
+  if (!path) return path.error();
+  return arguments.has("--open") ? open_on_desktop(*path) : Result<void>();
+}
+
+}  // namespace
+
+Command plot_command() {
+  return {"plot",
+          "Draw a job's metrics as PNG, SVG or an interactive HTML file",
+          job_operands(),
+          std::vector<Option>{{"--out", "FILE", "A .png or .svg (default: JOB-METRIC.png)"},
+                              {"--export", "FILE", "An HTML chart that needs no server"},
+                              {"--open", "", "Then show it"}} +
+              series_options() + range_options() + log_options() + model_options(),
+          "  flopwatch plot -m gpu_power --out power.png\n  flopwatch plot train.py -m "
+          "gpu_utilization,cpu_usage --export chart.html --open",
+          plot};
+}
+
+}  // namespace fw

@@ -1,0 +1,139 @@
+#include <sys/random.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/context.h"
+#include "core/text.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "server/site.h"
+#include "store/folder/folder_store.h"
+
+namespace fw {
+namespace {
+
+constexpr const char* kUsualPort = "8642";
+
+Result<std::string> choose_token(const Environment& environment) {
+  if (const std::string given = environment.text("FLOPWATCH_TOKEN"); !given.empty()) {
+    const bool is_plain = std::all_of(given.begin(), given.end(), [](char c) { return c > ' ' && c <= '~'; });
+    return is_plain ? Result(given) : misuse("FLOPWATCH_TOKEN may hold only printable ASCII, without spaces");
+  }
+  std::uint64_t bits[2] = {};
+  if (::getrandom(bits, sizeof bits, 0) != sizeof bits)
+    return fail("this machine gives no random bytes for a token. Set FLOPWATCH_TOKEN");
+  return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
+}
+
+Result<ServeOptions> parse_options(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  ServeOptions options = context.settings.serve;
+  for (const auto& [name, value] : {std::pair("--listen", &options.listen),
+                                    {"--base-path", &options.base_path},
+                                    {"--tls-certificate", &options.tls_certificate},
+                                    {"--tls-key", &options.tls_key}}) {
+    if (arguments.has(name)) *value = arguments.text(name);
+  }
+  for (const std::string& host : arguments.list("--allow-host")) options.hosts.push_back(host);
+  for (std::string& host : options.hosts) {
+    const auto url = Url::parse(host);
+    if (!url) return misuse("{} is no host's name", quoted_excerpt(host));
+    host = lower(url->host);
+  }
+  if (options.tls_certificate.empty() != options.tls_key.empty())
+    return misuse("TLS needs both --tls-certificate and --tls-key");
+  if (options.user_header.empty() &&
+      !(options.admins.empty() && options.leaders.empty() && options.trusted_proxies.empty()))
+    return misuse("serve.admins, serve.leaders and serve.trusted_proxies need serve.user_header");
+
+  std::string& base = options.base_path;
+  while (base.ends_with('/')) base.pop_back();
+  if (!base.empty() && base[0] != '/') base.insert(0, "/");
+  if (base.starts_with("//") || base.find_first_of("?# \\") != std::string::npos)
+    return misuse("--base-path: {} is not a path such as /user/ada/proxy/8642", quoted_excerpt(base));
+  auto token = choose_token(context.environment);
+  if (!token) return token.error();
+  options.token = std::move(*token);
+  return options;
+}
+
+// "HOST:PORT", ":PORT", "PORT" or "HOST". Without a host it is loopback.
+Result<ListenOptions> parse_address(const ServeOptions& options) {
+  const std::string_view text = options.listen;
+  const std::size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
+  const bool is_port = parse_integer(text).has_value();
+  std::string host(is_port ? "" : text.substr(0, colon)),
+      port(is_port                           ? text
+           : colon == std::string_view::npos ? ""
+                                             : text.substr(colon + 1));
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  if (!port.empty() && !(parse_integer(port) >= 0 && parse_integer(port) < 65536))
+    return misuse("--listen: {} is not like 127.0.0.1:8642", quoted_excerpt(text));
+  return ListenOptions{host.empty() || host == "localhost" ? "127.0.0.1" : host, port,
+                       options.tls_certificate, options.tls_key};
+}
+
+// A port that nobody asked for yields to whoever has it.
+Result<HttpServer> listen_at(ListenOptions address) {
+  if (!address.port.empty()) return HttpServer::listen(address);
+  address.port = kUsualPort;
+  auto server = HttpServer::listen(address);
+  address.port = "0";
+  return server ? std::move(server) : HttpServer::listen(address);
+}
+
+std::string greeting(const Context& context, const ServeOptions& options, const std::string& host,
+                     const HttpServer& server) {
+  const std::string authority = Url{.host = host, .port = std::to_string(server.port())}.authority();
+  const bool has_users = !options.user_header.empty(),
+             shows_token = !has_users && context.environment.text("FLOPWATCH_TOKEN").empty();
+  std::string text =
+      fmt::format("flopwatch shows the jobs of {}. Ctrl-C stops it.\n\n", printable(context.settings.store));
+  if (server.is_on_loopback() && !has_users &&
+      (context.environment.has("SSH_CONNECTION") || context.environment.has("SLURM_JOB_ID")))
+    text += fmt::format("  On your own machine, run:  ssh -N -L {}:{} {}@{}\n", server.port(), authority,
+                        printable(user_name(context.environment)), printable(host_name()));
+  text += fmt::format("  Open:  http{}://{}{}/{}\n", options.tls_key.empty() ? "" : "s", authority,
+                      options.base_path, shows_token ? "?token=" + options.token : "");
+  if (!has_users && !shows_token) text += "  Add ?token= and the value of FLOPWATCH_TOKEN to that.\n";
+  if (!has_users && !server.is_on_loopback() && options.tls_key.empty())
+    text += "\n  Without TLS, the token and the jobs cross the network in the clear.\n";
+  return text;
+}
+
+Result<void> serve(Context& context) {
+  const auto folder = context.store_folder();
+  if (!folder) return folder.error();
+  auto options = parse_options(context);
+  if (!options) return options.error();
+  const auto address = parse_address(*options);
+  if (!address) return address.error();
+  auto server = listen_at(*address);
+  if (!server) return server.error();
+
+  const std::string host = is_one_of(address->host, {"0.0.0.0", "::"}) ? host_name() : address->host;
+  options->hosts.push_back(lower(host));
+  Site site([&] { return std::make_unique<FolderStore>(*folder, wall_time()); }, context.settings.rules,
+            *options, server->port());
+  if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
+  server->run([&](const HttpRequest& request) { return site.answer(request); });
+  return {};
+}
+
+}  // namespace
+
+Command serve_command() {
+  return {"serve",
+          "Show the jobs in a browser, and answer the HTTP API",
+          {},
+          {{"--listen", "ADDRESS", "HOST:PORT, or a port (default: 127.0.0.1, and 8642 or any free port)"},
+           {"--base-path", "PATH", "Where a proxy that keeps the path puts it, such as /node/gpu7/8642"},
+           {"--allow-host", "NAME", "Also answer under this name, such as a proxy's"},
+           {"--tls-certificate", "FILE", "Serve HTTPS, with this PEM chain"},
+           {"--tls-key", "FILE", "The certificate's key"}},
+          "  flopwatch serve\n  flopwatch serve --listen 8642 --allow-host hub.example.org",
+          serve};
+}
+
+}  // namespace fw

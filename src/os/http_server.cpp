@@ -1,0 +1,264 @@
+#include "os/http_server.h"
+
+// Beast only parses here. Its streams would triple the time to compile.
+#include <sys/resource.h>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+
+#include <chrono>
+#include <optional>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using Failure = boost::system::error_code;
+using std::chrono::seconds;
+
+constexpr std::size_t kLargestRequest = 16384, kMostConnections = 1000, kMostWaiting = 256, kWorkers = 8,
+                      kPiece = 1 << 18;
+constexpr seconds kRequestTime{5}, kIdleTime{120}, kTimeForAPiece{30}, kLinger{1};
+
+}  // namespace
+
+struct HttpServer::State {
+  std::size_t connections = 0, waiting = 0;
+  const Handler* handler = nullptr;
+  std::optional<asio::ssl::context> tls;
+  asio::io_context io{1};
+  tcp::acceptor acceptor{io};
+  asio::steady_timer pause{io};
+  asio::signal_set signals{io, SIGINT, SIGTERM};
+  asio::thread_pool workers{kWorkers};
+};
+
+namespace {
+
+HttpReply refusal(int status, std::string_view why) {
+  HttpReply reply{status,
+                  {{"Content-Type", "application/json"}},
+                  std::make_shared<std::string>(fmt::format("{{\"schema\":1,\"error\":\"{}\"}}\n", why))};
+  if (status == 503) reply.headers.emplace_back("Retry-After", "1");
+  return reply;
+}
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(HttpServer::State& server, tcp::socket socket)
+      : server_(server), socket_(std::move(socket)), timer_(server.io) {
+    ++server_.connections;
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { --server_.connections; }
+
+  void start() {
+    Failure ignored;
+    peer_ = socket_.remote_endpoint(ignored).address().to_string();
+    if (peer_.starts_with("::ffff:")) peer_.erase(0, std::string_view("::ffff:").size());
+    ignored = socket_.set_option(tcp::no_delay(true), ignored);
+    close_after(kIdleTime);
+    if (!server_.tls) return read();
+    close_after(kRequestTime);
+    tls_.emplace(socket_, *server_.tls)
+        .async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](const Failure& failure) {
+          if (!failure) self->await_request();
+        });
+  }
+
+ private:
+  using Step = void (Connection::*)(std::size_t);
+
+  // One type for every step, so that the TLS stream's templates are made once.
+  struct Then {
+    std::shared_ptr<Connection> self;
+    Step step;
+    void operator()(const Failure& failure, std::size_t size) const {
+      if (!failure) ((*self).*step)(size);
+    }
+  };
+
+  void close_after(seconds time) {
+    timer_.expires_after(time);
+    timer_.async_wait([weak = weak_from_this()](const Failure& cancelled) {
+      const auto self = weak.lock();
+      if (Failure ignored; self && !cancelled && self->timer_.expiry() <= std::chrono::steady_clock::now())
+        ignored = self->socket_.close(ignored);
+    });
+  }
+
+  void read(Step step = &Connection::on_bytes) {
+    if (tls_) return tls_->async_read_some(asio::buffer(buffer_), Then{shared_from_this(), step});
+    socket_.async_read_some(asio::buffer(buffer_), Then{shared_from_this(), step});
+  }
+
+  void await_request() {
+    close_after(received_.empty() ? kIdleTime : kRequestTime);
+    parse();
+  }
+
+  void on_bytes(std::size_t size) {
+    if (received_.empty()) close_after(kRequestTime);  // For all of it, however it trickles in.
+    received_.append(buffer_.data(), size);
+    parse();
+  }
+
+  void parse() {
+    http::request_parser<http::empty_body> parser;
+    parser.header_limit(kLargestRequest);
+    Failure failure = http::error::need_more;
+    const std::size_t used = received_.empty() ? 0 : parser.put(asio::buffer(received_), failure);
+    keeps_alive_ = wants_no_body_ = false;
+    if (failure == http::error::header_limit || (failure && received_.size() > kLargestRequest))
+      return send(refusal(431, "the request is larger than 16 KiB"));
+    if (failure == http::error::need_more) return read();
+    if (failure == http::error::body_limit || (!failure && !parser.is_done()))
+      return send(refusal(413, "a request may have no body"));
+    if (failure) return send(refusal(400, "this is no HTTP request"));
+    if (server_.waiting >= kMostWaiting) return send(refusal(503, "the server is busy"));
+    received_.erase(0, used);
+
+    const auto& message = parser.get();
+    HttpRequest request{std::string(message.method_string()), std::string(message.target()), {}, peer_};
+    for (const auto& field : message) {
+      const auto [known, is_new] = request.headers.try_emplace(lower(std::string(field.name_string())));
+      known->second += (is_new ? "" : ", ") + std::string(field.value());
+    }
+    keeps_alive_ = parser.keep_alive() && message.version() >= 11;
+    wants_no_body_ = request.method == "HEAD";
+    answer(std::move(request));
+  }
+
+  void answer(HttpRequest request) {
+    timer_.cancel();
+    ++server_.waiting;
+    asio::post(server_.workers, [self = shared_from_this(), request = std::move(request)]() mutable {
+      HttpReply reply;
+      try {
+        reply = (*self->server_.handler)(request);
+      } catch (const std::exception&) {
+        reply = refusal(500, "the server failed, probably for lack of memory");
+      }
+      asio::io_context& io = self->server_.io;
+      asio::post(io, [connection = std::move(self), done = std::move(reply)] {
+        --connection->server_.waiting;
+        connection->send(done);
+      });
+    });
+  }
+
+  void send(const HttpReply& reply) {
+    head_ = fmt::format("HTTP/1.1 {} {}\r\nContent-Length: {}\r\n{}", reply.status,
+                        std::string(http::obsolete_reason(static_cast<http::status>(reply.status))),
+                        reply.body ? reply.body->size() : 0, keeps_alive_ ? "" : "Connection: close\r\n");
+    for (const auto& [name, value] : reply.headers)
+      head_ += fmt::format("{}: {}\r\n", name, printable(value));
+    head_ += "\r\n";
+    body_ = reply.body;
+    unsent_ = body_ && !wants_no_body_ ? std::string_view(*body_) : std::string_view();
+    write_piece();
+  }
+
+  void write_piece() {
+    close_after(kTimeForAPiece);
+    const std::string_view piece = unsent_.substr(0, kPiece);
+    unsent_.remove_prefix(piece.size());
+    const std::array buffers = {asio::const_buffer(head_.data(), head_.size()),
+                                asio::const_buffer(piece.data(), piece.size())};
+    if (tls_) return asio::async_write(*tls_, buffers, Then{shared_from_this(), &Connection::on_written});
+    asio::async_write(socket_, buffers, Then{shared_from_this(), &Connection::on_written});
+  }
+
+  void on_written(std::size_t /*size*/) {
+    head_.clear();
+    if (!unsent_.empty()) return write_piece();
+    body_.reset();
+    if (keeps_alive_) return await_request();
+    // Closing with bytes unread would reset the connection before the client has read why.
+    Failure ignored;
+    ignored = socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    close_after(kLinger);
+    discard(0);
+  }
+
+  void discard(std::size_t /*size*/) { read(&Connection::discard); }
+
+  HttpServer::State& server_;
+  tcp::socket socket_;
+  std::optional<asio::ssl::stream<tcp::socket&>> tls_;
+  asio::steady_timer timer_;
+  std::array<char, 4096> buffer_{};
+  std::string peer_, received_, head_;
+  std::shared_ptr<const std::string> body_;
+  std::string_view unsent_;
+  bool keeps_alive_ = false, wants_no_body_ = false;
+};
+
+void accept_next(HttpServer::State& server) {
+  server.acceptor.async_accept([&server](const Failure& failure, tcp::socket socket) {
+    if (!failure && server.connections < kMostConnections)
+      std::make_shared<Connection>(server, std::move(socket))->start();
+    // Out of descriptors, it would fail again at once.
+    server.pause.expires_after(std::chrono::milliseconds(failure ? 50 : 0));
+    server.pause.async_wait([&server](const Failure& /*cancelled*/) { accept_next(server); });
+  });
+}
+
+}  // namespace
+
+Result<HttpServer> HttpServer::listen(const ListenOptions& options) {
+  HttpServer server;
+  server.state_ = std::make_shared<State>();
+  State& state = *server.state_;
+  std::string action =
+      fmt::format("use the certificate {} and the key {}", options.tls_certificate, options.tls_key);
+  try {
+    if (!options.tls_certificate.empty()) {
+      OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+      SSL_CTX_set_min_proto_version(state.tls.emplace(asio::ssl::context::tls_server).native_handle(),
+                                    TLS1_2_VERSION);
+      state.tls->use_certificate_chain_file(options.tls_certificate);
+      state.tls->use_private_key_file(options.tls_key, asio::ssl::context::pem);
+    }
+    action = fmt::format("listen on {} port {}", options.host, options.port);
+    const tcp::endpoint address =
+        *tcp::resolver(state.io)
+             .resolve(options.host, options.port, tcp::resolver::numeric_service | tcp::resolver::passive)
+             .begin();
+    state.acceptor = tcp::acceptor(state.io, address);
+  } catch (const boost::system::system_error& error) {
+    return fail("cannot {}: {}", printable(action), error.code().message());
+  }
+  return server;
+}
+
+int HttpServer::port() const { return state_->acceptor.local_endpoint().port(); }
+
+bool HttpServer::is_on_loopback() const { return state_->acceptor.local_endpoint().address().is_loopback(); }
+
+void HttpServer::run(const Handler& handler) {
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+  state_->handler = &handler;
+  state_->signals.async_wait([this](const Failure& /*cancelled*/, int /*signal*/) { state_->io.stop(); });
+  accept_next(*state_);
+  state_->io.run();
+  state_->signals.clear();  // A second one need not wait for the answers in hand.
+  state_->workers.stop();
+  state_->workers.join();
+}
+
+}  // namespace fw

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/labels.h"
+#include "core/result.h"
+
+namespace fw {
+
+struct HttpRequest {
+  std::string method, target;
+  Labels headers;    // Names in lower case. The values of a repeated one are joined by ", ".
+  std::string peer;  // Its IP address.
+};
+
+struct HttpReply {
+  int status = 200;
+  std::vector<std::pair<std::string, std::string>> headers;
+  std::shared_ptr<const std::string> body;
+};
+
+struct ListenOptions {
+  std::string host, port;  // Port 0 is any that is free.
+  std::string tls_certificate, tls_key;
+};
+
+// One thread holds all connections, so idle ones cost nothing, and a few others answer. It takes no request
+// with a body. Its limits are in docs/page.md.
+class HttpServer {
+ public:
+  using Handler = std::function<HttpReply(const HttpRequest&)>;
+
+  static Result<HttpServer> listen(const ListenOptions& options);
+
+  int port() const;
+  bool is_on_loopback() const;
+  // Until SIGINT or SIGTERM. `handler` is called on several threads.
+  void run(const Handler& handler);
+
+  struct State;
+
+ private:
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace fw

@@ -1,0 +1,241 @@
+#include "server/api.h"
+
+#include <algorithm>
+
+#include <utility>
+#include "core/text.h"
+#include "os/clock.h"
+#include "os/url.h"
+#include "query/metric_selection.h"
+#include "render/assets.h"
+#include "render/json.h"
+#include "server/parameters.h"
+#include "store/folder/folder_store.h"
+#include "store/folder/records.h"
+#include "store/folder/transfer.h"
+
+namespace fw {
+
+// One request. It remembers why it was refused, where an Error cannot say.
+class Api::Call {
+ public:
+  Call(Api& api, const HttpRequest& request, const Viewer& viewer, std::string reference)
+      : api_(api),
+        request_(request),
+        viewer_(viewer),
+        reference_(std::move(reference)),
+        query_(parse_query(request.target)) {}
+
+  using Answer = Result<Content>;
+
+  HttpReply reply(Answer (Call::*route)(), std::string_view parameters) {
+    const auto known = words(parameters);
+    for (const auto& [name, value] : query_) {
+      if (std::count(known.begin(), known.end(), name) == 0)
+        return refuse(400,
+                      fmt::format("there is no parameter {} here.{}", quoted_excerpt(name),
+                                  did_you_mean(name, {known.begin(), known.end()})),
+                      request_);
+    }
+    const auto paid = pay(kCostOfAList);
+    const Answer answer = paid ? (this->*route)() : paid.error();
+    // Other failures name the store's files, which are not every user's business.
+    const int status = answer                                                ? 200
+                       : status_ != 0                                        ? status_
+                       : answer.error().is_usage || answer.error().is_absent ? 400
+                                                                             : 500;
+    HttpReply reply = answer ? reply_with(*answer, request_)
+                             : refuse(status,
+                                      status == 500 && !viewer_.sees_all ? "the job could not be read"
+                                                                         : answer.error().message,
+                                      request_);
+    reply.headers.emplace_back("Query-Cost", fmt::format("{:.1f}", cost_));
+    if (retry_after_) reply.headers.emplace_back("Retry-After", std::to_string(*retry_after_ / kSecond));
+    return reply;
+  }
+
+  Answer jobs() {
+    const auto wanted = search_in(query_);
+    const auto visible = wanted ? api_.index_.visible_to(viewer_) : wanted.error();
+    return visible ? as_json(search_jobs(visible->jobs, *wanted), found_jobs_json) : visible.error();
+  }
+
+  // Paged as a folder is.
+  Answer records() {
+    auto wanted = search_in(query_);
+    auto visible = wanted ? api_.index_.visible_to(viewer_) : wanted.error();
+    if (!visible) return visible.error();
+    const std::string after = std::exchange(wanted->page.after, "");
+    std::erase_if(visible->jobs, [&](const Job* job) { return !after.empty() && cursor_of(*job) >= after; });
+    auto found = search_jobs(visible->jobs, *wanted);
+    if (!found) return found.error();
+    if (!found->next.empty()) found->next = cursor_of(found->jobs.back());
+    return Content::of(encode(*found));
+  }
+
+  Answer outline() {
+    const auto job = open(reference_, "user");
+    const auto found = job ? build_job_outline(*job->store, job->job, wall_time()) : job.error();
+    return found ? Answer(Content::of(outline_json(*found))) : found.error();
+  }
+
+  Answer report() {
+    return about_job(cost_of_report, [&](const Opened& job) { return as_json(report_of(job), report_json); });
+  }
+  Answer summary() {
+    return about_job(cost_of_report, [&](const Opened& job) {
+      return as_json(build_summary(*job.store, job.job, job.range, api_.rules_), summary_json);
+    });
+  }
+
+  Answer series() {
+    const auto request = series_request_in(query_);
+    if (!request) return request.error();
+    return about_job(
+        [&](Millis range) { return cost_of_series(request->metrics, range, request->aggregation); },
+        [&](const Opened& job) {
+          return as_json(build_series_view(*job.store, job.job, job.range, *request, api_.rules_),
+                         series_json);
+        });
+  }
+
+  Answer bundle() {
+    return about_job(cost_of_report, [&](const Opened& job) {
+      std::string bytes;
+      const auto written =
+          export_bundle(*job.store, job.job, job.job.user, wall_time(), [&](std::string_view more) {
+            bytes += more;
+            return Result<void>();
+          });
+      return written ? Answer(Content::of(std::move(bytes), "application/octet-stream")) : written.error();
+    });
+  }
+
+  Answer compare() {
+    if (!query_.contains("a") || !query_.contains("b")) return misuse("give the jobs a and b");
+    const auto a = open(query_.at("a"), "a_user"), b = a ? open(query_.at("b"), "b_user") : a.error();
+    if (!b) return b.error();
+    if (auto paid = pay(cost_of_report(a->range.lived.length()) + cost_of_report(b->range.lived.length()) -
+                        2 * kCostOfAList);
+        !paid)
+      return paid.error();
+    return api_.cache_.get(a->key + b->key, [&]() -> Answer {
+      auto first = report_of(*a), second = first ? report_of(*b) : first.error();
+      return second ? Answer(Content::of(
+                          comparison_json(compare_reports(std::move(*first), std::move(*second)))))
+                    : second.error();
+    });
+  }
+
+  Answer catalogue() { return as_json(select_metrics({}, metric_groups()), catalogue_json); }
+  Answer guide() { return as_json(build_guide(label_value(query_, "topic")), guide_json); }
+  Answer openapi() { return Content::of(std::string(openapi_document())); }
+
+ private:
+  struct Opened {
+    std::unique_ptr<Store> store;
+    Job job;
+    ResolvedRange range;
+    std::string key;  // It changes with the job and with the question.
+  };
+
+  static Answer as_json(const auto& answer, const auto& render) {
+    return answer ? Answer(Content::of(render(*answer))) : answer.error();
+  }
+  Result<Report> report_of(const Opened& job) const {
+    return build_report(*job.store, job.job, job.range, api_.rules_);
+  }
+
+  Result<void> pay(double cost) {
+    cost_ += cost;
+    retry_after_ = api_.allowances_.spend(viewer_.user, cost, time_since_boot());
+    if (!retry_after_) return {};
+    status_ = 429;
+    return fail(
+        "your allowance of queries is used up, and refills in {}. Fewer metrics, a shorter range and no "
+        "aggregation cost less",
+        format_duration(*retry_after_));
+  }
+
+  // The reference is only ever compared with jobs' ids and names.
+  Result<Opened> open(const std::string& reference, const char* user_parameter) {
+    const auto asked = range_in(query_);
+    if (!asked) return asked.error();
+    std::unique_ptr<Store> store = api_.open_store_();
+    const auto job = find_visible_job(*store, viewer_, reference, label_value(query_, user_parameter));
+    if (!job) return job.error();
+    if (!*job) {
+      status_ = 404;
+      return fail("no job that you may see is called {}", quoted_excerpt(reference));
+    }
+    // Back from its last sample, so that the answer holds until the next.
+    const auto range = resolve_range(**job, *asked, (*job)->ending.time);
+    if (!range) return range.error();
+    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n", (*job)->id, (*job)->user,
+                                  job_state_name((*job)->state), store->version(**job), request_.target);
+    return Opened{std::move(store), **job, *range, std::move(key)};
+  }
+
+  Answer about_job(const std::function<double(Millis)>& cost,
+                   const std::function<Answer(const Opened&)>& work_out) {
+    const auto job = open(reference_, "user");
+    if (!job) return job.error();
+    if (auto paid = pay(cost(job->range.lived.length()) - kCostOfAList); !paid) return paid.error();
+    return api_.cache_.get(job->key, [&] { return work_out(*job); });
+  }
+
+  Api& api_;
+  const HttpRequest& request_;
+  const Viewer& viewer_;
+  std::string reference_;
+  Labels query_;
+  int status_ = 0;
+  double cost_ = 0;
+  std::optional<Millis> retry_after_;
+};
+
+namespace {
+
+struct Route {
+  std::string_view path, parameters;
+  Result<Content> (Api::Call::*answer)();
+};
+
+using C = Api::Call;
+// clang-format off
+constexpr Route kRoutes[] = {
+    {"jobs", "search user state start end sort order limit after", &C::jobs},
+    {"jobs/{id}", "user", &C::outline},
+    {"jobs/{id}/report", "user window start end", &C::report},
+    {"jobs/{id}/summary", "user window start end", &C::summary},
+    {"jobs/{id}/series", "user window start end metric group node worker gpu agg totals max_series", &C::series},
+    {"jobs/{id}/bundle", "user", &C::bundle},
+    {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
+    {"compare", "a b a_user b_user", &C::compare},
+    {"catalogue", "", &C::catalogue},
+    {"guide", "topic", &C::guide},
+    {"openapi.json", "", &C::openapi},
+};
+// clang-format on
+
+}  // namespace
+
+Api::Api(OpenStore open_store, const Rules& rules, const ServeOptions& options)
+    : open_store_(std::move(open_store)),
+      rules_(rules),
+      index_(open_store_, rules),
+      allowances_(options.allowance, options.refill_per_second) {}
+
+HttpReply Api::answer(std::string_view path, const HttpRequest& request, const Viewer& viewer) {
+  const auto parts = split(path, '/');
+  std::vector<std::string> steps(parts.begin(), parts.end());
+  const std::string reference = steps.size() > 1 ? percent_decoded(std::exchange(steps[1], "{id}")) : "";
+  const std::string pattern = join(steps, "/");
+  const auto* route = std::find_if(std::begin(kRoutes), std::end(kRoutes),
+                                   [&](const Route& one) { return one.path == pattern; });
+  if (route == std::end(kRoutes))
+    return refuse(404, "there is no such route. api/v1/openapi.json lists them", request);
+  return Call(*this, request, viewer, reference).reply(route->answer, route->parameters);
+}
+
+}  // namespace fw

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "server/answer_cache.h"
+#include "server/fair_use.h"
+#include "server/job_index.h"
+
+namespace fw {
+
+// The routes under /api/v1, as docs/openapi.json describes them. Any thread may use it.
+class Api {
+ public:
+  Api(OpenStore open_store, const Rules& rules, const ServeOptions& options);
+
+  // `path` is what follows /api/v1/.
+  HttpReply answer(std::string_view path, const HttpRequest& request, const Viewer& viewer);
+
+  class Call;
+
+ private:
+  OpenStore open_store_;
+  const Rules& rules_;
+  JobIndex index_;
+  AnswerCache cache_;
+  Allowances allowances_;
+};
+
+}  // namespace fw

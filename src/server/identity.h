@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/job.h"
+#include "server/options.h"
+
+namespace fw {
+
+// Who asks.
+struct Viewer {
+  std::string user;  // Empty for the token's holder, where there are no users.
+  bool sees_all = false;
+  std::vector<std::string> accounts;  // That they lead.
+
+  bool may_see(const Job& job, const std::string& account) const;
+};
+
+// A page of another site must not reach us through the user's browser, by its own name or by ours.
+Result<void> check_host_and_origin(const HttpRequest& request, const ServeOptions& options);
+
+bool is_the_token(std::string_view given, const ServeOptions& options);
+// Servers on one host share their cookies, whatever their ports, so each has a name of its own.
+std::string token_cookie(const ServeOptions& options, int port);
+
+// The error says what is missing.
+Result<Viewer> identify(const HttpRequest& request, const ServeOptions& options);
+
+}  // namespace fw

@@ -1,0 +1,77 @@
+#include "server/job_index.h"
+
+#include <algorithm>
+
+#include "os/clock.h"
+#include "query/find_job.h"
+#include "query/job_list.h"
+
+namespace fw {
+namespace {
+
+// Only for finding a job: all else is asked of the store itself.
+class VisibleJobs : public Store {
+ public:
+  VisibleJobs(Store& store, const Viewer& viewer, const std::string& user)
+      : store_(store), viewer_(viewer), user_(user) {}
+
+  Result<JobPage> jobs(const JobFilter& asked, const Page& page) override {
+    JobFilter filter = asked;
+    const bool sees_only_own = !viewer_.sees_all && viewer_.accounts.empty();
+    filter.user = user_.empty() && sees_only_own ? viewer_.user : user_;
+    auto found = store_.jobs(filter, viewer_.accounts.empty() ? page : Page{.limit = kAllJobs});
+    if (!found) return found;
+    JobPage visible;
+    for (Job& job : found->jobs) {
+      if (visible.jobs.size() < page.limit &&
+          (viewer_.may_see(job, "") || (!sees_only_own && viewer_.may_see(job, account_of(job)))))
+        visible.jobs.push_back(std::move(job));
+    }
+    return visible;
+  }
+
+  Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override {
+    return store_.series(job, selector, visit);
+  }
+  Result<std::vector<Event>> events(const Job& job) override { return store_.events(job); }
+  Result<std::vector<Document>> documents(const Job& job) override { return store_.documents(job); }
+
+ private:
+  std::string account_of(const Job& job) {
+    for (const Document& document : documents(job).value_or({})) {
+      if (document.kind == document_kind::kAllocation && document.fields.contains("account"))
+        return document.fields.at("account");
+    }
+    return "";
+  }
+
+  Store& store_;
+  const Viewer& viewer_;
+  const std::string& user_;
+};
+
+}  // namespace
+
+Result<JobIndex::Visible> JobIndex::visible_to(const Viewer& viewer) {
+  std::unique_lock lock(mutex_);
+  if (const Millis started = time_since_boot(); !jobs_ || started >= fresh_until_) {
+    auto page = list_jobs(*open_store_(), {}, {.limit = kAllJobs}, rules_);
+    if (!page) return page.error();
+    jobs_ = std::make_shared<const std::vector<Job>>(std::move(page->jobs));
+    fresh_until_ = started + 5 * (time_since_boot() - started);
+  }
+  Visible visible{jobs_};
+  lock.unlock();
+  for (const Job& job : *visible.all) {
+    if (viewer.may_see(job, job.summary ? job.summary->account : "")) visible.jobs.push_back(&job);
+  }
+  return visible;
+}
+
+Result<std::optional<Job>> find_visible_job(Store& store, const Viewer& viewer, const std::string& reference,
+                                            const std::string& user) {
+  VisibleJobs visible(store, viewer, user);
+  return find_job(visible, reference);
+}
+
+}  // namespace fw

@@ -1,0 +1,90 @@
+#include "server/parameters.h"
+
+#include <cmath>
+
+#include "core/text.h"
+#include "query/metric_selection.h"
+
+namespace fw {
+namespace {
+
+std::vector<std::string> list_in(const Labels& query, const char* name) {
+  const std::string text = label_value(query, name);
+  std::vector<std::string> items;
+  for (const std::string_view item : split(text, ',')) {
+    if (!item.empty()) items.emplace_back(item);
+  }
+  return items;
+}
+
+Result<std::size_t> count_in(const Labels& query, const char* name, std::size_t usual) {
+  const auto count = query.contains(name) ? parse_integer(query.at(name)) : static_cast<std::int64_t>(usual);
+  return count > 0 ? Result(static_cast<std::size_t>(*count)) : misuse("{} must be 1 or more", name);
+}
+
+}  // namespace
+
+Result<RangeRequest> range_in(const Labels& query) {
+  constexpr double kLatest = 1e11;
+  RangeRequest range;
+  for (const auto& [name, time] : {std::pair("start", &range.start), {"end", &range.end}}) {
+    if (!query.contains(name)) continue;
+    const auto seconds = parse_number(query.at(name));
+    if (!(seconds > -kLatest && seconds < kLatest))
+      return misuse("{} must be in seconds since the epoch", name);
+    *time = std::llround(*seconds * kSecond);
+  }
+  if (range.start && range.end && range.end <= range.start) return misuse("end must be later than start");
+  if (!query.contains("window")) return range;
+  if (range.start || range.end) return misuse("give either window, or start and end");
+  const auto window = parse_duration(query.at("window"));
+  return window ? Result(RangeRequest{*window}) : window.error();
+}
+
+Result<SeriesRequest> series_request_in(const Labels& query) {
+  const auto metrics = select_metrics(list_in(query, "metric"), list_in(query, "group"));
+  if (!metrics) return metrics.error();
+  const auto aggregation = query.contains("agg") ? parse_aggregation(query.at("agg")) : Aggregation::kInstant;
+  if (!aggregation) return misuse("agg is instant, mean, max or min");
+  const std::string totals = query.contains("totals") ? query.at("totals") : "also";
+  if (!is_one_of(totals, {"also", "only", "none"})) return misuse("totals is also, only or none");
+  const auto most = count_in(query, "max_series", kAllJobs);
+  if (!most) return most.error();
+  return SeriesRequest{metrics->empty() ? default_metrics() : *metrics,
+                       list_in(query, "node"),
+                       list_in(query, "worker"),
+                       list_in(query, "gpu"),
+                       *aggregation,
+                       totals == "only",
+                       totals != "none",
+                       *most};
+}
+
+Result<JobSearch> search_in(const Labels& query) {
+  constexpr std::size_t kUsualLimit = 50, kLargestLimit = 10'000;
+  const auto range = range_in(query);
+  if (!range) return range.error();
+  const auto limit = count_in(query, "limit", kUsualLimit);
+  if (!limit) return limit.error();
+  const auto text = [&](const char* name) { return label_value(query, name); };
+  if (!is_one_of(text("order"), {"", "asc", "desc"})) return misuse("order is asc or desc");
+  JobSearch search{{text("id_prefix"),
+                    text("scheduler_id"),
+                    text("name"),
+                    text("name_part"),
+                    text("user"),
+                    {},
+                    {range->start.value_or(-kForever), range->end.value_or(kForever)}},
+                   text("search"),
+                   query.contains("sort") ? text("sort") : "created",
+                   text("order") == "asc",
+                   {std::min(*limit, kLargestLimit), text("after")}};
+  for (const std::string& name : list_in(query, "state")) {
+    const auto state = parse_job_state(name);
+    if (!state) return misuse("no state is called {}", quoted_excerpt(name));
+    search.filter.states.push_back(*state);
+  }
+  return search;
+}
+
+}  // namespace fw

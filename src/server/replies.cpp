@@ -1,0 +1,62 @@
+#include "server/replies.h"
+
+#include <zlib.h>
+
+#include "core/text.h"
+#include "render/html.h"
+#include "render/json.h"
+
+namespace fw {
+namespace {
+
+std::shared_ptr<const std::string> gzip(std::string& bytes) {
+  constexpr int kWithGzipHeader = 16 + MAX_WBITS;
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kWithGzipHeader, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) !=
+      Z_OK)
+    return nullptr;
+  std::string packed(deflateBound(&stream, bytes.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
+  stream.avail_in = bytes.size();
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = packed.size();
+  const bool is_whole = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+  deflateEnd(&stream);
+  return is_whole ? std::make_shared<const std::string>(packed, 0, stream.total_out) : nullptr;
+}
+
+}  // namespace
+
+Content Content::of(std::string bytes, const char* type) {
+  constexpr std::size_t kSmall = 4096, kHuge = std::size_t{1} << 30;
+  auto gzipped =
+      bytes.size() > kSmall && bytes.size() < kHuge && !contains(type, "octet") ? gzip(bytes) : nullptr;
+  return {std::make_shared<const std::string>(std::move(bytes)), std::move(gzipped), type};
+}
+
+HttpReply reply_with(const Content& content, const HttpRequest& request, int status) {
+  HttpReply reply{status,
+                  {{"Content-Type", content.type},
+                   {"Cache-Control", "no-store"},
+                   {"X-Content-Type-Options", "nosniff"},
+                   {"Referrer-Policy", "no-referrer"},
+                   {"Cross-Origin-Resource-Policy", "same-origin"},
+                   {"Content-Security-Policy",
+                    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src "
+                    "data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"}},
+                  content.plain};
+  if (content.gzipped && contains(label_value(request.headers, "accept-encoding"), "gzip")) {
+    reply.headers.emplace_back("Content-Encoding", "gzip");
+    reply.body = content.gzipped;
+  }
+  return reply;
+}
+
+HttpReply refuse(int status, const std::string& why, const HttpRequest& request) {
+  const bool wants_page = label_value(request.headers, "accept").starts_with("text/html");
+  return reply_with(
+      wants_page ? Content::of(message_page(why), "text/html; charset=utf-8") : Content::of(error_json(why)),
+      request, status);
+}
+
+}  // namespace fw

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/result.h"
+#include "os/http_server.h"
+
+namespace fw {
+
+// A body that many replies can share, packed once.
+struct Content {
+  std::shared_ptr<const std::string> plain, gzipped;  // The second is null where it is not worth it.
+  const char* type = "application/json";
+
+  static Content of(std::string bytes, const char* type = "application/json");
+  std::size_t size() const { return plain->size() + (gzipped ? gzipped->size() : 0); }
+};
+
+HttpReply reply_with(const Content& content, const HttpRequest& request, int status = 200);
+// JSON, or a page for a browser that asks for one.
+HttpReply refuse(int status, const std::string& why, const HttpRequest& request);
+
+}  // namespace fw

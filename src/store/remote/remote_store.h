@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "os/url.h"
+#include "store/folder/bundle.h"
+
+namespace fw {
+
+// The jobs that a `flopwatch serve` shows us. It fetches a job's recordings whole, so every answer is worked
+// out as from a folder.
+class RemoteStore : public Store {
+ public:
+  // `tell` gets what the user should know while waiting.
+  RemoteStore(Url server, std::string token, Millis now, std::function<void(std::string_view)> tell);
+
+  Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
+  Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
+  Result<std::vector<Event>> events(const Job& job) override;
+  Result<std::vector<Document>> documents(const Job& job) override;
+  Result<Recordings> recordings(const Job& job) override;
+  bool makes_summaries() const override { return true; }
+
+ private:
+  Result<std::string> get(const std::string& route, const Labels& query);
+  Result<BundleStore*> fetch(const Job& job);
+
+  Url server_;
+  std::string token_;
+  Millis now_;
+  std::function<void(std::string_view)> tell_;
+  std::optional<BundleStore> fetched_;
+};
+
+}  // namespace fw

@@ -1,0 +1,225 @@
+// The parts of the API's documents that the page reads. docs/openapi.json has them whole.
+
+export type Figure = number | null;
+export type Span = [start: number, end: number];
+
+export interface Job {
+  id: string;
+  name: string;
+  user: string | null;
+  state: string;
+  start: Figure;
+  duration_seconds: number;
+  command: string | null;
+  simulated: boolean;
+}
+export interface JudgedJob extends Job {
+  verdict: { state: string; headline: string } | null;
+}
+export interface ListedJob extends JudgedJob {
+  gpus: Figure;
+  gpu_hours: Figure;
+  gpu_utilization: Figure;
+}
+export interface JobList {
+  jobs: ListedJob[];
+  next: string | null;
+  totals: { jobs: number; gpu_hours: Figure };
+}
+
+export interface Metric {
+  key: string;
+  group: string;
+  kind: string;
+  unit: string;
+  default: boolean;
+  title: string;
+  help: string;
+}
+export interface JobEvent {
+  time: number;
+  kind: string;
+  node: string | null;
+  gpu: string | null;
+  text: string;
+}
+export interface Outline {
+  job: Job;
+  start: number;
+  end: number;
+  device: string;
+  next_sample_seconds: Figure;
+  metrics: Metric[];
+  nodes: string[];
+  workers: string[];
+  gpus: string[];
+  events: JobEvent[];
+}
+
+export interface Finding {
+  id: string;
+  severity: string;
+  message: string;
+  advice: string;
+}
+export interface Gpu {
+  node: string | null;
+  gpu: string | null;
+  mig: string | null;
+  uuid: string | null;
+  name: string | null;
+  pci_address: string | null;
+  unused: boolean;
+  state: string;
+  states: Record<string, number>;
+  timeline: { start: number; end: number; state: string }[];
+  metrics: Record<string, { mean: Figure; max: Figure } | undefined>;
+}
+export interface Score {
+  id: string;
+  layer: string;
+  title: string;
+  unit: string;
+  value: Figure;
+  status: string;
+  note: string | null;
+  healthy_min: number;
+  healthy_max: number;
+}
+export interface Latency {
+  mean: Figure;
+  p50: Figure;
+  p99: Figure;
+  p50_above: Figure;
+  p99_above: Figure;
+  count: number;
+}
+export interface Report {
+  start: number;
+  end: number;
+  verdict: {
+    state: string;
+    headline: string;
+    evidence: string[];
+    advice: string[];
+    states: Record<string, number>;
+  };
+  brief: {
+    run: string;
+    meters: { title: string; share: number }[];
+    amounts: string[];
+    workload: { title: string; text: string }[];
+  };
+  gpus: Gpu[];
+  nodes: { node: string; inventory: Record<string, string | Figure | undefined> }[];
+  events: JobEvent[];
+  findings: Finding[];
+  scorecard: Score[];
+  notes: string[];
+  site_notes: { text: string }[];
+  inference: Record<
+    "ttft_seconds" | "itl_seconds" | "latency_seconds" | "queue_seconds",
+    Latency | null
+  > | null;
+  collectives: {
+    operation: string;
+    ranks: Figure;
+    nodes: Figure;
+    size_bytes: Figure;
+    bus_bandwidth: Figure;
+    share_of_link: Figure;
+  }[];
+  profile: { kernels: { name: string; seconds: Figure; share: Figure; count: Figure }[] } | null;
+}
+
+export interface Line {
+  metric: string;
+  name: string;
+  mean: Figure;
+  last: Figure;
+  step_seconds: number;
+  capacity: Figure;
+  gaps: Span[];
+  points: [time: number, value: number][];
+  states?: string[];
+  value_names?: Record<string, string>;
+}
+export interface Band {
+  metric: string;
+  members: number;
+  step_seconds: number;
+  capacity: Figure;
+  gaps: Span[];
+  points: [time: number, least: number, median: number, most: number][];
+}
+export interface SeriesAnswer {
+  start: number;
+  end: number;
+  step_seconds: number;
+  series: Line[];
+  bands: Band[];
+}
+
+export interface Size {
+  reserved: Figure;
+  used: Figure;
+  advised: Figure;
+  reason: string | null;
+}
+export interface WorkerUse extends Record<
+  | "cores_used"
+  | "cores_reserved"
+  | "memory_peak_bytes"
+  | "memory_reserved_bytes"
+  | "cpu_throttled"
+  | "io_pressure"
+  | "oom_kills"
+  | "restarts"
+  | "gpus_used"
+  | "gpus_reserved"
+  | "gpu_utilization"
+  | "gpu_memory_peak_bytes"
+  | "gpu_memory_bytes",
+  Figure
+> {
+  worker: string | null;
+  gpu_state: string | null;
+}
+export interface Advice extends Record<"nodes" | "cores" | "memory_bytes" | "gpus" | "time_seconds", Size> {
+  smaller_gpu: { memory_bytes: number; mig_profile: string | null; reason: string } | null;
+  sbatch: string[];
+  kubernetes: string[];
+  caveats: string[];
+}
+export interface Summary {
+  workers: WorkerUse[];
+  findings: Finding[];
+  advice: Advice | null;
+  advice_withheld: string | null;
+}
+
+export interface Comparison {
+  a: JudgedJob;
+  b: JudgedJob;
+  headline: string;
+  setup: { title: string; a: string | null; b: string | null }[];
+  figures: { title: string; unit: string; a: Figure; b: Figure; notable: boolean; change_text: string }[];
+  findings_only_in_a: Finding[];
+  findings_only_in_b: Finding[];
+}
+
+export interface Guide {
+  metrics: { key: string; title: string; help: string; reading: string | null }[];
+  patterns: {
+    id: string;
+    title: string;
+    explains: string[];
+    metrics: string[];
+    signs: string;
+    causes: string[];
+    try: string[];
+    profilers: string[];
+  }[];
+  profilers: { id: string; title: string; shows: string; command: string[]; pitfalls: string[] }[];
+  pitfalls: string[];
+}

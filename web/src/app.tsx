@@ -1,0 +1,63 @@
+import "uplot/dist/uPlot.min.css";
+import "./style.css";
+
+import { type JSX, render } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { type Address, link, useAddress } from "./address";
+import { saved } from "./source";
+import { CompareView } from "./views/compare";
+import { GuideView } from "./views/guide";
+import { JobView } from "./views/job";
+import { JobsView } from "./views/jobs";
+
+function View({ address }: { address: Address }): JSX.Element {
+  if (saved || address.job) return <JobView key={`${address.user} ${address.job}`} address={address} />;
+  if (address.view === "compare") return <CompareView address={address} />;
+  if (address.view === "guide")
+    return (
+      <>
+        <h1>Guide</h1>
+        <GuideView address={address} />
+      </>
+    );
+  return <JobsView address={address} />;
+}
+
+function App(): JSX.Element {
+  const address = useAddress();
+  const main = useRef<HTMLElement>(null);
+  const place = address.job ?? address.view;
+  // The link that was followed is gone, so the keyboard goes on from the top of the new view.
+  useEffect(() => {
+    if (!saved && !address.job) document.title = "flopwatch";
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+  return (
+    <>
+      <header>
+        <b>flopwatch</b>
+        {saved ? (
+          <span class="dim">a saved copy</span>
+        ) : (
+          <nav aria-label="Main">
+            <a href={link({ zone: address.zone })} aria-current={place ? undefined : "page"}>
+              Jobs
+            </a>
+            <a
+              href={link({ view: "guide", zone: address.zone })}
+              aria-current={!address.job && place === "guide" ? "page" : undefined}
+            >
+              Guide
+            </a>
+          </nav>
+        )}
+      </header>
+      <main class="stack" ref={main} tabIndex={-1}>
+        <View address={address} />
+      </main>
+    </>
+  );
+}
+
+render(<App />, document.getElementById("app") ?? document.body);

@@ -1,0 +1,142 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { link } from "../address";
+import type { Report } from "../answers";
+import { StripChart } from "../charts/strip_chart";
+import { stateColour, toneOf } from "../colours";
+import { percent } from "../format";
+import { Awaited, Bar, Bullets, Card, Findings } from "../parts/basics";
+import { type JobContext, ResetZoom, useFrame, useJobAnswer, WholeJobLink } from "./job_context";
+import { Events, gpuNames, Hardware, Scorecard, WorkloadTables } from "./overview_tables";
+
+type Props = JobContext & { report: Report };
+
+function Verdict({ address, report: { verdict, brief } }: Props): JSX.Element {
+  return (
+    <section class={`card verdict ${toneOf(verdict.state)}`} aria-label="Verdict">
+      <h2>{verdict.headline}</h2>
+      <p>{verdict.evidence.join(" ")}</p>
+      {verdict.advice.length > 0 && (
+        <div class="advice">
+          <Bullets lines={verdict.advice} />
+        </div>
+      )}
+      <p class="dim">
+        {brief.run.charAt(0).toUpperCase() + brief.run.slice(1)}.{" "}
+        <a href={link({ ...address, view: "guide", topic: verdict.state })}>More in the guide</a>
+      </p>
+    </section>
+  );
+}
+
+function Figures({ report: { brief } }: Props): JSX.Element | null {
+  if (brief.meters.length + brief.amounts.length + brief.workload.length === 0) return null;
+  return (
+    <section class="card" aria-label="Figures">
+      <div class="meters">
+        {brief.meters.map(({ title, share }) => (
+          <div>
+            <span class="dim">{title}</span>
+            <b>{percent(share)}</b>
+            <Bar share={share} />
+          </div>
+        ))}
+      </div>
+      {brief.amounts.length > 0 && <p>{brief.amounts.join(" · ")}</p>}
+      <dl>
+        {brief.workload.map(({ title, text }) => (
+          <>
+            <dt>{title}</dt>
+            <dd>{text}</dd>
+          </>
+        ))}
+      </dl>
+    </section>
+  );
+}
+
+function GpuTime({ outline, report }: Props): JSX.Element | null {
+  const shares = Object.entries(report.verdict.states).sort((a, b) => b[1] - a[1]);
+  if (shares.length === 0) return null;
+  const unused = report.gpus.filter((gpu) => gpu.unused).length;
+  return (
+    <Card title={`Where the ${outline.device}-time went`}>
+      <div class="shares">
+        {shares.map(([state, share]) => (
+          <span title={state} style={{ flexGrow: share, background: stateColour(state) }} />
+        ))}
+      </div>
+      <div class="legend">
+        {shares.map(([state, share]) => (
+          <span>
+            <i style={{ background: stateColour(state) }} />
+            {state} <b>{percent(share)}</b>
+          </span>
+        ))}
+        {unused > 0 && unused < report.gpus.length && (
+          <span class="dim">Without {unused} that did nothing</span>
+        )}
+      </div>
+    </Card>
+  );
+}
+
+function Timeline(props: Props): JSX.Element | null {
+  const { report, outline, address } = props;
+  const frame = useFrame(props, [report.start, report.end]);
+  const strips = useMemo(() => {
+    const names = gpuNames(report.gpus, outline.device);
+    return report.gpus.map((gpu) => ({ name: names.get(gpu) ?? "", spans: gpu.timeline }));
+  }, [report]);
+  if (report.end <= report.start || strips.every(({ spans }) => spans.length === 0)) return null;
+  return (
+    <>
+      <StripChart
+        title={`What limited each ${outline.device}`}
+        name="timeline"
+        strips={strips}
+        frame={frame}
+      />
+      {address.zoom && (
+        <div class="controls">
+          <ResetZoom {...props} />
+          <a href={link({ ...address, view: "metrics" })}>See the metrics of this stretch</a>
+        </div>
+      )}
+    </>
+  );
+}
+
+export function Overview(context: JobContext): JSX.Element {
+  return (
+    <Awaited
+      answer={useJobAnswer<Report>(context, "report")}
+      what="the samples"
+      wayOut={<WholeJobLink {...context} />}
+    >
+      {(report) => {
+        const props = { ...context, report };
+        const notes = [...report.site_notes.map(({ text }) => text), ...report.notes];
+        return (
+          <>
+            <Verdict {...props} />
+            <Figures {...props} />
+            <Findings findings={report.findings} />
+            <GpuTime {...props} />
+            <Timeline {...props} />
+            <Scorecard scores={report.scorecard} />
+            <WorkloadTables report={report} />
+            <Events events={report.events} clock={context.clock} device={context.outline.device} />
+            <Hardware report={report} device={context.outline.device} />
+            {(notes.length > 0 || context.outline.job.command) && (
+              <Card title="Notes">
+                {context.outline.job.command && <pre>{context.outline.job.command}</pre>}
+                <Bullets lines={notes} />
+              </Card>
+            )}
+          </>
+        );
+      }}
+    </Awaited>
+  );
+}
