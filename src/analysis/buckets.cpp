@@ -45,26 +45,22 @@ Millis finer_step(Millis step, Millis recorded_interval) {
 Points coarsen(PointSpan points, Kind kind, TimeRange range, Millis step, Aggregation aggregation) {
   const bool averages = aggregation == Aggregation::kMean && kind != Kind::kCounter && kind != Kind::kBits;
   Points coarse;
-  Millis bucket_end = 0;
-  WeightedMean mean;
-  const auto close_bucket = [&] {
-    if (averages && !coarse.empty()) coarse.back().value = *mean.value();
-  };
-  for (std::size_t i = first_at(points, range.start); i < points.size() && points[i].time <= range.end; ++i) {
-    const Point& point = points[i];
-    // Samples come a moment after their grid point, and belong to the step that ends there.
-    const Millis middle = point.time - range.start - point.interval / 2;
-    if (coarse.empty() || middle > bucket_end || point.interval >= step) {
-      close_bucket();
-      coarse.push_back(point);
-      mean = {};
-      bucket_end = (middle + step - 1) / step * step;
+  // Samples come a moment after their grid point, and belong to the step that ends there.
+  const auto middle = [&](const Point& point) { return point.time - range.start - point.interval / 2; };
+  const std::size_t end = first_at(points, range.end + 1);
+  for (std::size_t i = first_at(points, range.start); i < end;) {
+    const Millis bucket_end = (middle(points[i]) + step - 1) / step * step;
+    double value = points[i].value, sum = 0, weight = 0;
+    for (const std::size_t first = i;
+         i < end && (i == first || (middle(points[i]) <= bucket_end && points[i].interval < step)); ++i) {
+      const auto covered = static_cast<double>(covered_by(points, i).length());
+      sum += points[i].value * covered;
+      weight += covered;
+      value = merged(value, points[i].value, kind, aggregation);
     }
-    if (averages) mean.add(point.value, static_cast<double>(covered_by(points, i).length()));
-    coarse.back() = {point.time, merged(coarse.back().value, point.value, kind, aggregation),
-                     std::max(step, point.interval)};
+    coarse.push_back({points[i - 1].time, averages && weight > 0 ? sum / weight : value,
+                      std::max(step, points[i - 1].interval)});
   }
-  close_bucket();
   return coarse;
 }
 

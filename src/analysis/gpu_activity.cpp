@@ -1,5 +1,6 @@
 #include "analysis/gpu_activity.h"
 
+#include "analysis/activity_reader.h"
 #include "analysis/statistics.h"
 #include "core/catalogue.h"
 #include "core/gpu_flags.h"
@@ -71,15 +72,29 @@ std::optional<double> GpuActivity::power_share() const {
   return power && power_limit > 0.0 ? std::optional(*power / *power_limit) : std::nullopt;
 }
 
+ActivityReader::ActivityReader(const Subject& gpu)
+    : nvlink_traffic_(gpu.points(kNvlinkTraffic.name())), reasons_(gpu.points(kReasons.name())) {
+  for (const Field& field : kFields) fields_.push_back(gpu.points(field.key.name()));
+}
+
 GpuActivity activity_over(const Subject& gpu, std::span<const TimeRange> ranges) {
+  return ActivityReader(gpu).over(ranges);
+}
+
+GpuActivity ActivityReader::over(std::span<const TimeRange> ranges) {
   GpuActivity activity;
-  for (const Field& field : kFields) activity.*field.value = mean_over(gpu.points(field.key.name()), ranges);
-  if (const auto both_ways = mean_over(gpu.points(kNvlinkTraffic.name()), ranges);
-      both_ways && !activity.nvlink())
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    PointSpan& points = fields_[i];
+    // One earlier sample stays, to tell what the next covers.
+    while (ranges.size() == 1 && points.size() > 1 && points[1].time < ranges[0].start)
+      points = points.subspan(1);
+    if (!points.empty()) activity.*kFields[i].value = mean_over(points, ranges);
+  }
+  if (const auto both_ways = mean_over(nvlink_traffic_, ranges); both_ways && !activity.nvlink())
     activity.nvlink_rx = activity.nvlink_tx = *both_ways / 2;
   WeightedMean faulty, capped;
   for (const TimeRange range : ranges) {
-    for_each_sample(gpu.points(kReasons.name()), range, [&](const Point& point, Millis covered) {
+    for_each_sample(reasons_, range, [&](const Point& point, Millis covered) {
       const std::uint64_t reasons = to_bits(point.value);
       activity.throttle_reasons |= reasons;
       faulty.add(reasons & throttle::kFaults ? 1 : 0, static_cast<double>(covered));

@@ -1,5 +1,6 @@
 #include "analysis/gpu_timeline.h"
 
+#include "analysis/activity_reader.h"
 #include "analysis/statistics.h"
 #include "analysis/working_span.h"
 #include "core/catalogue.h"
@@ -41,6 +42,7 @@ class Signs {
 
   static bool any_reaches(std::span<const Sign> signs, TimeRange range) {
     return std::any_of(signs.begin(), signs.end(), [&](const Sign& sign) {
+      if (sign.first.empty()) return false;
       PointSpan points = within(sign.first, {std::min(range.start + 1, range.end), range.end});
       // A range between two samples is told of by the later.
       const std::size_t next = points.empty() ? first_at(sign.first, range.end) : sign.first.size();
@@ -131,10 +133,10 @@ GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, 
     timeline.wind_down = {(&working.back() + 1)->covered.start, pulses.back().covered.end};
 
   const auto power = statistics_of(gpu.points(Key("gpu_power").name()), {});
+  ActivityReader activity(gpu);
   std::vector<JudgedWindow> windows;
   for (const TimeRange stretch : cut_windows(working, static_cast<Millis>(limits.window_seconds * kSecond))) {
-    const Window window{activity_over(gpu, {&stretch, 1}), signs.kernel_in(stretch),
-                        signs.transfer_in(stretch)};
+    const Window window{activity.over({&stretch, 1}), signs.kernel_in(stretch), signs.transfer_in(stretch)};
     const bool suspect =
         shows_signs_of_hang(window.activity, power ? std::optional(power->max) : std::nullopt, limits);
     windows.push_back(

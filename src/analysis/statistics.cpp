@@ -7,29 +7,31 @@
 namespace fw {
 
 std::optional<Statistics> statistics_of(PointSpan points, TimeRange range, Kind kind) {
-  std::optional<Statistics> result;
-  double weight = 0, squares = 0;
   // The samples of a log without times all stand at one moment, and count alike.
   const bool is_timeless = points.size() > 1 && points.front().time == points.back().time;
+  const Point *first = nullptr, *last = nullptr;
+  double least = INFINITY, most = -INFINITY, origin = 0, weight = 0, sum = 0, squares = 0;
+  std::uint64_t bits = 0;
   for_each_sample(points, range, [&](const Point& point, Millis covered) {
-    if (!result) result = Statistics{point.value, point.value, point.value};
-    result->min = std::min(result->min, point.value);
-    result->max = kind == Kind::kBits ? static_cast<double>(to_bits(result->max) | to_bits(point.value))
-                                      : std::max(result->max, point.value);
-    result->last = point.value;
-    if (is_timeless) covered = 1;
-    if (covered == 0) return;
-    // West's update keeps its precision when values are large and vary little.
-    if (weight == 0) result->mean = point.value;
-    weight += static_cast<double>(covered);
-    const double before = point.value - result->mean;
-    result->mean += before * static_cast<double>(covered) / weight;
-    squares += static_cast<double>(covered) * before * (point.value - result->mean);
+    if (!first) first = &point;
+    last = &point;
+    least = std::min(least, point.value);
+    most = std::max(most, point.value);
+    if (kind == Kind::kBits) bits |= to_bits(point.value);
+    // Sums of distances from one sample keep their precision when values are large and vary little.
+    if (weight == 0) origin = point.value;
+    const double time = is_timeless ? 1 : static_cast<double>(covered), distance = point.value - origin;
+    weight += time;
+    sum += time * distance;
+    squares += time * distance * distance;
   });
-  if (result && weight > 0) {
-    result->stddev = std::sqrt(std::max(0.0, squares / weight));
-    result->coverage = std::min(1.0, weight / static_cast<double>(range.length()));
-  }
+  if (!first) return std::nullopt;
+  Statistics result{first->value, least, kind == Kind::kBits ? static_cast<double>(bits) : most};
+  result.last = last->value;
+  if (weight == 0) return result;
+  result.mean = origin + sum / weight;
+  result.stddev = std::sqrt(std::max(0.0, (squares - sum * sum / weight) / weight));
+  result.coverage = std::min(1.0, weight / static_cast<double>(range.length()));
   return result;
 }
 
@@ -43,13 +45,17 @@ void WeightedMean::add(std::optional<double> value, double weight) {
 std::optional<double> WeightedMean::value() const { return weight_ > 0 ? sum_ / weight_ : last_; }
 
 std::optional<double> mean_over(PointSpan points, std::span<const TimeRange> ranges) {
-  WeightedMean mean;
+  if (points.empty()) return std::nullopt;
+  double sum = 0, weight = 0, last = NAN;
   for (const TimeRange range : ranges) {
     for_each_sample(points, range, [&](const Point& point, Millis covered) {
-      mean.add(point.value, static_cast<double>(covered));
+      if (std::isnan(point.value)) return;
+      sum += point.value * static_cast<double>(covered);
+      weight += static_cast<double>(covered);
+      last = point.value;
     });
   }
-  return mean.value();
+  return if_known(weight > 0 ? sum / weight : last);
 }
 
 std::optional<double> increase_over(PointSpan counter, TimeRange range) {

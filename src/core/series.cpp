@@ -12,6 +12,7 @@ PointSpan Subject::points(std::string_view key) const {
 std::size_t first_at(PointSpan points, Millis time) {
   if (points.empty() || time <= points.front().time) return 0;
   if (time > points.back().time) return points.size();
+  if (time <= points[1].time) return 1;  // For those who walk along a series.
   // Samples are mostly evenly spaced, so the search widens from where the time should be.
   const double share = static_cast<double>(time - points.front().time) /
                        static_cast<double>(points.back().time - points.front().time);

@@ -6,6 +6,7 @@
 #include "analysis/statistics.h"
 #include "core/series_merge.h"
 #include "core/text.h"
+#include "query/assess_job.h"
 #include "query/bands.h"
 #include "query/gpu_roster.h"
 #include "query/report.h"
@@ -187,7 +188,8 @@ Points job_points(const Workload& workload, const Metric& metric) {
   return points;
 }
 
-void add_from_report(const Report& report, const LineMaker& maker, SubjectFilter& filter, Gathered& one) {
+void add_from_report(const JobAssessment& report, const LineMaker& maker, SubjectFilter& filter,
+                     Gathered& one) {
   if (one.metric->unit != Unit::kState) {
     const Points points = job_points(report.workload, *one.metric);
     if (auto line = maker.from_points(*one.metric, {}, points)) one.lines.push_back(std::move(*line));
@@ -257,7 +259,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   if (!read) return read.error();
 
   if (std::any_of(gathered.begin(), gathered.end(), needs_report)) {
-    const auto report = build_report(store, job, range, rules);
+    const auto report = assess_job(store, job, *documents, range, rules);
     if (!report) return report.error();
     for (Gathered& one : gathered) {
       if (needs_report(one)) add_from_report(*report, maker, filter, one);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <malloc.h>
 #include "cli/command.h"
 #include "cli/context.h"
 #include "core/text.h"
@@ -117,6 +118,10 @@ Result<void> serve(Context& context) {
   Site site([&] { return std::make_unique<FolderStore>(*folder, wall_time()); }, context.settings.rules,
             *options, server->port());
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
+  // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.
+  constexpr int kLargestKept = 32 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  ::mallopt(M_TRIM_THRESHOLD, kLargestKept);
   server->run([&](const HttpRequest& request) { return site.answer(request); });
   return {};
 }

@@ -38,13 +38,12 @@ std::int64_t quantize(double value, double precision) {
   return std::llround(std::clamp(value / precision, -0x1p62, 0x1p62));
 }
 
-double restore(std::int64_t stored, double precision) {
-  if (precision == 0) return std::bit_cast<double>(stored);
-  // Dividing gives 350 thousandths as exactly 0.35.
-  const double steps_per_unit = std::round(1 / precision);
-  const bool is_fraction = precision < 1 && std::abs(steps_per_unit * precision - 1) < 1e-9;
-  return is_fraction ? static_cast<double>(stored) / steps_per_unit : static_cast<double>(stored) * precision;
+Restorer::Restorer(double precision) : precision_(precision) {
+  const double steps = precision > 0 ? std::round(1 / precision) : 0;
+  if (precision < 1 && std::abs(steps * precision - 1) < 1e-9) steps_per_unit_ = steps;
 }
+
+double restore(std::int64_t stored, double precision) { return Restorer(precision)(stored); }
 
 void append_column(std::string& out, std::span<const std::int64_t> values) {
   std::vector<std::uint64_t> deltas(values.size() - 1);
@@ -90,13 +89,17 @@ std::optional<std::vector<std::int64_t>> EncodedColumn::decode(std::size_t count
   const std::string_view planes = codec == kZstdPlanes ? unpacked : reader.rest();
   if (planes.size() != width * steps) return std::nullopt;
 
-  std::vector<std::int64_t> values(count, first);
-  for (std::size_t i = 0; i < steps; ++i) {
-    std::uint64_t delta = 0;
-    for (std::size_t plane = 0; plane < width; ++plane)
-      delta |= std::uint64_t{static_cast<unsigned char>(planes[plane * steps + i])} << (8 * plane);
-    values[i + 1] = static_cast<std::int64_t>(static_cast<std::uint64_t>(values[i]) +
-                                              static_cast<std::uint64_t>(bytes::unzigzag(delta)));
+  std::vector<std::int64_t> values(count);
+  for (std::size_t plane = 0; plane < width; ++plane) {
+    const std::string_view digits = planes.substr(plane * steps, steps);
+    for (std::size_t i = 0; i < steps; ++i)
+      values[i + 1] |=
+          static_cast<std::int64_t>(std::uint64_t{static_cast<unsigned char>(digits[i])} << (8 * plane));
+  }
+  auto running = static_cast<std::uint64_t>(first);
+  for (std::int64_t& value : values) {
+    running += static_cast<std::uint64_t>(bytes::unzigzag(static_cast<std::uint64_t>(value)));
+    value = static_cast<std::int64_t>(running);
   }
   return values;
 }

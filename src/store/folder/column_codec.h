@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <bit>
 #include "store/folder/bytes.h"
 
 namespace fw {
@@ -14,6 +15,22 @@ namespace fw {
 // A value as the integer that is stored, and back. Precision 0 keeps the double's bits.
 std::int64_t quantize(double value, double precision);
 double restore(std::int64_t stored, double precision);
+
+// `restore`, for many values.
+class Restorer {
+ public:
+  explicit Restorer(double precision);
+
+  double operator()(std::int64_t stored) const {
+    if (precision_ == 0) return std::bit_cast<double>(stored);
+    // Dividing gives 350 thousandths as exactly 0.35.
+    return steps_per_unit_ > 0 ? static_cast<double>(stored) / steps_per_unit_
+                               : static_cast<double>(stored) * precision_;
+  }
+
+ private:
+  double precision_, steps_per_unit_ = 0;
+};
 
 // Appends the codec's number, the size and the data: deltas, in byte planes, compressed if that helps.
 void append_column(std::string& out, std::span<const std::int64_t> values);

@@ -84,14 +84,21 @@ void RecordingFile::extend_sampled(TimeRange range) {
 Result<Points> RecordingFile::load(const SeriesInfo& info, const Samples& samples, TimeRange range) const {
   Points points;
   const auto& columns = samples.in_blocks;
+  std::vector<std::size_t> wanted;
+  std::size_t count = samples.in_rows.size();
   for (std::size_t i = 0; i < columns.size(); ++i) {
     // The samples on either side of the range tell what its edges cover.
     const bool far_before = i + 1 < columns.size() && blocks_[columns[i + 1].first].range.start < range.start;
     const bool far_after = i > 0 && blocks_[columns[i - 1].first].range.end > range.end;
     if (info.kind != Kind::kCounter && (far_before || far_after)) continue;
-    if (!blocks_[columns[i].first].append_points(columns[i].second, info.precision, points)) {
+    wanted.push_back(i);
+    count += blocks_[columns[i].first].count;
+  }
+  constexpr std::size_t kMostTrusted = 1 << 22;  // A damaged file can claim any count.
+  points.reserve(std::min(count, kMostTrusted));
+  for (const std::size_t i : wanted) {
+    if (!blocks_[columns[i].first].append_points(columns[i].second, info.precision, points))
       return fail("a block of {} cannot be decoded", printable(info.key));
-    }
   }
   for (const auto& [moment, value] : samples.in_rows)
     points.push_back({moment.time, restore(value, info.precision), moment.interval});

@@ -109,14 +109,22 @@ std::optional<Block> Block::parse(std::string_view payload) {
 }
 
 bool Block::append_points(const EncodedColumn& column, double precision, Points& points) const {
-  const auto at = times.decode(count);
-  const auto every = intervals.decode(count);
-  const auto values = column.decode(count);
-  if (!at || !every || !values) return false;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!is_sane({(*at)[i], (*every)[i]})) return false;
-    points.push_back({(*at)[i], restore((*values)[i], precision), (*every)[i]});
+  if (moments.empty()) {
+    const auto at = times.decode(count), every = intervals.decode(count);
+    std::vector<Moment> decoded;
+    for (std::size_t i = 0; at && every && i < count && is_sane({(*at)[i], (*every)[i]}); ++i)
+      decoded.push_back({(*at)[i], (*every)[i]});
+    if (decoded.size() != count) return false;
+    moments = std::move(decoded);
   }
+  const auto values = column.decode(count);
+  if (!values) return false;
+  const Restorer restored(precision);
+  const std::size_t before = points.size();
+  points.resize(before + count);
+  const std::span<Point> added = std::span(points).subspan(before);
+  for (std::size_t i = 0; i < added.size(); ++i)
+    added[i] = {moments[i].time, restored((*values)[i]), moments[i].interval};
   return true;
 }
 

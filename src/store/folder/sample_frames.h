@@ -43,6 +43,7 @@ struct Block {
   std::size_t count = 0;
   EncodedColumn times, intervals;
   std::vector<std::pair<SeriesId, EncodedColumn>> columns;
+  mutable std::vector<Moment> moments;  // Decoded once, for all its columns.
 
   static std::optional<Block> parse(std::string_view payload);
   bool append_points(const EncodedColumn& column, double precision, Points& points) const;
