@@ -47,6 +47,8 @@ sanitize:
 bench: test-build
 	$(PYTHON) bench/overhead.py $(BUILD)
 	$(PYTHON) bench/training_log.py $(BUILD)
+	$(PYTHON) bench/agent.py $(BUILD)
+	$(PYTHON) bench/accounting.py $(BUILD)
 	$(PYTHON) bench/serve.py $(BUILD)
 
 gpu-check: build

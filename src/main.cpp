@@ -3,4 +3,4 @@
 #include "cli/program.h"
 
 // Without destructors: a source's thread may be stuck in a driver.
-int main(int argc, char** argv) { std::_Exit(fw::run_program({argv + 1, argv + argc})); }
+int main(int argc, char** argv) { std::_Exit(fw::run_program({argv, argv + argc})); }

@@ -10,7 +10,7 @@ set_target_properties(fake_nvml PROPERTIES
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(unit_tests ${unit_sources})
-flopwatch_use_layers(unit_tests cli server render query record store sources analysis formats os core)
+flopwatch_use_layers(unit_tests cli server operate render query record store sources analysis formats os core)
 target_include_directories(unit_tests PRIVATE .)
 target_link_libraries(unit_tests PRIVATE GTest::gmock GTest::gtest_main ZLIB::ZLIB)
 set_source_files_properties(support/files.cpp PROPERTIES

@@ -159,6 +159,7 @@ bool JobAssessment::had_oom_kill(const Labels& worker) const {
 }
 
 bool JobAssessment::was_oom_killed() const {
+  if (job.ending.scheduler_state == "OUT_OF_MEMORY") return true;
   // A launcher takes a little while to notice that a worker died, and to end the rest.
   const Millis recently = job.ending.time - kMinute - job.schedule.interval_at(job.lifetime().length());
   const bool failed = job.state == JobState::kFailed || job.state == JobState::kKilled;

@@ -12,6 +12,7 @@
 #include "analysis/workload.h"
 #include "core/catalogue.h"
 #include "core/job.h"
+#include "core/text.h"
 #include "core/vendor.h"
 
 // A job's series boiled down, one subject at a time. Verdicts and findings read only these.
@@ -58,6 +59,8 @@ struct GpuAssessment {
   bool has_trickle() const;
   bool did_work() const { return !unused && (timeline.active_share > 0.0 || has_trickle()); }
   bool holds_data() const;
+  // Of a GPU that the scheduler split between jobs.
+  std::optional<double> share() const { return parse_number(label_value(inventory, "share")); }
   // Readings cover enough of the time to say what it never did.
   bool was_seen_throughout() const;
   // Means without its idle time, start-up and wind-down.

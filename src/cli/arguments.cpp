@@ -11,6 +11,7 @@ namespace {
 const std::vector<Option>& global_options() {
   static const std::vector<Option> options = {
       {"--store", "DIR|URL", "Where jobs are kept, or a flopwatch server (FLOPWATCH_STORE)"},
+      {"--ledger", "FILE|URL", "The ledger: an SQLite file, or mysql://... (FLOPWATCH_LEDGER)"},
       {"--config", "FILE", "Settings to read after the usual ones"},
       {"-o,--output", "FORMAT", "table, json or csv"},
       {"--no-color", "", "Plain text (NO_COLOR)"},

@@ -73,5 +73,8 @@ Command doctor_command();
 Command mfu_command();
 Command plot_command();
 Command serve_command();
+Command agent_command();
+Command slurm_command();
+Command jobstats_command();
 
 }  // namespace fw

@@ -6,7 +6,10 @@
 #include "core/text.h"
 #include "os/fd.h"
 #include "os/files.h"
+#include "render/csv.h"
+#include "render/json.h"
 #include "store/folder/folder_store.h"
+#include "store/ledger/accounted_store.h"
 #include "store/remote/remote_store.h"
 
 namespace fw {
@@ -29,7 +32,21 @@ Result<std::unique_ptr<Store>> Context::open_store() const {
     return Opened(
         std::make_unique<RemoteStore>(*settings.server, environment.text("FLOPWATCH_TOKEN"), now, complain));
   const auto folder = store_folder();
-  return folder ? Result(Opened(std::make_unique<FolderStore>(*folder, now))) : folder.error();
+  return folder || path_exists(settings.site_store) ? Result(open_folders(now)) : folder.error();
+}
+
+std::unique_ptr<Store> Context::open_folders(Millis time) const {
+  FolderStore folders(settings.store.empty() ? settings.site_store : settings.store, time);
+  if (!settings.store.empty() && path_exists(settings.site_store) &&
+      !is_same_file(settings.store, settings.site_store))
+    folders.also_read(settings.site_store);
+  return std::make_unique<AccountedStore>(std::move(folders), settings.ledger_address());
+}
+
+Result<void> Context::print_counts(const Counts& counts, std::string_view text) const {
+  return print(format == Format::kJson  ? counts_json(counts)
+               : format == Format::kCsv ? counts_csv(counts)
+                                        : std::string(text));
 }
 
 Result<std::string> Context::store_folder() const {

@@ -27,6 +27,11 @@ struct Context {
   // For commands that write.
   Result<std::string> store_folder() const;
   Result<std::unique_ptr<Store>> open_store() const;
+  // The user's store, the site's, and the ledger, as one.
+  std::unique_ptr<Store> open_folders(Millis time) const;
+  // As the format asks; `text` is for people.
+  Result<void> print_counts(const std::vector<std::pair<const char*, std::int64_t>>& counts,
+                            std::string_view text) const;
 };
 
 // To standard output. Fails if the text cannot all be written.

@@ -5,13 +5,17 @@
 #include "formats/text/timestamp.h"
 #include "os/files.h"
 #include "query/find_job.h"
+#include "sources/schedulers/slurm_tools.h"
 #include "store/files/log_store.h"
 #include "store/folder/bundle.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/layout.h"
+#include "store/ledger/accounted_store.h"
 
 namespace fw {
 namespace {
+
+constexpr std::string_view kNodePrefix = "node:";
 
 // Parses the option's value into `target`, if it was given.
 template <class Parse>
@@ -42,18 +46,56 @@ Result<OpenJob> open_paths(const Context& context, const std::vector<std::string
     if (!*job) return no_such_job(*store, "last");
     return OpenJob{std::move(store), **job};
   }
+  if (paths.size() == 1 && is_accounting_file(context, paths[0]))
+    return fail(
+        "{0} is sacct's output, which holds many jobs. Import it, and then name one: flopwatch import {0}",
+        printable(paths[0]));
   auto logs = read_logs(context, paths);
   if (!logs) return logs.error();
   Job job = logs->job();
   return OpenJob{std::make_unique<LogStore>(std::move(*logs)), std::move(job)};
 }
 
+// The agent's series of a whole node: of the range asked for, or else its last day.
+Result<OpenJob> open_node(const Context& context, const std::string& reference) {
+  const auto asked = parse_range(context);
+  if (!asked) return asked.error();
+  const Settings& settings = context.settings;
+  const std::string node = reference.substr(kNodePrefix.size());
+  std::vector<std::string> days =
+      node_days(path_exists(settings.site_store) ? settings.site_store : settings.store, node,
+                {asked->start.value_or(-kForever), asked->end.value_or(kForever)});
+  if (days.empty())
+    return fail("no agent has recorded a node called {} in that time, or only root may read it",
+                quoted_excerpt(node));
+  if (!asked->start && !context.arguments.has("--lifetime"))
+    days.erase(days.begin(), days.end() - std::min<Millis>(std::ssize(days),
+                                                           asked->window ? *asked->window / kDay + 2 : 1));
+  auto store =
+      std::make_unique<FolderStore>(FolderStore::of_folders(reference, std::move(days), context.now));
+  const auto job = find_job(*store, "last");
+  if (!job) return job.error();
+  return *job ? Result(OpenJob{std::move(store), **job}) : no_such_job(*store, "last");
+}
+
+// For a job that was not recorded, and that no ledger of ours has.
+std::optional<OpenJob> ask_accounting(const std::string& id) {
+  const auto accounted = read_accounting_of(id, "");
+  if (!accounted) return std::nullopt;
+  auto store = std::make_unique<AccountingStore>();
+  Job job = store->add(*accounted);
+  return OpenJob{std::move(store), std::move(job)};
+}
+
 Result<OpenJob> open_stored(const Context& context, const std::string& reference) {
+  if (reference.starts_with(kNodePrefix) && !context.settings.server) return open_node(context, reference);
   auto opened = context.open_store();
   if (!opened) return opened.error();
   std::unique_ptr<Store> store = std::move(*opened);
   const auto job = find_job(*store, reference);
   if (!job) return job.error();
+  if (auto accounted = !*job && is_slurm_id(reference) ? ask_accounting(reference) : std::nullopt)
+    return std::move(*accounted);
   if (!*job) return no_such_job(*store, reference);
   return OpenJob{std::move(store), **job};
 }
@@ -110,6 +152,14 @@ Result<LogStore> read_logs(const Context& context, const std::vector<std::string
     progress.show(path, done, size);
   };
   return LogStore::read(paths, options);
+}
+
+SacctOptions accounting_options(const Context& context) {
+  return {context.arguments.text("--cluster"), join(context.arguments.list("--columns"), ",")};
+}
+
+bool is_accounting_file(const Context& context, const std::string& path) {
+  return is_sacct_output(peek_file(path), accounting_options(context));
 }
 
 std::vector<Option> range_options() {

@@ -5,6 +5,7 @@
 
 #include "cli/context.h"
 #include "formats/gpu_log/log_options.h"
+#include "formats/slurm/sacct_reader.h"
 #include "query/range.h"
 #include "store/files/log_store.h"
 #include "store/store.h"
@@ -14,6 +15,9 @@ namespace fw {
 
 std::vector<Option> log_options();
 Result<LogStore> read_logs(const Context& context, const std::vector<std::string>& paths);
+
+SacctOptions accounting_options(const Context& context);
+bool is_accounting_file(const Context& context, const std::string& path);
 
 std::vector<Option> range_options();
 Result<RangeRequest> parse_range(const Context& context);

@@ -1,5 +1,7 @@
 #include "cli/program.h"
 
+#include <unistd.h>
+#include <csignal>
 #include "cli/arguments.h"
 #include "cli/context.h"
 #include "cli/model_options.h"
@@ -9,6 +11,7 @@
 namespace fw {
 namespace {
 
+constexpr unsigned kLongestHook = 4;  // Seconds. Reading the settings can hang too.
 constexpr int kFailed = 1, kUsage = 2, kFoundFault = 3;
 constexpr int kRunItselfFailed = 125;  // Apart from any status that the wrapped command is likely to give.
 
@@ -46,15 +49,32 @@ Result<void> execute(const ParsedCommandLine& parsed) {
 
 int run_program(std::vector<std::string> words) {
   const std::vector<Command> commands = {
-      run_command(),     attach_command(), report_command(), summary_command(), top_command(),
-      compare_command(), serve_command(),  plot_command(),   get_command(),     list_command(),
-      import_command(),  export_command(), prune_command(),  guide_command(),   catalogue_command(),
-      mfu_command(),     doctor_command()};
+      run_command(),     attach_command(), report_command(), summary_command(),  top_command(),
+      compare_command(), serve_command(),  plot_command(),   get_command(),      list_command(),
+      import_command(),  export_command(), prune_command(),  guide_command(),    catalogue_command(),
+      mfu_command(),     agent_command(),  slurm_command(),  jobstats_command(), doctor_command()};
+  if (!words.empty() && base_name(words[0]) == "jobstats") {
+    words[0] = "jobstats";
+  } else if (!words.empty()) {
+    words.erase(words.begin());
+  }
+  // Slurm drains a node whose hook fails, be it only by a slip in its options.
+  const auto has_word = [&](const char* word) { return std::count(words.begin(), words.end(), word) > 0; };
+  const bool may_be_hook = has_word("slurm") && (has_word("prolog") || has_word("epilog"));
+
   const ParsedCommandLine parsed = parse_command_line(std::move(words), commands);
   const bool wraps_a_command = parsed.arguments.command && parsed.arguments.command->operands.is_a_command;
+  const bool is_hook =
+      may_be_hook && (!parsed.arguments.command || parsed.arguments.command->name == "slurm");
+  if (is_hook) {
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGALRM, [](int) { std::_Exit(0); });
+    ::alarm(kLongestHook);
+  }
   const Result<void> outcome = execute(parsed);
   if (outcome) return 0;
   complain(outcome.error().message);
+  if (is_hook) return 0;
   return wraps_a_command            ? kRunItselfFailed
          : outcome.error().is_usage ? kUsage
          : outcome.error().is_fault ? kFoundFault

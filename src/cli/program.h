@@ -5,7 +5,7 @@
 
 namespace fw {
 
-// The whole program. Returns its exit status.
+// The whole program. The first word is the name that it was called by. Returns its exit status.
 int run_program(std::vector<std::string> words);
 
 }  // namespace fw

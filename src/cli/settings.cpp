@@ -1,5 +1,6 @@
 #include "cli/settings.h"
 
+#include <unistd.h>
 #include "core/text.h"
 #include "formats/devices/device_report.h"
 #include "formats/text/line_reader.h"
@@ -9,6 +10,7 @@ namespace fw {
 namespace {
 
 constexpr std::size_t kLargestSettings = 1 << 20;
+constexpr const char* kAgentFolder = "/var/lib/flopwatch/agent";
 
 // As an editor on any system may have saved it.
 Result<std::string> read_text(const std::string& path) {
@@ -45,6 +47,9 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
                        std::vector<std::string>& problems) {
   Settings settings;
   const std::string usual_store = settings.store = under_home(environment, "XDG_DATA_HOME", ".local/share");
+  settings.agent.state_folder = ::geteuid() == 0 || path_exists(kAgentFolder)
+                                    ? kAgentFolder
+                                    : under_home(environment, "XDG_STATE_HOME", ".local/state");
   const std::string user_folder = under_home(environment, "XDG_CONFIG_HOME", ".config");
   std::vector<std::string> files = {"/etc/flopwatch/config.toml"};
   if (!user_folder.empty()) files.push_back(user_folder + "/config.toml");
@@ -66,6 +71,12 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
   }
 
   override_with(settings.store, arguments.text("--store"));
+  override_with(settings.ledger, environment.text("FLOPWATCH_LEDGER"));
+  override_with(settings.ledger, arguments.text("--ledger"));
+  if (arguments.has("--store") || !environment.text("FLOPWATCH_STORE").empty() ||
+      (settings.store != usual_store && settings.site_store == Settings().site_store &&
+       !path_exists(settings.site_store)))
+    settings.site_store.clear();
   override_with(settings.host_root, arguments.text("--host-root"));
   if (arguments.has("--no-color")) settings.color = "never";
 
@@ -78,6 +89,16 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
     settings.store = usual_store;
   }
   return settings;
+}
+
+std::string Settings::operators_store(bool may_make) const {
+  return !site_store.empty() && ((may_make && ::geteuid() == 0) || ::access(site_store.c_str(), W_OK) == 0)
+             ? site_store
+             : store;
+}
+
+std::string Settings::ledger_address() const {
+  return ledger.empty() ? operators_store() + "/ledger.sqlite" : ledger;
 }
 
 Result<double> parse_store_size(std::string_view text) {

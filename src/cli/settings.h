@@ -7,9 +7,11 @@
 #include "cli/command.h"
 #include "core/schedule.h"
 #include "formats/training/user_pattern.h"
+#include "operate/slurm_options.h"
 #include "os/environment.h"
 #include "os/url.h"
 #include "query/prune_plan.h"
+#include "record/agent/options.h"
 #include "server/options.h"
 
 namespace fw {
@@ -17,6 +19,13 @@ namespace fw {
 struct Settings {
   std::string store;
   std::optional<Url> server;  // What reading commands ask in its place.
+  // The agent's, which is read beside one's own. Empty when a store was named for this command.
+  std::string site_store = "/var/lib/flopwatch/store";
+  std::string ledger, slurm_database;
+  AgentOptions agent;
+  std::string agent_listen;
+  std::vector<std::string> agent_compat;
+  JobstatsOptions jobstats;
   ServeOptions serve;
   std::string color = "auto";
   std::string host_root;
@@ -27,6 +36,10 @@ struct Settings {
   std::vector<UserPattern> patterns;
   Rules rules;
   std::vector<std::string> files;  // That were read.
+
+  // The site's store for whoever may write it, else one's own. Only an agent makes it.
+  std::string operators_store(bool may_make = false) const;
+  std::string ledger_address() const;
 };
 
 // From the system's file, the user's, --config, the environment and the flags, in that order. What

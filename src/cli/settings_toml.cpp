@@ -7,6 +7,7 @@
 #include "cli/settings.h"
 #include "cli/site_settings.h"
 #include "core/text.h"
+#include "store/ledger/database.h"
 
 namespace fw {
 namespace {
@@ -29,10 +30,45 @@ constexpr std::pair<const char*, std::vector<std::string> S::*> kServeLists[] = 
 constexpr std::pair<const char*, double S::*> kServeNumbers[] = {
     {"serve.allowance", &S::allowance}, {"serve.refill_per_second", &S::refill_per_second}};
 
+using J = JobstatsRules;
+constexpr std::pair<const char*, double J::*> kJobstatsNumbers[] = {
+    {"jobstats.sampling_period", &J::sampling_period},
+    {"jobstats.min_runtime_seconds", &J::min_runtime_seconds},
+    {"jobstats.max_jobname_len", &J::max_jobname_len},
+    {"jobstats.gpu_util_red", &J::gpu_util_red},
+    {"jobstats.gpu_util_black", &J::gpu_util_black},
+    {"jobstats.cpu_util_red", &J::cpu_util_red},
+    {"jobstats.cpu_util_black", &J::cpu_util_black},
+    {"jobstats.time_efficiency_red", &J::time_efficiency_red},
+    {"jobstats.time_efficiency_black", &J::time_efficiency_black},
+    {"jobstats.min_memory_usage", &J::min_memory_usage}};
+
+std::map<std::string, std::string*> plain_texts(Settings& settings) {
+  AgentOptions& agent = settings.agent;
+  return {{"store", &settings.store},
+          {"color", &settings.color},
+          {"host_root", &settings.host_root},
+          {"site_store", &settings.site_store},
+          {"ledger", &settings.ledger},
+          {"agent.listen", &settings.agent_listen},
+          {"agent.state_dir", &agent.state_folder},
+          {"agent.node", &agent.node},
+          {"agent.cluster", &agent.cluster},
+          {"agent.gpu_order", &agent.gpu_order},
+          {"slurm.dcgm_mapping", &agent.dcgm_mapping},
+          {"slurm.jobstats_mapping", &agent.jobstats_mapping},
+          {"slurm.database", &settings.slurm_database},
+          {"jobstats.database", &settings.jobstats.database}};
+}
+
 std::vector<std::string> known_keys() {
-  std::vector<std::string> keys = {"store",
-                                   "color",
-                                   "host_root",
+  std::vector<std::string> keys = {"agent.interval",
+                                   "agent.compat",
+                                   "agent.max_spool",
+                                   "jobstats.prometheus",
+                                   "jobstats.write",
+                                   "jobstats.notes",
+                                   "jobstats.gpu_exporter_jobid",
                                    "run.interval",
                                    "run.gpus",
                                    "run.dcgm_exporter",
@@ -41,6 +77,9 @@ std::vector<std::string> known_keys() {
                                    "report.columns",
                                    "report.notes",
                                    "training.patterns"};
+  Settings any;
+  for (const auto& [key, field] : plain_texts(any)) keys.push_back(key);
+  for (const auto& [key, field] : kJobstatsNumbers) keys.emplace_back(key);
   for (const auto& [key, field] : kServeTexts) keys.emplace_back(key);
   for (const auto& [key, field] : kServeLists) keys.emplace_back(key);
   for (const auto& [key, field] : kServeNumbers) keys.emplace_back(key);
@@ -78,6 +117,9 @@ Result<void> assign(const Result<Value>& value, Target& target) {
 Result<void> set_text(const std::string& key, const std::string& text, Settings& settings) {
   if (key == "run.interval") return assign(Schedule::parse(text), settings.schedule);
   if (key == "run.dcgm_exporter") return assign(Url::parse(text), settings.dcgm_exporter);
+  if (key == "jobstats.prometheus") return assign(Url::parse(text), settings.jobstats.prometheus);
+  if (key == "agent.interval") return assign(parse_duration(text), settings.agent.interval);
+  if (key == "agent.max_spool") return assign(parse_store_size(text), settings.agent.largest_spool);
   if (key == "prune.max_size") return assign(parse_store_size(text), settings.prune.max_size);
   if (key == "prune.older_than") return assign(parse_prune_age(text), settings.prune.older_than);
   if (key == "run.gpus") {
@@ -89,7 +131,10 @@ Result<void> set_text(const std::string& key, const std::string& text, Settings&
   }
   if (key == "color" && !is_one_of(text, {"auto", "always", "never"}))
     return fail("must be auto, always or never");
-  (key == "color" ? settings.color : key == "store" ? settings.store : settings.host_root) = text;
+  if (key == "agent.gpu_order" && !is_one_of(text, {"auto", "minor", "pci"}))
+    return fail("must be auto, minor or pci");
+  if (key.ends_with(".database") && !is_mysql_address(text)) return fail("must start with mysql://");
+  *plain_texts(settings).at(key) = text;
   return {};
 }
 
@@ -102,7 +147,32 @@ Result<void> set_list(const toml::node& node, std::vector<std::string>& list) {
   return {};
 }
 
+// Empty for a key that is plain text, or none of these.
+std::optional<Result<void>> set_for_jobstats(const std::string& key, const toml::node& node,
+                                             JobstatsOptions& options) {
+  constexpr std::string_view kClusters = "jobstats.clusters.";
+  if (key.starts_with(kClusters))
+    return node.is_string()
+               ? assign(Result(node.value_or(std::string())), options.clusters[key.substr(kClusters.size())])
+               : fail("must be text in quotes");
+  for (const auto& [name, field] : kJobstatsNumbers) {
+    if (key == name) return set_number(node, Unit::kCount, options.*field);
+  }
+  if (is_one_of(key, {"jobstats.notes", "jobstats.gpu_exporter_jobid"}))
+    return node.is_boolean() ? assign(Result(node.value_or(false)),
+                                      key == "jobstats.notes" ? options.notes : options.gpu_exporter_jobid)
+                             : fail("must be true or false");
+  if (key != "jobstats.write") return std::nullopt;
+  const auto listed = set_list(node, options.write);
+  const auto unknown = std::erase_if(options.write, [](const std::string& place) {
+    return !is_one_of(place, {JobstatsOptions::kAdminComment, JobstatsOptions::kDatabase});
+  });
+  return unknown > 0 ? fail("may hold only admin_comment and database") : listed;
+}
+
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
+  if (auto outcome = set_for_jobstats(key, node, settings.jobstats)) return *outcome;
+  if (key == "agent.compat") return set_list(node, settings.agent_compat);
   constexpr std::string_view kLeaders = "serve.leaders.";
   if (key.starts_with(kLeaders)) return set_list(node, settings.serve.leaders[key.substr(kLeaders.size())]);
   for (const auto& [name, field] : kServeLists) {
@@ -126,7 +196,7 @@ Result<void> set(const std::string& key, const toml::node& node, Settings& setti
   const std::vector<std::string> keys = known_keys();
   if (std::count(keys.begin(), keys.end(), key) == 0)
     return fail("is no setting.{}", did_you_mean(key, keys));
-  const bool seconds_will_do = key == "run.interval" && node.is_number();
+  const bool seconds_will_do = key.ends_with(".interval") && node.is_number();
   if (!node.is_string() && !seconds_will_do) return fail("must be text in quotes");
   return set_text(key, seconds_will_do ? fmt::format("{}", node.value_or(0.0)) : node.value_or(std::string()),
                   settings);

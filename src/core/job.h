@@ -12,7 +12,18 @@
 
 namespace fw {
 
-enum class JobState { kRunning, kSucceeded, kFailed, kKilled, kUnfinished, kImported, kDetached, kEnded };
+enum class JobState {
+  kRunning,
+  kSucceeded,
+  kFailed,
+  kKilled,
+  kUnfinished,
+  kImported,
+  kDetached,
+  kEnded,
+  kCancelled,
+  kTimeout
+};
 
 std::string_view job_state_name(JobState state);
 std::optional<JobState> parse_job_state(std::string_view name);
@@ -41,6 +52,7 @@ struct JobFacts {
   bool from_log = false;
   bool dated = true;  // False for a log without a clock, whose times count from 0.
   bool simulated = false;
+  std::string account, partition, qos, reservation;
 };
 
 struct Ending {
@@ -51,6 +63,8 @@ struct Ending {
   // `attach` learns neither of those: either it left the job running, or the job ended unseen.
   bool detached = false;
   std::optional<double> largest_resident;  // The peak of its largest process. Stored as a document.
+
+  std::string scheduler_state;  // Such as "TIMEOUT". It outranks what any one command says.
 
   bool succeeded() const { return exit_code == 0; }
   bool failed() const { return signal || exit_code.value_or(0) != 0; }
@@ -80,10 +94,18 @@ struct Job : JobFacts {
 
   TimeRange lifetime() const { return {start, ending.time}; }
   bool has_ended() const { return state != JobState::kRunning && state != JobState::kUnfinished; }
+  // Takes its state and status from an ending that has a scheduler_state.
+  void end_as(const Ending& by_scheduler);
 };
 
 // Eight letters and digits. It starts with a letter, so it never looks like a scheduler's id.
 std::string make_job_id(std::uint64_t entropy);
+// What every recorder calls a Slurm job.
+std::string slurm_job_id(std::string_view cluster, std::string_view raw_id);
+// Whether it is like 12345, 12345_7 or 12345+1.
+bool is_slurm_id(std::string_view text);
+// A scheduler's id that comes again after this long is another job's.
+inline constexpr Millis kIdReusedAfter = 14 * kDay;
 // Ids name folders: up to 128 letters, digits, '.', '_' and '-', the first a letter or digit.
 bool is_valid_job_id(std::string_view id);
 // `text` with every character that an id cannot hold replaced.

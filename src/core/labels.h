@@ -28,6 +28,8 @@ inline constexpr const char* kDriver = "driver";  // On events about a driver as
 // Recorders say which share of a worker they measured, so that shares add up and repeats do not.
 // Stores fold these two away.
 inline constexpr const char* kPart = "part";
+inline constexpr const char* kWholePart =
+    "whole";  // A value of kPart: all of the worker, so others add nothing.
 inline constexpr const char* kWithin = "within";  // The part that already includes this one.
 }  // namespace label
 

@@ -84,14 +84,38 @@ Points combine_pair(PointSpan base, PointSpan other, Kind kind, Combine rule) {
 
 }  // namespace
 
-Points merge_repeats(std::vector<Points> recordings) {
+// Recorders that began at different times count from different baselines. Nothing when they agree.
+double counter_offset(const Point& known, PointSpan other) {
+  const std::size_t next = first_at(other, known.time + 1);
+  if (next == 0 || next == other.size() ||
+      (known.value >= other[next - 1].value && known.value <= other[next].value))
+    return 0;
+  return known.value - *counter_at(other, known.time).value;
+}
+
+// As under `run` beside the agent.
+void take_if_finer(Points& merged, PointSpan other) {
+  const std::size_t from = first_at(merged, other.front().time);
+  if (from == merged.size()) return;
+  const Millis coarse = merged[std::min(from + 1, merged.size() - 1)].interval;
+  const auto end = std::find_if(other.begin(), other.end(),
+                                [&](const Point& point) { return point.interval * 2 > coarse; });
+  if (end - other.begin() < 2) return;
+  const auto gone =
+      merged.erase(merged.begin() + from, merged.begin() + first_at(merged, (end - 1)->time + 1));
+  merged.insert(gone, other.begin(), end);
+}
+
+Points merge_repeats(std::vector<Points> recordings, Kind kind) {
   sort_by_start(recordings);
   if (recordings.empty()) return {};
   Points merged = std::move(recordings[0]);
   for (std::size_t i = 1; i < recordings.size(); ++i) {
-    const Millis known_until = merged.back().time;
+    if (kind != Kind::kCounter) take_if_finer(merged, recordings[i]);
+    const Point known = merged.back();
+    const double offset = kind == Kind::kCounter ? counter_offset(known, recordings[i]) : 0;
     for (const Point& point : recordings[i]) {
-      if (point.time > known_until) merged.push_back(point);
+      if (point.time > known.time) merged.push_back({point.time, point.value + offset, point.interval});
     }
   }
   return merged;
@@ -127,9 +151,12 @@ Series merge_recorded(std::vector<Series> recorded) {
     if (outer != series.info.labels.end() && repeats_by_part.contains(outer->second)) continue;
     repeats_by_part[label_value(series.info.labels, label::kPart)].push_back(std::move(series.points));
   }
+  if (repeats_by_part.contains(label::kWholePart))
+    std::erase_if(repeats_by_part, [](const auto& entry) { return entry.first != label::kWholePart; });
   std::vector<Points> parts;
   parts.reserve(repeats_by_part.size());
-  for (auto& [part, repeats] : repeats_by_part) parts.push_back(merge_repeats(std::move(repeats)));
+  for (auto& [part, repeats] : repeats_by_part)
+    parts.push_back(merge_repeats(std::move(repeats), recorded.front().info.kind));
   sort_by_start(parts);
 
   Series merged{std::move(recorded.front().info), {}};

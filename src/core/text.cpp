@@ -203,4 +203,10 @@ std::string replace_all(std::string_view text, std::string_view part, std::strin
   return result.append(text);
 }
 
+std::string upper(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
+}
+
 }  // namespace fw

@@ -26,6 +26,7 @@ struct Tick {
   std::vector<Event> events;
   std::vector<Document> documents;
   Losses losses;
+  std::vector<std::pair<Labels, std::vector<unsigned>>> gpu_processes;  // For the agent. They are not stored.
 };
 
 }  // namespace fw

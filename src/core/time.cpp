@@ -79,4 +79,10 @@ std::string format_utc_date(Millis time) {
   return fmt::format("{}-{:02}-{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
 }
 
+std::string format_slurm_duration(double seconds) {
+  const Millis time = static_cast<Millis>(std::clamp(seconds, 0.0, to_seconds(kForever))) * kSecond;
+  return fmt::format("{}{:02}:{:02}:{:02}", time >= kDay ? fmt::format("{}-", time / kDay) : "",
+                     time % kDay / kHour, time % kHour / kMinute, time % kMinute / kSecond);
+}
+
 }  // namespace fw

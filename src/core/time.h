@@ -44,4 +44,7 @@ std::string format_duration(Millis duration);
 std::string format_local_time(Millis time);  // 2026-03-11 15:13:16
 std::string format_utc_date(Millis time);    // 2026-03-11
 
+// As Slurm spells a duration: "02:03:04" or "1-02:03:04".
+std::string format_slurm_duration(double seconds);
+
 }  // namespace fw

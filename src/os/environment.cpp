@@ -26,4 +26,10 @@ std::optional<std::int64_t> Environment::integer(std::string_view name) const {
   return parse_integer(trim(text(name)));
 }
 
+std::string Environment::assignments() const {
+  std::string text;
+  for (const auto& [name, value] : variables_) text.append(name).append("=").append(value).push_back('\0');
+  return text;
+}
+
 }  // namespace fw

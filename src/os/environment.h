@@ -18,10 +18,14 @@ class Environment {
   // From the text of /proc/PID/environ.
   static Environment parse(std::string_view assignments);
 
+  // The reverse.
+  std::string assignments() const;
+
   bool has(std::string_view name) const { return variables_.contains(name); }
   // Empty when unset.
   std::string text(std::string_view name) const { return label_value(variables_, name); }
   std::optional<std::int64_t> integer(std::string_view name) const;
+  const Labels& variables() const { return variables_; }
 
  private:
   Labels variables_;

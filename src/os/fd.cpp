@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include <sys/resource.h>
 #include "core/text.h"
 #include "os/files.h"
 
@@ -41,6 +42,13 @@ void close_descriptors_except(std::initializer_list<int> keep) {
   }
   constexpr int kUsualLimit = 1024;
   for (int fd = 0; fd < kUsualLimit; ++fd) close_unless_kept(fd);
+}
+
+void raise_descriptor_limit() {
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
 }
 
 }  // namespace fw

@@ -34,6 +34,9 @@ Error system_error(std::string_view action, std::string_view path);
 // Removes what it wrote from the front of `bytes`. False, with errno set, if some are left.
 bool write_all(int fd, std::string_view& bytes);
 
+// As far as the hard limit allows.
+void raise_descriptor_limit();
+
 // Closes every descriptor of this process that is not in `keep`.
 void close_descriptors_except(std::initializer_list<int> keep);
 

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <memory>
 
+#include <sys/vfs.h>
 #include <filesystem>
 #include "core/text.h"
 #include "os/process.h"
@@ -124,12 +125,18 @@ Result<void> make_private_directory(const std::string& path) {
 
 Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
                         Durability durability) {
+  return replace_file(
+      path, [&](int file) { return copy_start(path, kept, file) && write_all(file, content); }, durability);
+}
+
+Result<Fd> replace_file(const std::string& path, const std::function<bool(int)>& fill,
+                        Durability durability) {
   const std::string temporary = fmt::format("{}.{:x}.tmp", path, random_bits() >> 32);
   auto file = create_new_file(temporary);
   if (!file) return file;
   const bool synced = durability == Durability::kSynced;
-  if (!copy_start(path, kept, file->get()) || !write_all(file->get(), content) ||
-      (synced && ::fsync(file->get()) != 0) || std::rename(temporary.c_str(), path.c_str()) != 0) {
+  if (!fill(file->get()) || (synced && ::fsync(file->get()) != 0) ||
+      std::rename(temporary.c_str(), path.c_str()) != 0) {
     const Error error = system_error("write", path);
     ::unlink(temporary.c_str());
     return error;
@@ -170,6 +177,43 @@ Result<void> write_whole_file(const std::string& path,
     outcome = system_error("write", path);
   if (!outcome) ::unlink(target.c_str());
   return outcome;
+}
+
+std::string peek_file(const std::string& path) {
+  constexpr std::size_t kPeeked = 1 << 16;
+  // A named pipe would lose its writer when we close it.
+  const bool is_inherited = path == "/dev/stdin" || path.starts_with("/dev/fd/");
+  if (!is_inherited && !file_status(path).value_or(FileStatus{}).is_regular) return "";
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::string bytes(kPeeked, '\0');
+  ssize_t count = ::pread(file.get(), bytes.data(), kPeeked, 0);
+  if (int ends[2] = {-1, -1}; count < 0 && errno == ESPIPE && ::pipe2(ends, O_CLOEXEC) == 0) {
+    const Fd copy(ends[0]), copys_end(ends[1]);
+    ::fcntl(file.get(), F_SETFL, 0);
+    count =
+        ::tee(file.get(), copys_end.get(), kPeeked, 0) > 0 ? ::read(copy.get(), bytes.data(), kPeeked) : 0;
+  }
+  bytes.resize(std::max<ssize_t>(count, 0));
+  return bytes;
+}
+
+bool is_on_network_filesystem(const std::string& path) {
+  // NFS, Lustre, GPFS, CephFS, BeeGFS, CIFS, SMB2, PanFS and WekaFS.
+  constexpr std::uint32_t kTypes[] = {0x6969,     0x0bd00bd0, 0x47504653, 0x00c36400, 0x19830326,
+                                      0xff534d42, 0xfe534d42, 0xaad7aaea, 0x18031977};
+  struct statfs system{};
+  if (::statfs(path.c_str(), &system) == 0)
+    return std::count(std::begin(kTypes), std::end(kTypes), static_cast<std::uint32_t>(system.f_type)) > 0;
+  return path.rfind('/') != std::string::npos && is_on_network_filesystem(path.substr(0, path.rfind('/')));
+}
+
+std::vector<std::string> list_subfolders(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir(path.c_str()), ::closedir);
+  std::vector<std::string> names;
+  while (const dirent* entry = directory ? ::readdir(directory.get()) : nullptr) {
+    if (entry->d_type == DT_DIR && !is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
+  }
+  return names;
 }
 
 }  // namespace fw

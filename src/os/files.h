@@ -30,11 +30,16 @@ std::string link_target(const std::string& path);
 Result<void> read_chunks(const std::string& path, const std::function<Result<void>(std::string_view)>& take);
 Result<std::string> read_file(const std::string& path, std::size_t limit = std::size_t{1} << 31);
 
+// The first bytes of a file or of standard input, which stay to be read. Nothing where that cannot be done.
+std::string peek_file(const std::string& path);
 // Exactly `length` bytes, from `offset` on.
 Result<std::string> read_range(const std::string& path, std::uint64_t offset, std::size_t length);
 
 // Names only, sorted, without "." and "..".
 Result<std::vector<std::string>> list_directory(const std::string& path);
+
+// Only the folders in it, and no links, unsorted.
+std::vector<std::string> list_subfolders(const std::string& path);
 
 // What these create is private to its owner.
 Result<void> make_directories(const std::string& path);
@@ -48,9 +53,14 @@ enum class Durability { kSynced, kCacheOnly };
 Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
                         Durability durability);
 
+// The same, with the content that `fill` writes.
+Result<Fd> replace_file(const std::string& path, const std::function<bool(int)>& fill, Durability durability);
+
 // Follows no link.
 Result<void> remove_tree(const std::string& path);
 
+// Of the nearest folder above it that exists.
+bool is_on_network_filesystem(const std::string& path);
 bool is_same_file(const std::string& a, const std::string& b);
 
 using WriteBytes = std::function<Result<void>(std::string_view)>;

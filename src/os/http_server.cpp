@@ -1,7 +1,7 @@
 #include "os/http_server.h"
 
 // Beast only parses here. Its streams would triple the time to compile.
-#include <sys/resource.h>
+
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -16,6 +16,7 @@
 #include <optional>
 
 #include "core/text.h"
+#include "os/fd.h"
 
 namespace fw {
 namespace {
@@ -26,8 +27,7 @@ using asio::ip::tcp;
 using Failure = boost::system::error_code;
 using std::chrono::seconds;
 
-constexpr std::size_t kLargestRequest = 16384, kMostConnections = 1000, kMostWaiting = 256, kWorkers = 8,
-                      kPiece = 1 << 18;
+constexpr std::size_t kLargestRequest = 16384, kMostConnections = 1000, kMostWaiting = 256, kPiece = 1 << 18;
 constexpr seconds kRequestTime{5}, kIdleTime{120}, kTimeForAPiece{30}, kLinger{1};
 
 }  // namespace
@@ -40,7 +40,9 @@ struct HttpServer::State {
   tcp::acceptor acceptor{io};
   asio::steady_timer pause{io};
   asio::signal_set signals{io, SIGINT, SIGTERM};
-  asio::thread_pool workers{kWorkers};
+  asio::thread_pool workers;
+
+  explicit State(std::size_t threads) : workers(threads) {}
 };
 
 namespace {
@@ -219,7 +221,7 @@ void accept_next(HttpServer::State& server) {
 
 Result<HttpServer> HttpServer::listen(const ListenOptions& options) {
   HttpServer server;
-  server.state_ = std::make_shared<State>();
+  server.state_ = std::make_shared<State>(options.threads);
   State& state = *server.state_;
   std::string action =
       fmt::format("use the certificate {} and the key {}", options.tls_certificate, options.tls_key);
@@ -248,10 +250,7 @@ int HttpServer::port() const { return state_->acceptor.local_endpoint().port(); 
 bool HttpServer::is_on_loopback() const { return state_->acceptor.local_endpoint().address().is_loopback(); }
 
 void HttpServer::run(const Handler& handler) {
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
+  raise_descriptor_limit();
   state_->handler = &handler;
   state_->signals.async_wait([this](const Failure& /*cancelled*/, int /*signal*/) { state_->io.stop(); });
   accept_next(*state_);

@@ -25,6 +25,7 @@ struct HttpReply {
 struct ListenOptions {
   std::string host, port;  // Port 0 is any that is free.
   std::string tls_certificate, tls_key;
+  std::size_t threads = 8;  // That answer.
 };
 
 // One thread holds all connections, so idle ones cost nothing, and a few others answer. It takes no request

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include "core/text.h"
 #include "os/files.h"
 
@@ -10,8 +11,14 @@ namespace fw {
 namespace {
 
 constexpr std::size_t kLargestFile = std::size_t{16} << 20;
-// Past this many descriptors, files are opened for each read, to stay under any usual limit.
-constexpr int kMostKeptOpen = 700;
+
+// Past this many descriptors, files are opened for each read, to stay under the limit.
+int most_kept_open() {
+  constexpr rlim_t kUsual = 700, kMost = 8192;
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<int>(std::clamp(files.rlim_cur / 2, kUsual, kMost));
+}
 
 }  // namespace
 
@@ -29,7 +36,8 @@ std::string_view KernelFile::read() {
     // The kernel hands over at least half a page at a time, so a short small read was the whole file.
     if (size < buffer_.size() && size < 2048) break;
   }
-  if (file_.get() > kMostKeptOpen) file_.close();
+  static const int most = most_kept_open();
+  if (file_.get() > most) file_.close();
   return {buffer_.data(), size};
 }
 

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include <link.h>
+#include <pwd.h>
 #include <sys/mman.h>
 #include <bit>
 #include <span>
@@ -88,6 +89,13 @@ void release_code_pages() {
         return 1;  // The first is the program itself.
       },
       nullptr);
+}
+
+std::string name_of_user(uid_t uid) {
+  passwd entry{}, *found = nullptr;
+  std::array<char, 16384> room;
+  ::getpwuid_r(uid, &entry, room.data(), room.size(), &found);
+  return found ? found->pw_name : "";
 }
 
 }  // namespace fw

@@ -23,6 +23,8 @@ bool in_host_pid_namespace();
 std::string host_name();
 // Found without the name service, which can be slow or down.
 std::string user_name(const Environment& environment);
+// From the name service. Empty if it does not know the user.
+std::string name_of_user(uid_t uid);
 std::uint64_t random_bits();
 
 // Gives back the pages of our own code that were needed so far. Those needed again come from the page cache.

@@ -14,6 +14,8 @@
 #include <mutex>
 #include <set>
 
+#include <sys/mman.h>
+#include <algorithm>
 #include "core/text.h"
 #include "os/clock.h"
 #include "os/fd.h"
@@ -46,16 +48,20 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-std::vector<std::string> plain_environment() {
-  std::vector<std::string> entries = {"LC_ALL=C"};
+std::vector<std::string> plain_environment(std::vector<std::string> entries) {
+  entries.emplace_back("LC_ALL=C");
+  const auto given = std::ssize(entries);
   for (char** entry = environ; *entry; ++entry) {
-    if (!std::string_view(*entry).starts_with("LC_ALL=")) entries.emplace_back(*entry);
+    const std::string_view text = *entry, name = text.substr(0, text.find('=') + 1);
+    if (std::none_of(entries.begin(), entries.begin() + given,
+                     [&](const std::string& ours) { return ours.starts_with(name); }))
+      entries.emplace_back(text);
   }
   return entries;
 }
 
 // Between fork and exec in a program with threads, so it allocates nothing.
-[[noreturn]] void become_tool(char** arguments, char** environment, int output) {
+[[noreturn]] void become_tool(char** arguments, char** environment, int output, int errors) {
   constexpr int kCannotRun = 126;
   ::setsid();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -63,20 +69,20 @@ std::vector<std::string> plain_environment() {
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   ::dup2(output, STDOUT_FILENO);
-  ::dup2(output, STDERR_FILENO);
+  ::dup2(errors, STDERR_FILENO);
   ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO);
   if (::chdir("/") == 0) ::execve(arguments[0], arguments, environment);
   ::_exit(kCannotRun);
 }
 
-pid_t start(const std::vector<std::string>& command, int output) {
-  const std::vector<std::string> environment = plain_environment();
+pid_t start(const std::vector<std::string>& command, const ToolOptions& options, int output, int errors) {
+  const std::vector<std::string> environment = plain_environment(options.environment);
   std::vector<char*> arguments = pointers_to(command), variables = pointers_to(environment);
   // What a tool leaves behind must come to us. The supervisor would take it for the job's.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const std::lock_guard lock(running().mutex);
   const pid_t pid = running().stopped ? -1 : ::fork();
-  if (pid == 0) become_tool(arguments.data(), variables.data(), output);
+  if (pid == 0) become_tool(arguments.data(), variables.data(), output, errors);
   if (pid > 0) running().sessions.insert(pid);
   if (pid > 0) running().awaited.insert(pid);
   return pid;
@@ -88,7 +94,8 @@ bool has_exited(pid_t pid) {
   return ::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid;
 }
 
-void read_until_exit(pid_t pid, Fd& output, Millis time_limit, ToolRun& run) {
+void read_until_exit(pid_t pid, Fd& output, const ToolOptions& options, ToolRun& run) {
+  const Millis time_limit = options.time_limit;
   const Millis deadline = time_since_boot() + time_limit;
   std::array<char, 16384> buffer;
   while (run.output.size() <= kLargestOutput) {
@@ -96,7 +103,14 @@ void read_until_exit(pid_t pid, Fd& output, Millis time_limit, ToolRun& run) {
     pollfd wanted{output.get(), POLLIN, 0};
     if (::poll(&wanted, 1, exited ? 0 : output ? kExitCheck : 1) > 0) {
       const ssize_t count = ::read(output.get(), buffer.data(), buffer.size());
-      if (count > 0) run.output.append(buffer.data(), count);
+      if (count > 0 && !options.take) run.output.append(buffer.data(), count);
+      if (const auto taken = count > 0 && options.take
+                                 ? options.take({buffer.data(), static_cast<std::size_t>(count)})
+                                 : Result<void>();
+          !taken) {
+        run.failure = taken.error().message;
+        return;
+      }
       if (count <= 0) output.close();
     } else if (exited) {
       return;
@@ -154,15 +168,27 @@ std::string find_tool(const std::string& name, const std::vector<std::string>& u
 }
 
 ToolRun run_tool(const std::vector<std::string>& command, Millis time_limit) {
+  return run_tool(command, ToolOptions{time_limit});
+}
+
+ToolRun run_tool(const std::vector<std::string>& command, const ToolOptions& options) {
+  const Fd errors(options.take ? ::memfd_create("errors", MFD_CLOEXEC) : -1);
   int ends[2] = {-1, -1};
   const bool has_pipe = ::pipe2(ends, O_CLOEXEC) == 0;
   Fd output(ends[0]), tools_end(ends[1]);
-  const pid_t pid = has_pipe ? start(command, tools_end.get()) : -1;
+  const pid_t pid = has_pipe && (errors || !options.take)
+                        ? start(command, options, tools_end.get(), (errors ? errors : tools_end).get())
+                        : -1;
   if (pid < 0) return {.failure = "could not be started"};
   tools_end.close();
   ToolRun run;
-  read_until_exit(pid, output, time_limit, run);
+  read_until_exit(pid, output, options, run);
   const int status = end_and_reap(pid, run);
+  if (errors) {
+    constexpr std::size_t kMostErrors = 4096;
+    run.output.resize(kMostErrors);
+    run.output.resize(std::max<ssize_t>(0, ::pread(errors.get(), run.output.data(), kMostErrors, 0)));
+  }
   if (run.failure.empty() && status != 0) {
     run.failure = WIFSIGNALED(status) ? fmt::format("died of signal {}", WTERMSIG(status))
                                       : fmt::format("failed with status {}", WEXITSTATUS(status));

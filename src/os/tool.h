@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "core/result.h"
 #include "core/time.h"
 
@@ -23,6 +24,14 @@ struct ToolRun {
 // Runs in a session of its own, in the C locale, away from the job's folder and terminal. When it ends or
 // its time is up, whatever it started is killed, daemons apart.
 ToolRun run_tool(const std::vector<std::string>& command, Millis time_limit);
+
+struct ToolOptions {
+  Millis time_limit = 0;
+  std::vector<std::string> environment;  // NAME=VALUE, over ours.
+  // Takes standard output as it comes, of any size. ToolRun::output is then standard error.
+  std::function<Result<void>(std::string_view)> take;
+};
+ToolRun run_tool(const std::vector<std::string>& command, const ToolOptions& options);
 
 // Kills those that still run, and lets no more start.
 void stop_tools();

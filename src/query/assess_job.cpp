@@ -120,7 +120,9 @@ class Assessor {
 // A launcher hides nothing if the ranks behind it recorded themselves into this job.
 std::optional<Labels> unseen_work_of(const Job& job, const std::vector<Document>& documents) {
   const auto is_unseen = [](const Document& document) { return document.kind == document_kind::kUnseenWork; };
-  if (std::count_if(documents.begin(), documents.end(), is_unseen) < job.recordings) return std::nullopt;
+  if (std::count_if(documents.begin(), documents.end(), is_unseen) <
+      std::max<std::int64_t>(1, job.recordings))
+    return std::nullopt;
   return std::find_if(documents.begin(), documents.end(), is_unseen)->fields;
 }
 

@@ -9,6 +9,8 @@ GpuRoster::GpuRoster(const std::vector<Document>& documents, TimeRange range) : 
     const auto [entry, is_new] = listed_.try_emplace(subject_identity(document.labels), Entry{document});
     entry->second.held.push_back(
         {std::max(document.valid.start, range.start), std::min(document.valid.end, range.end)});
+    if (document.fields.contains("share"))
+      entry->second.document.fields["share"] = document.fields.at("share");
     // Some rank is beside it.
     if (const std::string cores = label_value(document.fields, "local_cores"); parse_integer(cores) > 0)
       entry->second.document.fields["local_cores"] = cores;

@@ -1,4 +1,5 @@
 #include "query/job_list.h"
+#include <cmath>
 
 namespace fw {
 
@@ -13,7 +14,12 @@ JobSummary summary_of(const Report& report, const Rules& rules) {
                      std::ssize(report.gpus),
                      report.is_snapshot() ? std::nullopt : report.totals.gpu_hours,
                      utilization.value()};
-  summary.account = label_value(report.allocation, "account");
+  summary.account =
+      report.job.account.empty() ? label_value(report.allocation, "account") : report.job.account;
+  if (report.accounting) {
+    summary.gpus = std::llround(report.accounting->get("gpus").value_or(0));
+    summary.gpu_utilization = report.accounting->get("jobstats_gpu_utilization");
+  }
   for (const auto& [column, overall] : report.columns) {
     if (column.store && overall) summary.columns[column.name] = *overall;
   }

@@ -6,6 +6,7 @@
 #include "query/report_notes.h"
 #include "query/report_totals.h"
 #include "query/site_report.h"
+#include "query/unrecorded_report.h"
 
 namespace fw {
 namespace {
@@ -38,6 +39,7 @@ Result<std::vector<Score>> scorecard_of(Store& store, const Report& report,
 Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules) {
   const auto documents = store.documents(job);
   if (!documents) return documents.error();
+  if (auto unrecorded = report_unrecorded(job, *documents)) return std::move(*unrecorded);
   auto assessed = assess_job(store, job, *documents, range, rules);
   if (!assessed) return assessed.error();
   Report report{std::move(*assessed)};

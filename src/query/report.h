@@ -8,6 +8,7 @@
 #include "analysis/findings.h"
 #include "analysis/site.h"
 #include "analysis/verdict.h"
+#include "core/text.h"
 #include "query/range.h"
 #include "store/store.h"
 
@@ -35,6 +36,14 @@ struct ShownNote {
   std::string text, style;
 };
 
+// What Slurm knows of a job that was not recorded.
+struct Accounting {
+  Labels fields;
+  std::vector<Document> gpus;  // Of its Jobstats summary.
+
+  std::optional<double> get(std::string_view name) const { return parse_number(label_value(fields, name)); }
+};
+
 // The answer behind `report`, in every output format.
 struct Report : JobAssessment {
   Verdict verdict;
@@ -45,6 +54,7 @@ struct Report : JobAssessment {
   std::vector<ColumnFigure> columns;
   std::vector<ShownNote> site_notes;
   std::vector<Score> scorecard;
+  std::optional<Accounting> accounting;
 };
 
 Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules);

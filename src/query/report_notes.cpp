@@ -50,6 +50,11 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
   if (std::any_of(report.gpus.begin(), report.gpus.end(),
                   [](const GpuAssessment& gpu) { return gpu.inventory.contains("power_counted_on"); }))
     notes.emplace_back("The chips of one card share a power reading, which is shown for one of them alone.");
+  if (std::any_of(report.gpus.begin(), report.gpus.end(),
+                  [](const GpuAssessment& gpu) { return gpu.share().value_or(1) < 1; }))
+    notes.emplace_back(
+        "The job had a share of a GPU. GPU-hours count that share; the readings and the energy are the whole "
+        "card's.");
   const auto has_dead_counter = [](const GpuAssessment& gpu) {
     return gpu.metrics.max("gpu_engine_active") == 0.0 &&
            std::max(gpu.metrics.max("gpu_sm_active"), gpu.metrics.max("gpu_utilization")) > 0.5;

@@ -9,10 +9,10 @@ void add_to(std::optional<double>& total, std::optional<double> more) {
 
 void total_gpus(const Report& report, JobTotals& totals) {
   std::map<std::string, WeightedMean> means;
-  Millis held = 0;
+  double held = 0;
   bool lacks_energy = false;
   for (const GpuAssessment& gpu : report.gpus) {
-    held += gpu.held;
+    held += static_cast<double>(gpu.held) * gpu.share().value_or(1);
     lacks_energy |=
         !gpu.energy && !gpu.labels.contains(label::kMig) && !gpu.inventory.contains("power_counted_on");
     if (gpu.energy && !totals.energy) totals.energy.emplace();
@@ -30,7 +30,7 @@ void total_gpus(const Report& report, JobTotals& totals) {
   }
   if (totals.energy) totals.energy->is_partial |= lacks_energy;
 
-  if (!report.unseen_work) totals.gpu_hours = static_cast<double>(held) / kHour;
+  if (!report.unseen_work) totals.gpu_hours = held / kHour;
 }
 
 }  // namespace

@@ -1,35 +1,24 @@
 #include "record/attach.h"
 
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 
+#include <sys/signalfd.h>
 #include "core/text.h"
 #include "formats/kernel/proc.h"
 #include "os/files.h"
 #include "os/kernel_file.h"
 #include "record/recorder.h"
+#include "record/stop_signals.h"
 #include "record/workload_plan.h"
 
 namespace fw {
 namespace {
 
 constexpr Millis kLifeCheck = 200;
-
-// One that is ignored, as under nohup, stays ignored.
-Fd open_stop_signals() {
-  sigset_t wanted;
-  sigemptyset(&wanted);
-  for (const int signal : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&wanted, signal);
-  if (struct sigaction action{}; ::sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
-    sigaddset(&wanted, SIGHUP);
-  ::sigprocmask(SIG_BLOCK, &wanted, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);  // A closed terminal must not cost the recording its end.
-  return Fd(::signalfd(-1, &wanted, SFD_CLOEXEC));
-}
 
 class Target {
  public:
@@ -60,12 +49,12 @@ class Target {
 Result<void> attach_to(pid_t pid, RunOptions options, std::optional<Millis> duration,
                        const std::function<void(std::string_view)>& print) {
   Target target(pid);
-  if (!target.is_alive()) return fail("no process has the id {}", pid);
+  if (!target.is_alive()) return absent("no process has the id {}", pid);
   const std::string status = target.read("status").value_or("");
   if (const auto process = number_field(status, "Tgid"); process && *process != pid)
-    return fail("{} is a thread of process {:.0f}. Attach to that", pid, *process);
+    return absent("{} is a thread of process {:.0f}. Attach to that", pid, *process);
   const auto variables = target.read("environ");
-  if (!variables) return fail("process {} is not yours to watch: {}", pid, variables.error().message);
+  if (!variables) return absent("process {} is not yours to watch: {}", pid, variables.error().message);
 
   options.command = target.command();
   options.attach_to = pid;
@@ -90,6 +79,41 @@ Result<void> attach_to(pid_t pid, RunOptions options, std::optional<Millis> dura
   const auto on_ready = [&](const std::string& id) {
     print(fmt::format("flopwatch: recording {} (process {}) as {}. Ctrl-C detaches and leaves it running.\n",
                       printable(plan.facts.name), pid, printable(id)));
+  };
+  return record_job(plan, {wait, print, on_ready}, std::nullopt) ? Result<void>()
+                                                                 : fail("the recording could not be stored");
+}
+
+Result<void> attach_to_slurm_job(RunOptions options, std::optional<Millis> duration,
+                                 const std::function<void(std::string_view)>& print) {
+  const std::string job = options.environment.text("SLURM_JOB_ID");
+  if (job.empty()) return misuse("--in-step is for a step of a Slurm job");
+  options.attach_to = ::getpid();
+  options.command = {"job " + job};
+  RunPlan plan = RunPlan::make(std::move(options));
+  plan.job.slurm_job = job;
+  plan.facts.command.clear();
+  // The step's name is ours, and the agent or the ledger knows the job's.
+  if (plan.options.name.empty()) plan.facts.name = "job " + job;
+  plan_workload(plan);
+  const Fd signals = open_stop_signals();
+  const Millis until = duration ? plan.facts.start + *duration : kForever;
+  const auto wait = [&](Millis time) -> Result<std::optional<Ending>> {
+    pollfd wanted{signals.get(), POLLIN, 0};
+    const bool was_asked = ::poll(&wanted, 1,
+                                  static_cast<int>(std::clamp<Millis>(
+                                      std::min(time, until - plan.clock.now()), 0, kLifeCheck))) > 0;
+    if (!was_asked && plan.clock.now() < until) return std::optional<Ending>();
+    // Slurm sends SIGTERM when the job ends.
+    signalfd_siginfo signal{};
+    const bool has_ended =
+        was_asked && ::read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo == SIGTERM;
+    return std::optional(Ending{.time = plan.clock.now(), .detached = !has_ended});
+  };
+  const auto on_ready = [&](const std::string& id) {
+    print(
+        fmt::format("flopwatch: recording Slurm job {} on {} as {}. Ctrl-C detaches and leaves it running.\n",
+                    printable(job), printable(plan.facts.node), printable(id)));
   };
   return record_job(plan, {wait, print, on_ready}, std::nullopt) ? Result<void>()
                                                                  : fail("the recording could not be stored");

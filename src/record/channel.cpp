@@ -9,6 +9,15 @@
 #include <climits>
 
 namespace fw {
+namespace {
+
+struct CommandEnd {
+  Millis time = 0;
+  std::optional<int> exit_code, signal;
+  std::optional<double> largest_resident;
+};
+
+}  // namespace
 
 std::pair<Channel, Channel> Channel::make_pair() {
   int ends[2];
@@ -34,6 +43,16 @@ std::string Channel::receive(Millis timeout) {
   if (size < 0 && errno == ECONNRESET) return receive(0);
   if (size == 0 || (errno != EAGAIN && errno != EINTR)) close();
   return "";
+}
+
+void Channel::send_ending(const Ending& ending) const {
+  send_value(CommandEnd{ending.time, ending.exit_code, ending.signal, ending.largest_resident});
+}
+
+std::optional<Ending> Channel::receive_ending(Millis timeout) {
+  const auto end = receive_value<CommandEnd>(timeout);
+  return end ? std::optional(Ending{end->time, end->exit_code, end->signal, false, end->largest_resident})
+             : std::nullopt;
 }
 
 }  // namespace fw

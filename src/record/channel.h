@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/job.h"
 #include "core/time.h"
 #include "os/fd.h"
 
@@ -42,6 +43,9 @@ class Channel {
     message.copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
+
+  void send_ending(const Ending& ending) const;
+  std::optional<Ending> receive_ending(Millis timeout);
 
   static constexpr std::size_t kLargestMessage = 4096;
 

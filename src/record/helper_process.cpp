@@ -46,7 +46,7 @@ void witness_in_background(Channel& supervisor) {
 
 JobLink link_to(Channel& supervisor) {
   const auto wait = [&supervisor](Millis time) -> Result<std::optional<Ending>> {
-    const auto ending = supervisor.receive_value<Ending>(time);
+    const auto ending = supervisor.receive_ending(time);
     if (!ending && !supervisor.is_open()) return fail("the supervisor was killed");
     return ending;
   };

@@ -46,6 +46,10 @@ RunPlan RunPlan::make(RunOptions options) {
   facts.scheduler = launch.scheduler;
   facts.cluster = launch.cluster;
   facts.scheduler_ids = launch.scheduler_ids;
+  facts.account = environment.text("SLURM_JOB_ACCOUNT");
+  facts.partition = environment.text("SLURM_JOB_PARTITION");
+  facts.qos = environment.text("SLURM_JOB_QOS");
+  facts.reservation = environment.text("SLURM_JOB_RESERVATION");
   facts.schedule = options.schedule;
   facts.recording = make_job_id(random_bits());
   facts.node = node_name(options, launch);

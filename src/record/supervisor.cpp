@@ -154,7 +154,7 @@ class Supervisor {
         ending_->largest_resident = static_cast<double>(used.ru_maxrss) * kKiB;
         output_.flush(
             kLongestWaitForStderr);  // The recorder must see the last lines, and the summary follow them.
-        helper_.control.send_value(*ending_);
+        helper_.control.send_ending(*ending_);
       } else if (pid == helper_.pid && has_ended) {
         replace_helper(status);
       }
@@ -178,7 +178,7 @@ class Supervisor {
     if (was_recorder && signal != 0 && signal != SIGKILL && !std::exchange(has_crashed_, true)) {
       helper_ = HelperProcess::start_recorder(plan_, signal);
       is_recorder_ = true;
-      if (ending_) helper_.control.send_value(*ending_);
+      if (ending_) helper_.control.send_ending(*ending_);
       return;
     }
     if (was_recorder && signal != 0)

@@ -179,4 +179,19 @@ std::string mfu_csv(const Mfu& mfu) {
          row(mfu.value, mfu.convention, mfu.peak->flops, mfu.peak->origin, mfu.peak->precision);
 }
 
+std::string shadow_csv(const ShadowComparison& comparison) {
+  std::string out = "slurm_id,user,figure,jobstats,flopwatch,differs\n";
+  for (const ShadowedJob& job : comparison.jobs) {
+    for (const ShadowFigure& figure : job.figures)
+      out += row(job.id, job.user, figure.key, figure.theirs, figure.ours, truth(figure.differs));
+  }
+  return out;
+}
+
+std::string counts_csv(const std::vector<std::pair<const char*, std::int64_t>>& counts) {
+  std::string out = "what,count\n";
+  for (const auto& [name, count] : counts) out += fmt::format("{},{}\n", name, count);
+  return out;
+}
+
 }  // namespace fw

@@ -11,6 +11,7 @@
 #include "query/report.h"
 #include "query/samples.h"
 #include "query/series_view.h"
+#include "query/shadow_comparison.h"
 
 // Base units and epoch seconds. A missing value is an empty cell.
 namespace fw {
@@ -29,6 +30,8 @@ std::string summary_csv(const Summary& summary);  // A row for each worker, each
 std::string comparison_csv(const Comparison& comparison);
 std::string checks_csv(const std::vector<Check>& checks);
 std::string prune_csv(const PrunePlan& plan);
+std::string shadow_csv(const ShadowComparison& comparison);
+std::string counts_csv(const std::vector<std::pair<const char*, std::int64_t>>& counts);
 
 inline constexpr std::string_view kSamplesCsvHeader =
     "time,metric,unit,node,worker,gpu,uuid,mount,port,job,simulated,value,rank,operation,size\n";

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include <cmath>
 #include "core/text.h"
 
 namespace fw {
@@ -41,10 +42,15 @@ std::string signal_name(int signal) {
 
 std::string cause_of_end(const Job& job, bool oom_killed) {
   if (job.state != JobState::kFailed && job.state != JobState::kKilled) return "";
-  const std::string status = job.ending.signal
-                                 ? signal_name(*job.ending.signal)
-                                 : fmt::format("exit code {}", job.ending.exit_code.value_or(0));
-  return oom_killed ? fmt::format("out of memory ({})", status) : status;
+  const Ending& ending = job.ending;
+  const std::string status = ending.signal     ? signal_name(*ending.signal)
+                             : ending.failed() ? fmt::format("exit code {}", *ending.exit_code)
+                                               : "";
+  const std::string reason = oom_killed ? "out of memory"
+                             : ending.scheduler_state == "FAILED" && !status.empty()
+                                 ? ""
+                                 : replace_all(lower(ending.scheduler_state), "_", " ");
+  return reason.empty() || status.empty() ? reason + status : fmt::format("{} ({})", reason, status);
 }
 
 std::string describe_run(const Report& report) {
@@ -61,7 +67,14 @@ std::string describe_run(const Report& report) {
     case JobState::kKilled: text = fmt::format("killed after {}: {},", length, cause); break;
     case JobState::kUnfinished: text = "unfinished, last seen after " + length; break;
     case JobState::kDetached: text = "watched for " + length; break;
-    case JobState::kEnded: text = fmt::format("ended after {} under watch", length); break;
+    case JobState::kEnded:
+      text = job.ending.scheduler_state.empty() && job.scheduler.empty()
+                 ? fmt::format("ended after {} under watch", length)
+                 : fmt::format("{} after {}", job.ending.scheduler_state == "REQUEUED" ? "requeued" : "ended",
+                               length);
+      break;
+    case JobState::kCancelled: text = "cancelled after " + length; break;
+    case JobState::kTimeout: text = "stopped at its time limit after " + length; break;
     case JobState::kImported:
       text = report.is_snapshot()
                  ? (report.gpus.empty() && report.workers.empty() ? "saved results" : "a snapshot")
@@ -69,6 +82,11 @@ std::string describe_run(const Report& report) {
       break;
   }
   if (!report.gpus.empty()) text += (report.is_snapshot() ? " of " : " on ") + describe_gpus(report);
+  if (const auto gpus = report.accounting ? report.accounting->get("gpus") : std::nullopt; gpus > 0.0) {
+    const std::string type = label_value(report.accounting->fields, "gpu_type");
+    text +=
+        " on " + (type.empty() ? counted(std::llround(*gpus), "GPU") : fmt::format("{} x {}", *gpus, type));
+  }
   if (const std::size_t nodes = report.node_count(); nodes > 1)
     text += fmt::format(" {} {} nodes", report.gpus.empty() ? "on" : "in", nodes);
   if (text.ends_with(',')) text.pop_back();

@@ -14,6 +14,7 @@
 #include "query/report.h"
 #include "query/samples.h"
 #include "query/series_view.h"
+#include "query/shadow_comparison.h"
 
 // The documents of docs/json.md. Their keys are a contract: add to them, and never change one.
 namespace fw {
@@ -34,6 +35,9 @@ std::string comparison_json(const Comparison& comparison);
 std::string guide_json(const Guide& guide);
 std::string checks_json(const std::vector<Check>& checks);
 std::string prune_json(const PrunePlan& plan);
+std::string shadow_json(const ShadowComparison& comparison);
+using Counts = std::vector<std::pair<const char*, std::int64_t>>;
+std::string counts_json(const Counts& counts);
 // A document for each sample.
 std::string samples_json_lines(const Job& job, const SampleRun& run);
 

@@ -166,4 +166,25 @@ std::string samples_json_lines(const Job& job, const SampleRun& run) {
   return out;
 }
 
+std::string shadow_json(const ShadowComparison& comparison) {
+  const auto job_of = [](const ShadowedJob& job) {
+    Json object = {{"slurm_id", job.id}, {"user", text_or_null(job.user)}};
+    for (const ShadowFigure& figure : job.figures)
+      object[std::string(figure.key)] = {{"jobstats", number(figure.theirs)},
+                                         {"flopwatch", number(figure.ours)},
+                                         {"differs", figure.differs}};
+    return object;
+  };
+  return document({{"jobs", array_of(comparison.jobs, job_of)},
+                   {"differing", comparison.differing()},
+                   {"without_summary", comparison.without_summary},
+                   {"without_recording", comparison.without_recording}});
+}
+
+std::string counts_json(const Counts& counts) {
+  Json object = Json::object();
+  for (const auto& [name, count] : counts) object[name] = count;
+  return document(object);
+}
+
 }  // namespace fw

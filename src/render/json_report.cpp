@@ -1,5 +1,6 @@
 #include <set>
 
+#include "core/accounting.h"
 #include "core/text.h"
 #include "render/job_words.h"
 #include "render/json.h"
@@ -56,6 +57,7 @@ Json gpu_object(const GpuAssessment& gpu) {
        {"mig_uuid", label_or_null(gpu.inventory, "mig_uuid")},
        {"pci_address", label_or_null(gpu.inventory, "pci_address")},
        {"attribution", label_or_null(gpu.inventory, "attribution")},
+       {"share", number(gpu.share())},
        {"numa_node", number(parse_number(label_value(gpu.inventory, "numa_node")))},
        {"local_cpus", label_or_null(gpu.inventory, "local_cpus")},
        {"pci_path", label_or_null(gpu.inventory, "pci_path")},
@@ -108,6 +110,23 @@ Json node_object(const NodeReport& node) {
                          {"pci_path", label_or_null(port.second.inventory, "pci_path")},
                          {"metrics", metrics_object(port.second.metrics)}};
            })}};
+}
+
+Json accounting_object(const Accounting& known) {
+  Json object = {{"node_list", label_or_null(known.fields, "node_list")},
+                 {"gpu_type", label_or_null(known.fields, "gpu_type")}};
+  for (const auto& [name, field] : kRunNumbers) object[name] = number(known.get(name));
+  for (const char* name :
+       {"attempts", "jobstats_gpu_utilization", "jobstats_cpu_seconds", "jobstats_memory_peak_bytes"})
+    object[name] = number(known.get(name));
+  object["jobstats_gpus"] = array_of(known.gpus, [](const Document& gpu) {
+    Json row = {{"node", label_or_null(gpu.labels, label::kNode)},
+                {"minor_number", label_or_null(gpu.labels, label::kGpu)}};
+    for (const char* name : {"utilization", "memory_peak_bytes", "memory_bytes"})
+      row[name] = number(parse_number(label_value(gpu.fields, name)));
+    return row;
+  });
+  return object;
 }
 
 Json brief_object(const Report& report) {
@@ -175,6 +194,7 @@ std::string report_json(const Report& report) {
                       {"workers", array_of(report.workers, worker_object)},
                       {"nodes", array_of(report.nodes, node_object)},
 
+                      {"accounting", report.accounting ? accounting_object(*report.accounting) : Json()},
                       {"brief", brief_object(report)},
                       {"benchmarks", Json::array()},
                       {"events", array_of(report.events, event_object)},

@@ -34,6 +34,13 @@ Json job_object(const Job& job) {
           {"scheduler", text_or_null(job.scheduler)},
           {"cluster", text_or_null(job.cluster)},
           {"scheduler_id", job.scheduler_ids.empty() ? Json() : Json(job.scheduler_ids[0])},
+          {"slurm_id",
+           job.scheduler == "slurm" && !job.scheduler_ids.empty() ? Json(job.scheduler_ids.back()) : Json()},
+          {"scheduler_state", text_or_null(job.ending.scheduler_state)},
+          {"account", text_or_null(job.account)},
+          {"partition", text_or_null(job.partition)},
+          {"qos", text_or_null(job.qos)},
+          {"reservation", text_or_null(job.reservation)},
           {"simulated", job.simulated}};
 }
 

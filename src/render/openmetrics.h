@@ -7,9 +7,6 @@
 
 namespace fw {
 
-// "flopwatch_gpu_power_watts": the key and its base unit. A counter's samples add "_total".
-std::string openmetrics_family(std::string_view key, const Metric* metric);
-
 // Give it runs by metric.
 class OpenMetricsWriter {
  public:

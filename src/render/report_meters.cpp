@@ -45,6 +45,15 @@ std::vector<std::string> amounts_of(const Report& report) {
     parts.push_back(
         fmt::format("Peak memory {} ({})", byte_size(*totals.memory_peak),
                     totals.memory_peak_is_lower_bound ? "sampled: a lower bound" : "page cache included"));
+  if (report.accounting) {
+    const auto add = [&](const char* field, Unit unit, std::string_view title, std::string_view remark) {
+      if (const auto value = report.accounting->get(field))
+        parts.push_back(fmt::format("{} {} ({})", title, format_value(*value, unit), remark));
+    };
+    add("gpu_utilization_peak", Unit::kRatio, "GPU utilization", "its peak, not a mean");
+    add("gpu_memory_peak_bytes", Unit::kBytes, "GPU memory", "peak");
+    add("energy_joules", Unit::kJoules, "Energy", "whole nodes, other jobs included");
+  }
   for (const auto& [column, overall] : report.columns) {
     if (column.overall && overall && column.metric->unit != Unit::kRatio)
       parts.push_back(

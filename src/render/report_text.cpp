@@ -1,6 +1,7 @@
 #include "render/report_text.h"
 
 #include "core/text.h"
+#include "render/accounting_text.h"
 #include "render/gpu_tables.h"
 #include "render/job_words.h"
 #include "render/report_meters.h"
@@ -47,6 +48,19 @@ std::string background_section(const Report& report, const Terminal& terminal) {
   };
   constexpr std::size_t kLongestCommand = 300;
   add("Command", clipped(report.job.command, kLongestCommand));
+  if (const Job& job = report.job; !job.account.empty() || !job.partition.empty()) {
+    std::vector<std::string> parts = {
+        fmt::format("job {} of {}", job.scheduler_ids.empty() ? job.id : job.scheduler_ids.back(), job.user)};
+    for (const auto& [name, value] : {std::pair("account", &job.account),
+                                      {"partition", &job.partition},
+                                      {"QOS", &job.qos},
+                                      {"reservation", &job.reservation}}) {
+      if (!value->empty()) parts.push_back(fmt::format("{} {}", name, *value));
+    }
+    add("Slurm", join(parts, ", "));
+  }
+  if (report.accounting)
+    add("Nodes", clipped(label_value(report.accounting->fields, "node_list"), kLongestCommand));
   if (report.job.dated) add("Started", format_local_time(report.job.start));
   if (!report.nodes.empty() && !report.nodes[0].inventory.empty()) {
     const NodeReport& first = report.nodes[0];
@@ -121,8 +135,9 @@ std::string report_text(const Report& report, const Terminal& terminal, bool all
                 next_time(report, terminal), scorecard_table(report, terminal),
                 latency_table(report, terminal), profile_section(report, terminal, all_rows),
                 collective_table(report, terminal, all_rows), state_strips(report, gpus, terminal),
-                gpu_tables(report, gpus, terminal), worker_table(report, terminal, all_rows),
-                port_table(report, terminal, all_rows), background_section(report, terminal)});
+                gpu_tables(report, gpus, terminal), accounted_gpu_table(report, terminal, all_rows),
+                worker_table(report, terminal, all_rows), port_table(report, terminal, all_rows),
+                background_section(report, terminal)});
 }
 
 std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {

@@ -14,12 +14,7 @@ std::string memory_text(double bytes, std::string_view suffix) {
                                : fmt::format("{}M{}", mebibytes, suffix);
 }
 
-std::string slurm_time(double seconds) {
-  const auto minutes = static_cast<std::int64_t>(std::ceil(seconds / 60));
-  const std::int64_t days = minutes / 1440;
-  return fmt::format("{}{:02}:{:02}:00", days > 0 ? fmt::format("{}-", days) : "", minutes / 60 % 24,
-                     minutes % 60);
-}
+std::string slurm_time(double seconds) { return format_slurm_duration(std::ceil(seconds / 60) * 60); }
 
 bool is_unnamed_slice(const DeviceKind& device) { return device.is_slice && device.mig_profile.empty(); }
 

@@ -38,6 +38,7 @@ class VisibleJobs : public Store {
 
  private:
   std::string account_of(const Job& job) {
+    if (!job.account.empty()) return job.account;
     for (const Document& document : documents(job).value_or({})) {
       if (document.kind == document_kind::kAllocation && document.fields.contains("account"))
         return document.fields.at("account");

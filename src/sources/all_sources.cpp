@@ -9,6 +9,7 @@
 #include "sources/host/rdma_source.h"
 #include "sources/host/usage_source.h"
 #include "sources/schedulers/allocation_source.h"
+#include "sources/schedulers/slurm_meter.h"
 #include "sources/workload/log_source.h"
 #include "sources/workload/server_source.h"
 
@@ -29,7 +30,8 @@ Sources make_machine_sources(WatchedJob job) {
 
 Sources make_sources(const WatchedJob& job) {
   Sources sources = make_machine_sources(job);
-  sources.insert(sources.begin(), make_usage_source(job));
+  sources.insert(sources.begin(),
+                 job.slurm_job.empty() ? make_usage_source(job) : make_slurm_usage_source(job));
   sources.push_back(make_allocation_source(job));
   sources.push_back(make_log_source(job));
   sources.push_back(make_step_file_source(job));

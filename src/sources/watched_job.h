@@ -50,6 +50,9 @@ struct WatchedJob {
   WorkloadInputs workload;
   std::shared_ptr<NvmlCoverage> nvml;  // Shared by the accelerators' sources.
 
+  bool is_whole_machine = false;  // For the agent, which knows the reservations and hands out the GPUs.
+  std::string slurm_job;  // For `attach`: all of this job on the node is watched, in place of the tree.
+
   // The folder in /proc of a process that has the job's cgroup and affinity.
   std::string process_folder() const { return tree.is_member ? std::to_string(tree.pid) : "self"; }
   bool owns(pid_t pid) const;

@@ -4,6 +4,7 @@ import threading
 import pytest
 from harness import Driver, Flopwatch
 from metrics_server import Exporter
+from servers import MariaDb
 
 # A shell starts its background jobs with these ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -29,3 +30,10 @@ def exporter():
         yield server
         server.may_answer.set()
         server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def mariadb():
+    server = MariaDb()
+    yield server
+    server.remove()

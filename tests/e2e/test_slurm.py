@@ -1,13 +1,12 @@
 """Under a real Slurm."""
 
-import os
 import subprocess
 import sys
 
 import pytest
-from harness import BINARY, BUILD, MIB, ROOT, WORKLOAD, can_unshare, finding_ids, needs
+from harness import BINARY, MIB, WORKLOAD, finding_ids
+from servers import slurm_command
 
-NAMESPACES = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
 JOBS = f"""
 sbatch --wait -J ranks -n2 -c2 --mem=1G --gres=gpu:2 -o ranks.txt <<'END'
 #!/bin/sh
@@ -31,19 +30,8 @@ wait
 
 
 def in_slurm(fw, script):
-    needs((BUILD / "deps/slurm").exists(), "Slurm's packages")
-    if os.geteuid() != 0 or not can_unshare(*NAMESPACES):
-        needs(False, "root, to keep Slurm in namespaces of its own")
     del fw.env["CUDA_VISIBLE_DEVICES"]
-    command = [
-        "unshare",
-        *NAMESPACES,
-        ROOT / "tests/e2e/one_node_slurm.sh",
-        BUILD / "deps/slurm",
-        "sh",
-        "-c",
-        script,
-    ]
+    command = slurm_command("sh", "-c", script)
     subprocess.run(command, env=fw.env, cwd=fw.folder, timeout=120, check=True)
 
 

@@ -37,6 +37,7 @@ export function toneOf(word: string): "good" | "warn" | "bad" | "plain" {
       "act",
       "failed",
       "killed",
+      "timeout",
     ].includes(word)
   )
     return "bad";
@@ -46,6 +47,7 @@ export function toneOf(word: string): "good" | "warn" | "bad" | "plain" {
     "succeeded",
     "imported",
     "detached",
+    "cancelled",
     "ended",
     "not_applicable",
     "not_measured",

@@ -5,23 +5,41 @@
 #include "cli/job_options.h"
 #include "cli/recording_options.h"
 #include "core/text.h"
+#include "operate/slurm_attach.h"
 #include "os/fd.h"
 #include "record/attach.h"
 
 namespace fw {
 namespace {
 
+// Our options, for the copies of us on the job's nodes.
+std::vector<std::string> passed_on(const Arguments& arguments) {
+  std::vector<std::string> words = {"attach", "--in-step", arguments.operands[0]};
+  for (const auto& [name, values] : arguments.options) {
+    if (values.empty() && name != "--slurm") words.push_back(name);
+    for (const std::string& value : values) words.insert(words.end(), {name, value});
+  }
+  return words;
+}
+
 Result<void> attach(Context& context) {
-  const auto pid = parse_integer(context.arguments.operands[0]);
-  if (!(pid > 0 && pid <= INT_MAX))
-    return misuse("{} is not a process id. pgrep -u $USER -a python lists some",
-                  quoted_excerpt(context.arguments.operands[0]));
+  const Arguments& arguments = context.arguments;
+  const std::string& target = arguments.operands[0];
+  const auto pid = parse_integer(target);
+  if (!(pid > 0 && pid <= INT_MAX) && !is_slurm_id(target))
+    return misuse("{} is not a process id, or a Slurm job's. pgrep -u $USER -a python lists some",
+                  quoted_excerpt(target));
   const auto duration = duration_option(context, "--duration");
   if (!duration) return duration.error();
   auto options = parse_recording_options(context);
   if (!options) return options.error();
-  return attach_to(static_cast<pid_t>(*pid), std::move(*options), *duration,
-                   [](std::string_view text) { write_all(STDERR_FILENO, text); });
+  const auto tell = [](std::string_view text) { write_all(STDERR_FILENO, text); };
+  if (arguments.has("--in-step")) return attach_to_slurm_job(std::move(*options), *duration, tell);
+  if (arguments.has("--slurm") || !pid) return start_in_slurm_job(target, passed_on(arguments));
+  auto attached = attach_to(static_cast<pid_t>(*pid), std::move(*options), *duration, tell);
+  if (attached || !attached.error().is_absent) return attached;
+  const Error from_slurm = start_in_slurm_job(target, passed_on(arguments));
+  return from_slurm.is_absent ? attached : fail("{}. {}", attached.error().message, from_slurm.message);
 }
 
 }  // namespace
@@ -29,9 +47,11 @@ Result<void> attach(Context& context) {
 Command attach_command() {
   return {"attach",
           "Record a job of yours that is already running",
-          {"PID", "Its first process; what that has started is included", 1, 1},
+          {"PID", "Its first process, with what that has started; or its Slurm job id", 1, 1},
           std::vector<Option>{
-              {"--duration", "DURATION", "Detach after this long (default: at Ctrl-C, or when it ends)"}} +
+              {"--duration", "DURATION", "Detach after this long (default: at Ctrl-C, or when it ends)"},
+              {"--slurm", "", "The number is a Slurm job's, even if a process of yours has it too"},
+              {"--in-step", "", "Watch the Slurm job that this is a step of, on this node"}} +
               recording_options(),
           "  flopwatch attach 41523\n  flopwatch attach $(pgrep -o -f train.py) --duration 5m",
           attach,

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "cli/agent_options.h"
 #include "cli/recording_options.h"
 #include "core/text.h"
+#include "operate/slurm_diagnosis.h"
 #include "record/diagnosis.h"
 #include "render/csv.h"
 #include "render/json.h"
@@ -29,7 +31,14 @@ Result<void> doctor(Context& context) {
   if (!options) return options.error();
   std::vector<Check> checks = check_settings(context);
   checks.push_back(check_store(context.settings.store));
+  const Settings& settings = context.settings;
+  const AgentOptions agent = parse_agent_state(context);
+  // First, since no tool can be started once the sources have been stopped.
+  const std::vector<Check> slurm =
+      diagnose_slurm({settings.site_store.empty() ? settings.store : settings.site_store,
+                      settings.ledger_address(), agent.heartbeat_file(), agent.interval, context.now});
   for (Check& check : diagnose_machine(std::move(*options))) checks.push_back(std::move(check));
+  checks.insert(checks.end(), slurm.begin(), slurm.end());
   const auto printed = print(context.format == Format::kJson  ? checks_json(checks)
                              : context.format == Format::kCsv ? checks_csv(checks)
                                                               : checks_text(checks, context.terminal()));
@@ -45,7 +54,7 @@ Command doctor_command() {
   return {"doctor",
           "Say what can be measured on this machine, what cannot, and the fix",
           {},
-          source_options(),
+          source_options() + agent_state_options(),
           "  flopwatch doctor\n  srun --gres=gpu:1 flopwatch doctor",
           doctor,
           BadSettings::kHandled};

@@ -4,6 +4,7 @@
 
 #include "cli/job_options.h"
 #include "core/text.h"
+#include "formats/slurm/xdmod.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "query/metric_selection.h"
@@ -11,6 +12,7 @@
 #include "render/json.h"
 #include "render/openmetrics.h"
 #include "store/folder/transfer.h"
+#include "store/ledger/ledger.h"
 
 namespace fw {
 namespace {
@@ -22,8 +24,8 @@ Result<std::string> choose_format(const Context& context) {
   const Arguments& arguments = context.arguments;
   if (arguments.has("--format")) {
     const std::string name = lower(arguments.text("--format"));
-    if (is_one_of(name, {"csv", "jsonl", "openmetrics", "bundle"})) return name;
-    return misuse("--format is csv, jsonl, openmetrics or bundle, not {}", quoted_excerpt(name));
+    if (is_one_of(name, {"csv", "jsonl", "openmetrics", "bundle", "xdmod"})) return name;
+    return misuse("--format is csv, jsonl, openmetrics, bundle or xdmod, not {}", quoted_excerpt(name));
   }
   if (lower(arguments.text("--file")).ends_with(".fwb")) return std::string("bundle");
   if (context.format != Format::kTable || !arguments.has("--file"))
@@ -66,11 +68,43 @@ Result<void> check_request(const Arguments& arguments, const std::string& format
   return {};
 }
 
+Result<void> write_out(const Arguments& arguments,
+                       const std::function<Result<void>(const WriteBytes&)>& produce) {
+  return is_one_of(arguments.text("--file"), {"", "-"}) ? produce(print)
+                                                        : write_whole_file(arguments.text("--file"), produce);
+}
+
+Result<void> export_for_xdmod(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  const auto range = parse_range(context);
+  if (!range) return range.error();
+  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kRead);
+  if (!ledger) return fail("{}. flopwatch slurm sync fills the ledger", ledger.error().message);
+  const auto is_wanted = [&, &ids = arguments.operands](const AccountedRun& run) {
+    return (!arguments.has("--cluster") || run.cluster == arguments.text("--cluster")) &&
+           (ids.empty() || std::any_of(ids.begin(), ids.end(), [&](const std::string& id) {
+              return id == run.job_id || id == run.scheduler_id ||
+                     id == slurm_job_id(run.cluster, run.job_id);
+            }));
+  };
+  return write_out(arguments, [&](const WriteBytes& write) {
+    Result<void> written;
+    const auto read = ledger->visit_runs_ended_in(
+        {range->window ? context.now - *range->window : range->start.value_or(-kForever),
+         range->end.value_or(kForever)},
+        [&](const AccountedRun& run) {
+          if (written && is_wanted(run)) written = write(xdmod_line(run));
+        });
+    return read ? written : read;
+  });
+}
+
 Result<void> export_job(Context& context) {
   const Arguments& arguments = context.arguments;
   const auto format = choose_format(context);
   if (!format) return format.error();
   if (auto checked = check_request(arguments, *format); !checked) return checked;
+  if (*format == "xdmod") return export_for_xdmod(context);
   const auto metrics = select_metrics(arguments.list("--metric"), arguments.list("--group"));
   if (!metrics) return metrics.error();
   const auto opened = open_job_in_range(context, arguments.operands);
@@ -81,8 +115,7 @@ Result<void> export_job(Context& context) {
                                                context.now, write)
                                : write_samples(*opened, *format, *metrics, write);
   };
-  return is_one_of(arguments.text("--file"), {"", "-"}) ? produce(print)
-                                                        : write_whole_file(arguments.text("--file"), produce);
+  return write_out(arguments, produce);
 }
 
 }  // namespace
@@ -92,10 +125,12 @@ Command export_command() {
           "Write a job's samples as CSV, JSON Lines or OpenMetrics, or the whole job as one file",
           job_operands(),
           std::vector<Option>{{"--format", "FORMAT",
-                               "csv, jsonl, openmetrics or bundle (default: by the file's name, else csv)"},
+                               "csv, jsonl, openmetrics, bundle, or xdmod for the ledger's jobs (default: by "
+                               "the file's name, else csv)"},
                               {"-f,--out,--file", "PATH", "Write here, and not to standard output"},
                               {"-m,--metric", "KEY", "Only these metrics"},
-                              {"-g,--group", "GROUP", "Only the metrics of a group"}} +
+                              {"-g,--group", "GROUP", "Only the metrics of a group"},
+                              {"--cluster", "NAME", "For xdmod: only this cluster's jobs"}} +
               range_options() + log_options(),
           "  flopwatch export --file samples.csv\n  flopwatch export train.py --file train.fwb    then, "
           "anywhere:  flopwatch report train.fwb",

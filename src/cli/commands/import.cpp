@@ -2,6 +2,7 @@
 #include "cli/model_options.h"
 #include "core/text.h"
 #include "core/workload.h"
+#include "operate/accounting_import.h"
 #include "os/process.h"
 #include "query/find_job.h"
 #include "query/job_list.h"
@@ -55,12 +56,43 @@ Result<Imported> import_whole_job(const Context& context, const std::string& fol
   return id ? Result(Imported{*id, bundle->folder().job}) : id.error();
 }
 
+Result<void> import_into_ledger(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  if (arguments.has("--job") || arguments.has("--name") || arguments.has("--node"))
+    return misuse("sacct's output holds many jobs, so --job, --name and --node do not apply");
+  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kWrite);
+  if (!ledger) return ledger.error();
+  SacctCounts all;
+  for (const std::string& path : arguments.operands) {
+    const auto counts = import_accounting(path, accounting_options(context), *ledger);
+    if (!counts) return counts.error();
+    if (counts->damaged > 0)
+      complain(fmt::format(
+          "warning: {}: {} could not be read{}", printable(path), counted(counts->damaged, "row"),
+          counts->first_damaged_line > 0 ? fmt::format(", the first at line {}", counts->first_damaged_line)
+                                         : ""));
+    if (counts->steps_without_job > 0)
+      complain(fmt::format("warning: {}: left out {}, for lack of the job's own row", printable(path),
+                           counted(counts->steps_without_job, "step")));
+    for (const auto count :
+         {&SacctCounts::runs, &SacctCounts::steps, &SacctCounts::waiting, &SacctCounts::damaged})
+      all.*count += (*counts).*count;
+  }
+  if (all.runs == 0 && all.damaged > 0) return fail("no row could be read");
+  return context.print_counts(
+      {{"runs", all.runs}, {"steps", all.steps}, {"waiting", all.waiting}, {"damaged", all.damaged}},
+      fmt::format("Imported {} of Slurm jobs into the ledger{}.\nMore: flopwatch list\n",
+                  counted(all.runs, "run"),
+                  all.waiting > 0 ? fmt::format(", without {} still waiting", all.waiting) : ""));
+}
+
 Result<void> import_files(Context& context) {
   const Arguments& arguments = context.arguments;
   if (arguments.has("--job") && arguments.has("--name"))
     return misuse("--name is for a new job, and --job adds to one that has a name");
   const auto folder = context.store_folder();
   if (!folder) return folder.error();
+  if (is_accounting_file(context, arguments.operands[0])) return import_into_ledger(context);
   const bool is_whole_job = arguments.operands.size() == 1 && is_bundle(arguments.operands[0]);
   const auto imported = (is_whole_job ? import_whole_job : import_logs)(context, *folder);
   if (!imported) return imported.error();
@@ -87,11 +119,12 @@ Result<void> import_files(Context& context) {
 
 Command import_command() {
   return {"import",
-          "Keep logs, profiles or a bundle in the store as one job",
+          "Keep logs, profiles or a bundle as one job, or sacct's output in the ledger",
           {"PATH", "Log files or folders, or one bundle; - is standard input", 1, kAnyNumber},
           std::vector<Option>{{"--name", "NAME", "The job's name (default: the file's)"},
                               {"--job", "JOB", "Add the logs to this job instead"},
-                              {"--node", "NAME", "The machine that the logs are from"}} +
+                              {"--node", "NAME", "The machine that the logs are from"},
+                              {"--cluster", "NAME", "For sacct's output without that column: the cluster"}} +
               log_options() + model_options(),
           "  flopwatch import gpu-log.csv --name baseline\n  flopwatch import dcgm.log --job last --interval "
           "1s --log-start '2026-03-11 15:00'",

@@ -2,11 +2,13 @@
 
 #include "cli/context.h"
 #include "core/text.h"
+#include "os/files.h"
 #include "query/find_job.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/upkeep_text.h"
 #include "store/folder/folder_store.h"
+#include "store/folder/layout.h"
 
 namespace fw {
 namespace {
@@ -53,10 +55,29 @@ Result<void> add_named(FolderStore& store, const std::vector<std::string>& refer
   return {};
 }
 
+// Gives each one's folder, by its id.
+Labels add_old_node_days(const std::string& root, Millis before, PrunePlan& plan) {
+  Labels folders;
+  for (const std::string& node : list_directory(root + "/nodes").value_or({})) {
+    for (const std::string& day : node_days(root, node, {-kForever, std::max<Millis>(0, before - kDay)})) {
+      PrunePlan::Removal removal{
+          {{{.id = fmt::format("node:{}/{}", node, base_name(day)), .name = node, .dated = false},
+            JobState::kEnded}},
+          "age"};
+      for (const std::string& file : recordings_in(day))
+        removal.bytes += static_cast<double>(file_status(file).value_or(FileStatus{}).size);
+      folders[removal.job.id] = day;
+      plan.removals.push_back(std::move(removal));
+    }
+  }
+  return folders;
+}
+
 // Those that cannot be removed leave the plan. Returns how many.
-std::int64_t carry_out(FolderStore& store, PrunePlan& plan) {
+std::int64_t carry_out(FolderStore& store, const Labels& node_folders, PrunePlan& plan) {
   return static_cast<std::int64_t>(std::erase_if(plan.removals, [&](const PrunePlan::Removal& removal) {
-    const auto removed = store.remove(removal.job);
+    const auto removed = node_folders.contains(removal.job.id) ? remove_tree(node_folders.at(removal.job.id))
+                                                               : store.remove(removal.job);
     if (removed) return false;
     complain(removed.error().message);
     ++plan.kept_jobs;
@@ -80,8 +101,10 @@ Result<void> prune(Context& context) {
 
   PrunePlan plan = plan_pruning(std::move(jobs), *limits, context.now);
   if (auto added = add_named(store, context.arguments.operands, plan); !added) return added;
+  const Labels node_folders =
+      limits->older_than ? add_old_node_days(*folder, context.now - *limits->older_than, plan) : Labels();
   plan.is_dry_run = context.arguments.has("--dry-run");
-  const std::int64_t failures = plan.is_dry_run ? 0 : carry_out(store, plan);
+  const std::int64_t failures = plan.is_dry_run ? 0 : carry_out(store, node_folders, plan);
   const auto printed = print(context.format == Format::kJson  ? prune_json(plan)
                              : context.format == Format::kCsv ? prune_csv(plan)
                                                               : prune_text(plan, context.terminal()));

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include "cli/command.h"
 #include "cli/context.h"
+#include "cli/listen_address.h"
 #include "core/text.h"
 #include "os/clock.h"
 #include "os/process.h"
@@ -59,22 +60,6 @@ Result<ServeOptions> parse_options(const Context& context) {
   return options;
 }
 
-// "HOST:PORT", ":PORT", "PORT" or "HOST". Without a host it is loopback.
-Result<ListenOptions> parse_address(const ServeOptions& options) {
-  const std::string_view text = options.listen;
-  const std::size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
-  const bool is_port = parse_integer(text).has_value();
-  std::string host(is_port ? "" : text.substr(0, colon)),
-      port(is_port                           ? text
-           : colon == std::string_view::npos ? ""
-                                             : text.substr(colon + 1));
-  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
-  if (!port.empty() && !(parse_integer(port) >= 0 && parse_integer(port) < 65536))
-    return misuse("--listen: {} is not like 127.0.0.1:8642", quoted_excerpt(text));
-  return ListenOptions{host.empty() || host == "localhost" ? "127.0.0.1" : host, port,
-                       options.tls_certificate, options.tls_key};
-}
-
 // A port that nobody asked for yields to whoever has it.
 Result<HttpServer> listen_at(ListenOptions address) {
   if (!address.port.empty()) return HttpServer::listen(address);
@@ -108,15 +93,17 @@ Result<void> serve(Context& context) {
   if (!folder) return folder.error();
   auto options = parse_options(context);
   if (!options) return options.error();
-  const auto address = parse_address(*options);
+  auto address = parse_listen_address(options->listen);
   if (!address) return address.error();
+  address->tls_certificate = options->tls_certificate;
+  address->tls_key = options->tls_key;
   auto server = listen_at(*address);
   if (!server) return server.error();
 
   const std::string host = is_one_of(address->host, {"0.0.0.0", "::"}) ? host_name() : address->host;
   options->hosts.push_back(lower(host));
-  Site site([&] { return std::make_unique<FolderStore>(*folder, wall_time()); }, context.settings.rules,
-            *options, server->port());
+  Site site([&] { return context.open_folders(wall_time()); }, context.settings.rules, *options,
+            server->port());
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
   // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.
   constexpr int kLargestKept = 32 << 20;

@@ -62,7 +62,7 @@ class NodeSource : public Source {
   Labels subject() const override { return job_.node_labels(); }
 
   void sample(Readings& out) override {
-    if (!reservation_) begin(out);
+    if (!cpu_energy_) begin(out);
     const Labels node = job_.node_labels();
     if (const auto ticks = parse_machine_ticks(stat_.read())) {
       out.add(node, "node_cpu_utilization",
@@ -80,7 +80,7 @@ class NodeSource : public Source {
     }
     add_network(out);
     out.add(node, "node_energy", cpu_energy_->total(out.occasion.time));
-    reservation_->sample(available, out);
+    if (reservation_) reservation_->sample(available, out);
   }
 
  private:
@@ -89,7 +89,7 @@ class NodeSource : public Source {
   }
 
   void begin(Readings& out) {
-    reservation_.emplace(job_);
+    if (!job_.is_whole_machine) reservation_.emplace(job_);
     cpu_energy_.emplace(job_.host_root);
     out.tick.documents.push_back(host_inventory(job_));
     bool has_peer_outside = false;

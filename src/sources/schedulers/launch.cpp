@@ -11,7 +11,7 @@ void detect_slurm(const Environment& environment, Launch& launch) {
   if (id.empty()) return;
   launch.scheduler = "slurm";
   launch.cluster = environment.text("SLURM_CLUSTER_NAME");
-  launch.job_id = as_file_name(fmt::format("{}-{}", launch.cluster.empty() ? "slurm" : launch.cluster, id));
+  launch.job_id = slurm_job_id(launch.cluster, id);
   launch.scheduler_ids = {id};
   if (environment.has("SLURM_ARRAY_TASK_ID")) {
     launch.scheduler_ids.push_back(fmt::format("{}_{}", environment.text("SLURM_ARRAY_JOB_ID"),

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <cstdio>
 #include "core/text.h"
+#include "os/access.h"
 #include "os/files.h"
 #include "store/folder/layout.h"
 #include "store/folder/records.h"
@@ -46,26 +47,39 @@ constexpr std::size_t kCursorDigits = 15;
 std::string cursor_of(const Job& job) { return fmt::format("{:0{}}-{}", job.created, kCursorDigits, job.id); }
 
 FolderStore FolderStore::of_job_folder(const std::string& folder, Millis now, RecordingFilter filter) {
-  FolderStore store("", now);
-  store.only_folder_ = folder;
+  FolderStore store = of_folders(std::string(base_name(folder)), {folder}, now);
   store.filter_ = std::move(filter);
   return store;
 }
 
-Result<std::vector<FolderStore::Place>> FolderStore::find_places(const std::string& id_prefix) const {
-  if (!only_folder_.empty())
-    return std::vector<Place>{{std::string(base_name(only_folder_)), {only_folder_}}};
-  const auto days = list_days(root_);
+FolderStore FolderStore::of_folders(std::string id, std::vector<std::string> folders, Millis now) {
+  FolderStore store("", now);
+  store.only_place_ = {std::move(id), std::move(folders)};
+  return store;
+}
+
+bool FolderStore::has_seen(const Job& job) const {
+  return seen_.contains(fmt::format("{}/{}", as_file_name(job.user), job.id));
+}
+
+Result<std::vector<FolderStore::Place>> FolderStore::find_places(const std::string& id_prefix) {
+  if (only_place_) return std::vector{*only_place_};
+  auto days = list_days(root_);
   if (!days) return days.error();
+  if (!other_root_.empty()) {
+    for (DayShard& day : list_days(other_root_).value_or({})) days->push_back(std::move(day));
+  }
   std::vector<Place> places;
   std::map<std::string, std::size_t> by_owner_and_id;
   for (const DayShard& day : *days) {
     for (const std::string& shard : day.folders) {
       for (const std::string& id : list_directory(shard).value_or({})) {
         if (!id.starts_with(id_prefix)) continue;
-        const auto [known, is_new] =
-            by_owner_and_id.try_emplace(shard.substr(0, shard.rfind('/') + 1) + id, places.size());
+        const auto [known, is_new] = by_owner_and_id.try_emplace(
+            fmt::format("{}/{}", base_name(std::string_view(shard).substr(0, shard.rfind('/'))), id),
+            places.size());
         if (is_new) places.push_back({id});
+        if (is_new && amend_) seen_.insert(known->first);
         places[known->second].folders.push_back(fmt::format("{}/{}", shard, id));
       }
     }
@@ -91,11 +105,28 @@ Result<JobPage> FolderStore::jobs(const JobFilter& filter, const Page& page) {
     return misuse("{} is no cursor of an earlier page", quoted_excerpt(page.after));
   auto places = find_places(filter.id_prefix);
   if (!places) return places.error();
+  // Slurm's id is usually in the folder's name, which saves reading all the rest.
+  if (parse_integer(filter.scheduler_id) && page.limit == 1) {
+    std::vector<Place> likely;
+    std::copy_if(places->begin(), places->end(), std::back_inserter(likely),
+                 [&, end = "-" + filter.scheduler_id](const Place& place) {
+                   return place.id.ends_with(end) || contains(place.id, end + ".");
+                 });
+    if (JobPage found = read_page(likely, filter, page); !found.jobs.empty()) return found;
+  }
+  return read_page(*places, filter, page);
+}
+
+JobPage FolderStore::read_page(std::vector<Place>& places, const JobFilter& filter, const Page& page) {
   // A job is never newer than its folder's last new file, so folders can be read newest first
   // and the rest left once the page is full.
   std::vector<std::pair<Millis, Place*>> by_age;
-  for (Place& place : *places)
-    by_age.emplace_back(file_status(place.folders[0]).value_or(FileStatus{}).modified, &place);
+  for (Place& place : places) {
+    Millis modified = 0;
+    for (const std::string& folder : place.folders)
+      modified = std::max(modified, file_status(folder).value_or(FileStatus{}).modified);
+    if (modified >= changed_since_) by_age.emplace_back(modified, &place);
+  }
   std::stable_sort(by_age.begin(), by_age.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
 
@@ -105,6 +136,7 @@ Result<JobPage> FolderStore::jobs(const JobFilter& filter, const Page& page) {
     if (result.jobs.size() > page.limit && modified + kClockSkew < result.jobs.back().created) break;
     auto read = read_job(*place);
     if (!read) result.problems.push_back(read.error().message);
+    if (read && *read && amend_) amend_(**read);
     if (!read || !*read || !filter.matches(**read)) continue;
     Job& job = **read;
     if (!page.after.empty() && cursor_of(job) >= page.after) continue;
@@ -157,8 +189,15 @@ void FolderStore::keep_summary(const Job& job) {
   const std::string& folder = place->second.folders[0];
   if (!file_status(folder).value_or(FileStatus{}).is_ours) return;
   // A failure costs only the time to work the summary out again.
-  static_cast<void>(replace_file(summary_path(folder), 0, encode(KeptJob{job, place->second.files_stamp}),
-                                 Durability::kCacheOnly));
+  const std::string summary = encode(KeptJob{job, place->second.files_stamp});
+  static_cast<void>(replace_file(
+      summary_path(folder),
+      [&](int file) {
+        std::string_view left = summary;
+        if (const auto reader = reader_of(folder)) let_user_read(file, *reader);
+        return write_all(file, left);
+      },
+      Durability::kCacheOnly));
 }
 
 Result<Recordings> FolderStore::recordings(const Job& job) {

@@ -19,6 +19,17 @@ class FolderStore : public Store {
   // A store of the one job whose recordings are in `folder`.
   static FolderStore of_job_folder(const std::string& folder, Millis now, RecordingFilter filter = {});
 
+  // The same for a node's days.
+  static FolderStore of_folders(std::string id, std::vector<std::string> folders, Millis now);
+
+  // A job that is in both stores is one job.
+  void also_read(std::string root) { other_root_ = std::move(root); }
+  // It is applied to each job before the filter is.
+  void amend_with(std::function<void(Job&)> amend) { amend_ = std::move(amend); }
+  void skip_unchanged_since(Millis time) { changed_since_ = time; }
+  // Of the folders that the last call of `jobs` came across, read or not.
+  bool has_seen(const Job& job) const;
+
   Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override;
   Result<std::vector<Event>> events(const Job& job) override;
@@ -42,13 +53,18 @@ class FolderStore : public Store {
     std::string files_stamp;  // As of the last read.
   };
 
-  Result<std::vector<Place>> find_places(const std::string& id_prefix) const;
+  Result<std::vector<Place>> find_places(const std::string& id_prefix);
+  JobPage read_page(std::vector<Place>& places, const JobFilter& filter, const Page& page);
   Result<std::optional<Job>> read_job(Place& place);
   Result<const JobFolder*> open(const Job& job);
 
   std::string root_;
   Millis now_;
-  std::string only_folder_;
+  std::string other_root_;
+  std::optional<Place> only_place_;
+  std::function<void(Job&)> amend_;
+  Millis changed_since_ = -kForever;
+  std::set<std::string> seen_;  // OWNER/ID.
   RecordingFilter filter_;
   std::map<std::pair<std::string, std::string>, Place> places_;  // By id and user.
   std::optional<JobFolder> last_read_;

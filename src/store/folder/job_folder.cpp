@@ -51,15 +51,25 @@ std::span<const Recording> latest_launch(std::span<const Recording> by_start) {
   return by_start.subspan(first);
 }
 
+// The agent, a wrapper and each of their files may know different things.
+void fill_blanks(JobFacts& facts, const JobFacts& more) {
+  for (const auto text : {&JobFacts::name, &JobFacts::user, &JobFacts::command, &JobFacts::account,
+                          &JobFacts::partition, &JobFacts::qos, &JobFacts::reservation}) {
+    if ((facts.*text).empty()) facts.*text = more.*text;
+  }
+  if (more.scheduler_ids.size() > facts.scheduler_ids.size()) facts.scheduler_ids = more.scheduler_ids;
+}
+
 void settle_state(std::span<const Recording> launch, Job& job) {
   bool running = false, unfinished = false, detached = false, has_status = false;
-  const Ending* first_failure = nullptr;
+  const Ending *first_failure = nullptr, *by_scheduler = nullptr;
   for (const Recording& recording : launch) {
     running |= recording.running;
     unfinished |= !recording.ending;
     if (!recording.ending) continue;
     ++job.ended_in_latest_launch;
     detached |= recording.ending->detached;
+    if (!recording.ending->scheduler_state.empty()) by_scheduler = &*recording.ending;
     has_status |= recording.ending->exit_code.has_value();  // `attach` learns none, but `run` may have.
     if (recording.ending->failed() && (!first_failure || recording.ending->time < first_failure->time))
       first_failure = &*recording.ending;
@@ -68,6 +78,8 @@ void settle_state(std::span<const Recording> launch, Job& job) {
     job.state = JobState::kImported;
   } else if (running) {
     job.state = JobState::kRunning;
+  } else if (by_scheduler) {
+    job.end_as(*by_scheduler);
   } else if (first_failure) {
     job.state = first_failure->signal ? JobState::kKilled : JobState::kFailed;
     job.ending = {job.ending.time, first_failure->exit_code, first_failure->signal};
@@ -102,6 +114,12 @@ Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events
   const auto launch = latest_launch(all);
   Job job;
   static_cast<JobFacts&>(job) = launch.front().facts;
+  for (const Recording& recording : launch) {
+    // Only a wrapper sees the command.
+    if (job.command.empty() && !recording.facts.command.empty()) job.kind = recording.facts.kind;
+    fill_blanks(job, recording.facts);
+  }
+  if (job.name.empty() && !job.scheduler_ids.empty()) job.name = "job " + job.scheduler_ids.back();
   job.simulated = any_simulated;
   job.start = all.front().facts.start;
   job.latest_launch = launch.front().facts.start;
@@ -109,8 +127,9 @@ Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events
   job.ending.time = job.start;
   for (const Recording& recording : all) {
     job.ending.time = std::max(job.ending.time, recording.last_seen);
-    if (recording.facts.name != job.name) job.other_names.insert(recording.facts.name);
-    const bool failed = recording.ending && recording.ending->failed();
+    if (!recording.facts.name.empty() && recording.facts.name != job.name)
+      job.other_names.insert(recording.facts.name);
+    const bool failed = recording.facts.agent.empty() && recording.ending && recording.ending->failed();
     if (failed && &recording < launch.data()) events.push_back({earlier_failure(recording)});
   }
   settle_state(launch, job);
@@ -153,6 +172,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
     const RecordingFacts& facts = *outline.facts;
     Recording& recording =
         recordings.try_emplace(facts.recording, Recording{facts, {}, facts.start}).first->second;
+    fill_blanks(recording.facts, facts);
     if (outline.ending) recording.ending = outline.ending;
     recording.last_seen =
         recording.ending ? recording.ending->time : std::max(recording.last_seen, outline.sampled.end);

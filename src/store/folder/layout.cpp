@@ -10,8 +10,6 @@
 namespace fw {
 namespace {
 
-constexpr Millis kReusedAfter = 14 * kDay;
-
 std::string owner_folder(const std::string& root, const JobFacts& job) {
   return fmt::format("{}/jobs/{}", root, as_file_name(job.user));
 }
@@ -42,7 +40,7 @@ std::string shared_job_folder(const std::string& root, JobFacts& job) {
     const auto date = std::find_if(dates.rbegin(), dates.rend(),
                                    [&](const std::string& day) { return path_exists(folder_on(day)); });
     if (date == dates.rend()) return new_job_folder(root, job);
-    if (was_written_since(folder_on(*date), job.created - kReusedAfter)) return folder_on(*date);
+    if (was_written_since(folder_on(*date), job.created - kIdReusedAfter)) return folder_on(*date);
     job.id = fmt::format("{}.{}", asked, use);
   }
 }
@@ -73,6 +71,21 @@ Result<std::vector<DayShard>> list_days(const std::string& root) {
 
 std::string scratch_folder(const std::string& root) {
   return fmt::format("{}/{}.tmp", root, make_job_id(random_bits()));
+}
+
+std::string node_folder(const std::string& root, const std::string& node) {
+  return fmt::format("{}/nodes/{}", root, as_file_name(node));
+}
+
+std::vector<std::string> node_days(const std::string& root, const std::string& node, TimeRange range) {
+  const std::string folder = node_folder(root, node),
+                    first = format_utc_date(std::max<Millis>(range.start, 0));
+  std::vector<std::string> days;
+  for (const std::string& date : list_directory(folder).value_or({})) {
+    if (date >= first && (range.end == kForever || date <= format_utc_date(range.end)))
+      days.push_back(fmt::format("{}/{}", folder, date));
+  }
+  return days;
 }
 
 }  // namespace fw

@@ -18,6 +18,11 @@ std::string new_job_folder(const std::string& root, const JobFacts& job);
 // lately. If the id belongs to one from weeks ago, `job.id` gains a suffix and names a new job.
 std::string shared_job_folder(const std::string& root, JobFacts& job);
 
+// The agent's series of a node are in ROOT/nodes/NODE/YYYY-MM-DD.
+std::string node_folder(const std::string& root, const std::string& node);
+// Those of its days that meet `range`, oldest first.
+std::vector<std::string> node_days(const std::string& root, const std::string& node, TimeRange range);
+
 // The paths of a folder's recordings, in name order.
 std::vector<std::string> recordings_in(const std::string& folder);
 

@@ -14,7 +14,7 @@
 namespace fw {
 namespace {
 
-constexpr std::size_t kMostUnwritten = std::size_t{8} << 20;
+constexpr std::size_t kMostUnwritten = std::size_t{8} << 20, kKeptBuffer = 2048;
 constexpr std::uint64_t kRowsBeforeCompaction = std::uint64_t{1} << 20;
 
 }  // namespace
@@ -105,6 +105,7 @@ Result<void> RecordingWriter::flush() {
   Result<void> outcome = write_all(file_.get(), left) ? Result<void>() : system_error("write", path_);
   size_ += unwritten_.size() - left.size();
   unwritten_.erase(0, unwritten_.size() - left.size());
+  if (unwritten_.capacity() > kKeptBuffer && unwritten_.empty()) unwritten_.shrink_to_fit();
   return outcome;
 }
 
@@ -143,6 +144,11 @@ Result<void> RecordingWriter::move_to(const std::string& folder) {
   file_ = std::move(*file);
   size_ = written->size() + std::exchange(unwritten_, {}).size();
   return {};
+}
+
+void RecordingWriter::update(const RecordingFacts& facts) {
+  append_frame(to_repeat_, FrameType::kFacts, encode(facts));
+  unwritten_ += to_repeat_;
 }
 
 }  // namespace fw

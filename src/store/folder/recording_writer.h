@@ -19,6 +19,10 @@ class RecordingWriter : public Sink {
 
   Result<void> write(const Tick& tick) override;
   Result<void> finish(const Ending& ending) override;
+  // For facts that are learnt later. They go out with the next write.
+  void update(const RecordingFacts& facts);
+  const std::string& path() const { return path_; }
+
   // Compacts and syncs. A failure to compact leaves the file as it was, and is no error.
   Result<void> close();
   // Goes on in a copy in another folder, when this one cannot be written.

@@ -57,6 +57,10 @@ void job_fields(auto& visit, auto& facts) {
   visit("from_log", facts.from_log);
   visit("dated", facts.dated);
   visit("simulated", facts.simulated);
+  visit("account", facts.account);
+  visit("partition", facts.partition);
+  visit("qos", facts.qos);
+  visit("reservation", facts.reservation);
 }
 
 template <class T, class Record>
@@ -68,6 +72,8 @@ void fields(auto& visit, Is<RecordingFacts> auto& facts) {
   visit("node", facts.node);
   visit("launch", facts.launch);
   visit("process", facts.process);
+  visit("agent", facts.agent);
+  visit("uid", facts.uid);
 }
 
 void fields(auto& visit, Is<Event> auto& event) {
@@ -90,6 +96,7 @@ void fields(auto& visit, Is<Ending> auto& ending) {
   visit("exit_code", ending.exit_code);
   visit("signal", ending.signal);
   visit("detached", ending.detached);
+  visit("scheduler_state", ending.scheduler_state);
 }
 
 void fields(auto& visit, Is<Losses> auto& losses) { visit("losses", losses); }

@@ -19,8 +19,13 @@ namespace fw {
 struct RecordingFacts : JobFacts {
   std::string recording;  // The same in a file that continues another after a crash.
   std::string node;
-  std::string launch;   // The same for the ranks of one srun or mpirun.
-  std::string process;  // The recorder's process_identity.
+  std::string launch;               // The same for the ranks of one srun or mpirun.
+  std::string process;              // The recorder's process_identity.
+  std::string agent;                // From the agent: kOfJob or kOfNode.
+  std::optional<std::int64_t> uid;  // The user whom the agent lets read it.
+
+  static constexpr const char* kOfJob = "job";
+  static constexpr const char* kOfNode = "node";
 };
 
 using SeriesDefinitions = std::vector<std::pair<SeriesId, SeriesInfo>>;

@@ -78,9 +78,11 @@ Result<void> export_bundle(Store& store, const Job& job, const std::string& user
   if (!recordings->names.empty()) return write_bundle(job.id, recordings->names, recordings->load, write);
 
   RecordingFacts facts{job, make_job_id(random_bits())};
-  facts.id = make_job_id(random_bits());
-  facts.user = user;
-  facts.created = now;
+  if (job.scheduler.empty()) {
+    facts.id = make_job_id(random_bits());
+    facts.user = user;
+    facts.created = now;
+  }
   return write_bundle(
       facts.id, {fmt::format("log-{}{}", facts.recording, kRecordingSuffix)},
       [&](const std::string& /*name*/) { return encode_job(store, job, facts); }, write);

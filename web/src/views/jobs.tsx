@@ -9,7 +9,18 @@ import { useAnswer } from "../source";
 
 const PAGE = 50,
   RENEW_SECONDS = 10;
-const STATES = ["running", "succeeded", "failed", "killed", "unfinished", "detached", "ended", "imported"];
+const STATES = [
+  "running",
+  "succeeded",
+  "failed",
+  "killed",
+  "cancelled",
+  "timeout",
+  "unfinished",
+  "detached",
+  "ended",
+  "imported",
+];
 // The key to sort by, the title, and whether it is a figure. Figures and times sort downwards first.
 const COLUMNS: [string, string, boolean][] = [
   ["name", "Job", false],

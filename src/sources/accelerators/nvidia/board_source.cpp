@@ -2,6 +2,7 @@
 
 #include "formats/nvidia/xid.h"
 
+#include "os/process.h"
 #include "sources/accelerators/nvidia/board_readings.h"
 #include "sources/accelerators/nvidia/coverage.h"
 #include "sources/accelerators/nvidia/gpm.h"
@@ -48,6 +49,7 @@ class BoardSource : public Source {
     if (const auto interval = health_.due(out.occasion)) {
       readings_.add_health(calls, *interval, out);
       look_for_other_users(calls, out);
+      if (job_.is_whole_machine && in_host_pid_namespace()) list_processes(calls, out);
     }
     report_trouble(calls, out);
     if (job_.dcgm_exporter) job_.nvml->note(out.tick);
@@ -91,6 +93,11 @@ class BoardSource : public Source {
       if (units_[i].known_shared)
         out.add_event(event_kind::kGpuShared, units_[i].labels, "Another job's process is on this GPU");
     }
+  }
+
+  void list_processes(Calls& calls, Readings& out) const {
+    for (std::size_t i = 0; i < units_.size(); ++i)
+      out.tick.gpu_processes.emplace_back(units_[i].labels, compute_pids(calls, board_.units[i].handle));
   }
 
   void add_activity(Calls& calls, Readings& out) {
@@ -168,6 +175,7 @@ Document describe_unit(const Board& board, const Unit& unit, const WatchedJob& j
                    {"attribution", unit.attribution},
                    {"pci_address", board.pci_address}};
   if (unit.gpu_instance) fields["mig_uuid"] = unit.uuid;
+  if (board.minor_number) fields["minor_number"] = std::to_string(*board.minor_number);
   return {document_kind::kGpu, labels_of(board, job, unit.gpu_instance), std::move(fields)};
 }
 

@@ -1,0 +1,95 @@
+
+#include "record/agent/agent.h"
+#include "cli/agent_options.h"
+#include "cli/job_options.h"
+#include "cli/listen_address.h"
+#include "cli/recording_options.h"
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+constexpr const char* kUsualPort = "9642";
+
+Result<AgentOptions::Listener> listener_at(std::string_view text) {
+  auto address = parse_listen_address(text);
+  if (!address) return address.error();
+  if (address->port.empty()) address->port = kUsualPort;
+  return AgentOptions::Listener{*address};
+}
+
+// A name set is served with our own, or alone at the address after its '='.
+Result<std::vector<AgentOptions::Listener>> parse_listeners(const std::string& address,
+                                                            const std::vector<std::string>& name_sets) {
+  std::vector<AgentOptions::Listener> listeners;
+  if (!address.empty()) {
+    const auto own = listener_at(address);
+    if (!own) return own.error();
+    listeners.push_back({own->address, {.own = true}});
+  }
+  for (const std::string& entry : name_sets) {
+    const std::string name = lower(entry.substr(0, entry.find('=')));
+    const bool has_address = name.size() < entry.size();
+    if (!is_one_of(name, {"jobstats", "jobstats-cgroup", "jobstats-gpu", "dcgm"}))
+      return misuse("--compat is jobstats, jobstats-cgroup, jobstats-gpu or dcgm, not {}",
+                    quoted_excerpt(name));
+    if (!has_address && address.empty())
+      return misuse("--compat {0} needs --listen, or an address of its own: {0}=HOST:PORT", name);
+    if (has_address) {
+      const auto apart = listener_at(entry.substr(name.size() + 1));
+      if (!apart) return apart.error();
+      listeners.push_back(*apart);
+    }
+    NameSets& names = (has_address ? listeners.back() : listeners.front()).names;
+    names.jobstats_cgroup |= is_one_of(name, {"jobstats", "jobstats-cgroup"});
+    names.jobstats_gpu |= is_one_of(name, {"jobstats", "jobstats-gpu"});
+    names.dcgm |= name == "dcgm";
+  }
+  return listeners;
+}
+
+Result<void> agent(Context& context) {
+  constexpr Millis kShortest = 100, kLongest = 10 * kMinute;
+  const Arguments& arguments = context.arguments;
+  if (const auto folder = context.store_folder(); !folder && context.settings.operators_store(true).empty())
+    return folder.error();
+  AgentOptions options = parse_agent_state(context);
+  const auto interval = duration_option(context, "--interval");
+  if (!interval) return interval.error();
+  options.interval = interval->value_or(options.interval);
+  if (options.interval < kShortest || options.interval > kLongest)
+    return misuse("the agent's interval is from {} to {}", format_duration(kShortest),
+                  format_duration(kLongest));
+  const auto sources = parse_source_options(context);
+  if (!sources) return sources.error();
+  options.dcgm_exporter = sources->dcgm_exporter;
+  if (arguments.has("--node")) options.node = arguments.text("--node");
+  if (arguments.has("--cluster")) options.cluster = arguments.text("--cluster");
+  auto listeners =
+      parse_listeners(arguments.has("--listen") ? arguments.text("--listen") : context.settings.agent_listen,
+                      arguments.has("--compat") ? arguments.list("--compat") : context.settings.agent_compat);
+  if (!listeners) return listeners.error();
+  options.listeners = std::move(*listeners);
+  return run_agent(std::move(options));
+}
+
+}  // namespace
+
+Command agent_command() {
+  return {"agent",
+          "Record this node and every Slurm job on it, and answer Prometheus",
+          {},
+          std::vector<Option>{
+              {"--listen", "ADDRESS", "Serve /metrics here, such as 0.0.0.0:9642 (default: nowhere)"},
+              {"--compat", "SETS",
+               "Also others' metric names: jobstats, jobstats-cgroup, jobstats-gpu or dcgm; NAME=ADDRESS "
+               "gives one its own port"},
+              {"--interval", "DURATION", "The time between samples (default: 10s)"},
+              {"--node", "NAME", "This node's name in Slurm, where it cannot be found"},
+              {"--cluster", "NAME", "Slurm's ClusterName, likewise"}} +
+              agent_state_options() + source_options(),
+          "  flopwatch agent\n  flopwatch agent --listen 0.0.0.0:9642 --compat jobstats,dcgm",
+          agent};
+}
+
+}  // namespace fw

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "os/http_server.h"
+
+namespace fw {
+
+// "HOST:PORT", ":PORT", "PORT" or "HOST". Without a host it is loopback.
+Result<ListenOptions> parse_listen_address(std::string_view text);
+
+}  // namespace fw

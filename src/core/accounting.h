@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/job.h"
+
+namespace fw {
+
+// One attempt of a job, as Slurm's accounting knows it. What it did not say is empty. Times are epoch
+// seconds.
+struct AccountedRun {
+  std::string cluster;
+  std::string job_id;        // JobIDRaw.
+  std::string scheduler_id;  // As people type it: 12345_7.
+  std::string sluid, name, user, group, account, partition, qos, reservation, state, node_list;
+  std::string requested_memory, requested_tres, allocated_tres, gpu_type;
+  std::string time_limit_word;  // UNLIMITED or Partition_Limit.
+  std::string admin_comment;
+  std::optional<double> uid, gid, submit, eligible, start, end, elapsed, time_limit, exit_code, signal;
+  std::optional<double> nodes, cpus, requested_cpus, memory, gpus;
+  std::optional<double> cpu_seconds, memory_peak, gpu_utilization_peak, gpu_memory_peak, energy;
+
+  // Tells it from the job's other attempts. 0 when sacct was asked for no times.
+  std::int64_t attempt() const { return static_cast<std::int64_t>(start.value_or(end.value_or(0))); }
+  bool is_live() const;
+  Ending ending() const;
+  Job as_job() const;
+};
+
+// Under these names they stand in the ledger, in the accounting document and in JSON.
+inline constexpr std::pair<const char*, std::string AccountedRun::*> kRunTexts[] = {
+    {"cluster", &AccountedRun::cluster},
+    {"job_id", &AccountedRun::job_id},
+    {"scheduler_id", &AccountedRun::scheduler_id},
+    {"sluid", &AccountedRun::sluid},
+    {"name", &AccountedRun::name},
+    {"user_name", &AccountedRun::user},
+    {"group_name", &AccountedRun::group},
+    {"account", &AccountedRun::account},
+    {"partition_name", &AccountedRun::partition},
+    {"qos", &AccountedRun::qos},
+    {"reservation", &AccountedRun::reservation},
+    {"state", &AccountedRun::state},
+    {"node_list", &AccountedRun::node_list},
+    {"requested_memory", &AccountedRun::requested_memory},
+    {"requested_tres", &AccountedRun::requested_tres},
+    {"allocated_tres", &AccountedRun::allocated_tres},
+    {"gpu_type", &AccountedRun::gpu_type},
+    {"time_limit_word", &AccountedRun::time_limit_word},
+    {"admin_comment", &AccountedRun::admin_comment}};
+inline constexpr std::pair<const char*, std::optional<double> AccountedRun::*> kRunNumbers[] = {
+    {"uid", &AccountedRun::uid},
+    {"gid", &AccountedRun::gid},
+    {"submit_time", &AccountedRun::submit},
+    {"eligible_time", &AccountedRun::eligible},
+    {"start_time", &AccountedRun::start},
+    {"elapsed_seconds", &AccountedRun::elapsed},
+    {"time_limit_seconds", &AccountedRun::time_limit},
+    {"exit_code", &AccountedRun::exit_code},
+    {"exit_signal", &AccountedRun::signal},
+    {"nodes", &AccountedRun::nodes},
+    {"cpus", &AccountedRun::cpus},
+    {"requested_cpus", &AccountedRun::requested_cpus},
+    {"memory_bytes", &AccountedRun::memory},
+    {"gpus", &AccountedRun::gpus},
+    {"cpu_seconds", &AccountedRun::cpu_seconds},
+    {"memory_peak_bytes", &AccountedRun::memory_peak},
+    {"gpu_utilization_peak", &AccountedRun::gpu_utilization_peak},
+    {"gpu_memory_peak_bytes", &AccountedRun::gpu_memory_peak},
+    {"energy_joules", &AccountedRun::energy},
+    {"end_time", &AccountedRun::end}};
+
+// A job's latest attempt, and totals over all of them.
+struct AccountedJob : AccountedRun {
+  std::int64_t attempts = 1;
+  std::optional<double> gpu_seconds;
+};
+
+}  // namespace fw

@@ -1,0 +1,150 @@
+#include "formats/slurm/sacct_json.h"
+
+#include <map>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/slurm/values.h"
+#include "formats/text/json.h"
+
+namespace fw {
+namespace {
+
+constexpr std::pair<const char*, const char*> kPlainFields[] = {{"job_id", "jobidraw"},
+                                                                {"name", "jobname"},
+                                                                {"user", "user"},
+                                                                {"group", "group"},
+                                                                {"account", "account"},
+                                                                {"cluster", "cluster"},
+                                                                {"partition", "partition"},
+                                                                {"qos", "qos"},
+                                                                {"nodes", "nodelist"},
+                                                                {"sluid", "sluid"},
+                                                                {"comment/administrator", "admincomment"},
+                                                                {"time/submission", "submit"},
+                                                                {"time/eligible", "eligible"},
+                                                                {"time/start", "start"},
+                                                                {"time/end", "end"},
+                                                                {"time/elapsed", "elapsedraw"},
+                                                                {"time/limit", "timelimitraw"},
+                                                                {"required/CPUs", "reqcpus"},
+                                                                {"state/current", "state"}};
+
+// One job or step, with nested keys joined by '/'.
+class Fields {
+ public:
+  Fields(const Labels& values, std::string prefix) : values_(values), prefix_(std::move(prefix)) {}
+
+  // Later versions wrap numbers, and turn words into lists.
+  std::string text(const std::string& key) const {
+    const std::string path = prefix_ + key;
+    if (label_value(values_, path + "/infinite") == "true") return "UNLIMITED";
+    if (label_value(values_, path + "/set") == "false") return "";
+    for (const char* tail : {"", "/number", "/0"}) {
+      if (values_.contains(path + tail)) return values_.at(path + tail);
+    }
+    return "";
+  }
+
+  double number(const std::string& key) const { return parse_number(text(key)).value_or(0); }
+  double seconds(const std::string& key) const {
+    return number(key + "/seconds") + number(key + "/microseconds") / 1e6;
+  }
+
+  std::vector<Fields> items(const std::string& key) const {
+    std::vector<Fields> found;
+    while (true) {
+      std::string prefix = fmt::format("{}{}/{}/", prefix_, key, found.size());
+      const auto next = values_.lower_bound(prefix);
+      if (next == values_.end() || !next->first.starts_with(prefix)) return found;
+      found.emplace_back(values_, std::move(prefix));
+    }
+  }
+
+  // As the parsable form spells it.
+  std::string tres(const std::string& key, const char* memory_unit) const {
+    std::vector<std::string> entries;
+    for (const Fields& entry : items(key)) {
+      const std::string type = entry.text("type"), name = entry.text("name");
+      if (entry.number("count") >= 0)
+        entries.push_back(fmt::format("{}{}{}={}{}", type, name.empty() ? "" : "/", name, entry.text("count"),
+                                      type == "mem" ? memory_unit : ""));
+    }
+    return join(entries, ",");
+  }
+
+ private:
+  const Labels& values_;
+  std::string prefix_;
+};
+
+void set(SacctRow& row, const char* column, const std::string& value) {
+  if (!value.empty()) find_sacct_column(column)->set(row, value);
+}
+
+std::string typed_id(const Fields& job) {
+  if (job.number("het/job_id") > 0)
+    return fmt::format("{}+{:.0f}", job.text("het/job_id"), job.number("het/job_offset"));
+  if (job.number("array/job_id") == 0) return "";
+  const std::string task = job.text("array/task_id");
+  return fmt::format("{}_{}", job.text("array/job_id"),
+                     task.empty() ? "[" + job.text("array/task") + "]" : task);
+}
+
+SacctRow row_of(const Fields& job) {
+  constexpr double kLongestLimit = 1e9;
+  SacctRow row;
+  for (const auto& [key, column] : kPlainFields) set(row, column, job.text(key));
+  if (!row.start && !row.is_live()) row.elapsed = 0;
+  if (row.time_limit == 0.0 || row.time_limit > kLongestLimit) row.time_limit.reset();
+  row.scheduler_id = typed_id(job);
+  if (job.number("reservation/id") > 0) row.reservation = job.text("reservation/name");
+  row.allocated_tres = job.tres("tres/allocated", "M");
+  row.requested_tres = job.tres("tres/requested", "M");
+  row.requested_memory = tres_entry(row.requested_tres, "mem").value_or("");
+  row.cpu_seconds = job.seconds("time/total");
+  set(row, "exitcode",
+      fmt::format("{:.0f}:{:.0f}", job.number("exit_code/return_code"),
+                  std::max(job.number("exit_code/signal/id"), job.number("exit_code/signal/signal_id"))));
+  // Slurm 22.05 gives a failed job the status of its steps.
+  if (row.state == "FAILED" && row.exit_code == 0.0 && !(row.signal > 0.0)) row.exit_code.reset();
+  for (const Fields& step : job.items("steps")) {
+    SacctRow usage;
+    usage.cpu_seconds = step.seconds("time/total");
+    set(usage, "tresusageintot", step.tres("tres/requested/total", ""));
+    set(usage, "tresusageinmax", step.tres("tres/requested/max", ""));
+    set(usage, "consumedenergyraw", step.text("statistics/energy/consumed"));
+    row.add_step(usage);
+  }
+  return row;
+}
+
+}  // namespace
+
+bool is_sacct_json(std::string_view start) {
+  return trim(start).starts_with('{') && contains(start, "\"jobs\"") &&
+         (contains(start, "\"allocation_nodes\"") || contains(start, "openapi\\/dbv") ||
+          contains(start, "openapi/dbv") || contains(start, "slurmdbd"));
+}
+
+Result<void> read_sacct_json(std::string_view text, const std::function<void(SacctRow)>& take) {
+  constexpr std::size_t kLongestKey = 200;
+  Labels values;
+  std::string index;
+  const auto end_job = [&] {
+    if (!values.empty()) take(row_of({values, ""}));
+    values.clear();
+  };
+  auto read = visit_json_values(text, [&](const JsonPath& path, std::string_view value) {
+    if (path.size() < 3 || path[0] != "jobs") return;
+    if (std::exchange(index, path[1]) != path[1]) end_job();
+    std::string key;
+    for (std::size_t i = 2; i < path.size(); ++i)
+      key.append(i > 2 ? "/" : "").append(path[i], 0, kLongestKey);
+    values.emplace(std::move(key), value);
+  });
+  if (read) end_job();
+  return read;
+}
+
+}  // namespace fw

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/accounting.h"
+
+namespace fw {
+
+// One row of sacct: a job, or one of its steps.
+struct SacctRow : AccountedRun {
+  bool times_are_utc = false;
+  bool is_step = false;
+  bool is_sound = true;  // False once a value does not fit its column.
+  std::optional<double> tasks_gpu_percent, largest_task_gpu_percent, cpu_parts;
+
+  // Works out what follows from its columns. False for a row without an id.
+  bool complete();
+  void add_step(const SacctRow& step);
+  // Once its steps are in.
+  void settle();
+
+ private:
+  std::optional<double> steps_cpu_seconds_;
+};
+
+struct SacctColumn {
+  std::string_view title;  // In lower case.
+  void (*set)(SacctRow& row, std::string_view value);
+  bool is_free_text = false;  // Then it may hold the delimiter, which sacct does not escape.
+};
+
+// In any letter case. Null for one that is of no use to us.
+const SacctColumn* find_sacct_column(std::string_view title);
+
+}  // namespace fw

@@ -1,0 +1,170 @@
+#include "formats/slurm/scontrol.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "formats/slurm/hostlist.h"
+#include "formats/slurm/values.h"
+
+namespace fw {
+namespace {
+
+using namespace slurm_fact;
+constexpr std::size_t kNone = std::string_view::npos;
+
+Labels pairs_in(std::string_view text) {
+  Labels pairs;
+  for (const std::string_view word : words(text)) {
+    if (const std::size_t equals = word.find('='); equals != kNone)
+      pairs.emplace(word.substr(0, equals), word.substr(equals + 1));
+  }
+  std::erase_if(pairs, [](const auto& pair) { return pair.second == "(null)"; });
+  return pairs;
+}
+
+// "gpu:a100:2(IDX:0-1),shard:3(0/4,3/4)".
+std::string gpus_in(std::string_view gres) {
+  std::vector<std::string> gpus;
+  for (std::string_view item : split(gres, ')')) {
+    const std::size_t open = item.rfind('(');
+    if (open == kNone) continue;
+    const std::string_view inside = item.substr(open + 1);
+    item = item.substr(0, open);
+    const std::string_view kind = item.substr(item.rfind(',') + 1);
+    if (kind.starts_with("gpu") && inside.starts_with("IDX:")) {
+      for (std::string& index : expand_numbers(inside.substr(4))) gpus.push_back(std::move(index));
+    } else if (kind.starts_with("shard") || kind.starts_with("mps")) {
+      int index = 0;
+      for (const std::string_view part : split(inside, ',')) {
+        const auto taken = parse_number(part.substr(0, part.find('/'))),
+                   whole = parse_number(part.substr(part.find('/') + 1));
+        if (taken > 0.0 && whole >= taken) gpus.push_back(fmt::format("{}={}", index, *taken / *whole));
+        ++index;
+      }
+    }
+  }
+  return join(gpus, ",");
+}
+
+void add_share_of_node(std::string_view details, std::string_view node, Labels& facts) {
+  constexpr std::string_view kGroup = " Nodes=";
+  for (std::size_t at = details.find(kGroup); at != kNone; at = details.find(kGroup, at + 1)) {
+    const Labels group = pairs_in(details.substr(at, details.find(kGroup, at + 1) - at));
+    const auto hosts = expand_hostlist(label_value(group, "Nodes")).value_or(std::vector<std::string>());
+    if (std::count(hosts.begin(), hosts.end(), node) == 0) continue;
+    if (const auto cores = expand_numbers(label_value(group, "CPU_IDs")); !cores.empty())
+      facts[kCores] = std::to_string(cores.size());
+    if (const auto memory = parse_number(label_value(group, "Mem")); memory > 0.0)
+      facts[kMemory] = fmt::format("{:.0f}", *memory * kMiB);
+    facts[kGpus] = gpus_in(label_value(group, "GRES"));
+  }
+}
+
+Result<Labels> parse_record(std::string_view record, std::string_view node) {
+  constexpr std::string_view kNameKey = " JobName=";
+  const std::size_t name = record.find(kNameKey), user = record.find("UserId=");
+  if (name == kNone || user == kNone || user < name || record.rfind("UserId=") != user)
+    return fail("its reply can be read in more than one way");
+  // Users' own text stands before the user and from the command on.
+  const std::string_view details = record.substr(user, record.find(" Command=", user) - user);
+  const Labels head = pairs_in(record.substr(0, name)), fields = pairs_in(details);
+  const auto field = [&](const char* key) { return label_value(fields, key); };
+  const std::string owner = field("UserId"), tasks = field("NtasksPerN:B:S:C");
+  const std::size_t open = std::min(owner.rfind('('), owner.size());
+  Labels facts = {
+      {kId, label_value(head, "JobId")},
+      {kName, std::string(trim(record.substr(name + kNameKey.size(), user - name - kNameKey.size())))},
+      {kUser, owner.substr(0, open)},
+      {kUid, open < owner.size() ? owner.substr(open + 1, owner.size() - open - 2) : ""},
+      {kAccount, field("Account")},
+      {kPartition, field("Partition")},
+      {kQos, field("QOS")},
+      {kReservation, field("Reservation")},
+      {kState, field("JobState")},
+      {kStatus, field("ExitCode")},
+      {kRestarts, field("Restarts")},
+      {kNodes, field("NumNodes")},
+      {kNodeList, field("NodeList")},
+      {kSluid, label_value(head, "SLUID")}};
+  if (!tasks.starts_with('0')) facts[kTasksPerNode] = tasks.substr(0, tasks.find(':'));
+  if (head.contains("ArrayTaskId"))
+    facts[kTypedId] = label_value(head, "ArrayJobId") + "_" + head.at("ArrayTaskId");
+  if (head.contains("HetJobOffset"))
+    facts[kTypedId] = label_value(head, "HetJobId") + "+" + head.at("HetJobOffset");
+  for (const auto& [key, fact] : {std::pair("StartTime", kStart), {"EndTime", kEnd}}) {
+    if (const auto time = parse_slurm_time(field(key))) facts[fact] = fmt::format("{:.0f}", *time);
+  }
+  if (const auto limit = parse_slurm_seconds(field("TimeLimit")))
+    facts[kTimeLimit] = fmt::format("{:.0f}", *limit);
+  if (is_one_of(field("TimeLimit"), {"UNLIMITED", "365-00:00:00"})) facts[kTimeLimit] = "unlimited";
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  add_share_of_node(details, node, facts);
+  return facts;
+}
+
+// The entry of "8(x2),4" for the node at `position`.
+std::string cores_at(std::string_view list, std::int64_t position) {
+  for (const std::string_view entry : split(list, ',')) {
+    const std::size_t open = entry.find("(x");
+    position -=
+        open == kNone ? 1 : parse_integer(entry.substr(open + 2, entry.size() - open - 3)).value_or(1);
+    if (position < 0) return std::string(entry.substr(0, open));
+  }
+  return "";
+}
+
+}  // namespace
+
+Result<Labels> parse_scontrol_job(std::string_view text, std::string_view id, std::string_view node) {
+  std::optional<Labels> found;
+  text = trim(text);
+  const std::string_view first_line = text.substr(0, text.find(" JobName="));
+  const bool may_list_several = contains(first_line, " ArrayJobId=") || contains(first_line, " HetJobId=");
+  while (text.starts_with("JobId=")) {
+    const std::string_view record = text.substr(0, text.find("\nJobId="));
+    text = trim(text.substr(record.size()));
+    const bool is_wanted = record.starts_with(fmt::format("JobId={} ", id));
+    if (!is_wanted && may_list_several) continue;
+    auto facts = parse_record(record, node);
+    if (!facts) return facts;
+    if (found && (!is_wanted || label_value(*found, kUid) != label_value(*facts, kUid)))
+      return fail("its reply can be read in more than one way");
+    if (is_wanted && !found) found = std::move(*facts);
+  }
+  return found ? Result(std::move(*found)) : absent("it does not know job {}", id);
+}
+
+Labels facts_from_hook(const Labels& variables) {
+  constexpr std::pair<const char*, const char*> kVariables[] = {{kId, "ID"},
+                                                                {kUser, "USER"},
+                                                                {kUid, "UID"},
+                                                                {kAccount, "ACCOUNT"},
+                                                                {kPartition, "PARTITION"},
+                                                                {kQos, "QOS"},
+                                                                {kReservation, "RESERVATION"},
+                                                                {kStatus, "EXIT_CODE2"},
+                                                                {kRestarts, "RESTART_COUNT"},
+                                                                {kStart, "START_TIME"},
+                                                                {kNodes, "NUM_NODES"},
+                                                                {kNodeList, "NODELIST"},
+                                                                {kSluid, "SLUID"}};
+  Labels facts = {{kCluster, label_value(variables, "SLURM_CLUSTER_NAME")}};
+  for (const auto& [fact, name] : kVariables)
+    facts[fact] = label_value(variables, fmt::format("SLURM_JOB_{}", name));
+  if (facts[kNodeList].empty()) facts[kNodeList] = label_value(variables, "SLURM_NODELIST");
+  const auto hosts = expand_hostlist(facts[kNodeList]).value_or(std::vector<std::string>());
+  if (const auto here = std::find(hosts.begin(), hosts.end(), label_value(variables, "SLURMD_NODENAME"));
+      here != hosts.end())
+    facts[kCores] = cores_at(label_value(variables, "SLURM_JOB_CPUS_PER_NODE"), here - hosts.begin());
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  // UUIDs leave no doubt. For shards, Slurm sets the vendors' variables alone.
+  const std::string visible = label_value(variables, "CUDA_VISIBLE_DEVICES"),
+                    indexes = label_value(variables, "SLURM_JOB_GPUS");
+  const bool has_uuids = visible.starts_with("GPU-") || contains(visible, "MIG-");
+  facts[kGpus] =
+      has_uuids || (indexes.empty() && !visible.empty() && is_digit(visible[0])) ? visible : indexes;
+  return facts;
+}
+
+}  // namespace fw

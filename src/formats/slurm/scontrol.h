@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/labels.h"
+#include "core/result.h"
+
+namespace fw {
+
+// What is known of a Slurm job on one node, from its hooks or from the controller. Values are text.
+namespace slurm_fact {
+inline constexpr const char* kId = "id";
+inline constexpr const char* kTypedId = "typed_id";  // 12345_7 or 12345+1.
+inline constexpr const char* kName = "name";
+inline constexpr const char* kUser = "user";
+inline constexpr const char* kUid = "uid";
+inline constexpr const char* kCluster = "cluster";
+inline constexpr const char* kAccount = "account";
+inline constexpr const char* kPartition = "partition";
+inline constexpr const char* kQos = "qos";
+inline constexpr const char* kReservation = "reservation";
+inline constexpr const char* kState = "state";
+inline constexpr const char* kStatus = "status";  // code:signal.
+inline constexpr const char* kRestarts = "restarts";
+inline constexpr const char* kStart = "start";  // Epoch seconds, as is the end.
+inline constexpr const char* kEnd = "end";
+inline constexpr const char* kTimeLimit = "time_limit_seconds";  // Or "unlimited".
+inline constexpr const char* kNodes = "nodes";
+inline constexpr const char* kNodeList = "node_list";
+inline constexpr const char* kTasksPerNode = "tasks_per_node";
+inline constexpr const char* kSluid = "sluid";
+// Of this node. GPUs are Slurm's indexes or UUIDs, with commas between; one that is shared is INDEX=SHARE.
+inline constexpr const char* kCores = "cores";
+inline constexpr const char* kMemory = "memory_bytes";
+inline constexpr const char* kGpus = "gpus";
+}  // namespace slurm_fact
+
+// From `scontrol -d show job`, which may list other tasks of an array too. Slurm does not escape a job's
+// name, so a reply in which one poses as other fields is refused.
+Result<Labels> parse_scontrol_job(std::string_view text, std::string_view id, std::string_view node);
+
+// From the variables of a prolog or epilog.
+Labels facts_from_hook(const Labels& variables);
+
+}  // namespace fw

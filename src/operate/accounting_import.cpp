@@ -1,0 +1,41 @@
+#include "operate/accounting_import.h"
+
+#include <unordered_set>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "sources/schedulers/slurm_tools.h"
+
+namespace fw {
+
+Result<SacctCounts> import_accounting(const std::string& path, const SacctOptions& options, Ledger& ledger) {
+  SacctReader reader(options, [&](const AccountedRun& run) { return ledger.add(run); });
+  const auto read = read_chunks(path, [&](std::string_view bytes) { return reader.feed(bytes); });
+  auto counts = read ? reader.finish() : read.error();
+  if (!counts) return fail("{}: {}", printable(path), counts.error().message);
+  const auto committed = ledger.commit();
+  return committed ? counts : committed.error();
+}
+
+Result<std::int64_t> fetch_accounting(TimeRange range, const std::string& cluster,
+                                      const SacctReader::Take& take) {
+  // One large query can exhaust slurmdbd, and sites limit them.
+  constexpr Millis kLongestQuery = 7 * kDay;
+  const auto spelled = [](Millis time) { return replace_all(format_local_time(time), " ", "T"); };
+  std::unordered_set<std::uint64_t> seen;
+  for (Millis from = range.start; from < range.end; from += kLongestQuery) {
+    std::vector<std::string> options = {
+        "--starttime=" + spelled(from),
+        "--endtime=" + spelled(std::min(range.end, from + kLongestQuery) + kSecond)};
+    if (!cluster.empty()) options.push_back("--clusters=" + cluster);
+    const auto read = read_accounting(options, [&](AccountedRun run) {
+      const bool is_new =
+          seen.insert(stable_hash(fmt::format("{} {} {}", run.cluster, run.job_id, run.attempt()))).second;
+      return is_new ? take(std::move(run)) : Result<void>();
+    });
+    if (!read) return read.error();
+  }
+  return std::ssize(seen);
+}
+
+}  // namespace fw

@@ -1,0 +1,108 @@
+#include "operate/jobstats_prometheus.h"
+
+#include <cmath>
+
+#include "core/text.h"
+#include "formats/prometheus/query_reply.h"
+#include "os/http_client.h"
+#include "query/jobstats_summary.h"
+
+namespace fw {
+namespace {
+
+struct Question {
+  std::string key, query;
+  int decimals = 0;
+};
+
+std::string quoted(std::string_view text) {
+  return "'" + replace_all(replace_all(printable(text), "\\", "\\\\"), "'", "\\'") + "'";
+}
+
+std::vector<Question> cgroup_questions(const AccountedRun& run, std::int64_t seconds) {
+  // From Slurm 26.05, the exporter may know a job by its SLUID alone.
+  const auto by_either_id = [&](const std::string& query) {
+    std::vector<std::string> parts;
+    for (const std::string& id : {run.job_id, run.sluid}) {
+      if (!id.empty())
+        parts.push_back(replace_all(
+            query, "{}",
+            fmt::format("{{cluster={},jobid={},step='',task=''}}", quoted(run.cluster), quoted(id))));
+    }
+    return join(parts, " or ");
+  };
+  const auto peak = [&](const char* metric) {
+    return by_either_id(fmt::format("max_over_time({}{{}}[{}s])", metric, seconds));
+  };
+  return {{"total_memory", peak("cgroup_memory_total_bytes")},
+          {"used_memory", by_either_id(fmt::format(
+                              "max_over_time((({0}{{}}+cgroup_memory_shmem_bytes{{}}) or 1*{0}{{}})[{1}s:])",
+                              "cgroup_memory_rss_bytes", seconds))},
+          {"total_time", peak("cgroup_cpu_total_seconds"), 1},
+          {"cpus", peak("cgroup_cpus")}};
+}
+
+std::vector<Question> gpu_questions(const JobstatsOptions& options, const AccountedRun& run,
+                                    std::int64_t seconds, const std::vector<SiteColumn>& columns) {
+  const std::string selector = fmt::format("{{cluster={}{}}}", quoted(run.cluster),
+                                           options.gpu_exporter_jobid ? ",jobid=" + quoted(run.job_id) : "");
+  const auto gauge = [&](std::string_view name) { return fmt::format("nvidia_gpu_{}{}", name, selector); };
+  const auto over_time = [&](std::string_view operation, const std::string& series) {
+    return fmt::format("{}_over_time({}[{}s:])", operation,
+                       options.gpu_exporter_jobid ? series
+                                                  : fmt::format("({} and nvidia_gpu_jobId == {})", series,
+                                                                parse_integer(run.job_id).value_or(-1)),
+                       seconds);
+  };
+  std::vector<Question> questions = {{"gpu_total_memory", over_time("max", gauge("memory_total_bytes"))},
+                                     {"gpu_used_memory", over_time("max", gauge("memory_used_bytes"))},
+                                     {"gpu_utilization",
+                                      over_time("avg", fmt::format("({} or ({} * 100))", gauge("duty_cycle"),
+                                                                   gauge("graphics_util_percent"))),
+                                      1}};
+  for (const SiteColumn& column : columns) {
+    const std::string key = jobstats_key(column).name;
+    if (const JobstatsMetric* metric = jobstats_metric(*column.metric))
+      questions.push_back({key, over_time(key.substr(key.rfind('_') + 1), gauge(metric->name)),
+                           column.metric->unit == Unit::kRatio ? 3 : 1});
+  }
+  return questions;
+}
+
+Result<void> ask(Url server, const Question& question, double time, JobstatsSummary& summary) {
+  while (server.target.ends_with('/')) server.target.pop_back();
+  server.target += fmt::format("/api/v1/query?query={}&time={:.3f}", percent_encoded(question.query), time);
+  const auto reply = http_get(server, kMinute);
+  if (!reply) return reply.error();
+  return parse_query_reply(*reply, [&](const Labels& labels, PointSpan points) {
+    const std::string instance = label_value(labels, "instance"), gpu = label_value(labels, "minor_number");
+    if (points.empty() || !std::isfinite(points.back().value) || points.back().value < 0)
+      return Result<void>();
+    JobstatsSummary::Node& node = summary.node(instance.substr(0, instance.find(':')));
+    if (!node.get(question.key, gpu)) node.add(question.key, gpu, points.back().value, question.decimals);
+    return Result<void>();
+  });
+}
+
+}  // namespace
+
+Result<JobstatsSummary> ask_jobstats_prometheus(const JobstatsOptions& options, const AccountedRun& run,
+                                                double seconds, const std::vector<SiteColumn>& columns,
+                                                const Tell& debug) {
+  const std::int64_t range = std::max<std::int64_t>(1, std::llround(seconds));
+  std::vector<Question> questions = cgroup_questions(run, range);
+  if (run.gpus > 0.0) {
+    for (Question& question : gpu_questions(options, run, range, columns))
+      questions.push_back(std::move(question));
+  }
+  JobstatsSummary summary;
+  for (const Question& question : questions) {
+    debug("asking Prometheus: " + question.query);
+    if (const auto asked = ask(*options.prometheus, question, run.start.value_or(0) + seconds, summary);
+        !asked)
+      return fail("Prometheus at {}: {}", options.prometheus->authority(), asked.error().message);
+  }
+  return summary;
+}
+
+}  // namespace fw

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "operate/slurm_options.h"
+
+namespace fw {
+
+// The summary that Jobstats would make of its exporters' series. It has no nodes if there are none.
+Result<JobstatsSummary> ask_jobstats_prometheus(const JobstatsOptions& options, const AccountedRun& run,
+                                                double seconds, const std::vector<SiteColumn>& columns,
+                                                const Tell& debug);
+
+}  // namespace fw

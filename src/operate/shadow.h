@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "operate/slurm_options.h"
+#include "query/shadow_comparison.h"
+#include "store/store.h"
+
+namespace fw {
+
+// Our figures beside Jobstats' stored ones, for these jobs or else those that ended in `range`. It writes
+// nothing.
+Result<ShadowComparison> shadow_jobstats(Store& store, const std::vector<std::string>& ids, TimeRange range,
+                                         const std::string& cluster, const Rules& rules,
+                                         const JobstatsOptions& options);
+
+}  // namespace fw

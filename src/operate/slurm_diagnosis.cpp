@@ -1,0 +1,126 @@
+#include "operate/slurm_diagnosis.h"
+
+#include "core/text.h"
+#include "operate/slurm_sync.h"
+#include "os/access.h"
+#include "os/files.h"
+#include "sources/schedulers/slurm_tools.h"
+#include "store/folder/folder_store.h"
+#include "store/ledger/ledger.h"
+
+namespace fw {
+namespace {
+
+using enum Check::Status;
+
+Check check_site_store(const SlurmSetup& setup) {
+  const auto check = [](Check::Status status, std::string detail, std::string fix = "") {
+    return Check{"slurm_store", "Slurm 1: store", status, std::move(detail), std::move(fix)};
+  };
+  if (!path_exists(setup.store))
+    return check(kAbsent, fmt::format("The agent's store, {}, does not exist.", setup.store),
+                 "Make it as root, on a filesystem that all nodes share, and name it in site_store.");
+  const auto trusted = check_trusted_folder(setup.store);
+  if (!trusted)
+    return check(kFault, fmt::format("The agent will not write there: {}.", trusted.error().message),
+                 "Only root may own or change the store and the folders above it.");
+  return check(kOk, fmt::format("Users cannot tamper with {}.", setup.store));
+}
+
+Check check_agent(const SlurmSetup& setup) {
+  const auto check = [](Check::Status status, std::string detail, std::string fix = "") {
+    return Check{"slurm_agent", "Slurm 2: agent", status, std::move(detail), std::move(fix)};
+  };
+  const auto heartbeat = file_status(setup.heartbeat_file);
+  if (!heartbeat)
+    return check(kAbsent, "No agent has run on this machine.",
+                 "On each compute node: systemctl enable --now flopwatch-agent");
+  const Millis silence = std::max<Millis>(0, setup.now - heartbeat->modified);
+  if (silence > 3 * std::max(setup.interval, kSecond))
+    return check(kFault, fmt::format("The agent took its last sample {} ago.", format_duration(silence)),
+                 "Look at: systemctl status flopwatch-agent");
+  return check(kOk, "The agent is taking samples.");
+}
+
+// Slurm takes several scripts for a hook, and patterns.
+bool runs_flopwatch(std::string_view settings, std::string_view hook) {
+  constexpr std::size_t kLargestScript = 1 << 20;
+  for (const std::string_view line : split(settings, '\n')) {
+    const auto parts = words(line);
+    if (parts.size() < 3 || parts[0].substr(0, parts[0].find('[')) != hook) continue;
+    std::vector<std::string> scripts = {std::string(parts[2])};
+    const std::string folder(parts[2].substr(0, parts[2].rfind('/') + 1));
+    for (const std::string& name :
+         contains(parts[2], "*") ? list_directory(folder).value_or({}) : std::vector<std::string>())
+      scripts.push_back(folder + name);
+    if (std::any_of(scripts.begin(), scripts.end(), [](const std::string& path) {
+          return contains(read_file(path, kLargestScript).value_or(path), "flopwatch");
+        }))
+      return true;
+  }
+  return false;
+}
+
+Check check_hooks() {
+  const auto check = [](Check::Status status, std::string detail, std::string fix = "") {
+    return Check{"slurm_hooks", "Slurm 3: hooks", status, std::move(detail), std::move(fix)};
+  };
+  const auto settings = ask_slurm({"scontrol", "show", "config"}, 3 * kSecond);
+  if (!settings)
+    return check(kLimited, fmt::format("Slurm's settings cannot be read: {}.", settings.error().message),
+                 "The agent needs scontrol for jobs' names and final states.");
+  for (const char* hook : {"Prolog", "Epilog"}) {
+    if (!runs_flopwatch(*settings, hook))
+      return check(
+          kLimited,
+          fmt::format("Slurm's {} does not run flopwatch here, so jobs of a few seconds can be missed.",
+                      hook),
+          "Add the hooks of deploy/slurm to slurm.conf.");
+  }
+  const std::string_view flags =
+      std::string_view(*settings).substr(std::min(settings->size(), settings->find("\nPrologFlags") + 1));
+  if (!contains(flags.substr(0, flags.find('\n')), "Alloc"))
+    return check(kLimited, "The hooks are set, but a node that a job holds and never uses is not seen.",
+                 "Set PrologFlags=Alloc.");
+  return check(kOk, "The prolog and epilog run flopwatch, from the moment of allocation.");
+}
+
+Check check_sync(const SlurmSetup& setup) {
+  const auto check = [](Check::Status status, std::string detail, std::string fix = "") {
+    return Check{"slurm_sync", "Slurm 4: ledger", status, std::move(detail), std::move(fix)};
+  };
+  constexpr const char* kFix =
+      "On one machine: flopwatch slurm sync, then systemctl enable --now flopwatch-sync.timer";
+  auto ledger = Ledger::open(setup.ledger, Access::kRead);
+  const auto last = ledger ? ledger->progress(kLastSync) : ledger.error();
+  if (!last && !last.error().is_absent)
+    return check(kFault, last.error().message + ".", "Nothing is lost while it is down.");
+  const auto time = parse_integer(last.value_or(""));
+  if (!time)
+    return check(kAbsent, fmt::format("No sync to {} is in sight.", describe_database(setup.ledger)), kFix);
+  const std::string age =
+      fmt::format("The last whole sync was {} ago.", format_duration(std::max<Millis>(0, setup.now - *time)));
+  return setup.now - *time > kDay ? check(kLimited, age, kFix) : check(kOk, age);
+}
+
+Check check_first_report(const SlurmSetup& setup) {
+  constexpr std::size_t kLookedAt = 20;
+  for (const Job& job :
+       FolderStore(setup.store, setup.now).jobs({}, {.limit = kLookedAt}).value_or({}).jobs) {
+    if (job.scheduler == "slurm" && !job.scheduler_ids.empty())
+      return {"slurm_report", "Slurm 5: report", kOk,
+              fmt::format("Jobs are recorded. Try: flopwatch report {}", job.scheduler_ids.back())};
+  }
+  return {"slurm_report", "Slurm 5: report", kAbsent, "The agent's store has no Slurm job that you may read.",
+          "Run one: sbatch --wrap 'sleep 60'"};
+}
+
+}  // namespace
+
+std::vector<Check> diagnose_slurm(const SlurmSetup& setup) {
+  if (find_slurm_tool("scontrol").empty() && !path_exists(setup.heartbeat_file)) return {};
+  return {check_site_store(setup), check_agent(setup), check_hooks(), check_sync(setup),
+          check_first_report(setup)};
+}
+
+}  // namespace fw

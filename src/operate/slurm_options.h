@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/labels.h"
+#include "os/url.h"
+#include "query/jobstats_report.h"
+
+namespace fw {
+
+// The settings under [jobstats].
+struct JobstatsOptions : JobstatsRules {
+  std::optional<Url> prometheus;
+  bool gpu_exporter_jobid = true;
+  std::string database;
+  std::vector<std::string> write;  // Where summaries go.
+  Labels clusters;                 // What people type, and Slurm's name for it.
+
+  static constexpr const char* kAdminComment = "admin_comment";
+  static constexpr const char* kDatabase = "database";
+
+  bool writes(const char* place) const { return std::count(write.begin(), write.end(), place) > 0; }
+  bool is_short(double seconds) const { return seconds < 2 * sampling_period; }
+};
+
+using Tell = std::function<void(const std::string&)>;
+
+}  // namespace fw

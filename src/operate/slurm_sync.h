@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "operate/slurm_options.h"
+#include "query/range.h"
+
+namespace fw {
+
+struct SyncRequest {
+  std::string store, ledger, slurm_database, cluster;
+  std::optional<TimeRange> range;  // Otherwise it goes on from the last sync.
+  const Rules& rules;
+  const JobstatsOptions& jobstats;
+  Millis now = 0;
+};
+
+struct SyncOutcome {
+  std::int64_t accounted = 0, measured = 0, published = 0;
+  std::vector<std::string> problems;  // What they held back is tried again by the next sync.
+  std::vector<std::string> warnings;
+};
+
+// Brings the ledger up to date with Slurm and with the store, and stores summaries for Jobstats' readers.
+Result<SyncOutcome> sync_with_slurm(const SyncRequest& request);
+
+// Where the ledger keeps the time of the last one.
+inline constexpr const char* kLastSync = "last sync";
+
+}  // namespace fw

@@ -1,0 +1,64 @@
+#include "query/unrecorded_report.h"
+
+#include "core/text.h"
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+JobTotals totals_of(const Accounting& known) {
+  const auto either = [&](const char* first, const char* second) {
+    return known.get(first) ? known.get(first) : known.get(second);
+  };
+  JobTotals totals{.core_capacity = known.get("cpus"),
+                   .cpu_seconds = either("jobstats_cpu_seconds", "cpu_seconds"),
+                   .memory_peak = either("jobstats_memory_peak_bytes", "memory_peak_bytes"),
+                   .memory_capacity = known.get("memory_bytes")};
+  totals.memory_used = totals.memory_peak;
+  if (const auto held = known.get("gpu_seconds")) totals.gpu_hours = *held / to_seconds(kHour);
+  if (const auto mean = known.get("jobstats_gpu_utilization")) totals.gpu_means["gpu_utilization"] = *mean;
+  if (const auto elapsed = known.get("elapsed_seconds"); elapsed > 0.0 && totals.cpu_seconds)
+    totals.cores = *totals.cpu_seconds / *elapsed;
+  return totals;
+}
+
+Verdict verdict_of(const Accounting& known) {
+  if (known.fields.contains("headline"))
+    return {label_value(known.fields, "verdict"),
+            known.fields.at("headline"),
+            {"Its recording has been deleted, and this is what the ledger kept."}};
+  const auto idle = std::count_if(known.gpus.begin(), known.gpus.end(), [](const Document& gpu) {
+    return figure_in(gpu.fields, "utilization") == 0.0;
+  });
+  if (idle > 0 && idle == std::ssize(known.gpus) && !(known.get("gpus") > static_cast<double>(idle)))
+    return {"idle",
+            fmt::format("Idle: Jobstats saw no work on {}.", idle == 1 ? "the GPU" : "any of the GPUs"),
+            {"flopwatch did not record this job, so it cannot say why."}};
+  Verdict verdict{"unknown", "No verdict: flopwatch did not record this job."};
+  if (idle > 0) verdict.evidence.push_back(fmt::format("Jobstats saw no work on {} of its GPUs.", idle));
+  return verdict;
+}
+
+}  // namespace
+
+std::optional<Report> report_unrecorded(const Job& job, const std::vector<Document>& documents) {
+  if (documents.empty() || documents[0].kind != document_kind::kAccounting) return std::nullopt;
+  Report report{{.job = job, .range = job.lifetime(), .lived = job.lifetime()}};
+  Accounting& known = report.accounting.emplace(Accounting{documents[0].fields});
+  const bool has_summary = known.get("jobstats_cpu_seconds") || known.get("jobstats_gpu_utilization");
+  report.notes = {fmt::format("The figures are from Slurm's accounting{}.",
+                              has_summary ? " and a Jobstats summary" : "")};
+  for (const Document& document : documents) {
+    if (document.kind == document_kind::kAccountedGpu) known.gpus.push_back(document);
+    if (document.kind == document_kind::kNote) report.notes.push_back(label_value(document.fields, "text"));
+  }
+  if (const auto attempts = known.get("attempts"); attempts > 1.0)
+    report.notes.push_back(
+        fmt::format("GPU-hours are of all {} attempts, and the rest is of the last.", *attempts));
+  report.verdict = verdict_of(known);
+  report.totals = totals_of(known);
+  report.sizing.withheld = "The job was not recorded.";
+  return report;
+}
+
+}  // namespace fw

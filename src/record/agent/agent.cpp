@@ -1,0 +1,242 @@
+#include "record/agent/agent.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/text.h"
+#include "os/access.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "record/agent/job_tracker.h"
+#include "record/agent/metrics_listener.h"
+#include "record/agent/node_recording.h"
+#include "record/sampler.h"
+#include "record/stop_signals.h"
+#include "sources/all_sources.h"
+#include "sources/schedulers/slurm_tools.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kLookForJobs = 2 * kSecond, kLongestWaitForSources = 500, kLookForGpusAgain = 10 * kMinute,
+                 kLongestExit = 3 * kSecond;
+
+class Agent {
+ public:
+  Agent(const AgentOptions& options, const SlurmSite& site, Millis last_heartbeat, MetricsListener listener)
+      : options_(options),
+        is_by_bus_(site.numbers_gpus_by_bus),
+        spool_(options.state_folder + "/spool", options.store, options.tell),
+        node_{site.node, site.cluster, options.interval, &spool_, GpuTable()},
+        node_recording_(node_),
+        tracker_(options, node_, last_heartbeat),
+        listener_(std::move(listener)) {
+    latest_.node = node_.name;
+    latest_.start_time = to_seconds(clock_.now());
+    find_sources();
+  }
+
+  void run(const Fd& signals, const Fd& heartbeat) {
+    for (Millis due = clock_.now();;) {
+      const Millis now = clock_.now();
+      const bool is_due = now >= due;
+      const bool has_changed = tracker_.update(now, is_due);
+      // A job's GPUs are read as soon as it has them.
+      const bool has_new_gpus = find_gpus(now);
+      if (is_due || has_new_gpus) sample(is_due);
+      if (is_due) {
+        due = (clock_.now() / options_.interval + 1) * options_.interval;
+        ::futimens(heartbeat.get(), nullptr);
+      }
+      if (is_due || has_changed || has_new_gpus) publish();
+      pollfd wanted{signals.get(), POLLIN, 0};
+      if (::poll(&wanted, 1, static_cast<int>(std::clamp<Millis>(due - clock_.now(), 0, kLookForJobs))) > 0)
+        break;
+    }
+    ::futimens(heartbeat.get(), nullptr);
+    stop_tools();
+    tracker_.close_all();
+    node_recording_.close(clock_.now());
+    spool_.flush(kLongestExit);
+  }
+
+ private:
+  void find_sources() {
+    sampler_.emplace(make_machine_sources({.tree = {.pid = ::getpid(), .is_member = true},
+                                           .start = clock_.now(),
+                                           .node = node_.name,
+                                           .host_root = options_.host_root,
+                                           .gpus = "all",
+                                           .dcgm_exporter = options_.dcgm_exporter,
+                                           .is_whole_machine = true}),
+                     clock_);
+    node_.gpus = GpuTable(is_by_bus_);
+    node_.inventory.clear();
+    node_.knows_all_gpus = false;
+    latest_.machine.clear();
+    latest_.stalled_sources = 0;
+    sources_found_ = clock_.now();
+    last_sample_.reset();
+  }
+
+  bool find_gpus(Millis now) {
+    bool has_new = false, lacks_one = false;
+    for (JobRecording* job : tracker_.recordings()) {
+      const std::size_t before = job->gpus().size();
+      lacks_one |= job->find_gpus();
+      has_new |= job->gpus().size() > before;
+    }
+    // MIG may have been set up anew, or the driver loaded after us.
+    if (lacks_one && now - last_search_ > kLookForGpusAgain && latest_.stalled_sources == 0) {
+      last_search_ = now;
+      find_sources();
+    }
+    return has_new && last_sample_;
+  }
+
+  void take_inventory(Tick& tick) {
+    constexpr Millis kLongestSearch = 30 * kSecond;
+    std::erase_if(tick.events, [](const Event& event) { return event.kind == event_kind::kGpuNotFound; });
+    for (Document& document : tick.documents) {
+      document.fields.erase("attribution");
+      document.kind == document_kind::kGpu ? node_.gpus.add(document) : node_.inventory.push_back(document);
+    }
+    if (!tick.documents.empty())
+      static_cast<void>(
+          replace_file(options_.state_folder + "/gpus", 0, node_.gpus.to_text(), Durability::kCacheOnly));
+    node_.knows_all_gpus |= sampler_->all_have_answered() || clock_.now() - sources_found_ > kLongestSearch;
+    for (const Batch& batch : tick.batches) latest_.machine[batch.labels].take(batch, options_.interval);
+    for (const Event& event : tick.events) {
+      latest_.stalled_sources +=
+          (event.kind == event_kind::kSourceStalled) - (event.kind == event_kind::kSourceRecovered);
+      Labels board = event.labels;
+      board.erase(label::kMig);
+      if (event.kind == event_kind::kXid)
+        latest_.last_xids[board] = static_cast<double>(event.code.value_or(0));
+      options_.tell(fmt::format("{}{}",
+                                is_gpu(board) ? fmt::format("GPU {}: ", gpu_display_name(event.labels)) : "",
+                                printable(event.text)));
+    }
+  }
+
+  void settle_sharing(const Tick& tick, const std::vector<JobRecording*>& jobs, Millis now) {
+    for (const auto& [labels, pids] : tick.gpu_processes) {
+      const Document* unit = node_.gpus.find(labels);
+      for (JobRecording* job : jobs) {
+        if (unit && std::any_of(pids.begin(), pids.end(),
+                                [&](unsigned pid) { return job->meter().holds(static_cast<pid_t>(pid)); }))
+          job->claim(*unit);
+      }
+    }
+    std::map<Labels, int> holders;
+    for (const JobRecording* job : jobs) {
+      for (const Labels& gpu : job->gpus()) ++holders[gpu];
+    }
+    // One job's end is noticed a moment after the next one's start, so it takes two rounds.
+    for (JobRecording* job : jobs) {
+      for (const Labels& gpu : job->gpus()) {
+        if (holders[gpu] > 1 && earlier_holders_[gpu] > 1 && job->mark_shared(gpu, now))
+          tracker_.ask_again(*job);
+      }
+    }
+    earlier_holders_ = std::move(holders);
+  }
+
+  void sample(bool is_regular) {
+    const Occasion occasion{clock_.now(), options_.interval};
+    const bool is_first = !std::exchange(last_sample_, occasion.time);
+    Tick tick = sampler_->sample({occasion.time, is_first ? 0 : options_.interval},
+                                 std::min(kLongestWaitForSources, options_.interval / 2));
+    const bool knew_all_gpus = node_.knows_all_gpus;
+    take_inventory(tick);
+    const auto jobs = tracker_.recordings();
+    if (!knew_all_gpus) find_gpus(occasion.time);
+    if (is_regular) settle_sharing(tick, jobs, occasion.time);
+    note(node_recording_.record(tick, occasion.time));
+    for (JobRecording* job : jobs) {
+      if (is_regular || !job->gpus().empty()) note(job->record(tick, occasion));
+    }
+    ++latest_.samples;
+    latest_.sample_seconds = to_seconds(clock_.now() - occasion.time);
+    latest_.time = occasion.time;
+    if (occasion.time - last_tidying_ >= kMinute) tidy(occasion.time);
+  }
+
+  void note(const Result<void>& written) {
+    if (written) return;
+    ++latest_.write_errors;
+    if (clock_.now() - std::exchange(last_write_error_, clock_.now()) > kHour)
+      options_.tell(written.error().message);
+  }
+
+  void tidy(Millis now) {
+    last_tidying_ = now;
+    latest_.spool_bytes = spool_.size();
+    const bool is_full = latest_.spool_bytes > options_.largest_spool;
+    if (is_full && !node_.spool_is_full)
+      options_.tell("the spool is full, so samples are dropped until the store takes it");
+    node_.spool_is_full = is_full;
+    ::malloc_trim(0);
+  }
+
+  void publish() {
+    spool_.wake();
+    if (!listener_.is_listening()) return;
+    NodeSnapshot snapshot = latest_;
+    snapshot.stale_at = snapshot.time + 3 * std::max(options_.interval, kSecond);
+    snapshot.gpus = node_.gpus.units();
+    for (const JobRecording* job : tracker_.recordings()) snapshot.jobs.push_back(job->snapshot());
+    const Spool::Health health = spool_.health();
+    snapshot.store_is_up = health.store_is_up ? 1 : 0;
+    snapshot.spool_files = health.closed_files;
+    snapshot.controller_errors = static_cast<double>(tracker_.controller_errors());
+    listener_.publish(std::move(snapshot));
+  }
+
+  const AgentOptions& options_;
+  bool is_by_bus_;
+  SteadyWallClock clock_;
+  Spool spool_;
+  AgentNode node_;
+  NodeRecording node_recording_;
+  JobTracker tracker_;
+  MetricsListener listener_;
+  std::optional<Sampler> sampler_;
+  NodeSnapshot latest_;
+  std::map<Labels, int> earlier_holders_;
+  std::optional<Millis> last_sample_;
+  Millis sources_found_ = 0, last_search_ = 0, last_tidying_ = 0, last_write_error_ = 0;
+};
+
+}  // namespace
+
+Result<void> run_agent(AgentOptions options) {
+  constexpr mode_t kOpenToAll = 0755;  // For doctor, which looks at the heartbeat.
+  const Fd signals = open_stop_signals();
+  raise_descriptor_limit();
+  ::mallopt(M_ARENA_MAX, 1);  // A heap for each of the threads would triple our memory.
+  const auto state = make_trusted_folder(options.state_folder, kOpenToAll);
+  if (!state) return fail("the state folder cannot be used: {}", state.error().message);
+  options.state_folder = *state;
+  for (const char* name : {"/hooks", "/jobs", "/spool"}) {
+    if (const auto made = make_trusted_folder(*state + name, S_IRWXU); !made) return made.error();
+  }
+  const Millis last_heartbeat = file_status(options.heartbeat_file()).value_or(FileStatus{}).modified;
+  const auto lock = lock_file(options.heartbeat_file());
+  if (!lock) return fail("an agent is already running: {}", lock.error().message);
+
+  SlurmSite site = SlurmSite::find(options.environment, options.host_root);
+  if (!options.cluster.empty()) site.cluster = options.cluster;
+  if (!options.node.empty()) site.node = options.node;
+  if (options.gpu_order != "auto") site.numbers_gpus_by_bus = options.gpu_order == "pci";
+  auto listener = MetricsListener::start(options);
+  if (!listener) return listener.error();
+  options.tell(fmt::format("recording the jobs on {} into {}, every {}", printable(site.node),
+                           printable(options.store), format_duration(options.interval)));
+  Agent(options, site, last_heartbeat, std::move(*listener)).run(signals, *lock);
+  return {};
+}
+
+}  // namespace fw

@@ -1,0 +1,136 @@
+#include "record/agent/exposition.h"
+
+#include <unistd.h>
+
+#include <ctime>
+
+#include "core/exposed_names.h"
+#include "formats/kernel/proc.h"
+#include "os/kernel_file.h"
+
+namespace fw {
+namespace {
+
+const std::string& name_of(const Metric& metric) {
+  static const auto names = [] {
+    std::map<const Metric*, std::string> all;
+    for (const Metric& one : catalogue())
+      all[&one] = openmetrics_family(one.key, &one) + (one.kind == Kind::kCounter ? "_total" : "");
+    all[&Key("process_count").metric()] = "flopwatch_processes";  // Only histograms may end in _count.
+    return all;
+  }();
+  return names.at(&metric);
+}
+
+void add_readings(const LatestReadings& readings, const Labels& labels, Millis now, MetricsPage& page) {
+  const std::string spelled = exposed_labels(labels);
+  for (const auto& [metric, value] : readings.all(now))
+    page.add(name_of(*metric), metric->kind == Kind::kCounter, metric->help, spelled, value);
+}
+
+Labels without_blanks(Labels labels) {
+  std::erase_if(labels, [](const auto& entry) { return entry.second.empty(); });
+  return labels;
+}
+
+void add_job(const JobSnapshot& job, Millis now, MetricsPage& page) {
+  const RecordingFacts& facts = job.facts;
+  const Labels worker = {{label::kNode, facts.node}, {label::kWorker, facts.node}, {"job_id", facts.id}};
+  add_readings(job.usage, worker, now, page);
+  // Not its name: that is the user's text, and arrives late.
+  Labels about = without_blanks({{"job_id", facts.id},
+                                 {"slurm_job_id", facts.scheduler_ids[0]},
+                                 {"user", facts.user},
+                                 {"account", facts.account},
+                                 {"partition", facts.partition},
+                                 {"qos", facts.qos},
+                                 {label::kNode, facts.node}});
+  page.add("flopwatch_job_info", false, "A job on this node", exposed_labels(about), 1);
+  page.add("flopwatch_job_start_time_seconds", false, "When this attempt began on this node",
+           exposed_labels(worker), to_seconds(facts.start));
+  for (Labels gpu : job.gpus) {
+    gpu.insert(about.begin(), about.end());
+    page.add("flopwatch_gpu_job_info", false, "A job that holds a GPU or a slice of one", exposed_labels(gpu),
+             1);
+  }
+}
+
+void add_health(const NodeSnapshot& snapshot, MetricsPage& page) {
+  using S = NodeSnapshot;
+  constexpr std::tuple<const char*, double S::*, const char*> kHealth[] = {
+      {"flopwatch_agent_samples_total", &S::samples, "Rounds of sampling"},
+      {"flopwatch_agent_sample_duration_seconds", &S::sample_seconds, "How long the last round took"},
+      {"flopwatch_agent_stalled_sources", &S::stalled_sources,
+       "Drivers and other sources that do not answer"},
+      {"flopwatch_agent_write_errors_total", &S::write_errors, "Writes to the spool that failed"},
+      {"flopwatch_agent_controller_errors_total", &S::controller_errors,
+       "Questions that the Slurm controller did not answer"},
+      {"flopwatch_agent_store_up", &S::store_is_up, "Whether the store takes the recordings"},
+      {"flopwatch_agent_spool_bytes", &S::spool_bytes, "Size of the local copies of recordings"},
+      {"flopwatch_agent_spool_waiting_files", &S::spool_files,
+       "Finished recordings that are not in the store yet"},
+      {"process_start_time_seconds", &S::start_time, "When the agent started"}};
+  for (const auto& [name, value, help] : kHealth)
+    page.add(name, std::string_view(name).ends_with("_total"), help, "", snapshot.*value);
+  page.add("flopwatch_agent_jobs", false, "Jobs being recorded", "",
+           static_cast<double>(snapshot.jobs.size()));
+  page.add("flopwatch_agent_last_sample_timestamp_seconds", false, "When the last round was", "",
+           snapshot.time > 0 ? std::optional(to_seconds(snapshot.time)) : std::nullopt);
+  page.add("process_cpu_seconds_total", true, "CPU time of the agent", "",
+           static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  page.add(
+      "process_resident_memory_bytes", false, "Memory of the agent", "",
+      times(number_at(read_or_empty("/proc/self/statm"), 1), static_cast<double>(::sysconf(_SC_PAGESIZE))));
+}
+
+void add_own(const NodeSnapshot& snapshot, Millis now, MetricsPage& page) {
+  for (const auto& [labels, readings] : snapshot.machine) {
+    Labels plain = labels;
+    plain.erase(label::kPart);
+    plain.erase(label::kWorker);
+    add_readings(readings, plain, now, page);
+  }
+  for (const Document& gpu : snapshot.gpus) {
+    Labels labels = gpu.labels;
+    for (const char* field : {"name", "vendor", "pci_address", "minor_number", "mig_uuid"})
+      labels[field] = label_value(gpu.fields, field);
+    page.add("flopwatch_gpu_info", false, "A GPU or a slice of one", exposed_labels(without_blanks(labels)),
+             1);
+  }
+  for (const JobSnapshot& job : snapshot.jobs) {
+    if (now < snapshot.stale_at) add_job(job, now, page);
+  }
+  add_health(snapshot, page);
+}
+
+}  // namespace
+
+void MetricsPage::add(std::string_view name, bool is_counter, std::string_view help, std::string_view labels,
+                      std::optional<double> value) {
+  if (!value) return;
+  auto family = families_.find(name);
+  if (family == families_.end())
+    family = families_
+                 .emplace(name, fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
+                                            is_counter ? "counter" : "gauge"))
+                 .first;
+  fmt::format_to(std::back_inserter(family->second), "{}{} {}\n", name, labels, *value);
+}
+
+std::string MetricsPage::text() const {
+  std::string all;
+  for (const auto& [name, lines] : families_) all += lines;
+  return all;
+}
+
+std::string exposition(const NodeSnapshot& snapshot, NameSets names, Millis now) {
+  MetricsPage page;
+  if (names.own) add_own(snapshot, now, page);
+  if (now >= snapshot.stale_at) return page.text();
+  if (names.jobstats_cgroup) add_jobstats_cgroups(snapshot, now, page);
+  if (names.jobstats_gpu) add_jobstats_gpus(snapshot, now, page);
+  if (names.dcgm) add_dcgm_gpus(snapshot, now, page);
+  return page.text();
+}
+
+}  // namespace fw

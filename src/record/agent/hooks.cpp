@@ -1,0 +1,127 @@
+#include "record/agent/hooks.h"
+
+#include <sys/stat.h>
+
+#include <set>
+#include "core/job.h"
+#include "core/text.h"
+#include "formats/slurm/scontrol.h"
+#include "os/access.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "record/agent/gpu_table.h"
+#include "sources/schedulers/slurm_tools.h"
+
+namespace fw {
+namespace {
+
+constexpr mode_t kOpenToAll = 0755, kReadByAll = 0644;
+constexpr std::size_t kMostNews = 10'000;
+
+Result<void> leave_news(const std::string& state_folder, bool is_end, const Labels& facts) {
+  const auto folder = make_trusted_folder(state_folder + "/hooks", S_IRWXU);
+  if (!folder) return folder.error();
+  if (list_directory(*folder).value_or({}).size() >= kMostNews)
+    return fail("no agent has read {} for {} jobs", *folder, kMostNews / 2);
+  const auto written = replace_file(fmt::format("{}/{:015}-{}.{}", *folder, wall_time(),
+                                                facts.at(slurm_fact::kId), is_end ? "end" : "begin"),
+                                    0, Environment(facts).assignments(), Durability::kCacheOnly);
+  return written ? Result<void>() : written.error();
+}
+
+Result<void> set_lines(const std::string& path, const std::vector<std::string>& lines) {
+  if (lines.empty()) return remove_tree(path);
+  const std::string text = join(lines, "\n") + "\n";
+  const auto written = replace_file(
+      path,
+      [&](int file) {
+        std::string_view left = text;
+        return ::fchmod(file, kReadByAll) == 0 && write_all(file, left);
+      },
+      Durability::kCacheOnly);
+  return written ? Result<void>() : written.error();
+}
+
+// Takes the job out of every file, since an epilog is not always told its GPUs, and then adds it to those
+// named.
+Result<void> keep_mapping(const std::string& path, const std::string& id, const std::string& line,
+                          const std::set<std::string>& names, bool holds_several) {
+  const auto folder = make_trusted_folder(path, kOpenToAll);
+  if (!folder) return folder.error();
+  std::set<std::string> files = names;
+  for (const std::string& name : list_directory(*folder).value_or({})) files.insert(name);
+  for (const std::string& name : files) {
+    const std::string file = fmt::format("{}/{}", *folder, name), text = read_trusted_file(file).value_or("");
+    std::vector<std::string> lines;
+    bool changes = names.contains(name);
+    for (const std::string_view old : split(text, '\n')) {
+      const bool is_ours = old.substr(0, old.find(' ')) == id;
+      changes |= is_ours;
+      if (!old.empty() && !is_ours && (holds_several || !names.contains(name))) lines.emplace_back(old);
+    }
+    if (names.contains(name)) lines.push_back(line);
+    if (auto set = changes ? set_lines(file, lines) : Result<void>(); !set) return set;
+  }
+  return {};
+}
+
+Result<void> keep_mappings(const AgentOptions& options, bool is_end, const Labels& facts) {
+  const bool is_by_bus = options.gpu_order == "auto"
+                             ? slurm_numbers_gpus_by_bus(options.environment, options.host_root)
+                             : options.gpu_order == "pci";
+  const GpuTable table = GpuTable::read(options.state_folder + "/gpus", options.host_root, is_by_bus);
+  std::vector<std::string> unknown;
+  std::set<std::string> indexes, uuids;
+  for (const auto& [unit, share] : table.resolve(is_end ? "" : facts.at(slurm_fact::kGpus), unknown)) {
+    const bool is_slice = unit.labels.contains(label::kMig);
+    indexes.insert(replace_all(gpu_display_name(unit.labels), "/", "."));
+    uuids.insert(as_file_name(is_slice ? label_value(unit.fields, "mig_uuid")
+                                       : label_value(unit.labels, label::kUuid)));
+  }
+  for (const std::string& entry : unknown) {
+    uuids.insert(as_file_name(entry));
+    if (parse_integer(entry)) indexes.insert(entry);
+  }
+  // Jobs that share a GPU may start together. The caller limits the wait.
+  auto lock = lock_file(options.state_folder + "/mapping-lock");
+  for (; !lock && path_exists(options.state_folder + "/mapping-lock");
+       lock = lock_file(options.state_folder + "/mapping-lock"))
+    sleep_for(2);
+  const std::string& id = facts.at(slurm_fact::kId);
+  const auto dcgm = options.dcgm_mapping.empty() ? Result<void>()
+                                                 : keep_mapping(options.dcgm_mapping, id, id, indexes, true);
+  const auto jobstats = options.jobstats_mapping.empty()
+                            ? Result<void>()
+                            : keep_mapping(options.jobstats_mapping, id,
+                                           id + " " + label_value(facts, slurm_fact::kUid), uuids, false);
+  return dcgm ? jobstats : dcgm;
+}
+
+}  // namespace
+
+Result<void> run_hook(bool is_end, const AgentOptions& options) {
+  // The controller has no agent, and no GPUs of the job's.
+  if (options.environment.text("SLURM_SCRIPT_CONTEXT").ends_with("slurmctld")) return {};
+  const Labels facts = facts_from_hook(options.environment.variables());
+  if (!is_slurm_id(label_value(facts, slurm_fact::kId)))
+    return fail("there is no SLURM_JOB_ID: this is for Slurm to run");
+  const auto left = leave_news(options.state_folder, is_end, facts);
+  const auto mapped = options.dcgm_mapping.empty() && options.jobstats_mapping.empty()
+                          ? Result<void>()
+                          : keep_mappings(options, is_end, facts);
+  return left ? mapped : left;
+}
+
+std::vector<HookNews> read_hook_news(const std::string& state_folder) {
+  std::vector<HookNews> all;
+  for (const std::string& name : list_directory(state_folder + "/hooks").value_or({})) {
+    const auto time = parse_integer(name.substr(0, name.find('-')));
+    if (!time || name.ends_with(".tmp")) continue;
+    const std::string path = fmt::format("{}/hooks/{}", state_folder, name);
+    all.push_back({*time, name.ends_with(".end"),
+                   Environment::parse(read_trusted_file(path).value_or("")).variables(), path});
+  }
+  return all;
+}
+
+}  // namespace fw

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "record/agent/options.h"
+
+namespace fw {
+
+// The prolog and epilog leave their news in a folder, where it waits if the agent is down.
+struct HookNews {
+  Millis time = 0;
+  bool is_end = false;
+  Labels facts;      // Of slurm_fact.
+  std::string path;  // To be removed once it has had its effect.
+};
+
+// Also keeps other exporters' mapping files, where the options name their folders.
+Result<void> run_hook(bool is_end, const AgentOptions& options);
+
+// Oldest first.
+std::vector<HookNews> read_hook_news(const std::string& state_folder);
+
+}  // namespace fw

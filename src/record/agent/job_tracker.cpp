@@ -1,0 +1,297 @@
+#include "record/agent/job_tracker.h"
+
+#include <algorithm>
+
+#include "core/accounting.h"
+#include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "formats/slurm/hostlist.h"
+#include "formats/slurm/scontrol.h"
+#include "os/access.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "sources/host/ancestry.h"
+
+namespace fw {
+namespace {
+
+using namespace slurm_fact;
+// Our own facts, beside those.
+constexpr const char *kRecording = "recording", *kBegan = "began", *kEnded = "ended", *kHooked = "hooked",
+                     *kFinishedCpu = "finished_cpu_seconds";
+
+constexpr int kMostQuestions = 7;
+constexpr Millis kLongestPause = 5 * kMinute, kClockSkew = 30 * kSecond;
+
+bool is_final(const std::string& state) {
+  return !state.empty() && !AccountedRun{.state = state}.is_live() && state != "STAGE_OUT";
+}
+
+// Only root can run as another user, so any task that is not root's tells.
+std::string uid_of_tasks(const FoundJob& found, const std::string& host_root) {
+  std::vector<pid_t> pids = cgroup_members(found.cgroup.members);
+  for (const StepDaemon& daemon : found.steps) {
+    for (const pid_t child : daemon.start ? children_of(daemon.pid) : std::vector<pid_t>())
+      pids.push_back(child);
+  }
+  for (const pid_t pid : pids) {
+    const auto uid = number_at(
+        text_field(read_or_empty(fmt::format("{}/proc/{}/status", host_root, pid)), "Uid").value_or(""));
+    if (uid > 0.0) return fmt::format("{:.0f}", *uid);
+  }
+  return "";
+}
+
+std::optional<Millis> first_start(const FoundJob& found) {
+  std::optional<Millis> first;
+  for (const StepDaemon& daemon : found.steps) {
+    if (daemon.start) first = std::min(*daemon.start, first.value_or(kForever));
+  }
+  return first;
+}
+
+}  // namespace
+
+JobTracker::JobTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat)
+    : options_(options), node_(node), scanner_(options.host_root), controller_(node.name) {
+  const std::string folder = options.state_folder + "/jobs/";
+  for (const std::string& name : list_directory(folder).value_or({})) {
+    const Labels facts = Environment::parse(read_trusted_file(folder + name).value_or("")).variables();
+    const auto began = parse_integer(label_value(facts, kBegan));
+    if (!began || label_value(facts, kId) != name) {
+      std::remove((folder + name).c_str());
+      continue;
+    }
+    Tracked& job = begin(facts, *began, false);
+    job.last_seen = std::max(job.start, last_heartbeat);
+    job.end = parse_integer(label_value(facts, kEnded));
+    // Nothing outlasts a reboot.
+    if (!job.end && job.last_seen + kClockSkew < wall_time() - time_since_boot())
+      mark_ended(job, job.last_seen);
+  }
+}
+
+void JobTracker::save(Tracked& job) const {
+  job.facts[kFinishedCpu] = fmt::format("{}", job.recording->meter().finished_cpu_seconds());
+  // Without it, the next agent starts a second recording of the same job, and nothing is lost.
+  static_cast<void>(replace_file(fmt::format("{}/jobs/{}", options_.state_folder, job.facts[kId]), 0,
+                                 Environment(job.facts).assignments(), Durability::kCacheOnly));
+}
+
+JobTracker::Tracked& JobTracker::begin(Labels facts, Millis start, bool counts_from_start) {
+  facts.try_emplace(kRecording, make_job_id(random_bits()));
+  facts[kBegan] = std::to_string(start);
+  Tracked& job = jobs_[facts[kId]];
+  job = {facts, std::make_unique<JobRecording>(node_, facts, start, facts[kRecording], counts_from_start),
+         ++serials_, start, start};
+  job.is_described = facts.contains(kName);
+  lingering_.erase(facts[kId]);
+  ++changes_;
+  save(job);
+  return job;
+}
+
+void JobTracker::learn(Tracked& job, const Labels& facts) {
+  const Labels before = job.facts;
+  job.facts.insert(facts.begin(), facts.end());
+  // Only the controller knows how much of a GPU a job has.
+  if (const std::string gpus = label_value(facts, kGpus);
+      contains(gpus, "=") || (!gpus.empty() && job.facts[kGpus].empty()))
+    job.facts[kGpus] = gpus;
+  if (job.facts == before) return;
+  job.recording->update(job.facts);
+  save(job);
+}
+
+void JobTracker::mark_ended(Tracked& job, Millis time) {
+  job.end = std::max(time, job.start);
+  job.facts[kEnded] = std::to_string(*job.end);
+  job.questions = 0;
+  job.next_question = 0;
+  lingering_[job.facts[kId]] = *job.end;
+  ++changes_;
+  save(job);
+}
+
+void JobTracker::take_news(HookNews news) {
+  const std::string id = label_value(news.facts, kId), restarts = label_value(news.facts, kRestarts);
+  if (!is_slurm_id(id)) return;
+  const auto known = jobs_.find(id);
+  if (news.is_end) {
+    if (known == jobs_.end() || news.time < known->second.start) return;
+    // By now a requeue may have raised the count.
+    news.facts.erase(kRestarts);
+    learn(known->second, news.facts);
+    if (!known->second.end) mark_ended(known->second, news.time);
+    return;
+  }
+  news.facts[kHooked] = "1";
+  if (known != jobs_.end()) {
+    Tracked& job = known->second;
+    const bool is_same =
+        job.end ? news.time <= *job.end : !job.facts.contains(kRestarts) || job.facts[kRestarts] == restarts;
+    if (is_same) return learn(job, news.facts);
+    job.facts.try_emplace(kState, "REQUEUED");
+    if (!job.end) job.end = job.last_seen;
+    finish(job);
+  }
+  begin(news.facts, news.time, true);
+}
+
+void JobTracker::take_found(const std::map<std::string, FoundJob>& found, Millis now, bool is_thorough) {
+  std::erase_if(lingering_, [&](const auto& entry) {
+    return !found.contains(entry.first) && !jobs_.contains(entry.first);
+  });
+  for (const auto& [id, one] : found) {
+    const auto start = jobs_.contains(id) ? std::nullopt : first_start(one);
+    if (jobs_.contains(id) || (lingering_.contains(id) && !(start > lingering_[id])) || !one.has_processes())
+      continue;
+    begin({{kId, id}}, std::min(now, start.value_or(now)), start.has_value());
+  }
+  static const FoundJob nothing;
+  for (auto& [id, job] : jobs_) {
+    if (job.end) continue;
+    const FoundJob& one = found.contains(id) ? found.at(id) : nothing;
+    const double finished = job.recording->meter().finished_cpu_seconds();
+    job.recording->meter().follow(one);
+    if (job.recording->meter().finished_cpu_seconds() != finished) save(job);
+    const bool is_present = job.is_present && !is_thorough ? &one != &nothing : one.has_processes();
+    if (std::exchange(job.is_present, is_present) && !is_present) job.questions = 0;
+    if (is_present) job.last_seen = now;
+    if (is_present && !job.facts.contains(kUid)) {
+      if (const std::string uid = one.uid.empty() ? uid_of_tasks(one, options_.host_root) : one.uid;
+          !uid.empty())
+        learn(job, {{kUid, uid}});
+    }
+    if (!is_present && !job.facts.contains(kHooked) && !controller_.is_installed())
+      mark_ended(job, job.last_seen);
+  }
+}
+
+// Of a job's nodes, the first asks the controller what the hooks do not tell.
+bool JobTracker::speaks_for_job(const Tracked& job) const {
+  const std::string list = label_value(job.facts, kNodeList);
+  const auto hosts = list == node_.name ? std::nullopt : expand_hostlist(list);
+  return !hosts || hosts->empty() || hosts->front() == node_.name ||
+         std::count(hosts->begin(), hosts->end(), node_.name) == 0;
+}
+
+bool JobTracker::has_question(const Tracked& job, Millis now) const {
+  if (!controller_.is_installed()) return false;
+  if (job.end) return job.questions < kMostQuestions && !job.facts.contains(kState) && speaks_for_job(job);
+  // It may be between two steps. With hooks, only an epilog that never ran needs this.
+  if (!job.is_present && (!job.facts.contains(kHooked) || now - job.last_seen > kLongestPause)) return true;
+  return !job.is_described && job.questions < kMostQuestions;
+}
+
+void JobTracker::take_answer(Tracked& job, const Result<Labels>& answer, Millis now) {
+  job.is_asking = false;
+  job.next_question = now + std::min(kLongestPause, (kSecond / 2) << std::min(job.questions++, 10));
+  const bool is_forged = answer && job.facts.contains(kUid) && label_value(*answer, kUid) != job.facts[kUid];
+  if (!answer || is_forged) {
+    const bool is_forgotten = !answer && answer.error().is_absent;
+    if (!is_forgotten && controller_errors_++ == 0 && !answer)
+      options_.tell("cannot ask the controller: " + answer.error().message);
+    if (!job.end && !job.is_present && (is_forgotten || !job.facts.contains(kHooked)))
+      mark_ended(job, job.last_seen);
+    // `slurm sync` makes up for it.
+    if (job.end) job.questions = kMostQuestions;
+    return;
+  }
+  Labels facts = *answer;
+  const std::string state = facts[kState], status = facts[kStatus];
+  const Millis end = parse_integer(facts[kEnd]).value_or(0) * kSecond;
+  const bool is_later_attempt =
+      state == "PENDING" ||
+      (job.facts.contains(kRestarts) ? facts[kRestarts] != job.facts[kRestarts]
+                                     : parse_integer(facts[kStart]) > (job.start + kClockSkew) / kSecond);
+  for (const char* fact : {kState, kStatus, kEnd}) facts.erase(fact);
+  for (const char* fact : {kRestarts, kStart, kGpus, kCores, kMemory, kNodeList}) {
+    if (is_later_attempt || label_value(facts, fact).empty()) facts.erase(fact);
+  }
+  job.is_described = true;
+  learn(job, facts);
+  if (!is_later_attempt && !is_final(state)) return;
+  // It may have ended while no agent ran.
+  if (!job.end)
+    mark_ended(
+        job, is_later_attempt ? job.last_seen : std::clamp(end, job.last_seen, std::max(now, job.last_seen)));
+  job.facts[kState] = is_later_attempt ? "REQUEUED" : state;
+  if (!is_later_attempt) job.facts[kStatus] = status;
+}
+
+void JobTracker::finish(Tracked& job) {
+  Ending ending{.time = *job.end, .scheduler_state = label_value(job.facts, kState)};
+  const std::string status = label_value(job.facts, kStatus);
+  const auto code = parse_integer(status.substr(0, status.find(':'))),
+             signal = parse_integer(status.substr(status.find(':') + 1));
+  // A cancelled job can have 0:0 too.
+  if (signal > 0) ending.signal = static_cast<int>(*signal);
+  if (code && !ending.signal && (code != 0 || !ending.scheduler_state.empty()))
+    ending.exit_code = static_cast<int>(*code);
+  job.recording->find_gpus();
+  job.recording->close(ending);
+  std::remove(fmt::format("{}/jobs/{}", options_.state_folder, job.facts[kId]).c_str());
+  ++changes_;
+}
+
+bool JobTracker::update(Millis now, bool is_thorough) {
+  const std::int64_t changes = changes_;
+  for (const HookNews& news : read_hook_news(options_.state_folder)) {
+    take_news(news);
+    std::remove(news.path.c_str());
+  }
+  take_found(scanner_.scan(is_thorough), now, is_thorough);
+  for (const Controller::Answer& answer : controller_.take_answers()) {
+    if (const auto job = jobs_.find(answer.id); job != jobs_.end() && job->second.serial == answer.asker)
+      take_answer(job->second, answer.facts, now);
+  }
+  for (auto entry = jobs_.begin(); entry != jobs_.end();) {
+    Tracked& job = entry->second;
+    // The other nodes of a job need only their memory, which a cgroup tells.
+    if (!job.is_described && job.questions == 0 && job.facts.contains(kHooked) && !speaks_for_job(job))
+      job.is_described = job.recording->meter().has_cgroup_memory();
+    const bool asks = has_question(job, now) && (job.is_present || job.end || job.is_described ||
+                                                 speaks_for_job(job) || now - job.last_seen > kLongestPause);
+    if (asks && !job.is_asking && now >= job.next_question) {
+      controller_.ask(entry->first, job.serial);
+      job.is_asking = true;
+    }
+    if (const auto uid = parse_integer(label_value(job.facts, kUid));
+        uid && !job.facts.contains(kUser) && (!asks || job.questions > 0)) {
+      const std::string name = name_of_user(*uid);
+      learn(job, {{kUser, name.empty() ? std::to_string(*uid) : name}});
+    }
+    // One that came and went while no agent ran still held its GPUs.
+    const bool is_over = job.end && !asks && node_.knows_all_gpus;
+    if (is_over) finish(job);
+    entry = is_over ? jobs_.erase(entry) : std::next(entry);
+  }
+  return changes_ != changes;
+}
+
+std::vector<JobRecording*> JobTracker::recordings() {
+  std::vector<JobRecording*> running;
+  for (auto& [id, job] : jobs_) {
+    if (!job.end) running.push_back(job.recording.get());
+  }
+  return running;
+}
+
+void JobTracker::ask_again(const JobRecording& recording) {
+  for (auto& [id, job] : jobs_) {
+    if (job.recording.get() != &recording || job.facts.contains(kName)) continue;
+    job.is_described = false;
+    job.questions = 1;
+  }
+}
+
+void JobTracker::close_all() {
+  for (auto& [id, job] : jobs_) {
+    save(job);
+    job.recording->close(std::nullopt);
+  }
+}
+
+}  // namespace fw

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "record/agent/hooks.h"
+#include "record/agent/job_recording.h"
+#include "sources/schedulers/controller.h"
+
+namespace fw {
+
+// Decides when Slurm's jobs begin and end on this node, from the hooks, the node itself and the controller,
+// any of which may be missing. Each job has a file in the state folder, by which the next agent goes on with
+// it.
+class JobTracker {
+ public:
+  // `last_heartbeat` is when an earlier agent last saw the jobs that it left.
+  JobTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat);
+
+  // Returns whether a job began or ended.
+  bool update(Millis now, bool is_thorough);
+  // The jobs that have not ended.
+  std::vector<JobRecording*> recordings();
+  // For how much of a GPU the job has.
+  void ask_again(const JobRecording& recording);
+  void close_all();
+
+  std::int64_t controller_errors() const { return controller_errors_; }
+
+ private:
+  struct Tracked {
+    Labels facts;  // Of slurm_fact, and our own.
+    std::unique_ptr<JobRecording> recording;
+    std::uint64_t serial = 0;
+    Millis start = 0, last_seen = 0, next_question = 0;
+    std::optional<Millis> end;
+    int questions = 0;  // Since the last change.
+    bool is_present = false, is_asking = false, is_described = false;
+  };
+
+  Tracked& begin(Labels facts, Millis start, bool counts_from_start);
+  void take_news(HookNews news);
+  void take_found(const std::map<std::string, FoundJob>& found, Millis now, bool is_thorough);
+  void take_answer(Tracked& job, const Result<Labels>& answer, Millis now);
+  void learn(Tracked& job, const Labels& facts);
+  void mark_ended(Tracked& job, Millis time);
+  bool has_question(const Tracked& job, Millis now) const;
+  bool speaks_for_job(const Tracked& job) const;
+  void finish(Tracked& job);
+  void save(Tracked& job) const;
+
+  const AgentOptions& options_;
+  const AgentNode& node_;
+  SlurmScanner scanner_;
+  Controller controller_;
+  std::map<std::string, Tracked> jobs_;
+  std::map<std::string, Millis> lingering_;  // Jobs that have ended, while the node still shows them.
+  std::uint64_t serials_ = 0;
+  std::int64_t controller_errors_ = 0, changes_ = 0;
+};
+
+}  // namespace fw

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/time.h"
+#include "os/environment.h"
+#include "os/http_server.h"
+#include "os/url.h"
+
+namespace fw {
+
+// Other exporters' metrics, under their names.
+struct NameSets {
+  bool own = false, jobstats_cgroup = false, jobstats_gpu = false, dcgm = false;
+};
+
+struct AgentOptions {
+  struct Listener {
+    ListenOptions address;
+    NameSets names;
+  };
+
+  std::string store;
+  std::string state_folder;  // Local. It holds the spool, the hooks' news, and what must outlast a restart.
+  std::string host_root;
+  std::string cluster, node;       // Empty to find them out.
+  std::string gpu_order = "auto";  // How Slurm numbers GPUs: "minor", "pci", or as gres.conf implies.
+  Millis interval = 10 * kSecond;
+  double largest_spool = 2.0 * (1 << 30);
+  std::optional<Url> dcgm_exporter;
+  std::vector<Listener> listeners;
+  std::string dcgm_mapping, jobstats_mapping;  // Folders for the hooks to keep.
+  Environment environment;
+  std::function<void(const std::string&)> tell;
+
+  std::string heartbeat_file() const { return state_folder + "/lock"; }
+};
+
+}  // namespace fw

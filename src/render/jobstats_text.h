@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "query/jobstats_report.h"
+#include "render/terminal.h"
+
+namespace fw {
+
+// Jobstats' layout, to the byte, since scripts read it.
+std::string jobstats_text(const JobstatsReport& report, const JobstatsRules& limits, bool colour);
+
+}  // namespace fw

@@ -1,0 +1,200 @@
+#include "sources/schedulers/slurm_meter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/kernel/cgroup.h"
+#include "os/files.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kLimitsChangeWithin = kMinute;
+
+// One that is missing would be looked for at each tick.
+KernelFile file_in(const std::string& folder, const char* name) {
+  const std::string path = folder + "/" + name;
+  return KernelFile(!folder.empty() && path_exists(path) ? path : "");
+}
+
+class SlurmUsageSource : public Source {
+ public:
+  explicit SlurmUsageSource(const WatchedJob& job) : job_(job), scanner_(job.host_root) {}
+
+  std::string name() const override { return "the job's processes"; }
+  Labels subject() const override { return job_.worker_labels(); }
+
+  void sample(Readings& out) override {
+    FoundJob found = scanner_.scan(true)[job_.slurm_job];
+    std::erase_if(found.steps, [&](const StepDaemon& daemon) {
+      return daemon.step == job_.environment.text("SLURM_STEP_ID");
+    });
+    meter_.follow(found);
+    Labels labels = subject();
+    labels[label::kPart] = label::kWholePart;
+    meter_.sample(labels, true, out);
+  }
+
+ private:
+  WatchedJob job_;
+  SlurmScanner scanner_;
+  SlurmMeter meter_;
+};
+
+}  // namespace
+
+void SlurmMeter::follow(const FoundJob& job) {
+  was_seen_ |= !job.cgroup.members.empty() || !job.steps.empty();
+  std::erase_if(steps_, [&](const auto& entry) {
+    const bool is_over = std::none_of(job.steps.begin(), job.steps.end(),
+                                      [&](const StepDaemon& daemon) { return daemon.pid == entry.first; });
+    if (is_over) finished_.add(entry.second.tree.totals());
+    return is_over;
+  });
+  for (const StepDaemon& daemon : job.steps) {
+    if (daemon.start && !steps_.contains(daemon.pid))
+      steps_.emplace(daemon.pid, Step{ProcessTree({daemon.pid})});
+  }
+  if (job.cgroup == cgroup_) return;
+  cgroup_ = job.cgroup;
+  limits_read_ = -kForever;
+  const bool v2 = cgroup_.v2;
+  cpu_file_ = file_in(cgroup_.cpu, v2 ? "cpu.stat" : "cpuacct.usage");
+  cpu_split_ = file_in(v2 ? "" : cgroup_.cpu, "cpuacct.stat");
+  memory_stat_ = file_in(cgroup_.memory, "memory.stat");
+  memory_charged_ = file_in(cgroup_.memory, v2 ? "memory.current" : "memory.usage_in_bytes");
+  memory_peak_ = file_in(cgroup_.memory, v2 ? "memory.peak" : "memory.max_usage_in_bytes");
+  memory_events_ = file_in(v2 ? cgroup_.memory : "", "memory.events");
+  cpu_stalls_ = file_in(v2 ? cgroup_.cpu : "", "cpu.pressure");
+  io_stalls_ = file_in(v2 ? cgroup_.cpu : "", "io.pressure");
+}
+
+bool SlurmMeter::holds(pid_t pid) const {
+  return std::any_of(steps_.begin(), steps_.end(),
+                     [&](const auto& step) { return step.second.tree.holds(pid); });
+}
+
+void SlurmMeter::read_cgroup_cpu() {
+  const std::string_view text = cpu_file_.read(), split = cpu_split_.read();
+  const auto used = cgroup_.v2 ? times(number_field(text, "usage_usec"), 1e-6) : times(number_at(text), 1e-9);
+  if (!used) return;
+  // Between two steps, Slurm may remove the cgroup and make it again.
+  if (used < cgroup_cpu_) earlier_cgroups_cpu_ += *cgroup_cpu_;
+  cgroup_cpu_ = used;
+  const double tick = 1 / static_cast<double>(::sysconf(_SC_CLK_TCK));
+  details_.user_seconds =
+      either(times(number_field(text, "user_usec"), 1e-6), times(number_field(split, "user"), tick));
+  details_.system_seconds =
+      either(times(number_field(text, "system_usec"), 1e-6), times(number_field(split, "system"), tick));
+}
+
+bool SlurmMeter::add_cgroup_memory(const Labels& labels, Readings& out) {
+  const bool v2 = cgroup_.v2;
+  const std::string_view stat = memory_stat_.read();
+  const auto use = parse_memory_stat(stat, v2);
+  if (!use) return false;
+  details_.anonymous = number_field(stat, v2 ? "anon" : "total_rss");
+  details_.shared = use->held - *details_.anonymous;
+  details_.charged = number_at(memory_charged_.read());
+  out.add(labels, "memory_usage", use->held);
+  out.add(labels, "memory_cache", std::max(0.0, use->cache));
+  out.add(labels, "memory_peak", number_at(memory_peak_.read()));
+  const std::string_view events = memory_events_.read();
+  details_.limit_hits =
+      v2 ? number_field(events, "oom") : number_at(read_or_empty(cgroup_.memory + "/memory.failcnt"));
+  // Version 1 counts a kill only in the task's own cgroup, which is gone soon after. Slurm's state tells
+  // then.
+  const auto kills = number_field(events, "oom_kill");
+  if (kills > std::exchange(oom_kills_, kills).value_or(0)) {
+    Labels worker = labels;
+    worker.erase(label::kPart);
+    out.add_event(event_kind::kOomKill, worker, "The kernel killed a process of the job for lack of memory");
+  }
+  out.add(labels, "oom_kills", kills);
+  return true;
+}
+
+void SlurmMeter::add_limits(const Labels& labels, Readings& out) {
+  // Slurm sets them a moment after it makes the cgroup.
+  if (out.occasion.time - limits_read_ >= std::min(kLimitsChangeWithin, limits_read_ - first_sample_) ||
+      limits_read_ == -kForever) {
+    limits_read_ = out.occasion.time;
+    const auto read = [](const std::string& folder, const char* name) {
+      return folder.empty() ? "" : read_or_empty(folder + name);
+    };
+    cpu_limit_ = count_cpu_list(read(cgroup_.cpuset, cgroup_.v2 ? "/cpuset.cpus.effective" : "/cpuset.cpus"));
+    memory_limit_ =
+        parse_memory_limit(read(cgroup_.memory, cgroup_.v2 ? "/memory.max" : "/memory.limit_in_bytes"));
+  }
+  out.add(labels, "cpu_limit", cpu_limit_);
+  out.add(labels, "memory_limit", memory_limit_);
+}
+
+void SlurmMeter::add_processes(const Labels& labels, bool needs_memory, Readings& out) {
+  const Millis now = out.occasion.time;
+  const std::optional<Millis> before = std::exchange(last_detail_, now);
+  const Millis since = std::max<Millis>(1, now - before.value_or(now));
+  const Millis interval =
+      since > out.occasion.interval * 3 / 2 && before ? std::min(since, kMinute) : out.occasion.interval;
+  std::vector<const Process*> processes;
+  UsageTotals totals = finished_;
+  Waits waits;
+  bool has_io = false;
+  for (auto& [pid, step] : steps_) {
+    step.tree.refresh();
+    totals.add(step.tree.totals());
+    has_io |= step.tree.has_io_totals();
+    processes.insert(processes.end(), step.tree.processes().begin(), step.tree.processes().end());
+    const Waits own = has_stall_files_ ? Waits{} : step.waits.sample(step.tree, now, since);
+    waits = {std::max(waits.for_core, own.for_core), waits.for_io || own.for_io};
+  }
+  if (!cgroup_cpu_ && (!steps_.empty() || finished_.cpu_seconds > 0))
+    out.add(labels, "cpu_time", totals.cpu_seconds);
+  if (has_io) {
+    out.add(labels, "disk_read_total", totals.disk_read, interval);
+    out.add(labels, "disk_write_total", totals.disk_written, interval);
+    out.add(labels, "file_read_total", totals.file_read, interval);
+  }
+  if (processes.empty()) return;
+  if (const auto use = needs_memory ? tree_memory_.measure(processes, now - first_sample_) : std::nullopt) {
+    const Millis covered = now - std::exchange(last_memory_, now).value_or(now);
+    out.add(labels, "memory_usage", use->held, covered > interval * 3 / 2 ? covered : interval);
+    details_.anonymous = use->held;
+  }
+  double threads = 0, busiest = 0;
+  for (const Process* process : processes) {
+    threads += process->stat.threads;
+    busiest = std::max(busiest, process->cpu_seconds_added);
+  }
+  out.add(labels, "process_count", static_cast<double>(processes.size()), interval);
+  out.add(labels, "process_threads", threads, interval);
+  if (!before || since < out.occasion.interval / 2) return;
+  out.add(labels, "cpu_busiest_process", busiest / to_seconds(since), interval);
+  out.add(labels, "cpu_pressure", waits.for_core, interval);
+  if (!has_stall_files_) out.add(labels, "io_pressure", waits.for_io ? 1 : 0, interval);
+}
+
+void SlurmMeter::sample(const Labels& labels, bool in_detail, Readings& out) {
+  if (!was_seen_) return;
+  const Millis now = out.occasion.time;
+  first_sample_ = std::min(first_sample_, now);
+  read_cgroup_cpu();
+  out.add(labels, "cpu_time", sum(cgroup_cpu_, earlier_cgroups_cpu_));
+  const bool has_memory = add_cgroup_memory(labels, out);
+  add_limits(labels, out);
+  const auto stalled = parse_pressure_seconds(cpu_stalls_.read());
+  has_stall_files_ = stalled.has_value();
+  out.add(labels, "cpu_pressure", cpu_pressure_.share(stalled, now));
+  out.add(labels, "io_pressure", io_pressure_.share(parse_pressure_seconds(io_stalls_.read()), now));
+  if (in_detail || !has_memory || !cgroup_cpu_ ||
+      now - last_detail_.value_or(0) >= kMinute - out.occasion.interval / 2)
+    add_processes(labels, !has_memory, out);
+}
+
+std::unique_ptr<Source> make_slurm_usage_source(const WatchedJob& job) {
+  return std::make_unique<SlurmUsageSource>(job);
+}
+
+}  // namespace fw

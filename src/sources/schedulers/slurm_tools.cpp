@@ -1,0 +1,127 @@
+#include "sources/schedulers/slurm_tools.h"
+
+#include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "os/files.h"
+#include "os/kernel_file.h"
+#include "os/process.h"
+
+namespace fw {
+namespace {
+
+// Slurm 21.08 has them all. The name comes last, as it may hold anything.
+constexpr const char* kFields =
+    "JobID,JobIDRaw,Cluster,User,UID,Group,GID,Account,Partition,QOS,Reservation,State,ExitCode,Submit,"
+    "Eligible,Start,End,ElapsedRaw,"
+    "TimelimitRaw,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,TotalCPU,MaxRSS,TRESUsageInTot,"
+    "TRESUsageInMax,ConsumedEnergyRaw,"
+    "AdminComment,JobName";
+
+std::string settings_path(const Environment& environment, const std::string& host_root) {
+  std::string path = environment.text("SLURM_CONF");
+  for (const char* folder : {"/etc/slurm", "/run/slurm/conf", "/etc/slurm-llnl", "/usr/local/etc"}) {
+    if (!path_exists(path)) path = host_root + folder + "/slurm.conf";
+  }
+  return path;
+}
+
+// The value of the last such key that is not in a comment, in lower case.
+std::string setting_in(const std::string& path, std::string_view key) {
+  const std::string text = lower(read_or_empty(path));
+  std::string value;
+  for (const std::string_view line : split(text, '\n')) {
+    for (const std::string_view word : words(line.substr(0, line.find('#')))) {
+      if (word.starts_with(key)) value = word.substr(key.size());
+    }
+  }
+  return value;
+}
+
+}  // namespace
+
+std::string find_slurm_tool(const std::string& name) {
+  return find_tool(name, {"/usr/bin", "/usr/local/bin", "/opt/slurm/bin"});
+}
+
+Result<void> stream_slurm(std::vector<std::string> command, Millis time_limit,
+                          const std::function<Result<void>(std::string_view)>& take) {
+  const std::string name = std::exchange(command[0], find_slurm_tool(command[0]));
+  if (command[0].empty()) return absent("{} is not on the PATH", name);
+  const ToolRun run = run_tool(command, {time_limit, {"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"}, take});
+  if (run.failure.empty()) return {};
+  constexpr std::size_t kMostShown = 300;
+  const std::string_view said = trim(run.output);
+  return fail("{} {}{}{}", name, run.failure, said.empty() ? "" : ": ",
+              printable(said.substr(0, kMostShown)));
+}
+
+Result<std::string> ask_slurm(std::vector<std::string> command, Millis time_limit) {
+  constexpr std::size_t kLargestAnswer = std::size_t{64} << 20;
+  std::string output;
+  const auto ran = stream_slurm(std::move(command), time_limit, [&](std::string_view piece) {
+    output += piece;
+    return output.size() > kLargestAnswer ? fail("printed more than {} MiB", kLargestAnswer >> 20)
+                                          : Result<void>();
+  });
+  return ran ? Result(std::move(output)) : ran.error();
+}
+
+Result<SacctCounts> read_accounting(const std::vector<std::string>& options, const SacctReader::Take& take) {
+  // With a delimiter that no user can guess, no job's name can pose as a row.
+  std::vector<std::string> command = {"sacct",
+                                      "--allusers",
+                                      "--duplicates",
+                                      "--parsable",
+                                      "--noconvert",
+                                      fmt::format("--delimiter=|{}|", random_bits() >> 24),
+                                      fmt::format("--format={}", kFields)};
+  command.insert(command.end(), options.begin(), options.end());
+  SacctReader reader({}, take);
+  const auto ran = stream_slurm(std::move(command), 30 * kMinute,
+                                [&](std::string_view piece) { return reader.feed(piece); });
+  return ran ? reader.finish() : ran.error();
+}
+
+Result<AccountedJob> read_accounting_of(const std::string& id, const std::string& cluster) {
+  std::vector<AccountedRun> runs;
+  std::vector<std::string> options = {"--jobs=" + id};
+  if (!cluster.empty()) options.push_back("--clusters=" + cluster);
+  const auto read = read_accounting(options, [&](AccountedRun run) {
+    if (run.job_id == id || run.scheduler_id == id) runs.push_back(std::move(run));
+    return Result<void>();
+  });
+  if (!read) return read.error();
+  if (runs.empty()) return absent("Slurm knows no job {} that has started", id);
+  AccountedJob job{*std::max_element(runs.begin(), runs.end(),
+                                     [](const auto& a, const auto& b) { return a.attempt() < b.attempt(); }),
+                   0};
+  for (const AccountedRun& run : runs) {
+    if (run.user != job.user || (job.attempt() - run.attempt()) * kSecond > kIdReusedAfter) continue;
+    ++job.attempts;
+    if (run.gpus && run.elapsed) job.gpu_seconds = job.gpu_seconds.value_or(0) + *run.gpus * *run.elapsed;
+  }
+  return job;
+}
+
+bool slurm_numbers_gpus_by_bus(const Environment& environment, const std::string& host_root) {
+  const std::string path = settings_path(environment, host_root);
+  return !is_one_of(setting_in(path.substr(0, path.rfind('/')) + "/gres.conf", "autodetect="), {"", "off"});
+}
+
+SlurmSite SlurmSite::find(const Environment& environment, const std::string& host_root) {
+  SlurmSite site{setting_in(settings_path(environment, host_root), "clustername="),
+                 read_word_file(host_root + "/proc/sys/kernel/hostname"),
+                 slurm_numbers_gpus_by_bus(environment, host_root)};
+  if (site.node.empty()) site.node = host_name();
+  site.node = site.node.substr(0, site.node.find('.'));
+  // The node's name in Slurm need not be its host name.
+  const std::string aliases = ask_slurm({"scontrol", "show", "aliases", site.node}, 3 * kSecond).value_or("");
+  if (const auto names = words(aliases); !names.empty() && !contains(aliases, "=")) site.node = names[0];
+  if (site.cluster.empty()) {
+    const std::string settings = ask_slurm({"scontrol", "show", "config"}, 3 * kSecond).value_or("");
+    site.cluster = trim(replace_all(text_field(settings, "ClusterName").value_or(""), "=", ""));
+  }
+  return site;
+}
+
+}  // namespace fw

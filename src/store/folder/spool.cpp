@@ -1,0 +1,167 @@
+#include "store/folder/spool.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "os/access.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "store/folder/layout.h"
+#include "store/folder/recording_file.h"
+#include "store/folder/store_copy.h"
+
+namespace fw {
+
+struct Spool::State {
+  struct News {
+    std::optional<RecordingFacts> facts;
+    bool is_closed = false;
+  };
+
+  std::string folder, store;
+  Tell tell;
+
+  std::mutex mutex;
+  std::condition_variable asked, done;
+  std::map<std::string, News> news;  // By path.
+  std::uint64_t rounds_asked = 0, rounds_done = 0;
+  std::optional<Millis> busy_since;
+  Health health;
+
+  // These are the thread's.
+  std::map<std::string, StoreCopy> open;
+  std::set<std::string> closed;
+  std::string last_problem;
+
+  // A store that has been there and is gone is not made again: its filesystem may just not be mounted.
+  Result<std::string> reach_store() const {
+    constexpr mode_t kOpenToAll = 0755;
+    const std::string mark = folder + "/store";
+    if (read_file(mark).value_or("") == store) {
+      const auto jobs = check_trusted_folder(store + "/jobs");
+      return jobs ? check_trusted_folder(store) : jobs;
+    }
+    auto root = make_trusted_folder(store, kOpenToAll);
+    if (const auto jobs = root ? make_trusted_folder(*root + "/jobs", kOpenToAll) : root; !jobs) return jobs;
+    static_cast<void>(replace_file(mark, 0, store, Durability::kSynced));
+    return root;
+  }
+
+  Result<void> deliver(const std::string& path, const std::string& root) {
+    auto known = open.find(path);
+    if (known == open.end()) {
+      auto content = read_file(path);
+      const auto file = content ? RecordingFile::parse(std::move(*content)) : content.error();
+      if (!file || !(*file)->outline().facts) {
+        // Kept for a person to look at, and out of the way.
+        std::rename(path.c_str(), (path + ".unreadable").c_str());
+        return {};
+      }
+      known = open.try_emplace(path, path, *(*file)->outline().facts).first;
+    }
+    auto copied = known->second.finish(root);
+    if (copied) std::remove(path.c_str());
+    open.erase(known);
+    return copied;
+  }
+
+  Result<void> copy_all() {
+    const auto root = reach_store();
+    if (!root) return root.error();
+    Result<void> outcome;
+    const auto note = [&](const Result<void>& step) {
+      if (!step) outcome = step;
+      return static_cast<bool>(step);
+    };
+    std::erase_if(closed, [&](const std::string& path) { return note(deliver(path, *root)); });
+    for (auto& [path, copy] : open) {
+      if (!closed.contains(path)) note(copy.catch_up(*root));
+    }
+    return outcome;
+  }
+
+  [[noreturn]] void work() {
+    std::unique_lock lock(mutex);
+    while (true) {
+      asked.wait(lock, [&] { return rounds_asked > rounds_done; });
+      const std::uint64_t round = rounds_asked;
+      for (auto& [path, item] : std::exchange(news, {})) {
+        if (item.facts) open.try_emplace(path, path, *item.facts);
+        if (item.is_closed) closed.insert(path);
+      }
+      busy_since = time_since_boot();
+      lock.unlock();
+      const auto copied = copy_all();
+      // Their facts are in the files, and memory must not grow while the store is away.
+      std::erase_if(open, [&](const auto& entry) { return closed.contains(entry.first); });
+      if (const std::string problem = copied ? "" : copied.error().message;
+          problem.empty() != last_problem.empty()) {
+        tell(copied ? "the store works again" : fmt::format("{}. Recordings wait in {}", problem, folder));
+        last_problem = problem;
+      }
+      lock.lock();
+      health = {static_cast<bool>(copied), static_cast<double>(closed.size())};
+      busy_since.reset();
+      rounds_done = round;
+      done.notify_all();
+    }
+  }
+};
+
+Spool::Spool(std::string folder, std::string store, Tell tell) : state_(std::make_shared<State>()) {
+  for (const std::string& path : recordings_in(folder)) state_->closed.insert(path);
+  for (const std::string& name : list_directory(folder).value_or({})) {
+    if (name.ends_with(".tmp")) std::remove(fmt::format("{}/{}", folder, name).c_str());
+  }
+  state_->folder = std::move(folder);
+  state_->store = std::move(store);
+  state_->tell = std::move(tell);
+  std::thread([state = state_] { state->work(); }).detach();
+}
+
+Result<RecordingWriter> Spool::create(const RecordingFacts& facts) {
+  auto writer = RecordingWriter::create(state_->folder, facts);
+  if (writer) follow(*writer, facts);
+  return writer;
+}
+
+void Spool::follow(const RecordingWriter& writer, const RecordingFacts& facts) {
+  const std::lock_guard lock(state_->mutex);
+  if (!facts.user.empty() || facts.agent == RecordingFacts::kOfNode)
+    state_->news[writer.path()].facts = facts;
+}
+
+void Spool::hand_over(const RecordingWriter& closed) {
+  const std::lock_guard lock(state_->mutex);
+  state_->news[closed.path()] = {.is_closed = true};
+}
+
+void Spool::wake() {
+  const std::lock_guard lock(state_->mutex);
+  ++state_->rounds_asked;
+  state_->asked.notify_one();
+}
+
+void Spool::flush(Millis patience) {
+  wake();
+  std::unique_lock lock(state_->mutex);
+  state_->done.wait_for(lock, std::chrono::milliseconds(patience),
+                        [&] { return state_->rounds_done == state_->rounds_asked; });
+}
+
+Spool::Health Spool::health() const {
+  const std::lock_guard lock(state_->mutex);
+  Health health = state_->health;
+  health.store_is_up &= time_since_boot() - state_->busy_since.value_or(kForever) < kMinute;
+  return health;
+}
+
+double Spool::size() const {
+  double bytes = 0;
+  for (const std::string& path : recordings_in(state_->folder))
+    bytes += static_cast<double>(file_status(path).value_or(FileStatus{}).size);
+  return bytes;
+}
+
+}  // namespace fw

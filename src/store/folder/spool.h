@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "store/folder/recording_writer.h"
+
+namespace fw {
+
+// The agent records to a local folder. A thread of its own keeps a copy of each file in the shared store, and
+// removes the local one once it is closed and the copy is safe. So a store that hangs or is away delays and
+// loses nothing.
+class Spool {
+ public:
+  using Tell = std::function<void(const std::string&)>;
+  struct Health {
+    bool store_is_up = true;
+    double closed_files = 0;  // That still wait.
+  };
+
+  // `folder` must be trusted. Files that an earlier agent left in it count as closed.
+  Spool(std::string folder, std::string store, Tell tell);
+
+  Result<RecordingWriter> create(const RecordingFacts& facts);
+  // Copying starts once the facts name the user.
+  void follow(const RecordingWriter& writer, const RecordingFacts& facts);
+  void hand_over(const RecordingWriter& closed);
+  // Starts a round of copying.
+  void wake();
+  // Waits for a round that starts now.
+  void flush(Millis patience);
+
+  Health health() const;
+  double size() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;  // Its thread is never joined: it may be stuck on the store.
+};
+
+}  // namespace fw

@@ -1,0 +1,147 @@
+#include "store/ledger/accounted_store.h"
+
+#include <cmath>
+#include "core/text.h"
+#include "formats/slurm/js1.h"
+
+namespace fw {
+namespace {
+
+// Even for a caller that asks for all, such as a server's list.
+constexpr std::size_t kMostUnrecorded = 10'000;
+
+void set_number(Labels& fields, const char* name, std::optional<double> value) {
+  if (value) fields[name] = fmt::format("{}", *value);
+}
+
+void add_summary(const JobstatsSummary& summary, std::vector<Document>& documents) {
+  const JobstatsTotals totals = total_up(summary);
+  set_number(documents[0].fields, "jobstats_gpu_utilization", totals.gpu_utilization);
+  set_number(documents[0].fields, "jobstats_cpu_seconds", totals.cpu_seconds);
+  set_number(documents[0].fields, "jobstats_memory_peak_bytes", totals.memory_used);
+  for (const JobstatsSummary::Node& node : summary.nodes) {
+    auto gpus = node.by_gpu("gpu_utilization");
+    gpus.merge(node.by_gpu("gpu_total_memory"));
+    for (const auto& [gpu, any] : gpus) {
+      Labels fields;
+      if (const auto percent = node.get("gpu_utilization", gpu))
+        set_number(fields, "utilization", std::round(*percent * 100) / 1e4);
+      set_number(fields, "memory_peak_bytes", node.get("gpu_used_memory", gpu));
+      set_number(fields, "memory_bytes", node.get("gpu_total_memory", gpu));
+      documents.push_back(
+          {document_kind::kAccountedGpu, {{label::kNode, node.name}, {label::kGpu, gpu}}, std::move(fields)});
+    }
+  }
+}
+
+bool is_newer(const Job& a, const Job& b) { return std::tie(a.created, a.id) > std::tie(b.created, b.id); }
+
+}  // namespace
+
+Job AccountingStore::add(const AccountedJob& accounted) {
+  Job job = accounted.as_job();
+  jobs_[{job.id, job.created}] = accounted;
+  return job;
+}
+
+Result<JobPage> AccountingStore::jobs(const JobFilter& filter, const Page& /*page*/) {
+  JobPage page;
+  for (const auto& [key, accounted] : jobs_) {
+    if (Job job = accounted.as_job(); filter.matches(job)) page.jobs.push_back(std::move(job));
+  }
+  return page;
+}
+
+std::vector<Document> AccountingStore::documents_with(const Job& job, Labels measured) const {
+  const AccountedJob& run = jobs_.at({job.id, job.created});
+  const std::string comment = holds_js1(run.admin_comment) ? run.admin_comment : measured["jobstats"];
+  Labels fields = {{"attempts", std::to_string(run.attempts)},
+                   {"node_list", run.node_list},
+                   {"gpu_type", run.gpu_type},
+                   {"verdict", measured["verdict"]},
+                   {"headline", measured["headline"]}};
+  std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
+  for (const auto& [name, field] : kRunNumbers) set_number(fields, name, run.*field);
+  set_number(fields, "gpu_seconds", run.gpu_seconds);
+  std::vector<Document> documents = {{document_kind::kAccounting, {}, std::move(fields)}};
+  const auto summary = decode_js1(comment);
+  if (summary) add_summary(*summary, documents);
+  if (!summary && holds_js1(comment))
+    documents.push_back(
+        note(fmt::format("Its Jobstats summary cannot be read: {}.", summary.error().message)));
+  for (Document& document : documents) document.valid = job.lifetime();
+  return documents;
+}
+
+AccountedStore::AccountedStore(FolderStore folder, const std::string& ledger)
+    : folder_(std::move(folder)), ledger_(Ledger::open(ledger, Access::kRead)) {
+  if (ledger_) folder_.amend_with([this](Job& job) { amend(job); });
+}
+
+// For what the agent could not ask the controller, and for how a job that was only wrapped or attached to
+// ended.
+void AccountedStore::amend(Job& job) {
+  if (job.scheduler != "slurm" || job.scheduler_ids.empty() || !job.ending.scheduler_state.empty() ||
+      job.state == JobState::kRunning)
+    return;
+  const auto runs = ledger_->jobs({.scheduler_id = job.scheduler_ids[0],
+                                   .range = {job.latest_launch - kMinute, job.ending.time + kMinute}},
+                                  8, {});
+  for (const AccountedJob& run : runs.value_or({})) {
+    const Job known = run.as_job();
+    if (known.id != slurm_job_id(job.cluster, job.scheduler_ids[0]) ||
+        (!known.user.empty() && known.user != job.user))
+      continue;
+    if (job.name == "job " + job.scheduler_ids.back()) job.name = known.name;
+    if (known.scheduler_ids.size() > job.scheduler_ids.size()) job.scheduler_ids = known.scheduler_ids;
+    for (const auto text : {&Job::account, &Job::partition, &Job::qos, &Job::reservation}) {
+      if ((job.*text).empty()) job.*text = known.*text;
+    }
+    const bool was_cut_short = known.state == JobState::kCancelled || known.state == JobState::kTimeout;
+    if (known.has_ended() &&
+        (job.state == JobState::kEnded || (was_cut_short && job.state != JobState::kSucceeded)))
+      job.end_as(known.ending);
+  }
+}
+
+Result<void> AccountedStore::add_unrecorded(const JobFilter& filter, const Page& page, JobPage& found) {
+  const std::size_t wanted = std::min(page.limit, kMostUnrecorded) + 1, dash = page.after.find('-');
+  std::optional<Job> after;
+  if (!page.after.empty())
+    after = Job{{.id = page.after.substr(dash + 1),
+                 .created = parse_integer(page.after.substr(0, dash)).value_or(0)}};
+  // Those beyond a full page of recorded jobs cannot be on it.
+  const Millis oldest = found.next.empty() ? -kForever : found.jobs.back().created;
+  for (std::size_t added = 0; added < wanted;) {
+    const auto runs = ledger_->jobs(filter, wanted, after);
+    if (!runs) return runs.error();
+    for (const AccountedJob& run : *runs) {
+      after = run.as_job();
+      if (folder_.has_seen(*after) || !filter.matches(*after)) continue;
+      found.jobs.push_back(unrecorded_.add(run));
+      ++added;
+    }
+    if (runs->size() < wanted || after->created < oldest) break;
+  }
+  return {};
+}
+
+Result<JobPage> AccountedStore::jobs(const JobFilter& filter, const Page& page) {
+  auto found = folder_.jobs(filter, page);
+  if (!found) return found;
+  const auto added = ledger_ ? add_unrecorded(filter, page, *found) : ledger_.error();
+  if (!added && !added.error().is_absent)
+    found->problems.push_back("jobs that were not recorded are left out: " + added.error().message);
+  std::stable_sort(found->jobs.begin(), found->jobs.end(), is_newer);
+  const bool has_more = found->jobs.size() > page.limit || !found->next.empty();
+  found->jobs.resize(std::min(found->jobs.size(), page.limit));
+  if (has_more && !found->jobs.empty()) found->next = cursor_of(found->jobs.back());
+  return found;
+}
+
+Result<std::vector<Document>> AccountedStore::documents(const Job& job) {
+  if (job.recordings > 0) return folder_.documents(job);
+  return unrecorded_.documents_with(job, ledger_->measurements_of(job).value_or({}));
+}
+
+}  // namespace fw

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+
+namespace fw {
+
+// Both engines turn text into a column's own type, so that is all that is passed. Empty is NULL.
+using SqlValue = std::optional<std::string>;
+using SqlRow = std::vector<SqlValue>;
+using SqlVisitor = std::function<void(const SqlRow&)>;
+
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  virtual bool is_mysql() const = 0;
+  // Each '?' stands for a value.
+  virtual Result<void> run(const std::string& sql, const SqlRow& values, const SqlVisitor& visit) = 0;
+  // "`head` VALUES (...) `tail`", for each row.
+  virtual Result<void> insert(const std::string& head, std::span<const SqlRow> rows,
+                              const std::string& tail) = 0;
+
+  Result<void> execute(const std::string& sql, const SqlRow& values = {}) {
+    return run(sql, values, [](const SqlRow&) {});
+  }
+  // Of the first column and the last row.
+  Result<SqlValue> value(const std::string& sql, const SqlRow& values = {});
+  // Rolls back if `work` fails.
+  Result<void> transaction(const std::function<Result<void>()>& work);
+};
+
+enum class Access { kRead, kWrite };
+
+bool is_mysql_address(std::string_view address);
+// A path, or mysql://USER:PASSWORD@HOST:PORT/DATABASE?defaults=FILE&socket=PATH. The error is_absent when
+// there is no such file to read, or it is not for us to read.
+Result<std::unique_ptr<Database>> open_database(const std::string& address, Access access);
+Result<std::unique_ptr<Database>> open_sqlite(const std::string& path, Access access);
+Result<std::unique_ptr<Database>> open_mysql(const std::string& address);
+// Without its secrets.
+std::string describe_database(const std::string& address);
+// "?,?,?".
+std::string sql_marks(std::size_t count);
+
+}  // namespace fw

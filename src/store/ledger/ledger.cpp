@@ -1,0 +1,270 @@
+#include "store/ledger/ledger.h"
+
+#include <cmath>
+
+#include "core/text.h"
+#include "store/ledger/schema.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kHeldRows = 20'000, kLongestKey = 128, kLongestText = 16'000, kLongestSummary = 4 << 20;
+
+// Bad bytes or one long name must not stop every later sync.
+SqlValue text_value(std::string_view text, std::size_t longest = kLongestText) {
+  return text.empty() ? std::nullopt : SqlValue(printable(text.substr(0, longest)));
+}
+
+SqlValue number_value(std::optional<double> value, bool is_whole = false) {
+  if (!value || !std::isfinite(*value)) return std::nullopt;
+  return is_whole || *value == std::floor(*value) ? std::to_string(std::llround(*value))
+                                                  : fmt::format("{}", *value);
+}
+
+std::string seconds(Millis time) { return std::to_string(time / kSecond); }
+
+std::vector<std::string> run_columns(const std::string& table = "") {
+  std::vector<std::string> names;
+  for (const auto& [name, field] : kRunTexts) names.push_back(table + name);
+  for (const auto& [name, field] : kRunNumbers) names.push_back(table + name);
+  return names;
+}
+
+// Returns the first cell after its own.
+SqlRow::const_iterator read_run(const SqlRow& row, AccountedRun& run) {
+  auto cell = row.begin();
+  for (const auto& [name, field] : kRunTexts) run.*field = cell++->value_or("");
+  for (const auto& [name, field] : kRunNumbers) run.*field = parse_number(cell++->value_or(""));
+  return cell;
+}
+
+// For the attempts `a` of the job that `j` is one of.
+std::string same_job(const char* from, const char* to) {
+  return fmt::format(
+      "FROM slurm_jobs a WHERE a.id = j.id AND COALESCE(a.user_name, '') = COALESCE(j.user_name, '') AND "
+      "a.attempt BETWEEN j.attempt {} AND j.attempt {}",
+      fmt::format(fmt::runtime(from), seconds(kIdReusedAfter)),
+      fmt::format(fmt::runtime(to), seconds(kIdReusedAfter)));
+}
+std::string is_last_attempt() { return fmt::format("NOT EXISTS (SELECT 1 {})", same_job("+ 1", "+ {}")); }
+
+struct Conditions {
+  std::string sql = is_last_attempt();
+  SqlRow values;
+
+  void add(const std::string& condition, const SqlRow& more) {
+    sql += " AND " + condition;
+    values.insert(values.end(), more.begin(), more.end());
+  }
+};
+
+Conditions conditions_of(const JobFilter& filter) {
+  Conditions where;
+  if (!filter.id_prefix.empty())
+    where.add("id >= ? AND id < ?", {printable(filter.id_prefix), printable(filter.id_prefix) + "~"});
+  if (!filter.scheduler_id.empty())
+    where.add("(job_id = ? OR scheduler_id = ?)", SqlRow(2, printable(filter.scheduler_id)));
+  if (!filter.name.empty()) where.add("name = ?", {printable(filter.name)});
+  if (!filter.name_part.empty()) where.add("INSTR(LOWER(name), LOWER(?)) > 0", {printable(filter.name_part)});
+  if (!filter.user.empty()) where.add("user_name = ?", {printable(filter.user)});
+  SqlRow states;
+  for (const JobState state : filter.states) states.emplace_back(job_state_name(state));
+  if (!states.empty()) where.add(fmt::format("outcome IN ({})", sql_marks(states.size())), states);
+  if (filter.range.end < kForever) where.add("attempt <= ?", {seconds(filter.range.end)});
+  if (filter.range.start > -kForever)
+    where.add("(end_time >= ? OR end_time IS NULL)", {seconds(filter.range.start)});
+  return where;
+}
+
+}  // namespace
+
+Result<Ledger> Ledger::open(const std::string& address, Access access) {
+  auto database = open_database(address, access);
+  if (!database) return database.error();
+  if (auto prepared = prepare_schema(**database, access); !prepared) return prepared.error();
+  Ledger ledger;
+  ledger.database_ = std::move(*database);
+  return ledger;
+}
+
+// In `keep_when`, {} stands for the new end_time. That column comes last, since MySQL assigns in order.
+std::string Ledger::upsert(const std::vector<std::string>& columns, const char* key,
+                           const std::string& keep_when) const {
+  const auto given = [&](const std::string& column) {
+    return database_->is_mysql() ? "VALUES(" + column + ")" : "excluded." + column;
+  };
+  const std::string keeps = replace_all(keep_when, "{}", given("end_time"));
+  std::vector<std::string> assignments;
+  assignments.reserve(columns.size());
+  for (const std::string& column : columns)
+    assignments.push_back(keeps.empty()
+                              ? fmt::format("{} = {}", column, given(column))
+                              : fmt::format("{0} = CASE WHEN {1} THEN {0} ELSE COALESCE({2}, {0}) END",
+                                            column, keeps, given(column)));
+  return (database_->is_mysql() ? "ON DUPLICATE KEY UPDATE "
+                                : fmt::format("ON CONFLICT ({}) DO UPDATE SET ", key)) +
+         join(assignments, ", ");
+}
+
+Result<void> Ledger::add(const AccountedRun& run) {
+  const Job job = run.as_job();
+  SqlRow& row =
+      held_.emplace_back(SqlRow{job.id, std::to_string(run.attempt()),
+                                run.state.empty() ? std::nullopt : SqlValue(job_state_name(job.state))});
+  row.reserve(row.size() + std::size(kRunTexts) + std::size(kRunNumbers));
+  using R = AccountedRun;
+  for (const auto& [name, field] : kRunTexts)
+    row.push_back(text_value(run.*field, field == &R::cluster ? kLongestKey
+                                         : field == &R::admin_comment || field == &R::node_list
+                                             ? kLongestSummary
+                                             : kLongestText));
+  for (const auto& [name, field] : kRunNumbers)
+    row.push_back(number_value(run.*field, field != &R::cpu_seconds && field != &R::gpu_utilization_peak));
+  return held_.size() < kHeldRows ? Result<void>() : write_held();
+}
+
+Result<void> Ledger::write_held() {
+  std::vector<std::string> columns = run_columns();
+  columns.insert(columns.begin(), "outcome");
+  auto written = database_->transaction([&] {
+    return database_->insert(fmt::format("INSERT INTO slurm_jobs (id, attempt, {})", join(columns, ", ")),
+                             held_, upsert(columns, "id, attempt", "end_time IS NOT NULL AND {} IS NULL"));
+  });
+  held_.clear();
+  return written;
+}
+
+Result<void> Ledger::commit() {
+  if (auto written = write_held(); !written) return written;
+  // A row without times stands in only until one with times is known.
+  std::vector<SqlRow> outdated;
+  auto outcome = database_->run(
+      "SELECT id FROM slurm_jobs j WHERE attempt = 0 AND EXISTS (SELECT 1 FROM slurm_jobs a WHERE a.id = "
+      "j.id AND a.attempt > 0)",
+      {}, [&](const SqlRow& row) { outdated.push_back(row); });
+  if (!outcome || outdated.empty()) return outcome;
+  return database_->transaction([&] {
+    for (const SqlRow& id : outdated) {
+      if (outcome) outcome = database_->execute("DELETE FROM slurm_jobs WHERE id = ? AND attempt = 0", id);
+    }
+    return outcome;
+  });
+}
+
+Result<void> Ledger::put(const MeasuredJob& measured) {
+  const Job& job = measured.job;
+  const JobSummary& summary = *job.summary;
+  std::vector<std::string> site_columns;
+  site_columns.reserve(summary.columns.size());
+  for (const auto& [name, value] : summary.columns) site_columns.push_back(fmt::format("{}={}", name, value));
+  const std::pair<const char*, SqlValue> cells[] = {
+      {"slurm_id",
+       job.scheduler_ids.empty() ? std::nullopt : SqlValue(slurm_job_id(job.cluster, job.scheduler_ids[0]))},
+      {"name", text_value(job.name)},
+      {"account", text_value(summary.account)},
+      {"outcome", std::string(job_state_name(job.state))},
+      {"start_time", seconds(job.start)},
+      {"end_time", job.has_ended() ? SqlValue(seconds(job.ending.time)) : std::nullopt},
+      {"verdict", text_value(summary.verdict)},
+      {"headline", text_value(summary.headline)},
+      {"gpus", std::to_string(summary.gpus)},
+      {"gpu_hours", number_value(summary.gpu_hours)},
+      {"gpu_utilization", number_value(summary.gpu_utilization)},
+      {"gpu_energy_joules", number_value(measured.gpu_energy)},
+      {"cpu_seconds", number_value(measured.cpu_seconds)},
+      {"memory_peak_bytes", number_value(measured.memory_peak, true)},
+      {"site_columns", text_value(join(site_columns, ","))},
+      {"jobstats", text_value(measured.jobstats, kLongestSummary)}};
+  std::vector<std::string> columns;
+  SqlRow row = {job.id, text_value(job.user, kLongestKey).value_or("")};
+  for (const auto& [column, value] : cells) {
+    columns.emplace_back(column);
+    row.push_back(value);
+  }
+  return database_->insert(fmt::format("INSERT INTO measured_jobs (id, user_name, {})", join(columns, ", ")),
+                           {&row, 1}, upsert(columns, "id, user_name", ""));
+}
+
+Result<std::vector<AccountedJob>> Ledger::jobs(const JobFilter& filter, std::size_t limit,
+                                               const std::optional<Job>& after) {
+  Conditions where = conditions_of(filter);
+  if (after) {
+    const std::string second = seconds(after->created);
+    where.add("attempt <= ? AND (attempt < ? OR id < ?)",
+              {second, second, after->created % kSecond ? "~" : printable(after->id)});
+  }
+  std::vector<AccountedJob> found;
+  const auto ran = database_->run(
+      fmt::format("SELECT {0}, (SELECT COUNT(*) {1}), (SELECT SUM(a.gpus * 1.0 * a.elapsed_seconds) {1}) "
+                  "FROM slurm_jobs j WHERE {2} ORDER BY attempt DESC, id DESC LIMIT {3}",
+                  join(run_columns(), ", "), same_job("- {}", "+ 0"), where.sql, limit),
+      where.values, [&](const SqlRow& row) {
+        AccountedJob& job = found.emplace_back();
+        const auto rest = read_run(row, job);
+        job.attempts = parse_integer(rest[0].value_or("")).value_or(1);
+        job.gpu_seconds = parse_number(rest[1].value_or(""));
+      });
+  return ran ? Result(std::move(found)) : ran.error();
+}
+
+Result<void> Ledger::visit_runs_ended_in(TimeRange range,
+                                         const std::function<void(const AccountedRun&)>& visit) {
+  return database_->run(
+      fmt::format("SELECT {} FROM slurm_jobs WHERE end_time BETWEEN ? AND ? ORDER BY attempt",
+                  join(run_columns(), ", ")),
+      {seconds(range.start), seconds(range.end)}, [&](const SqlRow& row) {
+        AccountedRun run;
+        read_run(row, run);
+        visit(run);
+      });
+}
+
+Result<Labels> Ledger::measurements_of(const Job& job) {
+  Labels found;
+  const auto ran = database_->run(
+      "SELECT verdict, headline, jobstats FROM measured_jobs WHERE slurm_id = ? AND user_name = ? AND "
+      "end_time BETWEEN ? AND ?",
+      {job.id, printable(job.user), seconds(job.start), seconds(job.ending.time + kDay)},
+      [&](const SqlRow& row) {
+        found = {{"verdict", row[0].value_or("")},
+                 {"headline", row[1].value_or("")},
+                 {"jobstats", row[2].value_or("")}};
+      });
+  return ran ? Result(std::move(found)) : ran.error();
+}
+
+Result<std::vector<MeasuredRun>> Ledger::unpublished(Millis since) {
+  std::vector<MeasuredRun> found;
+  const auto ran = database_->run(
+      fmt::format("SELECT {}, m.id, m.jobstats FROM measured_jobs m JOIN slurm_jobs j ON j.id = m.slurm_id "
+                  "AND j.user_name = m.user_name "
+                  "WHERE m.end_time >= ? AND m.end_time BETWEEN j.start_time AND j.end_time + 86400 AND "
+                  "j.state <> 'REQUEUED' AND m.jobstats IS NOT NULL "
+                  "AND COALESCE(m.published_attempt, 0) <> j.attempt AND {} ORDER BY m.end_time",
+                  join(run_columns("j."), ", "), is_last_attempt()),
+      {seconds(since)}, [&](const SqlRow& row) {
+        MeasuredRun& measured = found.emplace_back();
+        const auto rest = read_run(row, measured.run);
+        measured.id_in_store = *rest[0];
+        measured.jobstats = *rest[1];
+      });
+  return ran ? Result(std::move(found)) : ran.error();
+}
+
+Result<void> Ledger::mark_published(const MeasuredRun& measured) {
+  return database_->execute(
+      "UPDATE measured_jobs SET published_attempt = ? WHERE id = ? AND user_name = ?",
+      {std::to_string(measured.run.attempt()), measured.id_in_store, measured.run.user});
+}
+
+Result<std::string> Ledger::progress(const std::string& name) {
+  const auto found =
+      database_->value("SELECT value FROM progress WHERE name = ?", {text_value(name, kLongestKey)});
+  return found ? Result(found->value_or("")) : found.error();
+}
+
+Result<void> Ledger::set_progress(const std::string& name, const std::string& value) {
+  return database_->execute("REPLACE INTO progress VALUES (?, ?)", {text_value(name, kLongestKey), value});
+}
+
+}  // namespace fw
