@@ -29,6 +29,16 @@ bool is_trusted_owner(const struct stat& status) {
 }
 bool others_can_write(const struct stat& status) { return (status.st_mode & (S_IWGRP | S_IWOTH)) != 0; }
 
+Result<struct stat> make_and_look_at(const std::string& path, std::optional<mode_t> mode) {
+  // Whatever the umask.
+  if (mode && ::mkdir(path.c_str(), S_IRWXU) == 0) ::chmod(path.c_str(), *mode);
+  const int why_not_made = errno;
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) == 0) return status;
+  if (mode) errno = why_not_made;
+  return system_error(mode ? "create" : "open", path);
+}
+
 // `way` is checked, and has no links.
 Result<void> walk(std::string& way, std::string_view rest, std::optional<mode_t> mode, int links) {
   constexpr int kMostLinks = 16;
@@ -38,15 +48,9 @@ Result<void> walk(std::string& way, std::string_view rest, std::optional<mode_t>
     if (name == "..") way.resize(way.empty() ? 0 : way.rfind('/'));
     if (is_one_of(name, {"", ".", ".."})) continue;
     const std::string next = fmt::format("{}/{}", way, name);
-    // Whatever the umask.
-    if (mode && ::mkdir(next.c_str(), S_IRWXU) == 0)
-      ::chmod(next.c_str(), &name == &names.back() ? *mode : kPassable);
-    const int why_not_made = errno;
-    struct stat status{};
-    if (::lstat(next.c_str(), &status) != 0) {
-      if (mode) errno = why_not_made;
-      return system_error(mode ? "create" : "open", next);
-    }
+    const auto found = make_and_look_at(next, mode && &name != &names.back() ? kPassable : mode);
+    if (!found) return found.error();
+    const struct stat& status = *found;
     if (!is_trusted_owner(status))
       return fail("{} belongs to the user {}, who could replace what is in it", printable(next),
                   status.st_uid);

@@ -63,7 +63,7 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
   Sampler sampler(make_sources(job), plan.clock);
   const Schedule& schedule = plan.facts.schedule;
   const Millis start = plan.facts.start;
-  const auto take_sample = [&](Occasion occasion) {
+  const auto take_sample = [&](const Occasion& occasion) {
     const Millis next = schedule.next_after(occasion.time - start);
     const Millis patience = occasion.ending
                                 ? kLongestWaitForSources

@@ -21,7 +21,7 @@ std::string accounted_gpu_table(const Report& report, const Terminal& terminal, 
 }
 
 std::string shadow_text(const ShadowComparison& comparison, const Terminal& terminal) {
-  const std::string total = terminal.wrap(
+  std::string total = terminal.wrap(
       "",
       fmt::format(
           "Compared {}; {} differ by over 5%. Left out: {} without a stored summary, {} without a recording.",

@@ -36,7 +36,7 @@ class Readings {
  public:
   // With a clock, a reading that was slow in coming is stamped with the time that it came.
   explicit Readings(Occasion asked, std::optional<SteadyWallClock> clock = {})
-      : occasion(asked), clock_(clock) {}
+      : occasion(std::move(asked)), clock_(clock) {}
 
   // An absent value adds nothing. An impossible one is dropped and counted.
   void add(const Labels& labels, Key key, std::optional<double> value) {

@@ -34,7 +34,7 @@ bool RecordingFile::take(const Frame& frame) {
       return decode_with<RecordingFacts>(frame.payload,
                                          [&](auto facts) { outline_.facts = std::move(facts); });
     case FrameType::kEnd:
-      return decode_with<Ending>(frame.payload, [&](auto ending) { outline_.ending = ending; });
+      return decode_with<Ending>(frame.payload, [&](auto ending) { outline_.ending = std::move(ending); });
     case FrameType::kEvent:
       return decode_with<Event>(frame.payload,
                                 [&](auto event) { outline_.events.push_back(std::move(event)); });
