@@ -8,11 +8,11 @@ deps=$(cd "$2/deps" && pwd)
 
 build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
   libtomlplusplus-dev libzstd-dev zlib1g-dev libpugixml-dev liblua5.4-dev libboost-dev libssl-dev
-  libpcre2-dev libprotozero-dev libsqlite3-dev libagg-dev libstb-dev fonts-dejavu-core)
+  libpcre2-dev libprotozero-dev libsqlite3-dev libagg-dev libstb-dev fonts-dejavu-core libsnappy-dev libnghttp2-dev)
 # Node.js is often installed some other way.
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
-  slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl)
+  slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 as_root() {
@@ -103,6 +103,9 @@ test)
   # Later releases of Debian have promtool in a package of its own.
   # shellcheck disable=SC2046
   unpack_packages prometheus prometheus $(apt-cache pkgnames promtool 2>/dev/null)
+  unpack_packages victoria-metrics victoria-metrics
+  unpack_packages etcd etcd-server
+  from_conda_forge kubernetes "the tests against Kubernetes" kubernetes-helm kubernetes-server
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
   ;;
 pytorch)

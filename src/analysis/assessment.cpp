@@ -111,7 +111,10 @@ bool JobAssessment::is_too_short() const {
 std::vector<const GpuAssessment*> JobAssessment::gpus_on(const Labels& node) const {
   std::vector<const GpuAssessment*> found;
   for (const GpuAssessment& gpu : gpus) {
-    if (label_value(gpu.labels, label::kNode) == label_value(node, label::kNode)) found.push_back(&gpu);
+    const bool is_anothers = node.contains(label::kWorker) && gpu.inventory.contains(label::kWorker) &&
+                             gpu.inventory.at(label::kWorker) != node.at(label::kWorker);
+    if (!is_anothers && label_value(gpu.labels, label::kNode) == label_value(node, label::kNode))
+      found.push_back(&gpu);
   }
   return found;
 }

@@ -115,6 +115,7 @@ struct JobAssessment {
   bool is_snapshot() const { return job.from_log && job.lifetime().length() == 0; }
   // To say anything of its habits.
   bool is_too_short() const;
+  // Those of a node, or of one of its workers.
   std::vector<const GpuAssessment*> gpus_on(const Labels& node) const;
   // All but the unused.
   std::vector<const GpuAssessment*> working_gpus() const;

@@ -10,6 +10,7 @@
 #include "render/json.h"
 #include "store/folder/folder_store.h"
 #include "store/ledger/accounted_store.h"
+#include "store/prometheus/prometheus_store.h"
 #include "store/remote/remote_store.h"
 
 namespace fw {
@@ -31,11 +32,13 @@ Result<std::unique_ptr<Store>> Context::open_store() const {
   if (settings.server)
     return Opened(
         std::make_unique<RemoteStore>(*settings.server, environment.text("FLOPWATCH_TOKEN"), now, complain));
+  if (settings.engine.url) return open_local(now);
   const auto folder = store_folder();
-  return folder || path_exists(settings.site_store) ? Result(open_folders(now)) : folder.error();
+  return folder || path_exists(settings.site_store) ? Result(open_local(now)) : folder.error();
 }
 
-std::unique_ptr<Store> Context::open_folders(Millis time) const {
+std::unique_ptr<Store> Context::open_local(Millis time) const {
+  if (settings.engine.url) return std::make_unique<PrometheusStore>(settings.engine, time);
   FolderStore folders(settings.store.empty() ? settings.site_store : settings.store, time);
   if (!settings.store.empty() && path_exists(settings.site_store) &&
       !is_same_file(settings.store, settings.site_store))
@@ -52,6 +55,8 @@ Result<void> Context::print_counts(const Counts& counts, std::string_view text) 
 Result<std::string> Context::store_folder() const {
   if (settings.server)
     return misuse("{} needs a folder as its store: a server can only be read", arguments.command->name);
+  if (settings.engine.url)
+    return misuse("{} needs a folder as its store, and not an engine", arguments.command->name);
   if (settings.store.empty())
     return fail("there is no store: set HOME or FLOPWATCH_STORE, or pass --store DIR");
   return settings.store;
@@ -71,6 +76,11 @@ Result<void> save_file(const std::string& path, std::string_view content) {
   auto saved = write_whole_file(path, [&](const WriteBytes& write) { return write(content); });
   if (saved) complain("wrote " + printable(path));
   return saved;
+}
+
+std::string Context::store_name() const {
+  const auto& url = settings.server ? settings.server : settings.engine.url;
+  return url ? url->authority() : printable(settings.store);
 }
 
 }  // namespace fw

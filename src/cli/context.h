@@ -24,11 +24,13 @@ struct Context {
 
   Terminal terminal_on(int fd) const;
   Terminal terminal() const;
+  // For messages. It holds no secret.
+  std::string store_name() const;
   // For commands that write.
   Result<std::string> store_folder() const;
   Result<std::unique_ptr<Store>> open_store() const;
-  // The user's store, the site's, and the ledger, as one.
-  std::unique_ptr<Store> open_folders(Millis time) const;
+  // Without a server: the engine, or else the user's store, the site's and the ledger as one.
+  std::unique_ptr<Store> open_local(Millis time) const;
   // As the format asks; `text` is for people.
   Result<void> print_counts(const std::vector<std::pair<const char*, std::int64_t>>& counts,
                             std::string_view text) const;

@@ -15,8 +15,6 @@
 namespace fw {
 namespace {
 
-constexpr std::string_view kNodePrefix = "node:";
-
 // Parses the option's value into `target`, if it was given.
 template <class Parse>
 Result<void> take(const Context& context, const std::string& option, Parse parse,
@@ -61,7 +59,7 @@ Result<OpenJob> open_node(const Context& context, const std::string& reference) 
   const auto asked = parse_range(context);
   if (!asked) return asked.error();
   const Settings& settings = context.settings;
-  const std::string node = reference.substr(kNodePrefix.size());
+  const std::string node = reference.substr(reference.find(':') + 1);
   std::vector<std::string> days =
       node_days(path_exists(settings.site_store) ? settings.site_store : settings.store, node,
                 {asked->start.value_or(-kForever), asked->end.value_or(kForever)});
@@ -88,7 +86,8 @@ std::optional<OpenJob> ask_accounting(const std::string& id) {
 }
 
 Result<OpenJob> open_stored(const Context& context, const std::string& reference) {
-  if (reference.starts_with(kNodePrefix) && !context.settings.server) return open_node(context, reference);
+  if (reference.starts_with(kNodePrefix) && !context.settings.server && !context.settings.engine.url)
+    return open_node(context, reference);
   auto opened = context.open_store();
   if (!opened) return opened.error();
   std::unique_ptr<Store> store = std::move(*opened);
@@ -166,11 +165,11 @@ std::vector<Option> range_options() {
   return {{"--window", "DURATION", "Only the last stretch, such as 6h"},
           {"--start", "TIME", "From a time: '2026-03-11 15:00', epoch seconds, or 6h (ago)"},
           {"--end", "TIME", "Up to a time"},
-          {"--lifetime", "", "No limit on time (the default)"}};
+          {"--lifetime", "", "No limit on time (the default, but for an endless workload)"}};
 }
 
 Result<RangeRequest> parse_range(const Context& context) {
-  RangeRequest range;
+  RangeRequest range{.is_lifetime = context.arguments.has("--lifetime")};
   if (auto taken = take(context, "--window", parse_duration, range.window); !taken) return taken.error();
   if (auto taken = take(context, "--start", instants(context), range.start); !taken) return taken.error();
   if (auto taken = take(context, "--end", instants(context), range.end); !taken) return taken.error();

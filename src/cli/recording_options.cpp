@@ -25,7 +25,8 @@ std::string summarise(const Context& context, const Terminal& terminal, Store& s
   summary = summary_of(*report, context.settings.rules);
   if (context.format == Format::kJson) return report_json(*report);
   if (context.format == Format::kCsv) return report_csv(*report);
-  const std::string folder = elsewhere.empty() ? context.arguments.text("--store") : elsewhere;
+  const std::string folder =
+      elsewhere.empty() && !context.settings.engine.url ? context.arguments.text("--store") : elsewhere;
   return brief_report_text(*report, terminal,
                            fmt::format("flopwatch {0}report {1} · flopwatch {0}serve",
                                        folder.empty() ? "" : fmt::format("--store {} ", folder), job.id));
@@ -48,12 +49,15 @@ Result<Schedule> parse_schedule(const Context& context) {
 }  // namespace
 
 std::vector<Option> source_options() {
-  return {{"--dcgm-exporter", "URL", "Also read this machine's dcgm-exporter, such as localhost:9400"}};
+  return {
+      {"--dcgm-exporter", "URL", "Also read this machine's dcgm-exporter, such as localhost:9400"},
+      {"--remote-write", "URL", "Also send all that is recorded to Prometheus, VictoriaMetrics or the like"}};
 }
 
 Result<RunOptions> parse_source_options(const Context& context) {
   const Settings& settings = context.settings;
   RunOptions options{.store = settings.store,
+                     .engine = settings.engine,
                      .host_root = settings.host_root,
                      .environment = context.environment,
                      .dcgm_exporter = settings.dcgm_exporter};

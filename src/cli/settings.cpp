@@ -30,6 +30,29 @@ void override_with(std::string& setting, const std::string& value) {
   if (!value.empty()) setting = value;
 }
 
+void settle_engine(const Arguments& arguments, const Environment& environment, Settings& settings,
+                   std::vector<std::string>& problems) {
+  EngineOptions& engine = settings.engine;
+  const auto take = [&](const char* what, std::string_view address, std::optional<Url>& url) {
+    const auto parsed = Url::parse(address);
+    if (parsed) url = *parsed;
+    if (!parsed) problems.push_back(fmt::format("{}: {}", what, parsed.error().message));
+  };
+  if (settings.store.starts_with(kEngineScheme))
+    take("the store", settings.store.substr(kEngineScheme.size()), engine.url);
+  if (arguments.has("--remote-write"))
+    take("--remote-write", arguments.text("--remote-write"), engine.write_url);
+  if (engine.url && !engine.write_url) engine.write_url = engine.url;
+  if (engine.write_url && (is_one_of(engine.write_url->target, {"", "/"}) ||
+                           (engine.url && engine.write_url->target == engine.url->target)))
+    engine.write_url = below(*engine.write_url, "/api/v1/write");
+  engine.token = environment.text("FLOPWATCH_PROMETHEUS_TOKEN");
+  if (const std::string state = under_home(environment, "XDG_STATE_HOME", ".local/state"); !state.empty())
+    engine.spool_folder = state + "/unsent";
+  if (const std::string cache = under_home(environment, "XDG_CACHE_HOME", ".cache"); !cache.empty())
+    engine.cache_folder = cache + "/summaries";
+}
+
 }  // namespace
 
 Result<void> check_gpu_list(std::string_view list) {
@@ -82,7 +105,10 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
 
   if (settings.store.starts_with("~/")) settings.store.replace(0, 1, environment.text("HOME"));
   while (settings.host_root.ends_with('/')) settings.host_root.pop_back();
-  if (contains(settings.store, "://")) {
+  settle_engine(arguments, environment, settings, problems);
+  if (settings.store.starts_with(kEngineScheme)) {
+    settings.store = usual_store;
+  } else if (contains(settings.store, "://")) {
     const auto server = Url::parse(settings.store);
     if (server) settings.server = *server;
     if (!server) problems.push_back("the store is no folder, and " + server.error().message);

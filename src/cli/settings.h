@@ -19,6 +19,7 @@ namespace fw {
 struct Settings {
   std::string store;
   std::optional<Url> server;  // What reading commands ask in its place.
+  EngineOptions engine;       // With a url, that is the store.
   // The agent's, which is read beside one's own. Empty when a store was named for this command.
   std::string site_store = "/var/lib/flopwatch/store";
   std::string ledger, slurm_database;

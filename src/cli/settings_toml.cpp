@@ -58,7 +58,17 @@ std::map<std::string, std::string*> plain_texts(Settings& settings) {
           {"slurm.dcgm_mapping", &agent.dcgm_mapping},
           {"slurm.jobstats_mapping", &agent.jobstats_mapping},
           {"slurm.database", &settings.slurm_database},
-          {"jobstats.database", &settings.jobstats.database}};
+          {"jobstats.database", &settings.jobstats.database},
+          {"agent.scheduler", &agent.scheduler},
+          {"kubernetes.api_server", &agent.kubernetes.api_server},
+          {"kubernetes.token_file", &agent.kubernetes.token_file},
+          {"kubernetes.ca_file", &agent.kubernetes.ca_file},
+          {"kubernetes.pod_resources", &agent.kubernetes.pod_resources},
+          {"kubernetes.job_label", &agent.kubernetes.job_label},
+          {"prometheus.token_file", &settings.engine.token_file},
+          {"prometheus.ca_file", &settings.engine.ca_file},
+          {"prometheus.tenant", &settings.engine.tenant},
+          {"prometheus.tenant_header", &settings.engine.tenant_header}};
 }
 
 std::vector<std::string> known_keys() {
@@ -76,7 +86,13 @@ std::vector<std::string> known_keys() {
                                    "prune.max_size",
                                    "report.columns",
                                    "report.notes",
-                                   "training.patterns"};
+                                   "training.patterns",
+                                   "kubernetes.all_pods",
+                                   "prometheus.write_url",
+                                   "prometheus.history",
+                                   "prometheus.timeout",
+                                   "prometheus.max_samples",
+                                   "prometheus.max_spool"};
   Settings any;
   for (const auto& [key, field] : plain_texts(any)) keys.push_back(key);
   for (const auto& [key, field] : kJobstatsNumbers) keys.emplace_back(key);
@@ -118,6 +134,12 @@ Result<void> set_text(const std::string& key, const std::string& text, Settings&
   if (key == "run.interval") return assign(Schedule::parse(text), settings.schedule);
   if (key == "run.dcgm_exporter") return assign(Url::parse(text), settings.dcgm_exporter);
   if (key == "jobstats.prometheus") return assign(Url::parse(text), settings.jobstats.prometheus);
+  if (key == "prometheus.write_url") return assign(Url::parse(text), settings.engine.write_url);
+  if (key == "prometheus.history") return assign(parse_prune_age(text), settings.engine.history);
+  if (key == "prometheus.timeout") return assign(parse_duration(text), settings.engine.time_limit);
+  if (key == "prometheus.max_spool") return assign(parse_store_size(text), settings.engine.largest_spool);
+  if (key == "agent.scheduler" && !is_one_of(text, {"slurm", kKubernetes}))
+    return fail("must be slurm or kubernetes");
   if (key == "agent.interval") return assign(parse_duration(text), settings.agent.interval);
   if (key == "agent.max_spool") return assign(parse_store_size(text), settings.agent.largest_spool);
   if (key == "prune.max_size") return assign(parse_store_size(text), settings.prune.max_size);
@@ -170,8 +192,25 @@ std::optional<Result<void>> set_for_jobstats(const std::string& key, const toml:
   return unknown > 0 ? fail("may hold only admin_comment and database") : listed;
 }
 
+std::optional<Result<void>> set_for_clusters(const std::string& key, const toml::node& node,
+                                             Settings& settings) {
+  if (key == "prometheus.max_samples") return set_number(node, Unit::kCount, settings.engine.most_samples);
+  if (key == "kubernetes.all_pods")
+    return node.is_boolean() ? assign(Result(node.value_or(false)), settings.agent.kubernetes.all_pods)
+                             : fail("must be true or false");
+  constexpr std::string_view kLabels = "prometheus.labels.";
+  if (!key.starts_with(kLabels)) return std::nullopt;
+  const std::string name = key.substr(kLabels.size());
+  if (name.empty() || !is_letter(name[0]) ||
+      !std::all_of(name.begin(), name.end(), [](char c) { return is_letter(c) || is_digit(c) || c == '_'; }))
+    return fail("must be named with letters, digits and _");
+  return node.is_string() ? assign(Result(node.value_or(std::string())), settings.engine.labels[name])
+                          : fail("must be text in quotes");
+}
+
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
   if (auto outcome = set_for_jobstats(key, node, settings.jobstats)) return *outcome;
+  if (auto outcome = set_for_clusters(key, node, settings)) return *outcome;
   if (key == "agent.compat") return set_list(node, settings.agent_compat);
   constexpr std::string_view kLeaders = "serve.leaders.";
   if (key.starts_with(kLeaders)) return set_list(node, settings.serve.leaders[key.substr(kLeaders.size())]);

@@ -22,8 +22,10 @@ struct Event {
 
 namespace event_kind {
 inline constexpr const char* kXid = "xid";
+inline constexpr const char* kSxid = "sxid";
 inline constexpr const char* kOomKill = "oom_kill";
 inline constexpr const char* kRestart = "restart";
+inline constexpr const char* kEviction = "eviction";
 inline constexpr const char* kGpuLost = "gpu_lost";
 inline constexpr const char* kGpuNotFound = "gpu_not_found";
 inline constexpr const char* kEarlierFailure = "earlier_failure";
@@ -49,8 +51,8 @@ namespace document_kind {
 inline constexpr const char* kHost = "host";      // cpu, cores, memory_bytes, os, kernel, architecture
 inline constexpr const char* kDriver = "driver";  // vendor, version, cuda_version, gpus
 inline constexpr const char* kGpu = "gpu";        // name, vendor, attribution, pci_address, mig_uuid,
-                                                  // driver_version, power_counted_on, minor_number, share
-inline constexpr const char* kPort = "port";      // rate, link_layer
+                                            // driver_version, power_counted_on, minor_number, share, worker
+inline constexpr const char* kPort = "port";  // rate, link_layer
 // platform, partition, account, qos, nodes, tasks_per_node, gpus_per_node, start, time_limit_seconds
 inline constexpr const char* kAllocation = "allocation";
 // What the scheduler knows of a job that was not recorded: see accounting.h.
@@ -79,6 +81,7 @@ inline constexpr const char* kImpossibleValue = "impossible_value";
 inline constexpr const char* kFailedRead = "failed_read";
 inline constexpr const char* kSourceLate = "source_late";
 inline constexpr const char* kUnwrittenTick = "unwritten_tick";
+inline constexpr const char* kUnsentSample = "unsent_sample";
 inline constexpr const char* kSkippedOutput = "skipped_output";
 inline constexpr const char* kDamagedFrame = "damaged_frame";
 inline constexpr const char* kUnreadableBlock = "unreadable_block";

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
+#include "core/catalogue.h"
 #include "core/text.h"
 
 namespace fw {
@@ -46,6 +48,17 @@ std::string exposed_labels(const Labels& labels) {
   for (const auto& [name, value] : labels)
     text += fmt::format("{}{}=\"{}\"", text.empty() ? '{' : ',', as_name(name), exposed_text(value));
   return text.empty() ? text : text + '}';
+}
+
+const std::string& series_name(const Metric& metric) {
+  static const auto names = [] {
+    std::map<const Metric*, std::string> all;
+    for (const Metric& one : catalogue())
+      all[&one] = openmetrics_family(one.key, &one) + (one.kind == Kind::kCounter ? "_total" : "");
+    all[&Key("process_count").metric()] = "flopwatch_processes";  // Only histograms may end in _count.
+    return all;
+  }();
+  return names.at(&metric);
 }
 
 }  // namespace fw

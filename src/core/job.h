@@ -36,6 +36,10 @@ inline constexpr const char* kInteractive = "interactive";
 inline constexpr const char* kOther = "other";
 }  // namespace job_kind
 
+inline constexpr const char* kKubernetes = "kubernetes";  // As a scheduler.
+// With a name after it, it stands for a node where a job is expected.
+inline constexpr const char* kNodePrefix = "node:";
+
 // What is known of a job from the moment that it starts.
 struct JobFacts {
   std::string id;
@@ -53,6 +57,7 @@ struct JobFacts {
   bool dated = true;  // False for a log without a clock, whose times count from 0.
   bool simulated = false;
   std::string account, partition, qos, reservation;
+  bool endless = false;  // A service, which is not meant to finish.
 };
 
 struct Ending {

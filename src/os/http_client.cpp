@@ -11,6 +11,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <ctime>
 #include <optional>
 #include <sstream>
 
@@ -53,8 +54,10 @@ class Steps {
   Failure outcome_;
 };
 
-std::string request_for(const Url& url, const std::string& bearer) {
-  http::request<http::empty_body> request(http::verb::get, url.target.empty() ? "/" : url.target, 11);
+std::string request_for(const Url& url, const HttpOptions& options) {
+  const std::string& bearer = options.bearer;
+  http::request<http::string_body> request(http::string_to_verb(options.method),
+                                           url.target.empty() ? "/" : url.target, 11);
   request.set(http::field::host, url.authority());
   request.set(http::field::user_agent, "flopwatch");
   request.keep_alive(false);
@@ -66,29 +69,51 @@ std::string request_for(const Url& url, const std::string& bearer) {
                                    static_cast<int>(url.credentials.size())));
     request.set(http::field::authorization, "Basic " + encoded);
   }
+  for (const auto& [name, value] : options.headers) request.set(printable(name), printable(value));
+  request.body() = options.body;
+  if (options.method != "GET") request.prepare_payload();
   std::ostringstream text;
   text << request;
   return text.str();
 }
 
+std::optional<Millis> parse_date(const std::string& text) {
+  std::tm parts{};
+  return ::strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts)
+             ? std::optional(::timegm(&parts) * kSecond)
+             : std::nullopt;
+}
+
 HttpAnswer exchange(auto& stream, const Url& url, const HttpOptions& options, Steps& steps) {
-  const std::string request = request_for(url, options.bearer);
+  const std::string request = request_for(url, options);
   steps.run([&](auto done) { asio::async_write(stream, asio::buffer(request), done); });
   boost::beast::flat_buffer buffer;
   http::response_parser<http::string_body> reply;
-  reply.body_limit(options.largest_body);
+  reply.body_limit(options.take ? std::numeric_limits<std::uint64_t>::max() : options.largest_body);
   buffer.reserve(std::size_t{1} << 16);  // Or it reads 512 bytes at a time.
-  steps.run([&](auto done) { http::async_read(stream, buffer, reply, done); });
+  // In one go, Beast does not hold a stated length to the limit.
+  steps.run([&](auto done) { http::async_read_header(stream, buffer, reply, done); });
+  while (!reply.is_done()) {
+    steps.run([&](auto done) { http::async_read_some(stream, buffer, reply, done); });
+    if (options.take && reply.get().result_int() == 200 &&
+        !options.take(std::exchange(reply.get().body(), {})))
+      break;
+  }
   const auto seconds = parse_integer(std::string(reply.get()[http::field::retry_after]));
   return {static_cast<int>(reply.get().result_int()), std::move(reply.get().body()),
-          seconds >= 0 ? std::optional(std::min(*seconds, kDay / kSecond) * kSecond) : std::nullopt};
+          seconds >= 0 ? std::optional(std::min(*seconds, kDay / kSecond) * kSecond) : std::nullopt,
+          parse_date(std::string(reply.get()[http::field::date]))};
 }
 
 // The program is copied between distributions, so OpenSSL's built-in place may not exist.
-asio::ssl::context make_tls_context() {
+asio::ssl::context make_tls_context(const std::string& ca_file) {
   OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
   asio::ssl::context context(asio::ssl::context::tls_client);
   context.set_verify_mode(asio::ssl::verify_peer);
+  if (!ca_file.empty()) {
+    context.load_verify_file(ca_file);
+    return context;
+  }
   context.set_default_verify_paths();
   for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                              "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
@@ -99,9 +124,15 @@ asio::ssl::context make_tls_context() {
   return context;
 }
 
+asio::ssl::context& usual_tls_context() {
+  static asio::ssl::context context = make_tls_context("");
+  return context;
+}
+
 HttpAnswer exchange_securely(tcp::socket& socket, const Url& url, const HttpOptions& options, Steps& steps) {
-  static asio::ssl::context context = make_tls_context();
-  asio::ssl::stream<tcp::socket&> stream(socket, context);
+  std::optional<asio::ssl::context> own;
+  if (!options.ca_file.empty()) own.emplace(make_tls_context(options.ca_file));
+  asio::ssl::stream<tcp::socket&> stream(socket, own ? *own : usual_tls_context());
   stream.set_verify_callback(asio::ssl::host_name_verification(url.host));
   SSL_set_tlsext_host_name(stream.native_handle(), url.host.c_str());
   steps.run([&](auto done) { stream.async_handshake(asio::ssl::stream_base::client, done); });
@@ -111,6 +142,8 @@ HttpAnswer exchange_securely(tcp::socket& socket, const Url& url, const HttpOpti
 }  // namespace
 
 Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options) {
+  if (!options.ca_file.empty() && url.is_secure && !path_exists(options.ca_file))
+    return fail("there is no file {}", printable(options.ca_file));
   try {
     Steps steps(options.time_limit);
     const auto addresses =

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <functional>
 #include <optional>
 #include "core/result.h"
 #include "core/time.h"
@@ -13,15 +14,22 @@ struct HttpOptions {
   Millis time_limit = 0;  // For all but looking up the host's name.
   std::string bearer;
   std::uint64_t largest_body = std::uint64_t{32} << 20;
+  std::string ca_file;  // In place of the system's.
+  Labels headers;
+  std::string method = "GET";
+  std::string_view body;
+  // Takes the body of a 200 reply as it comes, of any size, until it returns false.
+  std::function<bool(std::string_view)> take;
 };
 
 struct HttpAnswer {
   int status = 0;
   std::string body;
   std::optional<Millis> retry_after;
+  std::optional<Millis> date;  // By the server's clock.
 };
 
-// A GET. It follows no redirect and uses no proxy.
+// It follows no redirect and uses no proxy.
 Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options);
 // The body of a 200 reply.
 Result<std::string> http_get(const Url& url, Millis time_limit);

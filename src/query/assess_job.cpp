@@ -10,7 +10,7 @@
 namespace fw {
 namespace {
 
-// Boils down subjects as the store streams them. It keeps only the current node's worker.
+// Boils down subjects as the store streams them. It keeps only the current node's workers.
 class Assessor {
  public:
   Assessor(JobAssessment& report, const std::vector<Document>& documents, bool has_peers, const Rules& rules)
@@ -40,9 +40,15 @@ class Assessor {
     if (is_gpu(subject.labels)) {
       if (auto gpu = roster_.complete(std::move(subject))) take_gpu(std::move(*gpu));
     } else if (subject.labels.contains(label::kWorker)) {
-      host_node_ = label_value(subject.labels, label::kNode);
-      host_.emplace(subject, parse_number(label_value(node(subject.labels).inventory, "cores")));
-      report_.workers.push_back(assess_worker(subject, report_.range, *host_, rules_));
+      if (const std::string name = label_value(subject.labels, label::kNode);
+          std::exchange(host_node_, name) != name)
+        hosts_.clear();
+      const HostHistory& host =
+          hosts_
+              .try_emplace(label_value(subject.labels, label::kWorker), subject,
+                           parse_number(label_value(node(subject.labels).inventory, "cores")))
+              .first->second;
+      report_.workers.push_back(assess_worker(subject, report_.range, host, rules_));
       report_.workers.back().take_largest_process(largest_processes_[subject.labels]);
     } else if (subject.labels.contains(label::kMount)) {
       node(subject.labels).mounts[label_value(subject.labels, label::kMount)] = {subject, report_.range};
@@ -87,10 +93,17 @@ class Assessor {
     }
   }
 
+  const HostHistory* host_of(const Labels& gpu) const {
+    if (hosts_.empty() || host_node_ != label_value(gpu, label::kNode)) return nullptr;
+    const std::string worker = label_value(roster_.inventory_of(gpu), label::kWorker);
+    const auto host = worker.empty() ? std::prev(hosts_.end()) : hosts_.find(worker);
+    return host == hosts_.end() ? nullptr : &host->second;
+  }
+
   void take_gpu(Subject subject) {
     add_mfu_estimate(subject, rules_.gpu_name(roster_.inventory_of(subject.labels)));
-    const bool on_host = host_ && host_node_ == label_value(subject.labels, label::kNode);
-    GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, on_host ? &*host_ : nullptr, rules_);
+
+    GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, host_of(subject.labels), rules_);
     gpu.inventory = roster_.inventory_of(subject.labels);
     const bool carries_energy = counted_boards_.insert(board_identity(subject.labels)).second;
     for (const TimeRange held : roster_.held(subject.labels)) {
@@ -110,7 +123,7 @@ class Assessor {
   const Rules& rules_;
   WorkloadAssessor workload_;
   std::map<std::string, NodeReport> nodes_;
-  std::optional<HostHistory> host_;
+  std::map<std::string, HostHistory> hosts_;
   std::string host_node_;
   std::int64_t attachments_ = 0;
   std::set<std::string> counted_boards_;

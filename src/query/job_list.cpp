@@ -29,7 +29,7 @@ JobSummary summary_of(const Report& report, const Rules& rules) {
 Result<void> refresh_summary(Store& store, Job& job, const Rules& rules) {
   if (job.summary && job.summary->rules == rules.summary_stamp()) return {};
   job.summary.reset();
-  const auto range = resolve_range(job, {}, job.ending.time);
+  const auto range = resolve_range(job, {.is_lifetime = true}, job.ending.time);
   if (!range) return range.error();
   const auto report = build_report(store, job, *range, rules);
   if (!report) return report.error();

@@ -36,14 +36,19 @@ void add_gpus(const std::vector<const GpuAssessment*>& gpus, WorkerUse& use) {
 
 std::vector<WorkerUse> uses_of(const Report& report) {
   std::map<std::string, WorkerUse, decltype(&natural_less)> by_node(natural_less);
-  const auto use_on = [&](const Labels& labels) -> WorkerUse& {
+  const auto use_on = [&](const Labels& labels, const std::string& pod) -> WorkerUse& {
     const std::string node = label_value(labels, label::kNode);
-    return by_node.try_emplace(node, WorkerUse{node, node}).first->second;
+    return by_node.try_emplace(node + " " + pod, WorkerUse{node, node}).first->second;
   };
-  for (const WorkerAssessment& worker : report.workers) add_host(worker, use_on(worker.labels));
+  // Only pods can be several on one node.
+  const bool has_pods = report.job.scheduler == kKubernetes;
+  for (const WorkerAssessment& worker : report.workers)
+    add_host(worker, use_on(worker.labels, has_pods ? label_value(worker.labels, label::kWorker) : ""));
   for (const GpuAssessment& gpu : report.gpus) {
-    if (WorkerUse& use = use_on(gpu.labels); use.gpus_reserved == 0)
-      add_gpus(report.gpus_on(gpu.labels), use);
+    const std::string pod = label_value(gpu.inventory, label::kWorker);
+    Labels place = gpu.labels;
+    if (!pod.empty()) place[label::kWorker] = pod;
+    if (WorkerUse& use = use_on(place, pod); use.gpus_reserved == 0) add_gpus(report.gpus_on(place), use);
   }
   std::vector<WorkerUse> uses;
   uses.reserve(by_node.size());
@@ -64,7 +69,7 @@ Result<Summary> build_summary(Store& store, const Job& job, const ResolvedRange&
   summary.workers = uses_of(summary.report);
   if (range.lived == job.lifetime()) return summary;
 
-  const auto lifetime = resolve_range(job, {}, job.ending.time);
+  const auto lifetime = resolve_range(job, {.is_lifetime = true}, job.ending.time);
   const auto whole = lifetime ? build_report(store, job, *lifetime, rules) : lifetime.error();
   if (!whole) return whole.error();
   summary.sizing = whole->sizing;

@@ -6,9 +6,11 @@ Result<ResolvedRange> resolve_range(const Job& job, const RangeRequest& request,
   const TimeRange life = job.lifetime();
   TimeRange asked{request.start.value_or(life.start), request.end.value_or(life.end)};
   if (request.start && request.end && asked.length() <= 0) return misuse("--end must be later than --start");
-  if (request.window) {
+  const bool shows_last_day =
+      job.endless && life.length() > kDay && !request.is_lifetime && !request.start && !request.end;
+  if (request.window || shows_last_day) {
     asked.end = job.state == JobState::kRunning ? std::max(now, life.end) : life.end;
-    asked.start = asked.end - *request.window;
+    asked.start = asked.end - request.window.value_or(kDay);
   }
   if (asked.length() < 0 || !asked.meets(life)) {
     if (!job.dated)

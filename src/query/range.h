@@ -11,6 +11,7 @@ namespace fw {
 struct RangeRequest {
   std::optional<Millis> window;  // Back from now, or from a finished job's end.
   std::optional<Millis> start, end;
+  bool is_lifetime = false;  // Without any of these, an endless job shows its last day.
 };
 
 struct ResolvedRange {

@@ -51,6 +51,11 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   report.findings = find_findings(report, report.sizing, rules);
   report.totals = total_up(report);
   report.notes = gather_notes(report, *documents);
+  const ReadQuality quality = store.take_quality();
+  report.resolution = quality.resolution;
+  report.notes.insert(report.notes.end(), quality.notes.begin(), quality.notes.end());
+  if (job.endless && range.lived.start > job.start)
+    report.notes.emplace_back("The workload has no end, so only part of it is shown. --lifetime shows all.");
   use_vendors_words(report);
   add_site_report(report, rules);
   return report;

@@ -55,6 +55,7 @@ struct Report : JobAssessment {
   std::vector<ShownNote> site_notes;
   std::vector<Score> scorecard;
   std::optional<Accounting> accounting;
+  Millis resolution = 0;  // Where the store gave means in place of samples.
 };
 
 Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules);

@@ -11,7 +11,7 @@ constexpr std::pair<std::string_view, std::string_view> kLossNouns[] = {
     {loss::kFailedRead, "failed reading"},         {loss::kSourceLate, "late reading"},
     {loss::kUnwrittenTick, "unwritten tick"},      {loss::kSkippedOutput, "unread burst"},
     {loss::kDamagedFrame, "damaged stored frame"}, {loss::kUnreadableBlock, "unreadable stored block"},
-    {loss::kUnreadableFile, "unreadable file"}};
+    {loss::kUnreadableFile, "unreadable file"},    {loss::kUnsentSample, "mistimed sample"}};
 
 void note_losses(const Losses& losses, std::vector<std::string>& notes) {
   std::vector<std::string> dropped;

@@ -12,7 +12,7 @@ namespace {
 // Empty `keys` stand for all.
 Result<void> visit_by_subject(Store& store, const Job& job, const ResolvedRange& range,
                               const std::vector<std::string>& keys, const SampleVisitor& visit) {
-  SeriesSelector selector{.range = range.weighted};
+  SeriesSelector selector{.range = range.weighted, .is_exact = true};
   for (const std::string& key : keys) {
     const Metric* metric = find_metric(key);
     for (std::string& input : metric ? input_keys(*metric) : std::vector{key})

@@ -22,6 +22,8 @@ class SubjectFilter {
     seen_["gpu"];
     for (const Document& document : documents) {
       if (document.kind != document_kind::kGpu) continue;
+      if (document.fields.contains(label::kWorker))
+        pods_[subject_identity(document.labels)] = document.fields.at(label::kWorker);
       const std::string name = gpu_display_name(document.labels);
       std::replace(request_.gpus.begin(), request_.gpus.end(), label_value(document.fields, "mig_uuid"),
                    name);
@@ -35,8 +37,10 @@ class SubjectFilter {
 
   bool admits(const Labels& labels) {
     const std::string node = label_value(labels, label::kNode);
-    // A GPU or a mount belongs to the worker of its node.
-    const std::string worker = labels.contains(label::kWorker) ? label_value(labels, label::kWorker) : node;
+    // A GPU or a mount belongs to its pod, or else to the worker of its node.
+    const std::string worker = labels.contains(label::kWorker) ? label_value(labels, label::kWorker)
+                               : pods_.contains(subject_identity(labels)) ? pods_.at(subject_identity(labels))
+                                                                          : node;
     const bool by_node = matches("node", request_.nodes, {node});
     const bool by_worker = matches("worker", request_.workers, {worker});
     const bool by_gpu =
@@ -72,6 +76,7 @@ class SubjectFilter {
 
   SeriesRequest request_;
   std::vector<std::string> sliced_boards_;
+  Labels pods_;
   std::map<std::string, std::vector<std::string>> seen_;
 };
 
@@ -97,9 +102,14 @@ class LineMaker {
                     if_known(statistics->mean),
                     statistics->max,
                     keeps_detail ? finer_step(step_, interval_) : step_};
+    const PointSpan extremes =
+        aggregation_ == Aggregation::kMax || aggregation_ == Aggregation::kMin
+            ? subject.points(std::string(metric.key) +
+                             (aggregation_ == Aggregation::kMax ? kMostSuffix : kLeastSuffix))
+            : PointSpan();
     // A job's last sample can be stamped a moment after its end.
-    line.points =
-        coarsen(points, metric.kind, {range_.lived.start, range_.lived.end + 1}, line.step, aggregation_);
+    line.points = coarsen(extremes.empty() ? points : extremes, metric.kind,
+                          {range_.lived.start, range_.lived.end + 1}, line.step, aggregation_);
     const PointSpan shown = within(points, range_.lived);
     for (std::size_t i = 1; i < shown.size(); ++i) {
       if (shown[i].time - shown[i - 1].time >= line.step && follows_gap(shown, i))
@@ -232,7 +242,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   if (!documents) return documents.error();
   const GpuRoster roster(*documents, range.lived);
   SubjectFilter filter(request, *documents);
-  SeriesSelector selector{.range = range.weighted};
+  SeriesSelector selector{.range = range.weighted, .step = maker.step()};
   std::vector<Gathered> gathered;
   for (const Metric* metric : request.metrics) {
     gathered.push_back({metric, {metric->kind, metric->combine}});
@@ -268,6 +278,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   if (auto checked = filter.check(); !checked) return checked.error();
   SeriesView view{job, range.asked, maker.step(), request.aggregation};
   view.vendor = &vendor_of(*documents);
+  view.quality = store.take_quality();
   assemble(gathered, maker, request.only_totals, view);
   fold_into_bands(view, request.most_lines);
   return view;

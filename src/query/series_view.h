@@ -61,6 +61,7 @@ struct SeriesView {
   std::vector<const Metric*> without_data;
   const Vendor* vendor = &vendor::kNvidia;
   std::vector<SeriesBand> bands;
+  ReadQuality quality;
 };
 
 Result<SeriesView> build_series_view(Store& store, const Job& job, const ResolvedRange& range,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/text.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "store/folder/layout.h"
@@ -38,6 +39,15 @@ Result<void> JobOutput::open_in(const std::string& store) {
 }
 
 void JobOutput::write(const Tick& tick) {
+  if (plan_.options.engine.write_url) {
+    if (!outbox_) outbox_.emplace(Outbox::of_this_process(plan_.options.engine, tell_));
+    if (!sender_) sender_.emplace(facts_, outbox_->labels(), outbox_->samples, outbox_->records);
+    static_cast<void>(sender_->write(tick));
+    if (time_since_boot() - last_sealed_ >= kSecond / 2) {
+      outbox_->seal();
+      last_sealed_ = time_since_boot();
+    }
+  }
   const auto written = writer_->write(tick);
   if (written || std::exchange(told_of_failure_, true)) return;
   tell_(fmt::format("{}. The job goes on, and samples wait in memory.", written.error().message));
@@ -56,10 +66,19 @@ bool JobOutput::rescue(const Error& cause) {
 }
 
 bool JobOutput::finish(const Ending& ending) {
+  if (sender_ && sender_->finish(ending)) outbox_->seal();
   const auto finished = writer_->finish(ending);
   if (finished && !path_exists(folder_))
     return rescue(fail("{} was removed while the job ran", printable(folder_)));
   return finished || rescue(finished.error());
+}
+
+void JobOutput::wait_for_engine() {
+  constexpr Millis kPatience = 700;
+  if (!outbox_) return;
+  outbox_->flush(kPatience);
+  if (outbox_->health().waiting > 0)
+    tell_("the engine does not have all of this job yet. The next flopwatch run sends the rest.");
 }
 
 void JobOutput::close() {

@@ -6,6 +6,8 @@
 
 #include "record/run_plan.h"
 #include "store/folder/recording_writer.h"
+#include "store/prometheus/outbox.h"
+#include "store/prometheus/recording_sender.h"
 
 namespace fw {
 
@@ -20,6 +22,8 @@ class JobOutput {
   void write(const Tick& tick);
   // Whether the recording is whole, somewhere.
   bool finish(const Ending& ending);
+  // Gives remote write a moment to deliver the rest.
+  void wait_for_engine();
   void close();
 
   const std::string& id() const { return facts_.id; }
@@ -36,6 +40,9 @@ class JobOutput {
   RecordingFacts facts_;
   std::string spare_store_, store_, folder_;
   std::optional<RecordingWriter> writer_;
+  std::optional<Outbox> outbox_;
+  std::optional<RecordingSender> sender_;
+  Millis last_sealed_ = -kForever;
   bool told_of_failure_ = false;
 };
 

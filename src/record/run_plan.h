@@ -9,6 +9,7 @@
 #include "sources/schedulers/launch.h"
 #include "sources/watched_job.h"
 #include "store/folder/records.h"
+#include "store/prometheus/options.h"
 #include "store/store.h"
 
 namespace fw {
@@ -16,6 +17,8 @@ namespace fw {
 struct RunOptions {
   std::vector<std::string> command;
   std::string store;
+  EngineOptions engine;  // With a write_url, the recording goes there too.
+
   std::string name, id, gpus, host_root;
   Schedule schedule;
   Environment environment;

@@ -59,7 +59,7 @@ Json json::advice_object(const Sizing& sizing, const Vendor& vendor) {
                                          {"reason", smaller->reason}}
                                   : Json()},
           {"sbatch", request_lines(sizing, Platform::kSlurm, vendor)},
-          {"kubernetes", request_lines(sizing, Platform::kKubernetes, vendor)},
+          {"kubernetes", request_lines(sizing, Platform::kPods, vendor)},
           {"caveats", sizing.caveats}};
 }
 

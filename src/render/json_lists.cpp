@@ -101,12 +101,16 @@ Json metrics_array(const std::vector<const Metric*>& metrics, const Vendor& vend
 }  // namespace
 
 std::string series_json(const SeriesView& view) {
-  const std::string head = document({{"job", job_object(view.job)},
-                                     {"start", number(to_seconds(view.range.start))},
-                                     {"end", number(to_seconds(view.range.end))},
-                                     {"step_seconds", number(to_seconds(view.step))},
-                                     {"aggregation", aggregation_name(view.aggregation)},
-                                     {"bands", array_of(view.bands, band_object)}});
+  const std::string head =
+      document({{"job", job_object(view.job)},
+                {"start", number(to_seconds(view.range.start))},
+                {"end", number(to_seconds(view.range.end))},
+                {"step_seconds", number(to_seconds(view.step))},
+                {"aggregation", aggregation_name(view.aggregation)},
+                {"resolution_seconds",
+                 view.quality.resolution > 0 ? number(to_seconds(view.quality.resolution)) : Json()},
+                {"notes", view.quality.notes},
+                {"bands", array_of(view.bands, band_object)}});
   return fmt::format("{},\"series\":{},\"totals\":{}}}\n", head.substr(0, head.rfind('}')),
                      lines_array(view.lines, view), lines_array(view.totals, view));
 }

@@ -41,7 +41,8 @@ Json job_object(const Job& job) {
           {"partition", text_or_null(job.partition)},
           {"qos", text_or_null(job.qos)},
           {"reservation", text_or_null(job.reservation)},
-          {"simulated", job.simulated}};
+          {"simulated", job.simulated},
+          {"endless", job.endless}};
 }
 
 std::string document(const Json& content) {

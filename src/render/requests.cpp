@@ -65,7 +65,7 @@ std::vector<std::string> kubernetes_lines(const Sizing& sizing, const Vendor& ve
 }  // namespace
 
 Platform platform_of(const JobAssessment& job) {
-  return label_value(job.allocation, "platform") == "kubernetes" ? Platform::kKubernetes : Platform::kSlurm;
+  return label_value(job.allocation, "platform") == "kubernetes" ? Platform::kPods : Platform::kSlurm;
 }
 
 std::vector<std::string> sbatch_flags(const Sizing& sizing, bool only_changes) {

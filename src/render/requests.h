@@ -10,7 +10,7 @@ namespace fw {
 
 // Advice as the lines to paste.
 
-enum class Platform { kSlurm, kKubernetes };
+enum class Platform { kSlurm, kPods };
 
 // The job's own, and Slurm where it had none.
 Platform platform_of(const JobAssessment& job);

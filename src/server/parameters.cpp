@@ -37,6 +37,7 @@ Result<RangeRequest> range_in(const Labels& query) {
   if (range.start && range.end && range.end <= range.start) return misuse("end must be later than start");
   if (!query.contains("window")) return range;
   if (range.start || range.end) return misuse("give either window, or start and end");
+  if (query.at("window") == "lifetime") return RangeRequest{.is_lifetime = true};
   const auto window = parse_duration(query.at("window"));
   return window ? Result(RangeRequest{*window}) : window.error();
 }

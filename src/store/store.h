@@ -42,6 +42,15 @@ struct JobPage {
 struct SeriesSelector {
   std::vector<std::string> keys;  // Empty for all.
   TimeRange range;                // A hint: points outside it may be returned too, and counters come whole.
+  // Where a store would give means in place of a great many samples:
+  Millis step = 0;        // That of the chart that they are for.
+  bool is_exact = false;  // It must not.
+};
+
+// How what a store gave falls short of every sample.
+struct ReadQuality {
+  Millis resolution = 0;  // The longest step of means.
+  std::set<std::string> notes;
 };
 
 using SubjectVisitor = std::function<void(Subject)>;
@@ -68,6 +77,8 @@ class Store {
   virtual Result<std::vector<Document>> documents(const Job& job) = 0;
   // A store may know them without reading samples.
   virtual Result<std::set<std::string>> series_keys(const Job& job);
+  // Of the reads since the last call.
+  virtual ReadQuality take_quality() { return {}; }
   // It changes whenever the job's data does.
   virtual std::string version(const Job& job) const { return std::to_string(job.ending.time); }
   // Then those that `jobs` gives are taken as they are.

@@ -212,11 +212,9 @@ TEST(Memory, KeepsFilesThatTheJobMapped) {
 TEST(Request, NamesTheSliceOrChipThatTheJobHad) {
   Sizing sizing{.gpus = {1, 1, 1}, .device = {"NVIDIA A100 MIG 1g.10gb", true, "1g.10gb"}};
   EXPECT_THAT(sbatch_flags(sizing), testing::ElementsAre("--gres=gpu:1g.10gb:1"));
-  EXPECT_EQ(request_lines(sizing, Platform::kKubernetes, vendor::kNvidia).back(),
-            "    nvidia.com/mig-1g.10gb: 1");
+  EXPECT_EQ(request_lines(sizing, Platform::kPods, vendor::kNvidia).back(), "    nvidia.com/mig-1g.10gb: 1");
   sizing.device = {"Ascend 310P3"};
-  EXPECT_EQ(request_lines(sizing, Platform::kKubernetes, vendor::kAscend).back(),
-            "    huawei.com/Ascend310P: 1");
+  EXPECT_EQ(request_lines(sizing, Platform::kPods, vendor::kAscend).back(), "    huawei.com/Ascend310P: 1");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from harness import Driver, Flopwatch
+from kubernetes import CHART, ApiServer
 from metrics_server import Exporter
 from servers import MariaDb
 
@@ -37,3 +38,14 @@ def mariadb():
     server = MariaDb()
     yield server
     server.remove()
+
+
+@pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    """A Kubernetes API server with the chart installed."""
+    server = ApiServer(tmp_path_factory.mktemp("kubernetes"))
+    try:
+        server.helm("install", "fw", CHART)
+        yield server
+    finally:
+        server.remove()

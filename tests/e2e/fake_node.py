@@ -11,13 +11,13 @@ SCOPE = "sys/fs/cgroup/system.slice/slurmstepd.scope"
 
 
 class Node:
-    def __init__(self, fw):
-        self.fw = fw
-        self.root = fw.folder / "host"
-        self.state = fw.folder / "state"
+    def __init__(self, fw, name="n1"):
+        self.fw, self.name = fw, name
+        self.root = fw.folder / f"host-{name}"
+        self.state = fw.folder / f"state-{name}"
         self.options = ["--host-root", self.root, "--state-dir", self.state]
         self.agent = None
-        del fw.env["CUDA_VISIBLE_DEVICES"]
+        fw.env.pop("CUDA_VISIBLE_DEVICES", None)
         (self.root / SCOPE).mkdir(parents=True)
         write_tree(
             self.root,
@@ -33,7 +33,7 @@ class Node:
             "--interval",
             "100ms",
             "--node",
-            "n1",
+            self.name,
             "--cluster",
             "della",
             "--listen",

@@ -12,6 +12,7 @@ export interface Job {
   duration_seconds: number;
   command: string | null;
   simulated: boolean;
+  endless: boolean;
 }
 export interface JudgedJob extends Job {
   verdict: { state: string; headline: string } | null;

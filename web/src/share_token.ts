@@ -12,7 +12,7 @@ export const AGGREGATIONS = ["instant", "mean", "max", "min"];
 
 const SETTINGS = new Map<string, (value: string) => boolean>([
   ["view", (value) => VIEWS.includes(value)],
-  ["range", (value) => isTrailing(value) || parseSpan(value) !== undefined],
+  ["range", (value) => value === "lifetime" || isTrailing(value) || parseSpan(value) !== undefined],
   ["zone", isZone],
   ["agg", (value) => AGGREGATIONS.includes(value)],
   ["metrics", (value) => /^\w+(,\w+)*$/.test(value)],

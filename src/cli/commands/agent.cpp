@@ -51,9 +51,14 @@ Result<std::vector<AgentOptions::Listener>> parse_listeners(const std::string& a
 Result<void> agent(Context& context) {
   constexpr Millis kShortest = 100, kLongest = 10 * kMinute;
   const Arguments& arguments = context.arguments;
-  if (const auto folder = context.store_folder(); !folder && context.settings.operators_store(true).empty())
+  if (const auto folder = context.store_folder();
+      !folder && !context.settings.engine.url && context.settings.operators_store(true).empty())
     return folder.error();
   AgentOptions options = parse_agent_state(context);
+  options.engine = context.settings.engine;
+  if (options.engine.url || arguments.has("--scrape-only")) options.store.clear();
+  if (arguments.has("--scrape-only")) options.engine.write_url.reset();
+  if (arguments.has("--kubernetes")) options.scheduler = kKubernetes;
   const auto interval = duration_option(context, "--interval");
   if (!interval) return interval.error();
   options.interval = interval->value_or(options.interval);
@@ -69,6 +74,7 @@ Result<void> agent(Context& context) {
       parse_listeners(arguments.has("--listen") ? arguments.text("--listen") : context.settings.agent_listen,
                       arguments.has("--compat") ? arguments.list("--compat") : context.settings.agent_compat);
   if (!listeners) return listeners.error();
+  if (listeners->empty() && arguments.has("--scrape-only")) return misuse("--scrape-only needs --listen");
   options.listeners = std::move(*listeners);
   return run_agent(std::move(options));
 }
@@ -77,7 +83,7 @@ Result<void> agent(Context& context) {
 
 Command agent_command() {
   return {"agent",
-          "Record this node and every Slurm job on it, and answer Prometheus",
+          "Record this node and every Slurm job or pod on it, and answer Prometheus",
           {},
           std::vector<Option>{
               {"--listen", "ADDRESS", "Serve /metrics here, such as 0.0.0.0:9642 (default: nowhere)"},
@@ -85,7 +91,9 @@ Command agent_command() {
                "Also others' metric names: jobstats, jobstats-cgroup, jobstats-gpu or dcgm; NAME=ADDRESS "
                "gives one its own port"},
               {"--interval", "DURATION", "The time between samples (default: 10s)"},
-              {"--node", "NAME", "This node's name in Slurm, where it cannot be found"},
+              {"--scrape-only", "", "Keep and send nothing, and only answer /metrics"},
+              {"--kubernetes", "", "Record this node's pods, and not Slurm's jobs"},
+              {"--node", "NAME", "This node's name in the scheduler, where it cannot be found"},
               {"--cluster", "NAME", "Slurm's ClusterName, likewise"}} +
               agent_state_options() + source_options(),
           "  flopwatch agent\n  flopwatch agent --listen 0.0.0.0:9642 --compat jobstats,dcgm",

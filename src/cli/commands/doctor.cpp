@@ -4,10 +4,12 @@
 #include "cli/recording_options.h"
 #include "core/text.h"
 #include "operate/slurm_diagnosis.h"
+#include "os/clock.h"
 #include "record/diagnosis.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/upkeep_text.h"
+#include "store/prometheus/diagnosis.h"
 
 namespace fw {
 namespace {
@@ -39,6 +41,7 @@ Result<void> doctor(Context& context) {
                       settings.ledger_address(), agent.heartbeat_file(), agent.interval, context.now});
   for (Check& check : diagnose_machine(std::move(*options))) checks.push_back(std::move(check));
   checks.insert(checks.end(), slurm.begin(), slurm.end());
+  for (Check& check : diagnose_engine(settings.engine, wall_time())) checks.push_back(std::move(check));
   const auto printed = print(context.format == Format::kJson  ? checks_json(checks)
                              : context.format == Format::kCsv ? checks_csv(checks)
                                                               : checks_text(checks, context.terminal()));

@@ -20,6 +20,7 @@ Result<void> get(Context& context) {
   const auto view =
       build_series_view(*opened->store, opened->job, opened->range, *request, context.settings.rules);
   if (!view) return view.error();
+  for (const std::string& note : view->quality.notes) complain(note);
   if (context.format == Format::kJson) return print(series_json(*view));
   if (context.format == Format::kCsv) return print(series_csv(*view));
   return print(series_text(*view, context.terminal(), arguments.has("--metric") || arguments.has("--group")));

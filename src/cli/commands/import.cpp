@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "core/workload.h"
 #include "operate/accounting_import.h"
+#include "os/clock.h"
 #include "os/process.h"
 #include "query/find_job.h"
 #include "query/job_list.h"
@@ -11,6 +12,7 @@
 #include "store/files/log_store.h"
 #include "store/folder/import_logs.h"
 #include "store/folder/transfer.h"
+#include "store/prometheus/send_job.h"
 
 namespace fw {
 namespace {
@@ -56,6 +58,33 @@ Result<Imported> import_whole_job(const Context& context, const std::string& fol
   return id ? Result(Imported{*id, bundle->folder().job}) : id.error();
 }
 
+Result<Imported> send_to_engine(const Context& context, Store& from, const Job& job, RecordingFacts facts) {
+  if (context.arguments.has("--name")) facts.name = context.arguments.text("--name");
+  facts.id = make_job_id(random_bits());
+  facts.created = context.now;
+  facts.recording = make_job_id(random_bits());
+  const auto sent = send_job(from, job, facts, context.settings.engine);
+  return sent ? Result(Imported{facts.id, job}) : sent.error();
+}
+
+Result<Imported> import_into_engine(const Context& context, bool is_whole_job) {
+  const Arguments& arguments = context.arguments;
+  if (arguments.has("--job")) return misuse("--job needs a folder as its store, and not an engine");
+  if (is_whole_job) {
+    auto bundle = BundleStore::open(arguments.operands[0], context.now);
+    return bundle ? send_to_engine(context, *bundle, bundle->folder().job, {bundle->folder().job})
+                  : bundle.error();
+  }
+  auto logs = read_logs(context, arguments.operands);
+  if (!logs) return logs.error();
+  if (!context.settings.rules.model.empty())
+    logs->add({document_kind::kModel, {}, context.settings.rules.model});
+  logs->place_on_node(arguments.text("--node"), {});
+  RecordingFacts facts{logs->job(), "", arguments.text("--node")};
+  facts.user = user_name(context.environment);
+  return send_to_engine(context, *logs, logs->job(), facts);
+}
+
 Result<void> import_into_ledger(const Context& context) {
   const Arguments& arguments = context.arguments;
   if (arguments.has("--job") || arguments.has("--name") || arguments.has("--node"))
@@ -90,14 +119,18 @@ Result<void> import_files(Context& context) {
   const Arguments& arguments = context.arguments;
   if (arguments.has("--job") && arguments.has("--name"))
     return misuse("--name is for a new job, and --job adds to one that has a name");
+  const bool is_engine = context.settings.engine.url.has_value();
   const auto folder = context.store_folder();
-  if (!folder) return folder.error();
+  if (!folder && !is_engine) return folder.error();
   if (is_accounting_file(context, arguments.operands[0])) return import_into_ledger(context);
   const bool is_whole_job = arguments.operands.size() == 1 && is_bundle(arguments.operands[0]);
-  const auto imported = (is_whole_job ? import_whole_job : import_logs)(context, *folder);
+  const auto imported = is_engine ? import_into_engine(context, is_whole_job)
+                                  : (is_whole_job ? import_whole_job : import_logs)(context, *folder);
   if (!imported) return imported.error();
 
-  FolderStore store(*folder, context.now);
+  const auto opened =
+      is_engine ? context.open_local(wall_time()) : std::make_unique<FolderStore>(*folder, context.now);
+  Store& store = *opened;
   auto stored = find_job(store, imported->id);
   if (!stored) return stored.error();
   if (!*stored) return no_such_job(store, imported->id);

@@ -46,11 +46,12 @@ Result<void> list(Context& context) {
   }
   if (!jobs->jobs.empty()) return print(job_list_text(*jobs, context.terminal()));
   const bool store_is_empty = store.jobs({}, {.limit = 1}).value_or({}).jobs.empty();
-  return print(store_is_empty
-                   ? fmt::format("No jobs in {} yet. Record one with: flopwatch run -- COMMAND\n",
-                                 printable(context.settings.server ? context.settings.server->authority()
-                                                                   : context.settings.store))
-                   : "No job matches.\n");
+  if (store_is_empty && context.settings.engine.url)
+    return print(fmt::format("{} has no job from the last {}. flopwatch doctor says which series it has.\n",
+                             context.store_name(), format_duration(context.settings.engine.history)));
+  return print(store_is_empty ? fmt::format("No jobs in {} yet. Record one with: flopwatch run -- COMMAND\n",
+                                            context.store_name())
+                              : "No job matches.\n");
 }
 
 }  // namespace

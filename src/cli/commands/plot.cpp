@@ -76,6 +76,7 @@ Result<void> plot(Context& context) {
   const auto view =
       build_series_view(*opened->store, opened->job, opened->range, *request, context.settings.rules);
   if (!view) return view.error();
+  for (const std::string& note : view->quality.notes) complain(note);
 
   outline->metrics = request->metrics;
   std::vector<std::string> missing;

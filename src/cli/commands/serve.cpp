@@ -75,7 +75,7 @@ std::string greeting(const Context& context, const ServeOptions& options, const 
   const bool has_users = !options.user_header.empty(),
              shows_token = !has_users && context.environment.text("FLOPWATCH_TOKEN").empty();
   std::string text =
-      fmt::format("flopwatch shows the jobs of {}. Ctrl-C stops it.\n\n", printable(context.settings.store));
+      fmt::format("flopwatch shows the jobs of {}. Ctrl-C stops it.\n\n", context.store_name());
   if (server.is_on_loopback() && !has_users &&
       (context.environment.has("SSH_CONNECTION") || context.environment.has("SLURM_JOB_ID")))
     text += fmt::format("  On your own machine, run:  ssh -N -L {}:{} {}@{}\n", server.port(), authority,
@@ -89,8 +89,8 @@ std::string greeting(const Context& context, const ServeOptions& options, const 
 }
 
 Result<void> serve(Context& context) {
-  const auto folder = context.store_folder();
-  if (!folder) return folder.error();
+  if (const auto folder = context.store_folder(); !folder && !context.settings.engine.url)
+    return folder.error();
   auto options = parse_options(context);
   if (!options) return options.error();
   auto address = parse_listen_address(options->listen);
@@ -102,7 +102,7 @@ Result<void> serve(Context& context) {
 
   const std::string host = is_one_of(address->host, {"0.0.0.0", "::"}) ? host_name() : address->host;
   options->hosts.push_back(lower(host));
-  Site site([&] { return context.open_folders(wall_time()); }, context.settings.rules, *options,
+  Site site([&] { return context.open_local(wall_time()); }, context.settings.rules, *options,
             server->port());
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
   // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.

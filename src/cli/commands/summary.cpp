@@ -20,7 +20,7 @@ Result<void> summarise(Context& context) {
   return print(summary_text(*summary,
                             platform.empty()      ? platform_of(summary->report)
                             : platform == "slurm" ? Platform::kSlurm
-                                                  : Platform::kKubernetes,
+                                                  : Platform::kPods,
                             context.terminal(), context.arguments.has("--all")));
 }
 

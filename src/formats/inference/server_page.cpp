@@ -64,29 +64,33 @@ bool is_server_sample(std::string_view line) {
   return software_of(exposed_name(line)) && parse_exposed_sample(line);
 }
 
+bool is_server_metric(std::string_view name) { return software_of(name) != nullptr; }
+
 bool ServerPage::take(std::string_view line) {
-  constexpr std::size_t kMostNames = 10'000;
-  const char* software = software_of(exposed_name(line));
-  if (!software) return true;
+  if (!software_of(exposed_name(line))) return true;
   const auto sample = parse_exposed_sample(line);
-  if (!sample) return false;
-  if (!(sample->value >= 0) || sums_.size() >= kMostNames) return true;
-  std::string name = replace_all(lower(sample->name), ":", "_");
+  if (sample) take(*sample);
+  return static_cast<bool>(sample);
+}
+
+void ServerPage::take(const ExposedSample& sample) {
+  constexpr std::size_t kMostNames = 10'000;
+  const char* software = software_of(sample.name);
+  if (!software || !(sample.value >= 0) || sums_.size() >= kMostNames) return;
+  std::string name = replace_all(lower(sample.name), ":", "_");
   // vLLM counts requests that were cut off or failed among its successes.
   if (name == "vllm_request_success_total" &&
-      is_one_of(label_value(sample->labels, "finished_reason"), {"abort", "error"}))
-    return true;
+      is_one_of(label_value(sample.labels, "finished_reason"), {"abort", "error"}))
+    return;
   if (name.ends_with("_bucket")) {
-    const auto bound = parse_number(label_value(sample->labels, "le"));
-    if (!bound) return true;  // +Inf is the count.
+    const auto bound = parse_number(label_value(sample.labels, "le"));
+    if (!bound) return;  // +Inf is the count.
     name += fmt::format(" {}", *bound);
   }
   Sum& sum = sums_[name];
-  sum = {sum.total + sample->value, std::max(sum.most, sample->value)};
+  sum = {sum.total + sample.value, std::max(sum.most, sample.value)};
   description_["software"] = software;
-  if (sample->labels.contains("model_name"))
-    description_.try_emplace("model", sample->labels.at("model_name"));
-  return true;
+  if (sample.labels.contains("model_name")) description_.try_emplace("model", sample.labels.at("model_name"));
 }
 
 std::vector<Reading> ServerPage::readings() const {

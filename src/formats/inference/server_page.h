@@ -7,17 +7,20 @@
 #include <vector>
 
 #include "core/tick.h"
+#include "formats/prometheus/exposition.h"
 
 namespace fw {
 
 // Whether a line is a sample of vLLM, SGLang, TGI or Triton.
 bool is_server_sample(std::string_view line);
+bool is_server_metric(std::string_view name);
 
 // One /metrics page of such a server, with its models and engines added up.
 class ServerPage {
  public:
   // False for a malformed line of theirs. Other lines are passed over.
   bool take(std::string_view line);
+  void take(const ExposedSample& sample);
   bool empty() const { return sums_.empty(); }
   std::vector<Reading> readings() const;
   // The fields of its document.

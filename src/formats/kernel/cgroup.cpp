@@ -83,17 +83,29 @@ std::optional<CgroupMemory> parse_memory_stat(std::string_view text, bool v2) {
   return CgroupMemory{*anonymous + shared, *files - shared};
 }
 
-BlockOperations parse_block_operations(std::string_view text) {
+namespace {
+
+BlockOperations add_up_blocks(std::string_view text, std::string_view read_key, std::string_view write_key) {
   BlockOperations total;
   const auto fields = words(text);
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const std::string_view next = i + 1 < fields.size() ? fields[i + 1] : "";
     if (fields[i] == "Read") total.reads += parse_number(next).value_or(0);
     if (fields[i] == "Write") total.writes += parse_number(next).value_or(0);
-    if (fields[i].starts_with("rios=")) total.reads += parse_number(fields[i].substr(5)).value_or(0);
-    if (fields[i].starts_with("wios=")) total.writes += parse_number(fields[i].substr(5)).value_or(0);
+    if (fields[i].starts_with(read_key))
+      total.reads += parse_number(fields[i].substr(read_key.size())).value_or(0);
+    if (fields[i].starts_with(write_key))
+      total.writes += parse_number(fields[i].substr(write_key.size())).value_or(0);
   }
   return total;
 }
+
+}  // namespace
+
+BlockOperations parse_block_operations(std::string_view text) {
+  return add_up_blocks(text, "rios=", "wios=");
+}
+
+BlockOperations parse_block_bytes(std::string_view text) { return add_up_blocks(text, "rbytes=", "wbytes="); }
 
 }  // namespace fw

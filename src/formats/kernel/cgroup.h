@@ -36,5 +36,7 @@ struct BlockOperations {
 };
 // From v2's io.stat or v1's blkio.throttle.io_serviced_recursive.
 BlockOperations parse_block_operations(std::string_view text);
+// The same in bytes, with v1's blkio.throttle.io_service_bytes_recursive.
+BlockOperations parse_block_bytes(std::string_view text);
 
 }  // namespace fw

@@ -9,9 +9,10 @@
 #include "os/access.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "record/agent/job_tracker.h"
 #include "record/agent/metrics_listener.h"
 #include "record/agent/node_recording.h"
+#include "record/agent/pod_tracker.h"
+#include "record/agent/slurm_tracker.h"
 #include "record/sampler.h"
 #include "record/stop_signals.h"
 #include "sources/all_sources.h"
@@ -25,14 +26,22 @@ constexpr Millis kLookForJobs = 2 * kSecond, kLongestWaitForSources = 500, kLook
 
 class Agent {
  public:
-  Agent(const AgentOptions& options, const SlurmSite& site, Millis last_heartbeat, MetricsListener listener)
+  Agent(const AgentOptions& options, const SlurmSite& site, std::optional<KubernetesApi> kubernetes,
+        Millis last_heartbeat, MetricsListener listener)
       : options_(options),
         is_by_bus_(site.numbers_gpus_by_bus),
-        spool_(options.state_folder + "/spool", options.store, options.tell),
-        node_{site.node, site.cluster, options.interval, &spool_, GpuTable()},
+        node_{site.node, site.cluster, options.interval, nullptr, nullptr, GpuTable()},
         node_recording_(node_),
-        tracker_(options, node_, last_heartbeat),
         listener_(std::move(listener)) {
+    if (!options.store.empty())
+      node_.spool = &spool_.emplace(options.state_folder + "/spool", options.store, options.tell);
+    if (options.engine.write_url)
+      node_.outbox = &outbox_.emplace(options.engine, options.state_folder + "/outbox", options.tell);
+    if (kubernetes) {
+      tracker_ = std::make_unique<PodTracker>(options, node_, std::move(*kubernetes), last_heartbeat);
+    } else {
+      tracker_ = std::make_unique<SlurmTracker>(options, node_, last_heartbeat);
+    }
     latest_.node = node_.name;
     latest_.start_time = to_seconds(clock_.now());
     find_sources();
@@ -42,7 +51,7 @@ class Agent {
     for (Millis due = clock_.now();;) {
       const Millis now = clock_.now();
       const bool is_due = now >= due;
-      const bool has_changed = tracker_.update(now, is_due);
+      const bool has_changed = tracker_->update(now, is_due);
       // A job's GPUs are read as soon as it has them.
       const bool has_new_gpus = find_gpus(now);
       if (is_due || has_new_gpus) sample(is_due);
@@ -57,9 +66,10 @@ class Agent {
     }
     ::futimens(heartbeat.get(), nullptr);
     stop_tools();
-    tracker_.close_all();
+    tracker_->close_all();
     node_recording_.close(clock_.now());
-    spool_.flush(kLongestExit);
+    if (outbox_) outbox_->flush(kLongestExit);
+    if (spool_) spool_->flush(kLongestExit);
   }
 
  private:
@@ -83,7 +93,7 @@ class Agent {
 
   bool find_gpus(Millis now) {
     bool has_new = false, lacks_one = false;
-    for (JobRecording* job : tracker_.recordings()) {
+    for (JobRecording* job : tracker_->recordings()) {
       const std::size_t before = job->gpus().size();
       lacks_one |= job->find_gpus();
       has_new |= job->gpus().size() > before;
@@ -126,7 +136,7 @@ class Agent {
       const Document* unit = node_.gpus.find(labels);
       for (JobRecording* job : jobs) {
         if (unit && std::any_of(pids.begin(), pids.end(),
-                                [&](unsigned pid) { return job->meter().holds(static_cast<pid_t>(pid)); }))
+                                [&](unsigned pid) { return job->holds(static_cast<pid_t>(pid)); }))
           job->claim(*unit);
       }
     }
@@ -138,7 +148,7 @@ class Agent {
     for (JobRecording* job : jobs) {
       for (const Labels& gpu : job->gpus()) {
         if (holders[gpu] > 1 && earlier_holders_[gpu] > 1 && job->mark_shared(gpu, now))
-          tracker_.ask_again(*job);
+          tracker_->ask_again(*job);
       }
     }
     earlier_holders_ = std::move(holders);
@@ -151,7 +161,7 @@ class Agent {
                                  std::min(kLongestWaitForSources, options_.interval / 2));
     const bool knew_all_gpus = node_.knows_all_gpus;
     take_inventory(tick);
-    const auto jobs = tracker_.recordings();
+    const auto jobs = tracker_->recordings();
     if (!knew_all_gpus) find_gpus(occasion.time);
     if (is_regular) settle_sharing(tick, jobs, occasion.time);
     note(node_recording_.record(tick, occasion.time));
@@ -173,7 +183,7 @@ class Agent {
 
   void tidy(Millis now) {
     last_tidying_ = now;
-    latest_.spool_bytes = spool_.size();
+    latest_.spool_bytes = spool_ ? spool_->size() : 0;
     const bool is_full = latest_.spool_bytes > options_.largest_spool;
     if (is_full && !node_.spool_is_full)
       options_.tell("the spool is full, so samples are dropped until the store takes it");
@@ -182,26 +192,29 @@ class Agent {
   }
 
   void publish() {
-    spool_.wake();
+    if (spool_) spool_->wake();
+    if (outbox_) outbox_->seal();
     if (!listener_.is_listening()) return;
     NodeSnapshot snapshot = latest_;
     snapshot.stale_at = snapshot.time + 3 * std::max(options_.interval, kSecond);
     snapshot.gpus = node_.gpus.units();
-    for (const JobRecording* job : tracker_.recordings()) snapshot.jobs.push_back(job->snapshot());
-    const Spool::Health health = spool_.health();
+    for (const JobRecording* job : tracker_->recordings()) snapshot.jobs.push_back(job->snapshot());
+    const Spool::Health health = spool_ ? spool_->health() : Spool::Health();
+    if (outbox_) snapshot.remote_write = outbox_->health();
     snapshot.store_is_up = health.store_is_up ? 1 : 0;
     snapshot.spool_files = health.closed_files;
-    snapshot.controller_errors = static_cast<double>(tracker_.controller_errors());
+    snapshot.controller_errors = static_cast<double>(tracker_->controller_errors());
     listener_.publish(std::move(snapshot));
   }
 
   const AgentOptions& options_;
   bool is_by_bus_;
   SteadyWallClock clock_;
-  Spool spool_;
+  std::optional<Spool> spool_;
+  std::optional<Outbox> outbox_;
   AgentNode node_;
   NodeRecording node_recording_;
-  JobTracker tracker_;
+  std::unique_ptr<Tracker> tracker_;
   MetricsListener listener_;
   std::optional<Sampler> sampler_;
   NodeSnapshot latest_;
@@ -220,22 +233,32 @@ Result<void> run_agent(AgentOptions options) {
   const auto state = make_trusted_folder(options.state_folder, kOpenToAll);
   if (!state) return fail("the state folder cannot be used: {}", state.error().message);
   options.state_folder = *state;
-  for (const char* name : {"/hooks", "/jobs", "/spool"}) {
+  for (const char* name : {"/hooks", "/jobs", "/pods", "/spool", "/outbox"}) {
     if (const auto made = make_trusted_folder(*state + name, S_IRWXU); !made) return made.error();
   }
   const Millis last_heartbeat = file_status(options.heartbeat_file()).value_or(FileStatus{}).modified;
   const auto lock = lock_file(options.heartbeat_file());
   if (!lock) return fail("an agent is already running: {}", lock.error().message);
 
-  SlurmSite site = SlurmSite::find(options.environment, options.host_root);
+  std::optional<KubernetesApi> kubernetes;
+  if (options.scheduler == kKubernetes) {
+    auto api = KubernetesApi::find(options.kubernetes, options.environment);
+    if (!api) return api.error();
+    kubernetes = std::move(*api);
+  }
+  SlurmSite site =
+      kubernetes ? SlurmSite{.node = host_name()} : SlurmSite::find(options.environment, options.host_root);
   if (!options.cluster.empty()) site.cluster = options.cluster;
   if (!options.node.empty()) site.node = options.node;
   if (options.gpu_order != "auto") site.numbers_gpus_by_bus = options.gpu_order == "pci";
   auto listener = MetricsListener::start(options);
   if (!listener) return listener.error();
   options.tell(fmt::format("recording the jobs on {} into {}, every {}", printable(site.node),
-                           printable(options.store), format_duration(options.interval)));
-  Agent(options, site, last_heartbeat, std::move(*listener)).run(signals, *lock);
+                           !options.store.empty()     ? printable(options.store)
+                           : options.engine.write_url ? options.engine.write_url->authority()
+                                                      : "/metrics alone",
+                           format_duration(options.interval)));
+  Agent(options, site, std::move(kubernetes), last_heartbeat, std::move(*listener)).run(signals, *lock);
   return {};
 }
 

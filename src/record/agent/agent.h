@@ -4,7 +4,7 @@
 
 namespace fw {
 
-// Records the node and every Slurm job on it, until SIGTERM or SIGINT.
+// Records the node and every Slurm job or pod on it, until SIGTERM or SIGINT.
 Result<void> run_agent(AgentOptions options);
 
 }  // namespace fw

@@ -29,7 +29,7 @@ struct Row {
   std::string minor_number() const {
     return field("minor_number").empty() ? label(label::kGpu) : field("minor_number");
   }
-  std::string job_id() const { return job ? job->facts.scheduler_ids[0] : ""; }
+  std::string job_id() const { return job && job->facts.worker.empty() ? job->facts.scheduler_ids[0] : ""; }
 };
 
 std::vector<Row> rows_of(const NodeSnapshot& snapshot) {
@@ -82,7 +82,9 @@ std::string dcgm_labels(const Row& row, const std::string& node) {
     labels["GPU_I_ID"] = row.label(label::kMig);
     labels["GPU_I_PROFILE"] = contains(name, " MIG ") ? name.substr(name.rfind(' ') + 1) : "";
   }
-  if (row.job) labels["hpc_job"] = row.job_id();
+  if (!row.job_id().empty()) labels["hpc_job"] = row.job_id();
+  if (row.job && row.job_id().empty())
+    labels.insert({{"namespace", row.job->facts.account}, {"pod", row.job->facts.worker}});
   return exposed_labels(labels);
 }
 

@@ -7,50 +7,30 @@
 #include "core/exposed_names.h"
 #include "formats/kernel/proc.h"
 #include "os/kernel_file.h"
+#include "store/prometheus/names.h"
 
 namespace fw {
 namespace {
 
-const std::string& name_of(const Metric& metric) {
-  static const auto names = [] {
-    std::map<const Metric*, std::string> all;
-    for (const Metric& one : catalogue())
-      all[&one] = openmetrics_family(one.key, &one) + (one.kind == Kind::kCounter ? "_total" : "");
-    all[&Key("process_count").metric()] = "flopwatch_processes";  // Only histograms may end in _count.
-    return all;
-  }();
-  return names.at(&metric);
-}
-
 void add_readings(const LatestReadings& readings, const Labels& labels, Millis now, MetricsPage& page) {
   const std::string spelled = exposed_labels(labels);
   for (const auto& [metric, value] : readings.all(now))
-    page.add(name_of(*metric), metric->kind == Kind::kCounter, metric->help, spelled, value);
-}
-
-Labels without_blanks(Labels labels) {
-  std::erase_if(labels, [](const auto& entry) { return entry.second.empty(); });
-  return labels;
+    page.add(series_name(*metric), metric->kind == Kind::kCounter, metric->help, spelled, value);
 }
 
 void add_job(const JobSnapshot& job, Millis now, MetricsPage& page) {
   const RecordingFacts& facts = job.facts;
-  const Labels worker = {{label::kNode, facts.node}, {label::kWorker, facts.node}, {"job_id", facts.id}};
+  const Labels worker = {{label::kNode, facts.node},
+                         {label::kWorker, facts.worker.empty() ? facts.node : facts.worker},
+                         {"job_id", facts.id}};
   add_readings(job.usage, worker, now, page);
-  // Not its name: that is the user's text, and arrives late.
-  Labels about = without_blanks({{"job_id", facts.id},
-                                 {"slurm_job_id", facts.scheduler_ids[0]},
-                                 {"user", facts.user},
-                                 {"account", facts.account},
-                                 {"partition", facts.partition},
-                                 {"qos", facts.qos},
-                                 {label::kNode, facts.node}});
-  page.add("flopwatch_job_info", false, "A job on this node", exposed_labels(about), 1);
+  const Labels about = job_info_labels(facts);
+  page.add(engine_name::kJobInfo, false, "A job on this node", exposed_labels(about), 1);
   page.add("flopwatch_job_start_time_seconds", false, "When this attempt began on this node",
            exposed_labels(worker), to_seconds(facts.start));
   for (Labels gpu : job.gpus) {
     gpu.insert(about.begin(), about.end());
-    page.add("flopwatch_gpu_job_info", false, "A job that holds a GPU or a slice of one", exposed_labels(gpu),
+    page.add(engine_name::kGpuJobInfo, false, "A job that holds a GPU or a slice of one", exposed_labels(gpu),
              1);
   }
 }
@@ -64,7 +44,7 @@ void add_health(const NodeSnapshot& snapshot, MetricsPage& page) {
        "Drivers and other sources that do not answer"},
       {"flopwatch_agent_write_errors_total", &S::write_errors, "Writes to the spool that failed"},
       {"flopwatch_agent_controller_errors_total", &S::controller_errors,
-       "Questions that the Slurm controller did not answer"},
+       "Questions that the scheduler did not answer"},
       {"flopwatch_agent_store_up", &S::store_is_up, "Whether the store takes the recordings"},
       {"flopwatch_agent_spool_bytes", &S::spool_bytes, "Size of the local copies of recordings"},
       {"flopwatch_agent_spool_waiting_files", &S::spool_files,
@@ -72,6 +52,14 @@ void add_health(const NodeSnapshot& snapshot, MetricsPage& page) {
       {"process_start_time_seconds", &S::start_time, "When the agent started"}};
   for (const auto& [name, value, help] : kHealth)
     page.add(name, std::string_view(name).ends_with("_total"), help, "", snapshot.*value);
+  if (const auto& sent = snapshot.remote_write) {
+    page.add("flopwatch_agent_remote_write_up", false, "Whether the engine takes remote write", "",
+             sent->engine_is_up ? 1 : 0);
+    page.add("flopwatch_agent_remote_write_waiting_bytes", false,
+             "Size of the batches that wait for the engine", "", sent->bytes);
+    page.add("flopwatch_agent_remote_write_dropped_batches_total", true,
+             "Batches that the engine refused, or that the spool had no room for", "", sent->dropped);
+  }
   page.add("flopwatch_agent_jobs", false, "Jobs being recorded", "",
            static_cast<double>(snapshot.jobs.size()));
   page.add("flopwatch_agent_last_sample_timestamp_seconds", false, "When the last round was", "",
@@ -90,13 +78,9 @@ void add_own(const NodeSnapshot& snapshot, Millis now, MetricsPage& page) {
     plain.erase(label::kWorker);
     add_readings(readings, plain, now, page);
   }
-  for (const Document& gpu : snapshot.gpus) {
-    Labels labels = gpu.labels;
-    for (const char* field : {"name", "vendor", "pci_address", "minor_number", "mig_uuid"})
-      labels[field] = label_value(gpu.fields, field);
-    page.add("flopwatch_gpu_info", false, "A GPU or a slice of one", exposed_labels(without_blanks(labels)),
+  for (const Document& gpu : snapshot.gpus)
+    page.add(engine_name::kGpuInfo, false, "A GPU or a slice of one", exposed_labels(gpu_info_labels(gpu)),
              1);
-  }
   for (const JobSnapshot& job : snapshot.jobs) {
     if (now < snapshot.stale_at) add_job(job, now, page);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/devices/device_report.h"
 #include "formats/kernel/proc.h"
 #include "os/access.h"
 #include "os/environment.h"
@@ -14,6 +15,14 @@ namespace {
 
 std::int64_t number_in(const Labels& labels, const char* name, std::int64_t otherwise = -1) {
   return parse_integer(label_value(labels, name)).value_or(otherwise);
+}
+
+// By the device file, as GKE names them, or by its address.
+bool has_place(const Document& unit, std::string_view entry) {
+  const std::string file = "nvidia" + label_value(unit.fields, "minor_number"),
+                    address = normal_pci_address(entry);
+  return entry == file || entry == fmt::format("{}/gi{}", file, label_value(unit.labels, label::kMig)) ||
+         (!address.empty() && address == label_value(unit.fields, "pci_address"));
 }
 
 }  // namespace
@@ -81,7 +90,7 @@ std::vector<const Document*> GpuTable::named(std::string_view entry) const {
     const std::string uuid = label_value(unit.labels, label::kUuid);
     if (number
             ? *number == (is_by_bus_ ? index : number_in(unit.fields, "minor_number", index))
-            : entry == uuid || entry == label_value(unit.fields, "mig_uuid") ||
+            : entry == uuid || has_place(unit, entry) || entry == label_value(unit.fields, "mig_uuid") ||
                   entry.starts_with(fmt::format("MIG-{}/{}/", uuid, label_value(unit.labels, label::kMig))))
       found.push_back(&unit);
   }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "record/agent/job_recording.h"
+#include "record/agent/recording_output.h"
 
 namespace fw {
 
-// The node's own series, in a file for each day.
+// The node's own series, in a recording for each day.
 class NodeRecording {
  public:
   explicit NodeRecording(const AgentNode& node) : node_(node) {}
@@ -14,8 +14,8 @@ class NodeRecording {
 
  private:
   const AgentNode& node_;
-  std::optional<RecordingWriter> writer_;
-  Millis day_ = 0;
+  RecordingFacts facts_;
+  std::optional<RecordingOutput> output_;
 };
 
 }  // namespace fw

@@ -8,6 +8,8 @@
 #include "os/environment.h"
 #include "os/http_server.h"
 #include "os/url.h"
+#include "sources/schedulers/kubernetes_api.h"
+#include "store/prometheus/options.h"
 
 namespace fw {
 
@@ -22,7 +24,11 @@ struct AgentOptions {
     NameSets names;
   };
 
-  std::string store;
+  std::string store;  // Empty to keep no files.
+  EngineOptions engine;
+  std::string scheduler = "slurm";  // Or kubernetes.
+  KubernetesOptions kubernetes;
+
   std::string state_folder;  // Local. It holds the spool, the hooks' news, and what must outlast a restart.
   std::string host_root;
   std::string cluster, node;       // Empty to find them out.

@@ -4,6 +4,7 @@
 #include "record/agent/options.h"
 #include "sources/schedulers/slurm_meter.h"
 #include "store/folder/records.h"
+#include "store/prometheus/outbox.h"
 
 namespace fw {
 
@@ -37,6 +38,8 @@ struct NodeSnapshot {
 
   double samples = 0, sample_seconds = 0, stalled_sources = 0, write_errors = 0, controller_errors = 0;
   double store_is_up = 1, spool_bytes = 0, spool_files = 0, start_time = 0;
+
+  std::optional<Outbox::Health> remote_write;
 
   std::vector<const JobSnapshot*> jobs_on(const Labels& gpu) const;
 };

@@ -13,12 +13,6 @@ namespace {
 
 constexpr Millis kLimitsChangeWithin = kMinute;
 
-// One that is missing would be looked for at each tick.
-KernelFile file_in(const std::string& folder, const char* name) {
-  const std::string path = folder + "/" + name;
-  return KernelFile(!folder.empty() && path_exists(path) ? path : "");
-}
-
 class SlurmUsageSource : public Source {
  public:
   explicit SlurmUsageSource(const WatchedJob& job) : job_(job), scanner_(job.host_root) {}
@@ -57,63 +51,12 @@ void SlurmMeter::follow(const FoundJob& job) {
     if (daemon.start && !steps_.contains(daemon.pid))
       steps_.emplace(daemon.pid, Step{ProcessTree({daemon.pid})});
   }
-  if (job.cgroup == cgroup_) return;
-  cgroup_ = job.cgroup;
-  limits_read_ = -kForever;
-  const bool v2 = cgroup_.v2;
-  cpu_file_ = file_in(cgroup_.cpu, v2 ? "cpu.stat" : "cpuacct.usage");
-  cpu_split_ = file_in(v2 ? "" : cgroup_.cpu, "cpuacct.stat");
-  memory_stat_ = file_in(cgroup_.memory, "memory.stat");
-  memory_charged_ = file_in(cgroup_.memory, v2 ? "memory.current" : "memory.usage_in_bytes");
-  memory_peak_ = file_in(cgroup_.memory, v2 ? "memory.peak" : "memory.max_usage_in_bytes");
-  memory_events_ = file_in(v2 ? cgroup_.memory : "", "memory.events");
-  cpu_stalls_ = file_in(v2 ? cgroup_.cpu : "", "cpu.pressure");
-  io_stalls_ = file_in(v2 ? cgroup_.cpu : "", "io.pressure");
+  if (cgroup_.follow(job.cgroup)) limits_read_ = -kForever;
 }
 
 bool SlurmMeter::holds(pid_t pid) const {
   return std::any_of(steps_.begin(), steps_.end(),
                      [&](const auto& step) { return step.second.tree.holds(pid); });
-}
-
-void SlurmMeter::read_cgroup_cpu() {
-  const std::string_view text = cpu_file_.read(), split = cpu_split_.read();
-  const auto used = cgroup_.v2 ? times(number_field(text, "usage_usec"), 1e-6) : times(number_at(text), 1e-9);
-  if (!used) return;
-  // Between two steps, Slurm may remove the cgroup and make it again.
-  if (used < cgroup_cpu_) earlier_cgroups_cpu_ += *cgroup_cpu_;
-  cgroup_cpu_ = used;
-  const double tick = 1 / static_cast<double>(::sysconf(_SC_CLK_TCK));
-  details_.user_seconds =
-      either(times(number_field(text, "user_usec"), 1e-6), times(number_field(split, "user"), tick));
-  details_.system_seconds =
-      either(times(number_field(text, "system_usec"), 1e-6), times(number_field(split, "system"), tick));
-}
-
-bool SlurmMeter::add_cgroup_memory(const Labels& labels, Readings& out) {
-  const bool v2 = cgroup_.v2;
-  const std::string_view stat = memory_stat_.read();
-  const auto use = parse_memory_stat(stat, v2);
-  if (!use) return false;
-  details_.anonymous = number_field(stat, v2 ? "anon" : "total_rss");
-  details_.shared = use->held - *details_.anonymous;
-  details_.charged = number_at(memory_charged_.read());
-  out.add(labels, "memory_usage", use->held);
-  out.add(labels, "memory_cache", std::max(0.0, use->cache));
-  out.add(labels, "memory_peak", number_at(memory_peak_.read()));
-  const std::string_view events = memory_events_.read();
-  details_.limit_hits =
-      v2 ? number_field(events, "oom") : number_at(read_or_empty(cgroup_.memory + "/memory.failcnt"));
-  // Version 1 counts a kill only in the task's own cgroup, which is gone soon after. Slurm's state tells
-  // then.
-  const auto kills = number_field(events, "oom_kill");
-  if (kills > std::exchange(oom_kills_, kills).value_or(0)) {
-    Labels worker = labels;
-    worker.erase(label::kPart);
-    out.add_event(event_kind::kOomKill, worker, "The kernel killed a process of the job for lack of memory");
-  }
-  out.add(labels, "oom_kills", kills);
-  return true;
 }
 
 void SlurmMeter::add_limits(const Labels& labels, Readings& out) {
@@ -124,9 +67,10 @@ void SlurmMeter::add_limits(const Labels& labels, Readings& out) {
     const auto read = [](const std::string& folder, const char* name) {
       return folder.empty() ? "" : read_or_empty(folder + name);
     };
-    cpu_limit_ = count_cpu_list(read(cgroup_.cpuset, cgroup_.v2 ? "/cpuset.cpus.effective" : "/cpuset.cpus"));
-    memory_limit_ =
-        parse_memory_limit(read(cgroup_.memory, cgroup_.v2 ? "/memory.max" : "/memory.limit_in_bytes"));
+    cpu_limit_ = count_cpu_list(
+        read(cgroup_.cgroup().cpuset, cgroup_.cgroup().v2 ? "/cpuset.cpus.effective" : "/cpuset.cpus"));
+    memory_limit_ = parse_memory_limit(
+        read(cgroup_.cgroup().memory, cgroup_.cgroup().v2 ? "/memory.max" : "/memory.limit_in_bytes"));
   }
   out.add(labels, "cpu_limit", cpu_limit_);
   out.add(labels, "memory_limit", memory_limit_);
@@ -147,10 +91,10 @@ void SlurmMeter::add_processes(const Labels& labels, bool needs_memory, Readings
     totals.add(step.tree.totals());
     has_io |= step.tree.has_io_totals();
     processes.insert(processes.end(), step.tree.processes().begin(), step.tree.processes().end());
-    const Waits own = has_stall_files_ ? Waits{} : step.waits.sample(step.tree, now, since);
+    const Waits own = cgroup_.has_stall_files() ? Waits{} : step.waits.sample(step.tree, now, since);
     waits = {std::max(waits.for_core, own.for_core), waits.for_io || own.for_io};
   }
-  if (!cgroup_cpu_ && (!steps_.empty() || finished_.cpu_seconds > 0))
+  if (!cgroup_.has_cpu() && (!steps_.empty() || finished_.cpu_seconds > 0))
     out.add(labels, "cpu_time", totals.cpu_seconds);
   if (has_io) {
     out.add(labels, "disk_read_total", totals.disk_read, interval);
@@ -161,7 +105,7 @@ void SlurmMeter::add_processes(const Labels& labels, bool needs_memory, Readings
   if (const auto use = needs_memory ? tree_memory_.measure(processes, now - first_sample_) : std::nullopt) {
     const Millis covered = now - std::exchange(last_memory_, now).value_or(now);
     out.add(labels, "memory_usage", use->held, covered > interval * 3 / 2 ? covered : interval);
-    details_.anonymous = use->held;
+    cgroup_.details.anonymous = use->held;
   }
   double threads = 0, busiest = 0;
   for (const Process* process : processes) {
@@ -173,22 +117,17 @@ void SlurmMeter::add_processes(const Labels& labels, bool needs_memory, Readings
   if (!before || since < out.occasion.interval / 2) return;
   out.add(labels, "cpu_busiest_process", busiest / to_seconds(since), interval);
   out.add(labels, "cpu_pressure", waits.for_core, interval);
-  if (!has_stall_files_) out.add(labels, "io_pressure", waits.for_io ? 1 : 0, interval);
+  if (!cgroup_.has_stall_files()) out.add(labels, "io_pressure", waits.for_io ? 1 : 0, interval);
 }
 
 void SlurmMeter::sample(const Labels& labels, bool in_detail, Readings& out) {
   if (!was_seen_) return;
   const Millis now = out.occasion.time;
   first_sample_ = std::min(first_sample_, now);
-  read_cgroup_cpu();
-  out.add(labels, "cpu_time", sum(cgroup_cpu_, earlier_cgroups_cpu_));
-  const bool has_memory = add_cgroup_memory(labels, out);
+  cgroup_.sample(labels, out);
   add_limits(labels, out);
-  const auto stalled = parse_pressure_seconds(cpu_stalls_.read());
-  has_stall_files_ = stalled.has_value();
-  out.add(labels, "cpu_pressure", cpu_pressure_.share(stalled, now));
-  out.add(labels, "io_pressure", io_pressure_.share(parse_pressure_seconds(io_stalls_.read()), now));
-  if (in_detail || !has_memory || !cgroup_cpu_ ||
+  const bool has_memory = cgroup_.has_memory();
+  if (in_detail || !has_memory || !cgroup_.has_cpu() ||
       now - last_detail_.value_or(0) >= kMinute - out.occasion.interval / 2)
     add_processes(labels, !has_memory, out);
 }

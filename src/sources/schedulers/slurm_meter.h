@@ -9,11 +9,6 @@
 
 namespace fw {
 
-// What Jobstats' cgroup exporter shows and no metric of ours does.
-struct CgroupDetails {
-  std::optional<double> user_seconds, system_seconds, anonymous, shared, charged, limit_hits;
-};
-
 // What one Slurm job uses of this node: from its cgroup where that keeps accounts, else from its steps'
 // processes.
 class SlurmMeter {
@@ -26,9 +21,9 @@ class SlurmMeter {
   void sample(const Labels& labels, bool in_detail, Readings& out);
 
   bool holds(pid_t pid) const;
-  bool has_cgroup_memory() const { return !cgroup_.memory.empty(); }
+  bool has_cgroup_memory() const { return !cgroup_.cgroup().memory.empty(); }
   double finished_cpu_seconds() const { return finished_.cpu_seconds; }
-  const CgroupDetails& details() const { return details_; }
+  const CgroupDetails& details() const { return cgroup_.details; }
 
  private:
   struct Step {
@@ -36,24 +31,18 @@ class SlurmMeter {
     ThreadWaits waits;
   };
 
-  void read_cgroup_cpu();
-  bool add_cgroup_memory(const Labels& labels, Readings& out);
   void add_limits(const Labels& labels, Readings& out);
   void add_processes(const Labels& labels, bool needs_memory, Readings& out);
 
-  JobCgroup cgroup_;
-  KernelFile cpu_file_, cpu_split_, memory_stat_, memory_charged_, memory_peak_, memory_events_, cpu_stalls_,
-      io_stalls_;
+  CgroupMeter cgroup_;
   std::map<pid_t, Step> steps_;
   TreeMemory tree_memory_;
-  RateMeter cpu_pressure_, io_pressure_;
+
   UsageTotals finished_;
-  CgroupDetails details_;
-  std::optional<double> cgroup_cpu_, cpu_limit_, memory_limit_, oom_kills_;
-  double earlier_cgroups_cpu_ = 0;
+  std::optional<double> cpu_limit_, memory_limit_;
   Millis first_sample_ = kForever, limits_read_ = -kForever;
   std::optional<Millis> last_detail_, last_memory_;
-  bool was_seen_ = false, has_stall_files_ = false;
+  bool was_seen_ = false;
 };
 
 // For `attach`: that meter as a source, without the step that we are in.

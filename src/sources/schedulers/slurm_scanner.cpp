@@ -43,21 +43,7 @@ std::optional<StepDaemon> parse_title(std::string_view title) {
   return StepDaemon{0, std::string(job), std::string(step.substr(0, step.find_first_of(" ]")))};
 }
 
-void add_members(const std::string& folder, int depth, std::vector<pid_t>& pids) {
-  constexpr int kDeepest = 6;
-  for (const pid_t pid : parse_pids(read_or_empty(folder + "/cgroup.procs"))) pids.push_back(pid);
-  if (depth == kDeepest) return;
-  for (const std::string& name : list_subfolders(folder))
-    add_members(fmt::format("{}/{}", folder, name), depth + 1, pids);
-}
-
 }  // namespace
-
-std::vector<pid_t> cgroup_members(const std::string& folder) {
-  std::vector<pid_t> pids;
-  if (!folder.empty()) add_members(folder, 0, pids);
-  return pids;
-}
 
 bool FoundJob::has_processes() const {
   if (!steps.empty() || cgroup.members.empty()) return !steps.empty();
@@ -66,26 +52,19 @@ bool FoundJob::has_processes() const {
 }
 
 void SlurmScanner::find_hierarchies() {
-  const std::string mounts = read_or_empty(root_ + "/proc/self/mountinfo"), usual = root_ + "/sys/fs/cgroup";
-  const auto mount_of = [&](std::string_view controller) {
-    const auto place = locate_cgroup(controller, fmt::format("0:{}:/", controller), mounts);
-    return !place ? "" : place->mount.starts_with(root_ + "/") ? place->mount : root_ + place->mount;
-  };
   v1_.clear();
   for (const auto& [name, controller] : {std::pair("cpuacct", &JobCgroup::cpu),
                                          {"memory", &JobCgroup::memory},
                                          {"cpuset", &JobCgroup::cpuset},
                                          {"blkio", &JobCgroup::block_io},
                                          {"freezer", &JobCgroup::members}}) {
-    std::string mount = mount_of(name);
-    if (!path_exists(mount))
-      mount = fmt::format("{}/{}", usual, controller == &JobCgroup::cpu ? "cpu,cpuacct" : name);
+    const std::string mount = cgroup_mount(root_, name);
     for (const std::string& folder : list_subfolders(mount)) {
       if (folder == "slurm" || folder.starts_with("slurm_"))
         v1_.push_back({fmt::format("{}/{}", mount, folder), controller});
     }
   }
-  unified_ = mount_of("").empty() ? usual : mount_of("");
+  unified_ = cgroup_mount(root_, "");
   std::erase_if(scopes_, [](const std::string& scope) { return !path_exists(scope); });
   if (scopes_.empty()) find_scopes(unified_, 0);
 }

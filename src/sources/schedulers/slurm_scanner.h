@@ -9,17 +9,9 @@
 #include <vector>
 
 #include "core/time.h"
+#include "sources/host/cgroup_meter.h"
 
 namespace fw {
-
-// A job's folder under each controller. Empty where it has none.
-struct JobCgroup {
-  std::string cpu, memory, cpuset, block_io;
-  std::string members;  // One that lists its processes.
-  bool v2 = false;
-
-  bool operator==(const JobCgroup&) const = default;
-};
 
 // The slurmstepd that a step's processes descend from.
 struct StepDaemon {
@@ -36,8 +28,6 @@ struct FoundJob {
   // A cgroup can outlive its job.
   bool has_processes() const;
 };
-
-std::vector<pid_t> cgroup_members(const std::string& folder);
 
 // Finds the Slurm jobs on this node, by raw id, from what only root can make: cgroups and step daemons.
 class SlurmScanner {

@@ -53,8 +53,8 @@ Result<std::string> encode_job(Store& from, const Job& job, const RecordingFacts
   append_file_header(out);
   append_frame(out, FrameType::kFacts, encode(facts));
   SeriesId next_id = 0;
-  if (auto read =
-          from.series(job, {}, [&](const Subject& subject) { append_subject(out, subject, next_id); });
+  if (auto read = from.series(job, {.is_exact = true},
+                              [&](const Subject& subject) { append_subject(out, subject, next_id); });
       !read)
     return read.error();
   for (const Document& document : *documents) append_frame(out, FrameType::kDocument, encode(document));

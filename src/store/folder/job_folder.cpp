@@ -60,6 +60,12 @@ void fill_blanks(JobFacts& facts, const JobFacts& more) {
   if (more.scheduler_ids.size() > facts.scheduler_ids.size()) facts.scheduler_ids = more.scheduler_ids;
 }
 
+// Kubernetes starts another pod for one that has failed, and the job goes on.
+bool was_replaced(const Recording& pod, std::span<const Recording> by_start) {
+  return pod.facts.scheduler == kKubernetes && pod.ending && !pod.ending->succeeded() &&
+         &pod != &by_start.back() && by_start.back().facts.start >= pod.ending->time - kSecond;
+}
+
 void settle_state(std::span<const Recording> launch, Job& job) {
   bool running = false, unfinished = false, detached = false, has_status = false;
   const Ending *first_failure = nullptr, *by_scheduler = nullptr;
@@ -68,8 +74,12 @@ void settle_state(std::span<const Recording> launch, Job& job) {
     unfinished |= !recording.ending;
     if (!recording.ending) continue;
     ++job.ended_in_latest_launch;
+    if (was_replaced(recording, launch)) continue;
     detached |= recording.ending->detached;
-    if (!recording.ending->scheduler_state.empty()) by_scheduler = &*recording.ending;
+    // The other pods of a failed job are deleted.
+    const std::string& word = recording.ending->scheduler_state;
+    if (!word.empty() && !(by_scheduler && word == "CANCELLED" && job.scheduler == kKubernetes))
+      by_scheduler = &*recording.ending;
     has_status |= recording.ending->exit_code.has_value();  // `attach` learns none, but `run` may have.
     if (recording.ending->failed() && (!first_failure || recording.ending->time < first_failure->time))
       first_failure = &*recording.ending;
@@ -153,22 +163,14 @@ Result<std::optional<RecordingOutline>> read_outline(const std::string& path, co
 
 }  // namespace
 
-Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordings files, Millis now,
-                                                 const RecordingFilter& filter) {
+JobFolder JobFolder::of_outlines(const std::string& id, std::vector<RecordingOutline> outlines, Millis now,
+                                 bool is_copy) {
   JobFolder folder;
   std::map<std::string, Recording> recordings;
   std::vector<const Recording*> document_origins;
   std::vector<std::vector<Event>> events;
   Losses losses;
-  std::optional<Error> first_error;
-  for (const std::string& path : files.names) {
-    auto read = read_outline(path, files.load, id);
-    if (!read) {
-      first_error = first_error.value_or(read.error());
-      ++losses[loss::kUnreadableFile];
-    }
-    if (!read || !*read || (filter && !filter(*(*read)->facts))) continue;
-    RecordingOutline& outline = **read;
+  for (RecordingOutline& outline : outlines) {
     const RecordingFacts& facts = *outline.facts;
     Recording& recording =
         recordings.try_emplace(facts.recording, Recording{facts, {}, facts.start}).first->second;
@@ -176,30 +178,49 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
     if (outline.ending) recording.ending = outline.ending;
     recording.last_seen =
         recording.ending ? recording.ending->time : std::max(recording.last_seen, outline.sampled.end);
-    recording.running = !recording.ending && !files.is_copy &&
+    recording.running = !recording.ending && !is_copy &&
                         (recording.running || is_still_recording({facts, {}, recording.last_seen}, now));
-    folder.files_by_node[facts.node].push_back(path);
     events.push_back(std::move(outline.events));
     folder.documents.insert(folder.documents.end(), outline.documents.begin(), outline.documents.end());
     document_origins.resize(folder.documents.size(), &recording);
     add_losses(losses, outline.losses);
     folder.keys.merge(outline.keys);
   }
-  if (recordings.empty())
-    return first_error ? Result<std::optional<JobFolder>>(*first_error) : std::optional<JobFolder>();
   for (std::size_t i = 0; i < document_origins.size(); ++i)
     folder.documents[i].valid = {document_origins[i]->facts.start, document_origins[i]->last_seen};
-  if (first_error)
-    folder.documents.push_back(note(fmt::format("Part of the job is missing: {}.", first_error->message)));
 
   std::vector<Recording> all;
   all.reserve(recordings.size());
   for (auto& [name, recording] : recordings) all.push_back(std::move(recording));
   folder.job = assemble(std::move(all), events);
   folder.job.id = id;
-  folder.recordings = std::move(files);
   folder.job.losses = std::move(losses);
   merge_events(std::move(events), folder.events);
+  return folder;
+}
+
+Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordings files, Millis now,
+                                                 const RecordingFilter& filter) {
+  std::vector<RecordingOutline> outlines;
+  std::map<std::string, std::vector<std::string>> files_by_node;
+  std::vector<Error> errors;
+  for (const std::string& path : files.names) {
+    auto read = read_outline(path, files.load, id);
+    if (!read) errors.push_back(read.error());
+    if (!read || !*read || (filter && !filter(*(*read)->facts))) continue;
+    files_by_node[(*read)->facts->node].push_back(path);
+    outlines.push_back(std::move(**read));
+  }
+  if (outlines.empty())
+    return errors.empty() ? std::optional<JobFolder>() : Result<std::optional<JobFolder>>(errors[0]);
+
+  JobFolder folder = of_outlines(id, std::move(outlines), now, files.is_copy);
+  folder.files_by_node = std::move(files_by_node);
+  folder.recordings = std::move(files);
+  if (!errors.empty()) {
+    folder.job.losses[loss::kUnreadableFile] += std::ssize(errors);
+    folder.documents.push_back(note(fmt::format("Part of the job is missing: {}.", errors[0].message)));
+  }
   return std::optional(std::move(folder));
 }
 

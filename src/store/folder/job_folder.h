@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "store/folder/recording_file.h"
 #include "store/folder/records.h"
 #include "store/store.h"
 
@@ -24,6 +25,10 @@ struct JobFolder {
   // Empty when no file has got as far as its first frame. Fails if none of them can be read.
   static Result<std::optional<JobFolder>> read(const std::string& id, Recordings files, Millis now,
                                                const RecordingFilter& filter);
+
+  // From one or more outlines that have facts. It has no files.
+  static JobFolder of_outlines(const std::string& id, std::vector<RecordingOutline> outlines, Millis now,
+                               bool is_copy = false);
 
   Result<void> series(const SeriesSelector& selector, const SubjectVisitor& visit) const;
 };

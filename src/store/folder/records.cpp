@@ -61,6 +61,7 @@ void job_fields(auto& visit, auto& facts) {
   visit("partition", facts.partition);
   visit("qos", facts.qos);
   visit("reservation", facts.reservation);
+  visit("endless", facts.endless);
 }
 
 template <class T, class Record>
@@ -74,6 +75,7 @@ void fields(auto& visit, Is<RecordingFacts> auto& facts) {
   visit("process", facts.process);
   visit("agent", facts.agent);
   visit("uid", facts.uid);
+  visit("worker", facts.worker);
 }
 
 void fields(auto& visit, Is<Event> auto& event) {

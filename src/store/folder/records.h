@@ -24,6 +24,8 @@ struct RecordingFacts : JobFacts {
   std::string agent;                // From the agent: kOfJob or kOfNode.
   std::optional<std::int64_t> uid;  // The user whom the agent lets read it.
 
+  std::string worker;  // A pod. Otherwise the worker is named after its node.
+
   static constexpr const char* kOfJob = "job";
   static constexpr const char* kOfNode = "node";
 };

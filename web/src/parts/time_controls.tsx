@@ -56,10 +56,12 @@ export function RangeControl({
   address,
   whole,
   clock,
+  isEndless,
 }: {
   address: Address;
   whole: Span;
   clock: Clock;
+  isEndless: boolean;
 }): JSX.Element {
   const { range = "" } = address;
   const span = parseSpan(range);
@@ -75,7 +77,8 @@ export function RangeControl({
       <label>
         Range
         <select value={span ? ABSOLUTE : range} onChange={(event) => choose(event.currentTarget.value)}>
-          <option value="">Whole run</option>
+          <option value="">{isEndless ? "Last day" : "Whole run"}</option>
+          {isEndless && <option value="lifetime">Whole run</option>}
           {[...new Set([...TRAILING, range])].filter(isTrailing).map((length) => (
             <option value={length}>Last {length}</option>
           ))}

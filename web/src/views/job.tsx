@@ -62,7 +62,12 @@ function OpenJob({ address, outline }: Omit<JobContext, "clock">): JSX.Element {
         </nav>
         <div class="controls">
           {!saved && view !== "guide" && (
-            <RangeControl address={address} whole={[outline.start, outline.end]} clock={clock} />
+            <RangeControl
+              address={address}
+              isEndless={outline.job.endless}
+              whole={[outline.start, outline.end]}
+              clock={clock}
+            />
           )}
           <ZoneControl clock={clock} />
           {!saved && <Share address={address} />}

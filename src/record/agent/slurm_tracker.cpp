@@ -1,4 +1,4 @@
-#include "record/agent/job_tracker.h"
+#include "record/agent/slurm_tracker.h"
 
 #include <algorithm>
 
@@ -53,7 +53,7 @@ std::optional<Millis> first_start(const FoundJob& found) {
 
 }  // namespace
 
-JobTracker::JobTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat)
+SlurmTracker::SlurmTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat)
     : options_(options), node_(node), scanner_(options.host_root), controller_(node.name) {
   const std::string folder = options.state_folder + "/jobs/";
   for (const std::string& name : list_directory(folder).value_or({})) {
@@ -72,18 +72,18 @@ JobTracker::JobTracker(const AgentOptions& options, const AgentNode& node, Milli
   }
 }
 
-void JobTracker::save(Tracked& job) const {
+void SlurmTracker::save(Tracked& job) const {
   job.facts[kFinishedCpu] = fmt::format("{}", job.recording->meter().finished_cpu_seconds());
   // Without it, the next agent starts a second recording of the same job, and nothing is lost.
   static_cast<void>(replace_file(fmt::format("{}/jobs/{}", options_.state_folder, job.facts[kId]), 0,
                                  Environment(job.facts).assignments(), Durability::kCacheOnly));
 }
 
-JobTracker::Tracked& JobTracker::begin(Labels facts, Millis start, bool counts_from_start) {
+SlurmTracker::Tracked& SlurmTracker::begin(Labels facts, Millis start, bool counts_from_start) {
   facts.try_emplace(kRecording, make_job_id(random_bits()));
   facts[kBegan] = std::to_string(start);
   Tracked& job = jobs_[facts[kId]];
-  job = {facts, std::make_unique<JobRecording>(node_, facts, start, facts[kRecording], counts_from_start),
+  job = {facts, std::make_unique<SlurmRecording>(node_, facts, start, facts[kRecording], counts_from_start),
          ++serials_, start, start};
   job.is_described = facts.contains(kName);
   lingering_.erase(facts[kId]);
@@ -92,7 +92,7 @@ JobTracker::Tracked& JobTracker::begin(Labels facts, Millis start, bool counts_f
   return job;
 }
 
-void JobTracker::learn(Tracked& job, const Labels& facts) {
+void SlurmTracker::learn(Tracked& job, const Labels& facts) {
   const Labels before = job.facts;
   job.facts.insert(facts.begin(), facts.end());
   // Only the controller knows how much of a GPU a job has.
@@ -104,7 +104,7 @@ void JobTracker::learn(Tracked& job, const Labels& facts) {
   save(job);
 }
 
-void JobTracker::mark_ended(Tracked& job, Millis time) {
+void SlurmTracker::mark_ended(Tracked& job, Millis time) {
   job.end = std::max(time, job.start);
   job.facts[kEnded] = std::to_string(*job.end);
   job.questions = 0;
@@ -114,7 +114,7 @@ void JobTracker::mark_ended(Tracked& job, Millis time) {
   save(job);
 }
 
-void JobTracker::take_news(HookNews news) {
+void SlurmTracker::take_news(HookNews news) {
   const std::string id = label_value(news.facts, kId), restarts = label_value(news.facts, kRestarts);
   if (!is_slurm_id(id)) return;
   const auto known = jobs_.find(id);
@@ -139,7 +139,7 @@ void JobTracker::take_news(HookNews news) {
   begin(news.facts, news.time, true);
 }
 
-void JobTracker::take_found(const std::map<std::string, FoundJob>& found, Millis now, bool is_thorough) {
+void SlurmTracker::take_found(const std::map<std::string, FoundJob>& found, Millis now, bool is_thorough) {
   std::erase_if(lingering_, [&](const auto& entry) {
     return !found.contains(entry.first) && !jobs_.contains(entry.first);
   });
@@ -170,14 +170,14 @@ void JobTracker::take_found(const std::map<std::string, FoundJob>& found, Millis
 }
 
 // Of a job's nodes, the first asks the controller what the hooks do not tell.
-bool JobTracker::speaks_for_job(const Tracked& job) const {
+bool SlurmTracker::speaks_for_job(const Tracked& job) const {
   const std::string list = label_value(job.facts, kNodeList);
   const auto hosts = list == node_.name ? std::nullopt : expand_hostlist(list);
   return !hosts || hosts->empty() || hosts->front() == node_.name ||
          std::count(hosts->begin(), hosts->end(), node_.name) == 0;
 }
 
-bool JobTracker::has_question(const Tracked& job, Millis now) const {
+bool SlurmTracker::has_question(const Tracked& job, Millis now) const {
   if (!controller_.is_installed()) return false;
   if (job.end) return job.questions < kMostQuestions && !job.facts.contains(kState) && speaks_for_job(job);
   // It may be between two steps. With hooks, only an epilog that never ran needs this.
@@ -185,7 +185,7 @@ bool JobTracker::has_question(const Tracked& job, Millis now) const {
   return !job.is_described && job.questions < kMostQuestions;
 }
 
-void JobTracker::take_answer(Tracked& job, const Result<Labels>& answer, Millis now) {
+void SlurmTracker::take_answer(Tracked& job, const Result<Labels>& answer, Millis now) {
   job.is_asking = false;
   job.next_question = now + std::min(kLongestPause, (kSecond / 2) << std::min(job.questions++, 10));
   const bool is_forged = answer && job.facts.contains(kUid) && label_value(*answer, kUid) != job.facts[kUid];
@@ -221,7 +221,7 @@ void JobTracker::take_answer(Tracked& job, const Result<Labels>& answer, Millis 
   if (!is_later_attempt) job.facts[kStatus] = status;
 }
 
-void JobTracker::finish(Tracked& job) {
+void SlurmTracker::finish(Tracked& job) {
   Ending ending{.time = *job.end, .scheduler_state = label_value(job.facts, kState)};
   const std::string status = label_value(job.facts, kStatus);
   const auto code = parse_integer(status.substr(0, status.find(':'))),
@@ -230,13 +230,12 @@ void JobTracker::finish(Tracked& job) {
   if (signal > 0) ending.signal = static_cast<int>(*signal);
   if (code && !ending.signal && (code != 0 || !ending.scheduler_state.empty()))
     ending.exit_code = static_cast<int>(*code);
-  job.recording->find_gpus();
-  job.recording->close(ending);
+  job.recording->finish(ending);
   std::remove(fmt::format("{}/jobs/{}", options_.state_folder, job.facts[kId]).c_str());
   ++changes_;
 }
 
-bool JobTracker::update(Millis now, bool is_thorough) {
+bool SlurmTracker::update(Millis now, bool is_thorough) {
   const std::int64_t changes = changes_;
   for (const HookNews& news : read_hook_news(options_.state_folder)) {
     take_news(news);
@@ -271,7 +270,7 @@ bool JobTracker::update(Millis now, bool is_thorough) {
   return changes_ != changes;
 }
 
-std::vector<JobRecording*> JobTracker::recordings() {
+std::vector<JobRecording*> SlurmTracker::recordings() {
   std::vector<JobRecording*> running;
   for (auto& [id, job] : jobs_) {
     if (!job.end) running.push_back(job.recording.get());
@@ -279,7 +278,7 @@ std::vector<JobRecording*> JobTracker::recordings() {
   return running;
 }
 
-void JobTracker::ask_again(const JobRecording& recording) {
+void SlurmTracker::ask_again(const JobRecording& recording) {
   for (auto& [id, job] : jobs_) {
     if (job.recording.get() != &recording || job.facts.contains(kName)) continue;
     job.is_described = false;
@@ -287,7 +286,7 @@ void JobTracker::ask_again(const JobRecording& recording) {
   }
 }
 
-void JobTracker::close_all() {
+void SlurmTracker::close_all() {
   for (auto& [id, job] : jobs_) {
     save(job);
     job.recording->close(std::nullopt);

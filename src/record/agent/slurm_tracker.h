@@ -1,7 +1,8 @@
 #pragma once
 
 #include "record/agent/hooks.h"
-#include "record/agent/job_recording.h"
+#include "record/agent/slurm_recording.h"
+#include "record/agent/tracker.h"
 #include "sources/schedulers/controller.h"
 
 namespace fw {
@@ -9,25 +10,21 @@ namespace fw {
 // Decides when Slurm's jobs begin and end on this node, from the hooks, the node itself and the controller,
 // any of which may be missing. Each job has a file in the state folder, by which the next agent goes on with
 // it.
-class JobTracker {
+class SlurmTracker : public Tracker {
  public:
   // `last_heartbeat` is when an earlier agent last saw the jobs that it left.
-  JobTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat);
+  SlurmTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat);
 
-  // Returns whether a job began or ended.
-  bool update(Millis now, bool is_thorough);
-  // The jobs that have not ended.
-  std::vector<JobRecording*> recordings();
-  // For how much of a GPU the job has.
-  void ask_again(const JobRecording& recording);
-  void close_all();
-
-  std::int64_t controller_errors() const { return controller_errors_; }
+  bool update(Millis now, bool is_thorough) override;
+  std::vector<JobRecording*> recordings() override;
+  void ask_again(const JobRecording& recording) override;
+  void close_all() override;
+  std::int64_t controller_errors() const override { return controller_errors_; }
 
  private:
   struct Tracked {
     Labels facts;  // Of slurm_fact, and our own.
-    std::unique_ptr<JobRecording> recording;
+    std::unique_ptr<SlurmRecording> recording;
     std::uint64_t serial = 0;
     Millis start = 0, last_seen = 0, next_question = 0;
     std::optional<Millis> end;

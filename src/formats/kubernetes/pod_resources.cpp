@@ -1,0 +1,65 @@
+#include "formats/kubernetes/pod_resources.h"
+
+#include <protozero/pbf_reader.hpp>
+
+#include "core/text.h"
+#include "formats/kubernetes/pod.h"
+
+namespace fw {
+namespace {
+
+// The texts or messages with that field number.
+std::vector<std::string_view> fields(std::string_view message, protozero::pbf_tag_type number) {
+  std::vector<std::string_view> found;
+  protozero::pbf_reader reader(message.data(), message.size());
+  while (reader.next(number, protozero::pbf_wire_type::length_delimited)) {
+    const protozero::data_view view = reader.get_view();
+    found.emplace_back(view.data(), view.size());
+  }
+  return found;
+}
+
+std::string_view field(std::string_view message, protozero::pbf_tag_type number) {
+  const auto all = fields(message, number);
+  return all.empty() ? "" : all.back();
+}
+
+// A replica of a shared device stands for the device.
+std::string plain_id(std::string_view id) {
+  for (const std::string_view mark : {"::", "-_-", "/vgpu"}) id = id.substr(0, id.find(mark));
+  return std::string(id.starts_with("Ascend") || id.starts_with("npu-") ? id.substr(id.rfind('-') + 1) : id);
+}
+
+void add_container(std::string_view container, PodDevices& pod) {
+  constexpr int kDevices = 2, kResourceName = 1, kIds = 2, kDynamic = 5, kClaimed = 4, kDriver = 2, kPool = 3,
+                kDevice = 4;
+  for (const std::string_view devices : fields(container, kDevices)) {
+    if (!is_accelerator_resource(field(devices, kResourceName))) continue;
+    for (const std::string_view id : fields(devices, kIds)) pod.ids.push_back(plain_id(id));
+  }
+  for (const std::string_view claim : fields(container, kDynamic)) {
+    for (const std::string_view one : fields(claim, kClaimed)) {
+      if (field(one, kDriver).starts_with("gpu."))
+        pod.claimed.push_back(
+            fmt::format("{}/{}/{}", field(one, kDriver), field(one, kPool), field(one, kDevice)));
+    }
+  }
+}
+
+}  // namespace
+
+Result<std::map<std::string, PodDevices>> parse_pod_resources(std::string_view message) {
+  constexpr int kPods = 1, kName = 1, kNamespace = 2, kContainers = 3;
+  std::map<std::string, PodDevices> pods;
+  try {
+    for (const std::string_view pod : fields(message, kPods)) {
+      for (const std::string_view container : fields(pod, kContainers))
+        add_container(container, pods[fmt::format("{}/{}", field(pod, kNamespace), field(pod, kName))]);
+    }
+  } catch (const protozero::exception&) {
+    return fail("the kubelet's reply is malformed");
+  }
+  return pods;
+}
+
+}  // namespace fw

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "record/agent/job_recording.h"
+#include "sources/schedulers/pod_meter.h"
+#include "sources/schedulers/pod_watch.h"
+
+namespace fw {
+
+// One pod, through the restarts of its containers.
+class PodRecording : public JobRecording {
+ public:
+  // With `is_new`, no earlier agent has recorded it.
+  PodRecording(const AgentNode& node, const RecordingFacts& first_facts, const Pod& pod,
+               const std::string& host_root, bool is_new);
+  static RecordingFacts facts_of(const PodWatch::Entry& entry, const AgentNode& node, Millis now);
+
+  const Pod& pod() const { return pod_; }
+  PodMeter& meter() { return meter_; }
+  void update(const Pod& pod);
+  void give_gpus(const std::vector<std::string>& ids);
+  bool lacks_gpus() const { return given_gpus.empty() && (pod_.accelerators > 0 || pod_.has_claims); }
+  // `last_seen` is its end, unless its containers tell.
+  void finish(Millis last_seen, bool is_deleted);
+  bool holds(pid_t pid) const override { return meter_.holds(pid); }
+
+ private:
+  void sample_usage(const Labels& worker, Readings& out) override;
+  bool is_new_oom_kill(Millis time, bool is_from_cgroup);
+
+  Pod pod_;
+  PodMeter meter_;
+  std::map<std::pair<std::string, std::string>, std::int64_t>
+      told_;  // The last attempt, by kind of event and container.
+  std::vector<std::pair<Millis, bool>> unmatched_oom_kills_;
+};
+
+}  // namespace fw

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "record/agent/options.h"
+#include "record/agent/pod_recording.h"
+#include "record/agent/tracker.h"
+
+namespace fw {
+
+// Records the node's pods from when the kubelet admits them. Each has a file in the state folder, by which
+// the next agent ends those that went in between.
+class PodTracker : public Tracker {
+ public:
+  // `last_heartbeat` is when an earlier agent last saw the pods that it left.
+  PodTracker(const AgentOptions& options, const AgentNode& node, KubernetesApi api, Millis last_heartbeat);
+
+  bool update(Millis now, bool is_thorough) override;
+  std::vector<JobRecording*> recordings() override;
+  void close_all() override;
+  std::int64_t controller_errors() const override { return watch_.errors(); }
+
+ private:
+  struct Tracked {
+    std::unique_ptr<PodRecording> recording;
+    Millis began = 0, last_seen = 0, next_question = 0;
+    bool is_over = false, is_deleted = false, has_left = false;
+  };
+
+  std::string file_of(const std::string& uid) const;
+  void take(const PodWatch::Entry& entry, Millis now);
+  void end_those_gone(const std::set<std::string>& uids);
+  void find_cgroups(Millis now);
+  void find_devices(const PodWatch::News& news, Millis now);
+
+  const AgentOptions& options_;
+  const AgentNode& node_;
+  PodWatch watch_;
+  Millis last_heartbeat_;
+  std::map<std::string, Tracked> pods_;  // By uid.
+  std::int64_t changes_ = 0;
+};
+
+}  // namespace fw

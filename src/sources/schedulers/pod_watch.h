@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/kubernetes/workload.h"
+#include "sources/schedulers/kubernetes_api.h"
+
+namespace fw {
+
+// Follows the pods of one node through the API server, and their devices through the kubelet, on threads of
+// its own.
+class PodWatch {
+ public:
+  using Tell = std::function<void(const std::string&)>;
+  struct Entry {
+    Pod pod;
+    JobFacts facts;
+    bool is_deleted = false;
+  };
+  struct News {
+    std::vector<Entry> changes;  // In order.
+    // After a fresh list: every pod that there is. The others are gone.
+    std::optional<std::set<std::string>> all_uids;
+    std::map<std::string, std::vector<std::string>> devices;  // By "NAMESPACE/NAME", if they were asked for.
+    Millis devices_asked = 0;
+  };
+
+  PodWatch(KubernetesApi api, KubernetesOptions options, std::string node, Tell tell);
+
+  News take_news();
+  void ask_for_devices();
+  std::int64_t errors() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;  // Its threads are never joined.
+};
+
+}  // namespace fw

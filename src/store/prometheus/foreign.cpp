@@ -1,0 +1,176 @@
+#include "store/prometheus/foreign.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/nvidia/dcgm_samples.h"
+#include "store/prometheus/exporters.h"
+#include "store/prometheus/promql.h"
+
+namespace fw {
+namespace {
+
+constexpr std::string_view kNodeLabels[] = {"node", "kubernetes_node", "Hostname", "hostname", "instance"};
+
+std::string_view node_label(const Labels& labels) {
+  return *std::find_if(std::begin(kNodeLabels), std::end(kNodeLabels) - 1,
+                       [&](std::string_view name) { return labels.contains(name); });
+}
+
+std::string_view short_name(std::string_view host) {
+  return !host.empty() && is_digit(host[0]) ? host : host.substr(0, host.find('.'));
+}
+
+void add_xids(Engine& engine, const StayGroup& group) {
+  constexpr const char* kXids = "DCGM_FI_DEV_XID_ERRORS";
+  const std::string matchers = group.matchers(Exporter::kDcgm);
+  if (matchers.empty() || !engine.has(kXids)) return;
+  for (const EngineSeries& worst : engine.statistic("max", engine.selector({kXids}, matchers), group.span)) {
+    if (worst.points[0].value <= 0) continue;
+    for (Stay* stay : group.owners(Exporter::kDcgm, worst.labels)) {
+      // Each code can be a series of its own.
+      const Fetched codes =
+          engine.samples(engine.selector({kXids}, labels_are(stay->sources[Exporter::kDcgm]) +
+                                                      label_is("gpu", label_value(worst.labels, "gpu"))),
+                         stay->span());
+      for (Event& event : read_dcgm(*stay, pointers_to(codes)).events) {
+        const auto is_same = [&](const Event& other) {
+          return other.time == event.time && other.labels == event.labels;
+        };
+        if (std::none_of(stay->outline.events.begin(), stay->outline.events.end(), is_same))
+          stay->outline.events.push_back(std::move(event));
+      }
+    }
+  }
+}
+
+void add_node_exporter(Engine& engine, const StayGroup& group) {
+  if (!engine.has("node_uname_info")) return;
+  std::set<std::string> hosts;
+  for (const Stay* stay : group.stays) hosts.insert(as_pattern(short_name(stay->facts().node)));
+  const std::string matcher =
+      label_matches("nodename", fmt::format(R"(({})(\..*)?)", join({hosts.begin(), hosts.end()}, "|")));
+  for (const EngineSeries& host : engine.statistic("count", engine.selector({"node_uname_info"}, matcher),
+                                                   {group.span.start - kMinute, group.span.end})) {
+    for (Stay* stay : group.stays) {
+      if (short_name(stay->facts().node) != short_name(label_value(host.labels, "nodename"))) continue;
+      stay->sources[Exporter::kNodeExporter] = {{"instance", label_value(host.labels, "instance")}};
+      stay->outline.documents.push_back({document_kind::kHost,
+                                         {{label::kNode, stay->facts().node}},
+                                         {{"kernel", label_value(host.labels, "release")},
+                                          {"architecture", label_value(host.labels, "machine")}}});
+    }
+  }
+}
+
+}  // namespace
+
+std::string dcgm_marker(Engine& engine) {
+  // Slices have no utilization.
+  for (const char* name :
+       {"DCGM_FI_DEV_FB_USED", "DCGM_FI_DEV_GPU_TEMP", "DCGM_FI_DEV_POWER_USAGE", "DCGM_FI_DEV_GPU_UTIL"}) {
+    if (engine.has(name)) return name;
+  }
+  for (const DcgmField& field : dcgm_fields()) {
+    for (const std::string_view name : split(field.rule.names, '|')) {
+      if (engine.has("DCGM_FI_" + upper(name))) return "DCGM_FI_" + upper(name);
+    }
+  }
+  return "";
+}
+
+std::string dcgm_node(const Labels& labels) {
+  return std::string(short_name(node_label(labels) == "instance" ? host_of_instance(labels)
+                                                                 : label_value(labels, node_label(labels))));
+}
+
+void add_dcgm_gpu(const Sighting& sighting, std::initializer_list<std::string_view> by, Stay& stay) {
+  Labels& source = stay.sources[Exporter::kDcgm];
+  for (const std::string_view name : by) source[std::string(name)] = label_value(sighting.labels, name);
+  source[std::string(node_label(sighting.labels))] =
+      label_value(sighting.labels, node_label(sighting.labels));
+  EngineSeries any{sighting.labels, {{sighting.span.start, 1}}};
+  any.labels["__name__"] = "DCGM_FI_DEV_FB_USED";
+  for (Document& gpu : read_dcgm(stay, {&any}).documents) {
+    gpu.fields["attribution"] = "allocated";
+    if (!stay.facts().worker.empty()) gpu.fields[label::kWorker] = stay.facts().worker;
+    stay.outline.documents.push_back(std::move(gpu));
+  }
+}
+
+void complete_foreign_stays(Engine& engine, std::vector<Stay>& stays) {
+  for (const StayGroup& group : in_groups(stays)) {
+    add_xids(engine, group);
+    add_node_exporter(engine, group);
+  }
+  for (Stay& stay : stays)
+    stay.outline.documents.push_back(
+        {document_kind::kAllocation, {}, {{"platform", stay.facts().scheduler}}});
+  if (!stays.empty())
+    stays[0].outline.documents.push_back(
+        note("This job was found in other exporters' series, so its start and end are those of their "
+             "samples. flopwatch doctor says what more exporters would add."));
+  end_past_stays(stays, engine.now());
+}
+
+std::string StayGroup::matchers(Exporter exporter) const {
+  std::map<std::string, std::set<std::string>> values;
+  std::map<std::string, std::size_t> users;
+  std::size_t sources = 0;
+  for (const Stay* stay : stays) {
+    const auto source = stay->sources.find(exporter);
+    if (source == stay->sources.end()) continue;
+    ++sources;
+    for (const auto& [name, value] : source->second) {
+      values[name].insert(value);
+      ++users[name];
+    }
+  }
+  std::string all;
+  for (const auto& [name, choices] : values) all += users[name] == sources ? label_in(name, choices) : "";
+  return all;
+}
+
+std::vector<Stay*> StayGroup::owners(Exporter exporter, const Labels& labels) const {
+  const auto agrees = [&](const auto& wanted) {
+    const auto found = labels.find(wanted.first);
+    return found == labels.end() ? wanted.second.empty() : found->second == wanted.second;
+  };
+  std::vector<Stay*> found;
+  for (Stay* stay : stays) {
+    const auto source = stay->sources.find(exporter);
+    // The last label tells them apart soonest.
+    if (source != stay->sources.end() && std::all_of(source->second.rbegin(), source->second.rend(), agrees))
+      found.push_back(stay);
+  }
+  return found;
+}
+
+std::vector<StayGroup> in_groups(std::vector<Stay>& stays, std::size_t most_nodes) {
+  // VictoriaMetrics takes 16 KiB of query, in which the names of metrics must fit too.
+  constexpr std::size_t kMostText = 4000;
+  std::vector<Stay*> ordered;
+  ordered.reserve(stays.size());
+  for (Stay& stay : stays) ordered.push_back(&stay);
+  std::stable_sort(ordered.begin(), ordered.end(), [](const Stay* a, const Stay* b) {
+    return natural_less(a->facts().node, b->facts().node);
+  });
+  std::vector<StayGroup> groups;
+  std::size_t nodes = 0, text = 0;
+  for (Stay* stay : ordered) {
+    const RecordingFacts& facts = stay->facts();
+    const bool is_new_node = groups.empty() || groups.back().stays.back()->facts().node != facts.node;
+    if (groups.empty() || (is_new_node && (nodes >= most_nodes || text > kMostText))) {
+      groups.emplace_back();
+      nodes = text = 0;
+    }
+    nodes += is_new_node ? 1 : 0;
+    text += facts.node.size() + facts.worker.size() + facts.recording.size();
+    StayGroup& group = groups.back();
+    group.stays.push_back(stay);
+    group.span = {std::min(group.span.start, stay->span().start), std::max(group.span.end, stay->span().end)};
+  }
+  return groups;
+}
+
+}  // namespace fw

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "store/prometheus/sightings.h"
+
+namespace fw {
+
+// What the finders of other exporters' jobs share.
+
+// A metric that dcgm-exporter gives for every GPU and slice. Empty when the engine has none.
+std::string dcgm_marker(Engine& engine);
+// The node that such a series is of.
+std::string dcgm_node(const Labels& labels);
+// Adds the GPU to the stay. Its series are those that agree with the sighting in the labels `by`, and in its
+// node.
+void add_dcgm_gpu(const Sighting& sighting, std::initializer_list<std::string_view> by, Stay& stay);
+// Adds Xids, node_exporter's series, and a note on where the figures come from, and ends the stays that are
+// over.
+void complete_foreign_stays(Engine& engine, std::vector<Stay>& stays);
+
+// The stays in groups that are small enough for one selector, with the time that each group spans.
+struct StayGroup {
+  std::vector<Stay*> stays;
+  TimeRange span{kForever, -kForever};
+
+  // Matchers for the series of all of them, and perhaps more.
+  std::string matchers(Exporter exporter) const;
+  // Those that a series belongs to.
+  std::vector<Stay*> owners(Exporter exporter, const Labels& labels) const;
+};
+// Stays of one node are in one group, and nodes are in order.
+std::vector<StayGroup> in_groups(std::vector<Stay>& stays, std::size_t most_nodes = 64);
+
+}  // namespace fw

@@ -1,0 +1,26 @@
+#include "store/prometheus/options.h"
+
+#include "core/text.h"
+#include "os/files.h"
+
+namespace fw {
+
+Result<HttpOptions> EngineOptions::request() const {
+  constexpr std::size_t kLongestToken = 1 << 16;
+  HttpOptions options{.time_limit = time_limit, .bearer = token, .ca_file = ca_file};
+  if (!tenant.empty()) options.headers[tenant_header] = tenant;
+  if (token_file.empty()) return options;
+  const auto text = read_file(token_file, kLongestToken);
+  if (!text) return text.error();
+  options.bearer = trim(*text);
+  return options;
+}
+
+Url below(Url base, std::string_view path) {
+  std::size_t end = std::min(base.target.find('?'), base.target.size());
+  if (end > 0 && base.target[end - 1] == '/') base.target.erase(--end, 1);
+  base.target.insert(end, path);
+  return base;
+}
+
+}  // namespace fw

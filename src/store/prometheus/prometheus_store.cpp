@@ -1,0 +1,174 @@
+#include "store/prometheus/prometheus_store.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "os/files.h"
+#include "store/folder/folder_store.h"
+#include "store/prometheus/names.h"
+#include "store/prometheus/series_reader.h"
+
+namespace fw {
+namespace {
+
+// Where two know a job, the first knows more.
+const JobFinder* const kFinders[] = {&kWrittenJobs, &kScrapedJobs, &kSlurmJobs, &kPodJobs};
+// Each costs several requests.
+constexpr std::size_t kMostJobs = 500;
+
+}  // namespace
+
+void PrometheusStore::find_leads(const JobFilter& filter, TimeRange window,
+                                 std::map<std::string, Pending>& pending) {
+  for (const JobFinder* finder : kFinders) {
+    std::map<std::string, Lead> found;
+    for (Lead& lead : finder->leads(engine_, filter, window)) {
+      if (lead.id.empty() || !lead.id.starts_with(filter.id_prefix)) continue;
+      Lead& known = found.try_emplace(lead.id, lead).first->second;
+      known.latest_start = std::max(known.latest_start, lead.latest_start);
+    }
+    for (auto& [id, lead] : found) pending.try_emplace(id, Pending{std::move(lead), finder});
+  }
+}
+
+std::vector<PrometheusStore::Loaded>& PrometheusStore::load(const Pending& pending) {
+  std::vector<Loaded>& jobs = loaded_[pending.lead.id];
+  if (!jobs.empty()) return jobs;
+  std::map<std::string, std::vector<Stay>> by_user;
+  for (Stay& stay : pending.finder->stays(engine_, pending.lead))
+    by_user[stay.facts().user].push_back(std::move(stay));
+  // An agent may never learn whose job it was.
+  if (auto nameless = by_user.size() > 1 ? by_user.extract("") : decltype(by_user)::node_type())
+    std::move(nameless.mapped().begin(), nameless.mapped().end(),
+              std::back_inserter(by_user.begin()->second));
+  for (auto& [user, stays] : by_user) {
+    std::vector<RecordingOutline> outlines;
+    for (const Stay& stay : stays) outlines.push_back(stay.outline);
+    jobs.push_back(
+        {JobFolder::of_outlines(pending.lead.id, std::move(outlines), engine_.now()), std::move(stays)});
+  }
+  return jobs;
+}
+
+Result<JobPage> PrometheusStore::jobs(const JobFilter& filter, const Page& page) {
+  constexpr Millis kFirstWindow = 2 * kHour, kLongestWindow = 7 * kDay;
+  const auto cursor =
+      page.after.empty() ? kForever : parse_integer(page.after.substr(0, page.after.find('-')));
+  if (!cursor) return misuse("{} is no cursor of an earlier page", quoted_excerpt(page.after));
+  if (filter.range.start > 0) engine_.reach_back_to(filter.range.start - kRecordsRepeatEvery);
+  const Millis oldest = std::max(engine_.history().start, filter.range.start - kRecordsRepeatEvery);
+  const std::size_t limit = std::min(page.limit, kMostJobs);
+
+  // From the present backwards, until no job that is still unread can be on the page.
+  JobPage result;
+  const auto is_full_before = [&](Millis time) {
+    return result.jobs.size() > limit && result.jobs.back().created > time;
+  };
+  std::map<std::string, Pending> pending;
+  TimeRange window{0, std::min(engine_.history().end, std::min(*cursor, kForever) + kRecordsRepeatEvery)};
+  for (Millis length = kFirstWindow; window.end >= oldest && !is_full_before(window.end);
+       length = std::min(kLongestWindow, length * 4)) {
+    window.start = std::max(oldest, window.end - length);
+    find_leads(filter, window, pending);
+    std::vector<Pending*> due;
+    for (auto& [id, one] : pending) {
+      if (!one.is_done && (one.lead.latest_start >= window.start || window.start == oldest))
+        due.push_back(&one);
+    }
+    std::stable_sort(due.begin(), due.end(), [](const Pending* a, const Pending* b) {
+      return a->lead.latest_start > b->lead.latest_start;
+    });
+    for (Pending* one : due) {
+      if (is_full_before(one->lead.latest_start)) break;
+      one->is_done = true;
+      for (const Loaded& loaded : load(*one)) {
+        const Job& job = loaded.folder.job;
+        if (!filter.matches(job) || (!page.after.empty() && cursor_of(job) >= page.after)) continue;
+        result.jobs.insert(
+            std::partition_point(result.jobs.begin(), result.jobs.end(),
+                                 [&](const Job& other) { return cursor_of(other) > cursor_of(job); }),
+            with_summary(job));
+        if (result.jobs.size() > limit + 1) result.jobs.pop_back();
+      }
+    }
+    if (auto outcome = engine_.take_outcome(); !outcome) {
+      loaded_.clear();
+      return outcome.error();
+    }
+    window.end = window.start - 1;
+  }
+  if (result.jobs.size() > limit) {
+    result.jobs.pop_back();
+    if (!result.jobs.empty()) result.next = cursor_of(result.jobs.back());
+  }
+  const auto warnings = engine_.take_warnings();
+  result.problems.assign(warnings.begin(), warnings.end());
+  quality_.notes.insert(warnings.begin(), warnings.end());
+  was_warned_ |= !warnings.empty();
+  return result;
+}
+
+Result<PrometheusStore::Loaded*> PrometheusStore::loaded(const Job& job) {
+  if (!loaded_.contains(job.id)) {
+    if (const auto found = jobs({.id_prefix = job.id}, {}); !found) return found.error();
+  }
+  for (Loaded& one : loaded_[job.id]) {
+    if (one.folder.job.user == job.user) return &one;
+  }
+  return absent("{} no longer has job {}", engine_.options().url->authority(), printable(job.id));
+}
+
+Result<void> PrometheusStore::series(const Job& job, const SeriesSelector& selector,
+                                     const SubjectVisitor& visit) {
+  const auto found = loaded(job);
+  return found ? read_series(engine_, (*found)->stays, selector, visit, quality_) : found.error();
+}
+
+Result<std::vector<Event>> PrometheusStore::events(const Job& job) {
+  const auto found = loaded(job);
+  return found ? Result((*found)->folder.events) : found.error();
+}
+
+Result<std::vector<Document>> PrometheusStore::documents(const Job& job) {
+  const auto found = loaded(job);
+  return found ? Result((*found)->folder.documents) : found.error();
+}
+
+ReadQuality PrometheusStore::take_quality() {
+  auto warnings = engine_.take_warnings();
+  was_warned_ |= !warnings.empty();
+  quality_.notes.merge(warnings);
+  return std::exchange(quality_, {});
+}
+
+std::string PrometheusStore::version(const Job& job) const {
+  // Samples can arrive a while after a job's end is known.
+  constexpr Millis kSettledAfter = 2 * kMinute;
+  const bool is_settled = engine_.now() - std::max(job.ending.time, job.created) > kSettledAfter;
+  return fmt::format("{} {} {} {}", job.ending.time, job.recordings, job_state_name(job.state),
+                     is_settled ? 0 : engine_.now() / kSecond);
+}
+
+std::string PrometheusStore::summary_path(const Job& job) const {
+  const EngineOptions& options = engine_.options();
+  std::string what = fmt::format("{} {} {} {} {}", options.url->authority(), options.url->target,
+                                 options.tenant, job.id, job.user);
+  for (const auto& [name, value] : options.labels) what += fmt::format(" {}={}", name, value);
+  return fmt::format("{}/{:016x}.json", options.cache_folder, stable_hash(what));
+}
+
+Job PrometheusStore::with_summary(Job job) const {
+  const auto kept = decode<KeptJob>(
+      engine_.options().cache_folder.empty() ? "" : read_file(summary_path(job)).value_or(""));
+  if (kept && kept->files_stamp == version(job) && kept->job.id == job.id) job.summary = kept->job.summary;
+  return job;
+}
+
+void PrometheusStore::keep_summary(const Job& job) {
+  const std::string& folder = engine_.options().cache_folder;
+  if (job.summary && job.has_ended() && !was_warned_ && !folder.empty() && make_directories(folder))
+    static_cast<void>(
+        replace_file(summary_path(job), 0, encode(KeptJob{job, version(job)}), Durability::kCacheOnly));
+}
+
+}  // namespace fw

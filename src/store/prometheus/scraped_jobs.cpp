@@ -1,0 +1,108 @@
+// Jobs of agents whose /metrics the engine scrapes. They have no name, events or exit status.
+
+#include "core/text.h"
+#include "store/prometheus/names.h"
+#include "store/prometheus/promql.h"
+#include "store/prometheus/sightings.h"
+
+namespace fw {
+namespace {
+
+const std::string& only_scraped() {
+  static const std::string matcher = label_is(kRecordingLabel, "");
+  return matcher;
+}
+
+std::vector<Lead> leads(Engine& engine, const JobFilter& filter, TimeRange window) {
+  if (!engine.has(engine_name::kJobInfo)) return {};
+  std::string matchers = only_scraped();
+  if (!filter.id_prefix.empty())
+    matchers += label_matches(kJobIdLabel, as_pattern(printable(filter.id_prefix)) + ".*");
+  if (!filter.user.empty()) matchers += label_is("user", printable(filter.user));
+  if (is_slurm_id(filter.scheduler_id)) matchers += label_is("slurm_job_id", filter.scheduler_id);
+  if (!filter.name.empty()) matchers += label_matches("workload", ".*/" + as_pattern(printable(filter.name)));
+  std::vector<Lead> found;
+  for (const auto& [labels, time] :
+       first_sightings(engine, engine.selector({engine_name::kJobInfo}, matchers), kJobIdLabel, window))
+    found.push_back({label_value(labels, kJobIdLabel), time});
+  return found;
+}
+
+RecordingFacts facts_of(const Labels& labels) {
+  const auto text = [&](const char* name) { return label_value(labels, name); };
+  const std::string workload = text("workload");
+  RecordingFacts facts{{.id = text(kJobIdLabel),
+                        .name = workload.substr(workload.find('/') + 1),
+                        .user = text("user"),
+                        .scheduler = workload.empty() ? "slurm" : kKubernetes,
+                        .scheduler_ids = {workload.empty() ? text("slurm_job_id") : workload},
+                        .account = text("account"),
+                        .partition = text("partition"),
+                        .qos = text("qos")}};
+  facts.node = text(label::kNode);
+  facts.worker = text(label::kWorker);
+  return facts;
+}
+
+Labels gpu_of(const Labels& labels) {
+  Labels gpu = labels;
+  std::erase_if(gpu, [](const auto& entry) {
+    return !is_one_of(entry.first, {label::kNode, label::kGpu, label::kUuid, label::kMig});
+  });
+  return gpu;
+}
+
+void add_gpus(Engine& engine, const std::string& of_job, std::vector<Stay>& stays) {
+  std::map<Labels, Labels> inventories;
+  std::set<std::string> described;
+  for (const Sighting& held : sightings(engine, engine.selector({engine_name::kGpuJobInfo}, of_job))) {
+    Stay& stay = stay_for(stays, held, facts_of(held.labels));
+    const TimeRange at_first{held.span.start - 1, held.span.start + held.interval};
+    if (described.insert(stay.facts().node).second) {
+      for (const EngineSeries& gpu : engine.samples(
+               engine.selector({engine_name::kGpuInfo}, label_is(label::kNode, stay.facts().node)), at_first))
+        inventories[gpu_of(gpu.labels)] = gpu.labels;
+    }
+    Document gpu{document_kind::kGpu, gpu_of(held.labels), {{"attribution", "allocated"}}};
+    for (const char* field : kGpuInfoFields) {
+      if (const std::string value = label_value(inventories[gpu.labels], field); !value.empty())
+        gpu.fields[field] = value;
+    }
+    if (!stay.facts().worker.empty()) gpu.fields[label::kWorker] = stay.facts().worker;
+    stay.outline.documents.push_back(std::move(gpu));
+  }
+}
+
+std::vector<Stay> stays(Engine& engine, const Lead& lead) {
+  const std::string of_job = label_is(kJobIdLabel, lead.id) + only_scraped();
+  if (auto written =
+          engine.has(engine_name::kRecord) ? kWrittenJobs.stays(engine, lead) : std::vector<Stay>();
+      !written.empty())
+    return written;
+  std::vector<Stay> found;
+  for (const Sighting& sighting : sightings(engine, engine.selector({engine_name::kJobInfo}, of_job))) {
+    // The agent learns some of the labels a moment after the others.
+    const RecordingFacts facts = facts_of(sighting.labels);
+    RecordingFacts& known = stay_for(found, sighting, facts).facts();
+    for (const auto text : {&JobFacts::user, &JobFacts::account, &JobFacts::partition, &JobFacts::qos})
+      known.*text = std::max(known.*text, facts.*text);
+  }
+  add_gpus(engine, of_job, found);
+  for (Stay& stay : found) {
+    const RecordingFacts& facts = stay.facts();
+    stay.sources[Exporter::kOurJob] = stay.worker();
+    stay.sources[Exporter::kOurJob].insert({{kJobIdLabel, lead.id}, {kRecordingLabel, ""}});
+    stay.sources[Exporter::kOurNode] = {{label::kNode, facts.node}, {kJobIdLabel, ""}};
+    if (facts.scheduler == kKubernetes)
+      stay.sources[Exporter::kInferenceServer] = {{"namespace", facts.account}, {"pod", facts.worker}};
+    stay.outline.documents.push_back({document_kind::kAllocation, {}, {{"platform", facts.scheduler}}});
+  }
+  end_past_stays(found, engine.now());
+  return found;
+}
+
+}  // namespace
+
+const JobFinder kScrapedJobs{leads, stays};
+
+}  // namespace fw

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "store/folder/records.h"
+#include "store/prometheus/options.h"
+#include "store/store.h"
+
+namespace fw {
+
+// Writes a job of any store into an engine, at the job's own times and as one recording with these facts. It
+// is listed only if all of it was taken.
+Result<void> send_job(Store& from, const Job& job, const RecordingFacts& facts, const EngineOptions& options);
+
+}  // namespace fw

@@ -1,0 +1,139 @@
+#include "store/prometheus/sightings.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/gpu_log/row_times.h"
+#include "store/prometheus/names.h"
+#include "store/prometheus/promql.h"
+
+namespace fw {
+namespace {
+
+constexpr Millis kBucket = 15 * kMinute, kUsualScrape = 30 * kSecond;
+
+TimeRange in_buckets(TimeRange range) {
+  return {(range.start / kBucket + 1) * kBucket, (range.end / kBucket + 1) * kBucket};
+}
+
+Labels nameless(Labels labels) {
+  labels.erase("__name__");
+  return labels;
+}
+
+// The buckets in which the series may have begun, paused or ended.
+void add_edges(PointSpan counts, std::set<Millis>& edges) {
+  constexpr double kNearlyAll = 0.8;
+  const double most = std::max_element(counts.begin(), counts.end(), [](const Point& a, const Point& b) {
+                        return a.value < b.value;
+                      })->value;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    const bool is_inner =
+        i > 0 && i + 1 < counts.size() && counts[i + 1].time - counts[i - 1].time == 2 * kBucket;
+    if (!is_inner || counts[i].value < most * kNearlyAll) edges.insert(counts[i].time);
+  }
+}
+
+Millis usual_step(PointSpan points) {
+  std::vector<Millis> steps;
+  for (std::size_t i = 1; i < points.size(); ++i) steps.push_back(points[i].time - points[i - 1].time);
+  return steps.empty() ? kUsualScrape : std::min(kBucket, median_step(std::move(steps)));
+}
+
+}  // namespace
+
+std::vector<std::pair<Labels, Millis>> first_sightings(Engine& engine, const std::string& selector,
+                                                       const std::string& labels, TimeRange window) {
+  std::vector<std::pair<Labels, Millis>> found;
+  for (EngineSeries& series :
+       engine.steps(fmt::format("count by ({}) ({})", labels, over_time("count", selector, kBucket)),
+                    in_buckets(window), kBucket))
+    found.emplace_back(std::move(series.labels), series.points[0].time);
+  return found;
+}
+
+std::vector<Sighting> sightings(Engine& engine, const std::string& selector) {
+  const Fetched counted =
+      engine.steps(over_time("count", selector, kBucket), in_buckets(engine.history()), kBucket);
+  std::set<Millis> edges;
+  for (const EngineSeries& series : counted) add_edges(series.points, edges);
+  std::map<Labels, Points> exact;
+  for (auto edge = edges.begin(); edge != edges.end();) {
+    TimeRange range{*edge - kBucket + 1, *edge};
+    while (++edge != edges.end() && *edge == range.end + kBucket) range.end = *edge;
+    for (const EngineSeries& series : engine.samples(selector, range)) {
+      Points& points = exact[nameless(series.labels)];
+      points.insert(points.end(), series.points.begin(), series.points.end());
+    }
+  }
+
+  std::vector<Sighting> found;
+  for (const EngineSeries& series : counted) {
+    const Labels labels = nameless(series.labels);
+    const Points& points = exact[labels];
+    const Millis interval = usual_step(points);
+    std::vector<TimeRange> seen;
+    for (const Point& point : points) seen.push_back({point.time, point.time});
+    for (const Point& count : series.points) {
+      if (!edges.contains(count.time)) seen.push_back({count.time - kBucket, count.time});
+    }
+    std::sort(seen.begin(), seen.end(), [](TimeRange a, TimeRange b) { return a.start < b.start; });
+    for (const TimeRange& one : seen) {
+      if (&one == seen.data() ||
+          one.start - found.back().span.end > std::max(kGapIntervals * interval, kMinute))
+        found.push_back({labels, one, interval});
+      found.back().span.end = std::max(found.back().span.end, one.end);
+    }
+  }
+  std::stable_sort(found.begin(), found.end(),
+                   [](const Sighting& a, const Sighting& b) { return a.span.start < b.span.start; });
+  return found;
+}
+
+Stay& stay_for(std::vector<Stay>& stays, const Sighting& sighting, const RecordingFacts& facts) {
+  const TimeRange near{sighting.span.start - 2 * sighting.interval,
+                       sighting.span.end + 2 * sighting.interval};
+  auto stay = std::find_if(stays.begin(), stays.end(), [&](const Stay& one) {
+    return one.facts().node == facts.node && one.facts().worker == facts.worker &&
+           one.outline.sampled.meets(near);
+  });
+  if (stay == stays.end()) {
+    stay = stays.insert(stays.end(), Stay{{.facts = facts, .sampled = sighting.span}});
+    stay->facts().recording = std::to_string(stays.size());
+    stay->facts().agent = RecordingFacts::kOfJob;
+    // Scrapes are a few milliseconds off.
+    constexpr Millis kGrain = 50;
+    stay->facts().schedule = Schedule(std::max(kGrain, (sighting.interval + kGrain / 2) / kGrain * kGrain));
+  }
+  TimeRange& sampled = stay->outline.sampled;
+  sampled = {std::min(sampled.start, sighting.span.start), std::max(sampled.end, sighting.span.end)};
+  stay->facts().created = stay->facts().start = sampled.start;
+  return *stay;
+}
+
+void end_past_stays(std::vector<Stay>& stays, Millis now) {
+  // An engine can take this long to show a sample.
+  constexpr Millis kLatency = 10 * kSecond;
+  for (Stay& stay : stays) {
+    if (!stay.outline.ending && now - stay.outline.sampled.end > 3 * stay.interval() + kLatency)
+      stay.outline.ending = Ending{stay.outline.sampled.end};
+  }
+}
+
+std::string host_of_instance(const Labels& labels) {
+  const std::string instance = label_value(labels, "instance");
+  return instance.substr(0, instance.ends_with(']') ? std::string::npos : instance.rfind(':'));
+}
+
+bool is_known_to_us(Engine& engine, const std::vector<Stay>& stays) {
+  if (stays.empty() || !engine.has(engine_name::kJobInfo)) return false;
+  TimeRange life{kForever, -kForever};
+  for (const Stay& stay : stays)
+    life = {std::min(life.start, stay.span().start - 1), std::max(life.end, stay.span().end)};
+  const RecordingFacts& facts = stays[0].facts();
+  const std::string matcher =
+      label_is(facts.scheduler == kKubernetes ? "workload" : "slurm_job_id", facts.scheduler_ids[0]);
+  return !engine.statistic("count", engine.selector({engine_name::kJobInfo}, matcher), life).empty();
+}
+
+}  // namespace fw
