@@ -62,8 +62,8 @@ struct Outbox::State {
 
   std::string path_of(const std::string& name) const { return folder + "/" + name; }
 
-  void enlist(const std::string& name, Batch batch) {
-    const auto [entry, is_new] = queue.try_emplace(name, std::move(batch));
+  void enlist(const std::string& name, const Batch& batch) {
+    const auto [entry, is_new] = queue.try_emplace(name, batch);
     health.bytes += is_new ? entry->second.size : 0;
     unsaved_bytes += is_new ? static_cast<double>(entry->second.unsaved.size()) : 0;
   }

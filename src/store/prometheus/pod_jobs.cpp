@@ -74,6 +74,25 @@ std::vector<Lead> leads(Engine& engine, const JobFilter& filter, TimeRange windo
   return found;
 }
 
+void add_oom_kill(Engine& engine, const char* name, const EngineSeries& killed, Stay& stay) {
+  auto& events = stay.outline.events;
+  if (std::any_of(events.begin(), events.end(),
+                  [](const Event& event) { return event.kind == event_kind::kOomKill; }))
+    return;
+  Millis time = stay.span().end;
+  for (const EngineSeries& one :
+       engine.samples(engine.selector({name}, labels_are(stay.sources[Exporter::kStateMetrics]) +
+                                                  R"(,reason="OOMKilled")"),
+                      stay.span())) {
+    for (const Point& point : one.points) time = point.value > 0 ? std::min(time, point.time) : time;
+  }
+  events.push_back({.time = time,
+                    .kind = event_kind::kOomKill,
+                    .labels = stay.worker(),
+                    .text = fmt::format("Container {} was killed for lack of memory",
+                                        printable(label_value(killed.labels, "container")))});
+}
+
 void add_container_troubles(Engine& engine, const StayGroup& group) {
   const auto ask = [&](const char* statistic, const char* name, const char* more) {
     return engine.has(name)
@@ -88,22 +107,7 @@ void add_container_troubles(Engine& engine, const StayGroup& group) {
     for (const EngineSeries& killed : ask("max", name, R"(,reason="OOMKilled")")) {
       for (Stay* stay : killed.points[0].value > 0 ? group.owners(Exporter::kStateMetrics, killed.labels)
                                                    : std::vector<Stay*>()) {
-        auto& events = stay->outline.events;
-        if (std::any_of(events.begin(), events.end(),
-                        [](const Event& event) { return event.kind == event_kind::kOomKill; }))
-          continue;
-        Millis time = stay->span().end;
-        for (const EngineSeries& one :
-             engine.samples(engine.selector({name}, labels_are(stay->sources[Exporter::kStateMetrics]) +
-                                                        R"(,reason="OOMKilled")"),
-                            stay->span())) {
-          for (const Point& point : one.points) time = point.value > 0 ? std::min(time, point.time) : time;
-        }
-        events.push_back({.time = time,
-                          .kind = event_kind::kOomKill,
-                          .labels = stay->worker(),
-                          .text = fmt::format("Container {} was killed for lack of memory",
-                                              printable(label_value(killed.labels, "container")))});
+        add_oom_kill(engine, name, killed, *stay);
       }
     }
   }

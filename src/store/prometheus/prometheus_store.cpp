@@ -50,6 +50,17 @@ std::vector<PrometheusStore::Loaded>& PrometheusStore::load(const Pending& pendi
   return jobs;
 }
 
+namespace {
+
+void keep_newest(std::vector<Job>& jobs, const Job& job, std::size_t most) {
+  jobs.insert(std::partition_point(jobs.begin(), jobs.end(),
+                                   [&](const Job& other) { return cursor_of(other) > cursor_of(job); }),
+              job);
+  if (jobs.size() > most) jobs.pop_back();
+}
+
+}  // namespace
+
 Result<JobPage> PrometheusStore::jobs(const JobFilter& filter, const Page& page) {
   constexpr Millis kFirstWindow = 2 * kHour, kLongestWindow = 7 * kDay;
   const auto cursor =
@@ -84,11 +95,7 @@ Result<JobPage> PrometheusStore::jobs(const JobFilter& filter, const Page& page)
       for (const Loaded& loaded : load(*one)) {
         const Job& job = loaded.folder.job;
         if (!filter.matches(job) || (!page.after.empty() && cursor_of(job) >= page.after)) continue;
-        result.jobs.insert(
-            std::partition_point(result.jobs.begin(), result.jobs.end(),
-                                 [&](const Job& other) { return cursor_of(other) > cursor_of(job); }),
-            with_summary(job));
-        if (result.jobs.size() > limit + 1) result.jobs.pop_back();
+        keep_newest(result.jobs, with_summary(job), limit + 1);
       }
     }
     if (auto outcome = engine_.take_outcome(); !outcome) {

@@ -63,7 +63,7 @@ Result<void> send_job(Store& from, const Job& job, const RecordingFacts& facts,
   const auto documents = from.documents(job);
   if (!events || !documents) return events ? documents.error() : events.error();
   std::vector<Series> all;
-  const auto read = from.series(job, {.is_exact = true}, [&](Subject subject) {
+  auto read = from.series(job, {.is_exact = true}, [&](Subject subject) {
     std::move(subject.series.begin(), subject.series.end(), std::back_inserter(all));
   });
   if (!read) return read;

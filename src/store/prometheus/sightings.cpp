@@ -60,7 +60,7 @@ std::vector<Sighting> sightings(Engine& engine, const std::string& selector) {
   std::map<Labels, Points> exact;
   for (auto edge = edges.begin(); edge != edges.end();) {
     TimeRange range{*edge - kBucket + 1, *edge};
-    while (++edge != edges.end() && *edge == range.end + kBucket) range.end = *edge;
+    for (++edge; edge != edges.end() && *edge == range.end + kBucket; ++edge) range.end = *edge;
     for (const EngineSeries& series : engine.samples(selector, range)) {
       Points& points = exact[nameless(series.labels)];
       points.insert(points.end(), series.points.begin(), series.points.end());
