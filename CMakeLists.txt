@@ -33,7 +33,7 @@ flopwatch_layer(store USES core os formats LIBRARIES ZLIB::ZLIB zstd sqlite nloh
 flopwatch_layer(record USES core os formats sources store)
 flopwatch_layer(query USES core store analysis)
 flopwatch_layer(render USES core store analysis query LIBRARIES agg nlohmann_json::nlohmann_json)
-flopwatch_layer(operate USES core os formats analysis sources store query)
+flopwatch_layer(operate USES core os formats analysis sources store query render)
 flopwatch_layer(server USES core os store analysis query render LIBRARIES ZLIB::ZLIB)
 flopwatch_layer(cli USES core os formats analysis sources store record query render operate server)
 include(cmake/Page.cmake)

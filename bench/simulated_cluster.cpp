@@ -9,7 +9,7 @@
 #include "core/catalogue.h"
 #include "core/gpu_flags.h"
 #include "core/text.h"
-#include "formats/nvidia/xid.h"
+#include "core/xid.h"
 #include "os/clock.h"
 #include "store/prometheus/delivery.h"
 #include "store/prometheus/recording_sender.h"

@@ -12,7 +12,7 @@ build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlo
 # Node.js is often installed some other way.
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
-  slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml)
+  slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml python3-aiosmtpd)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 as_root() {
@@ -104,6 +104,7 @@ test)
   # shellcheck disable=SC2046
   unpack_packages prometheus prometheus $(apt-cache pkgnames promtool 2>/dev/null)
   unpack_packages victoria-metrics victoria-metrics
+  unpack_packages alertmanager prometheus-alertmanager
   unpack_packages etcd etcd-server
   from_conda_forge kubernetes "the tests against Kubernetes" kubernetes-helm kubernetes-server
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev

@@ -1,6 +1,7 @@
 #include "analysis/event_findings.h"
 
 #include "core/text.h"
+#include "core/xid.h"
 
 namespace fw {
 namespace {
@@ -28,6 +29,8 @@ constexpr EventRule kRules[] = {
     {event_kind::kXid, "hardware", "xid_hardware", Severity::kCritical, kBlameHardware},
     {event_kind::kXid, "user", "xid_user", Severity::kWarning,
      "This usually comes from the program. CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds the kernel."},
+    {event_kind::kSxid, "hardware", "xid_hardware", Severity::kCritical, kBlameHardware},
+    {event_kind::kSxid, nullptr, "xid", Severity::kInfo, "NVIDIA's guide to the fabric manager says more."},
     {event_kind::kXid, nullptr, "xid", Severity::kInfo, "NVIDIA's Xid catalogue says more."},
     {event_kind::kSourceStalled, nullptr, "source_stalled", Severity::kWarning,
      "Its readings are missing for that time. A driver or filesystem that stalls may stall the job too."},

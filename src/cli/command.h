@@ -76,5 +76,9 @@ Command serve_command();
 Command agent_command();
 Command slurm_command();
 Command jobstats_command();
+Command alerts_command();
+Command health_command();
+Command suspects_command();
+Command baseline_command();
 
 }  // namespace fw

@@ -6,6 +6,7 @@
 
 #include "cli/model_options.h"
 #include "core/text.h"
+#include "operate/alerts/live_alerts.h"
 #include "query/job_list.h"
 #include "render/csv.h"
 #include "render/json.h"
@@ -115,6 +116,14 @@ Result<RunOptions> parse_recording_options(const Context& context) {
     options->summarise = [&context, summary, terminal = context.terminal_on(STDERR_FILENO)](
                              Store& store, const Job& job, const std::string& elsewhere) {
       return summarise(context, terminal, store, job, elsewhere, *summary);
+    };
+  }
+  if (const Settings& settings = context.settings; settings.alert_targets.is_on_in_run) {
+    options->watch = [&settings, is_quiet = arguments.has("--quiet")](const JobFacts& facts,
+                                                                      const Tell& tell) {
+      const auto dispatcher = std::make_shared<Dispatcher>(
+          make_channels(settings.alert_targets, settings.mail, is_quiet ? Tell() : tell), "", tell);
+      return watch_live(facts, settings.alerts, settings.rules, dispatcher, true);
     };
   }
   options->keep_summary = [&context, summary](Store& store, Job job) {

@@ -3,10 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "analysis/health/node_checks.h"
 #include "analysis/site.h"
 #include "cli/command.h"
 #include "core/schedule.h"
 #include "formats/training/user_pattern.h"
+#include "operate/alerts/channels.h"
 #include "operate/slurm_options.h"
 #include "os/environment.h"
 #include "os/url.h"
@@ -36,6 +38,11 @@ struct Settings {
   PruneLimits prune;
   std::vector<UserPattern> patterns;
   Rules rules;
+  AlertSettings alerts;
+  AlertTargets alert_targets;
+  MailSettings mail;
+  HealthSettings health;
+  DrainSettings drain;
   std::vector<std::string> files;  // That were read.
 
   // The site's store for whoever may write it, else one's own. Only an agent makes it.

@@ -4,6 +4,7 @@
 #define TOML_MAX_NESTED_VALUES 16
 #include <toml++/toml.h>
 
+#include "cli/operation_settings.h"
 #include "cli/settings.h"
 #include "cli/site_settings.h"
 #include "core/text.h"
@@ -87,6 +88,7 @@ std::vector<std::string> known_keys() {
                                    "report.columns",
                                    "report.notes",
                                    "training.patterns",
+                                   "alerts.rules",
                                    "kubernetes.all_pods",
                                    "prometheus.write_url",
                                    "prometheus.history",
@@ -95,6 +97,7 @@ std::vector<std::string> known_keys() {
                                    "prometheus.max_spool"};
   Settings any;
   for (const auto& [key, field] : plain_texts(any)) keys.push_back(key);
+  for (const auto& [key, target] : operation_settings(any)) keys.push_back(key);
   for (const auto& [key, field] : kJobstatsNumbers) keys.emplace_back(key);
   for (const auto& [key, field] : kServeTexts) keys.emplace_back(key);
   for (const auto& [key, field] : kServeLists) keys.emplace_back(key);
@@ -208,7 +211,29 @@ std::optional<Result<void>> set_for_clusters(const std::string& key, const toml:
                           : fail("must be text in quotes");
 }
 
+Result<void> set_target(const SettingTarget& target, const toml::node& node) {
+  const auto unless_wrong = [](const Result<void>& outcome) {
+    return outcome ? outcome : fail("is wrong: {}", outcome.error().message);
+  };
+  if (const auto* flag = std::get_if<bool*>(&target))
+    return node.is_boolean() ? assign(Result(node.value_or(false)), **flag) : fail("must be true or false");
+  if (const auto* number = std::get_if<Bounded>(&target)) {
+    const auto value = node.is_number() ? node.value<double>() : std::nullopt;
+    return value >= number->least && value <= number->most
+               ? assign(Result(*value), *number->value)
+               : fail("must be a number from {:g} to {:g}", number->least, number->most);
+  }
+  if (const auto* text = std::get_if<TextSetter>(&target))
+    return node.is_string() ? unless_wrong((*text)(node.value_or(std::string())))
+                            : fail("must be text in quotes");
+  std::vector<std::string> texts = {node.value_or(std::string())};
+  const auto listed = node.is_string() ? Result<void>() : set_list(node, texts);
+  return listed ? unless_wrong(std::get<ListSetter>(target)(texts)) : listed;
+}
+
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
+  if (const auto targets = operation_settings(settings); targets.contains(key))
+    return set_target(targets.at(key), node);
   if (auto outcome = set_for_jobstats(key, node, settings.jobstats)) return *outcome;
   if (auto outcome = set_for_clusters(key, node, settings)) return *outcome;
   if (key == "agent.compat") return set_list(node, settings.agent_compat);
@@ -270,6 +295,7 @@ void apply_entries(const std::string& key, const toml::node& node, const std::st
     if (key == "report.columns") keep(read_column(entry, rules.columns), rules.columns);
     if (key == "report.notes") keep(read_note(entry), rules.notes);
     if (key == "training.patterns") keep(read_pattern(entry), settings.patterns);
+    if (key == "alerts.rules") keep(read_alert_rule(entry, settings.alerts.rules), settings.alerts.rules);
   }
 }
 
@@ -277,7 +303,7 @@ void apply_table(const toml::table& table, const std::string& prefix, const std:
                  Settings& settings, std::vector<std::string>& problems) {
   for (const auto& [name, node] : table) {
     const std::string key = prefix + std::string(name.str());
-    if (is_one_of(key, {"report.columns", "report.notes", "training.patterns"})) {
+    if (is_one_of(key, {"report.columns", "report.notes", "training.patterns", "alerts.rules"})) {
       apply_entries(key, node, path, settings, problems);
     } else if (node.is_table()) {
       apply_table(*node.as_table(), key + ".", path, settings, problems);

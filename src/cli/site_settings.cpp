@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/alerts/rule_conditions.h"
 #include "core/text.h"
 #include "query/site_report.h"
 
@@ -103,6 +104,34 @@ Result<UserPattern> read_pattern(const SettingsEntry& entry) {
   auto pattern = UserPattern::compile(reader.text("regex"));
   if (!pattern) reader.refuse("regex", "is wrong: " + pattern.error().message);
   return reader.error ? *reader.error : std::move(pattern);
+}
+
+Result<AlertRule> read_alert_rule(const SettingsEntry& entry, const std::vector<AlertRule>& earlier) {
+  EntryReader reader(entry, "rule", {"name", "condition", "window", "for", "severity", "text"});
+  AlertRule rule{reader.text("name"), reader.text("condition"), reader.text("text", "")};
+  if (!std::all_of(rule.name.begin(), rule.name.end(),
+                   [](char c) { return is_letter(c) || is_digit(c) || c == '_'; }))
+    reader.refuse("name", "must be letters, digits and _");
+  if (find_built_in_alert(rule.name) ||
+      std::any_of(earlier.begin(), earlier.end(),
+                  [&](const AlertRule& other) { return other.name == rule.name; }))
+    reader.refuse("name", "is that of another rule");
+  if (const auto prepared = prepare_rule(rule); !prepared)
+    reader.refuse("condition", "is wrong: " + prepared.error().message);
+  const auto window = parse_duration(reader.text("window", "5m"));
+  if (!window || *window > 6 * kHour)
+    reader.refuse("window", "must be a duration of up to 6h, such as \"5m\"");
+  const std::string lasting = reader.text("for", "0"), severity = reader.text("severity", "warning");
+  const auto duration = is_one_of(lasting, {"0", "0s", "0m"}) ? Result<Millis>(0) : parse_duration(lasting);
+  if (!duration) reader.refuse("for", "is wrong: " + duration.error().message);
+  if (!is_one_of(severity, {"critical", "warning", "info"}))
+    reader.refuse("severity", "must be critical, warning or info");
+  rule.window = window.value_or(0);
+  rule.duration = duration.value_or(0);
+  rule.severity = severity == "critical" ? Severity::kCritical
+                  : severity == "info"   ? Severity::kInfo
+                                         : Severity::kWarning;
+  return reader.error ? *reader.error : Result(std::move(rule));
 }
 
 }  // namespace fw

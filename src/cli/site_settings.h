@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "analysis/alerts/alert.h"
 #include "analysis/site.h"
 #include "core/result.h"
 #include "formats/training/user_pattern.h"
 
 namespace fw {
 
-// One [[report.columns]], [[report.notes]] or [[training.patterns]] of the settings.
+// One [[report.columns]], [[report.notes]], [[alerts.rules]] or [[training.patterns]] of the settings.
 struct SettingsEntry {
   struct Value {
     std::int64_t line = 0;
@@ -28,6 +29,7 @@ struct SettingsEntry {
 // Errors start with the file and line.
 Result<SiteColumn> read_column(const SettingsEntry& entry, const std::vector<SiteColumn>& earlier);
 Result<SiteNote> read_note(const SettingsEntry& entry);
+Result<AlertRule> read_alert_rule(const SettingsEntry& entry, const std::vector<AlertRule>& earlier);
 Result<UserPattern> read_pattern(const SettingsEntry& entry);
 
 }  // namespace fw

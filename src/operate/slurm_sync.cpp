@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "formats/slurm/js1.h"
 #include "operate/accounting_import.h"
+#include "operate/catch_up.h"
 #include "operate/summary_publisher.h"
 #include "query/job_list.h"
 #include "query/jobstats_summary.h"
@@ -51,44 +52,13 @@ class Sync {
     return kept ? mark(read_name, request_.now) : kept;
   }
 
-  Result<MeasuredJob> measure(FolderStore& store, Job job) const {
-    const Rules& rules = request_.rules;
-    const auto range = resolve_range(job, {}, job.ending.time);
-    const auto report = range ? build_report(store, job, *range, rules) : range.error();
-    if (!report) return report.error();
-    job.summary = summary_of(*report, rules);
-    store.keep_summary(job);
-    const JobTotals& totals = report->totals;
-    MeasuredJob measured{job, totals.energy ? std::optional(totals.energy->joules) : std::nullopt,
-                         totals.cpu_seconds, totals.memory_peak};
-    if (job.scheduler != "slurm") return measured;
-    const bool was_requeued =
-        std::any_of(report->events.begin(), report->events.end(),
-                    [](const Event& event) { return event.kind == event_kind::kRestart; });
-    const auto attempt = was_requeued ? report_last_attempt(store, job, rules) : report;
-    if (attempt) measured.jobstats = encode_js1(summarise_for_jobstats(*attempt, stored_columns(rules)));
-    return measured;
-  }
-
   Result<void> take_recordings() {
-    constexpr Millis kClockSkew = 5 * kMinute;
-    const std::string name =
-        fmt::format("store {:016x} {}", stable_hash(request_.store), request_.rules.summary_stamp());
-    const auto last = marked(name);
-    if (!last) return last.error();
-    FolderStore store(request_.store, request_.now);
-    if (*last && !request_.range) store.skip_unchanged_since(**last - kClockSkew);
-    const auto page = store.jobs({.range = request_.range.value_or(TimeRange{})}, {.limit = kAllJobs});
-    if (!page) return page.error();
-    outcome_.warnings = page->problems;
-    for (const Job& job : page->jobs) {
-      if (job.state == JobState::kRunning) continue;
-      const auto measured = measure(store, job);
-      if (!measured) outcome_.warnings.push_back(measured.error().message);
-      if (auto put = measured ? ledger_.put(*measured) : Result<void>(); !put) return put;
-      outcome_.measured += measured ? 1 : 0;
-    }
-    return request_.range ? Result<void>() : mark(name, request_.now);
+    auto caught_up =
+        catch_up({{request_.store}, request_.engine}, ledger_, request_.rules, request_.now, request_.range);
+    if (!caught_up) return caught_up.error();
+    outcome_.measured = caught_up->measured;
+    outcome_.warnings = std::move(caught_up->warnings);
+    return {};
   }
 
   // Empty while a node's part may still be on its way.

@@ -5,6 +5,7 @@
 
 #include "operate/slurm_options.h"
 #include "query/range.h"
+#include "store/prometheus/options.h"
 
 namespace fw {
 
@@ -14,6 +15,7 @@ struct SyncRequest {
   const Rules& rules;
   const JobstatsOptions& jobstats;
   Millis now = 0;
+  EngineOptions engine;
 };
 
 struct SyncOutcome {

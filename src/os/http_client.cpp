@@ -18,6 +18,7 @@
 #include "core/text.h"
 #include "os/files.h"
 #include "os/http_client.h"
+#include "os/tls.h"
 
 namespace fw {
 namespace {
@@ -62,13 +63,7 @@ std::string request_for(const Url& url, const HttpOptions& options) {
   request.set(http::field::user_agent, "flopwatch");
   request.keep_alive(false);
   if (!bearer.empty()) request.set(http::field::authorization, "Bearer " + printable(bearer));
-  if (!url.credentials.empty()) {
-    std::string encoded(url.credentials.size() * 2 + 4, '\0');
-    encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                                   reinterpret_cast<const unsigned char*>(url.credentials.data()),
-                                   static_cast<int>(url.credentials.size())));
-    request.set(http::field::authorization, "Basic " + encoded);
-  }
+  if (!url.credentials.empty()) request.set(http::field::authorization, "Basic " + base64(url.credentials));
   for (const auto& [name, value] : options.headers) request.set(printable(name), printable(value));
   request.body() = options.body;
   if (options.method != "GET") request.prepare_payload();
@@ -105,7 +100,6 @@ HttpAnswer exchange(auto& stream, const Url& url, const HttpOptions& options, St
           parse_date(std::string(reply.get()[http::field::date]))};
 }
 
-// The program is copied between distributions, so OpenSSL's built-in place may not exist.
 asio::ssl::context make_tls_context(const std::string& ca_file) {
   OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
   asio::ssl::context context(asio::ssl::context::tls_client);
@@ -115,12 +109,7 @@ asio::ssl::context make_tls_context(const std::string& ca_file) {
     return context;
   }
   context.set_default_verify_paths();
-  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (std::getenv("SSL_CERT_FILE") || !path_exists(bundle)) continue;
-    context.load_verify_file(bundle);
-    break;
-  }
+  if (const std::string bundle = find_ca_bundle(); !bundle.empty()) context.load_verify_file(bundle);
   return context;
 }
 

@@ -139,6 +139,19 @@ std::optional<Labels> unseen_work_of(const Job& job, const std::vector<Document>
   return std::find_if(documents.begin(), documents.end(), is_unseen)->fields;
 }
 
+// A kernel log names a GPU by its address.
+void place_logged_events(JobAssessment& job) {
+  for (Event& event : job.events) {
+    const std::string address = label_value(event.labels, label::kGpu),
+                      node = label_value(event.labels, label::kNode);
+    const auto gpu = std::find_if(job.gpus.begin(), job.gpus.end(), [&](const GpuAssessment& one) {
+      const bool may_be_there = job.node_count() <= 1 || label_value(one.labels, label::kNode) == node;
+      return contains(address, ":") && may_be_there && label_value(one.inventory, "pci_address") == address;
+    });
+    if (gpu != job.gpus.end()) event.labels = gpu->labels;
+  }
+}
+
 // Whether "communication" was said of a GPU that turns out to have worked alone.
 bool talks_to_nobody(const JobAssessment& report) {
   const auto working = std::count_if(report.gpus.begin(), report.gpus.end(),
@@ -173,6 +186,7 @@ Result<JobAssessment> assess_job(Store& store, const Job& job, const std::vector
     if (!talks_to_nobody(report)) break;
   }
   report.events = std::move(*events);
+  place_logged_events(report);
   report.unseen_work = unseen_work_of(job, documents);
   return report;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "query/assess_job.h"
+#include "query/report_health.h"
 #include "query/report_notes.h"
 #include "query/report_totals.h"
 #include "query/site_report.h"
@@ -39,7 +40,10 @@ Result<std::vector<Score>> scorecard_of(Store& store, const Report& report,
 Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& range, const Rules& rules) {
   const auto documents = store.documents(job);
   if (!documents) return documents.error();
-  if (auto unrecorded = report_unrecorded(job, *documents)) return std::move(*unrecorded);
+  if (auto unrecorded = report_unrecorded(job, *documents)) {
+    unrecorded->blame = blame_for(job.state, job.ending.scheduler_state);
+    return std::move(*unrecorded);
+  }
   auto assessed = assess_job(store, job, *documents, range, rules);
   if (!assessed) return assessed.error();
   Report report{std::move(*assessed)};
@@ -49,6 +53,7 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   report.verdict = judge(report, rules);
   report.sizing = size_job(report, rules);
   report.findings = find_findings(report, report.sizing, rules);
+  add_health(report, *documents);
   report.totals = total_up(report);
   report.notes = gather_notes(report, *documents);
   const ReadQuality quality = store.take_quality();

@@ -6,8 +6,11 @@
 #include <vector>
 
 #include "analysis/findings.h"
+#include "analysis/health/blame.h"
+#include "analysis/health/health_check.h"
 #include "analysis/site.h"
 #include "analysis/verdict.h"
+#include "core/benchmark.h"
 #include "core/text.h"
 #include "query/range.h"
 #include "store/store.h"
@@ -55,6 +58,9 @@ struct Report : JobAssessment {
   std::vector<ShownNote> site_notes;
   std::vector<Score> scorecard;
   std::optional<Accounting> accounting;
+  std::optional<Blame> blame;
+  std::vector<Benchmark> benchmarks;
+  HealthChecks checks;    // Of saved diagnostics and fabric counters.
   Millis resolution = 0;  // Where the store gave means in place of samples.
 };
 

@@ -49,6 +49,8 @@ void JobOutput::write(const Tick& tick) {
     }
   }
   const auto written = writer_->write(tick);
+  if (!watcher_ && plan_.options.watch) watcher_ = plan_.options.watch(facts_, tell_);
+  if (watcher_) static_cast<void>(watcher_->write(tick));
   if (written || std::exchange(told_of_failure_, true)) return;
   tell_(fmt::format("{}. The job goes on, and samples wait in memory.", written.error().message));
 }
@@ -73,10 +75,13 @@ bool JobOutput::finish(const Ending& ending) {
   return finished || rescue(finished.error());
 }
 
-void JobOutput::wait_for_engine() {
+void JobOutput::wait_for_delivery(const std::optional<Ending>& ending) {
   constexpr Millis kPatience = 700;
+  const Millis began = time_since_boot();
+  if (const auto told = watcher_ && ending ? watcher_->finish(*ending) : Result<void>(); !told)
+    tell_(told.error().message + ".");
   if (!outbox_) return;
-  outbox_->flush(kPatience);
+  outbox_->flush(kPatience - (time_since_boot() - began));
   if (outbox_->health().waiting > 0)
     tell_("the engine does not have all of this job yet. The next flopwatch run sends the rest.");
 }

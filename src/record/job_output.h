@@ -22,8 +22,8 @@ class JobOutput {
   void write(const Tick& tick);
   // Whether the recording is whole, somewhere.
   bool finish(const Ending& ending);
-  // Gives remote write a moment to deliver the rest.
-  void wait_for_engine();
+  // Gives remote write and alerts a moment to deliver the rest.
+  void wait_for_delivery(const std::optional<Ending>& ending);
   void close();
 
   const std::string& id() const { return facts_.id; }
@@ -42,6 +42,7 @@ class JobOutput {
   std::optional<RecordingWriter> writer_;
   std::optional<Outbox> outbox_;
   std::optional<RecordingSender> sender_;
+  std::unique_ptr<Sink> watcher_;
   Millis last_sealed_ = -kForever;
   bool told_of_failure_ = false;
 };

@@ -110,7 +110,7 @@ bool record_job(const RunPlan& plan, const JobLink& link, std::optional<int> cra
     link.print(plan.options.summarise(stored->store, stored->job,
                                       output.store() == plan.options.store ? "" : output.store()));
   output.close();
-  output.wait_for_engine();
+  output.wait_for_delivery(ending);
   // With many recordings, the first list works the summary out.
   if (!stored || !plan.options.keep_summary || recordings_in(output.folder()).size() > 1) return true;
   stored = read_back(plan, output.folder());

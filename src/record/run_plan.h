@@ -10,6 +10,7 @@
 #include "sources/watched_job.h"
 #include "store/folder/records.h"
 #include "store/prometheus/options.h"
+#include "store/sink.h"
 #include "store/store.h"
 
 namespace fw {
@@ -38,6 +39,11 @@ struct RunOptions {
   // `elsewhere` is the store that took the job if the usual one could not.
   std::function<std::string(Store& store, const Job& job, const std::string& elsewhere)> summarise;
   std::function<void(Store& store, const Job& job)> keep_summary;
+
+  // Makes what judges the readings as they come. It can speak to the user through `tell`.
+  std::function<std::unique_ptr<Sink>(const JobFacts& facts,
+                                      const std::function<void(const std::string&)>& tell)>
+      watch;
 };
 
 // All that is decided before the command starts. A recorder that replaces a crashed one gets the same.

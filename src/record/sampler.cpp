@@ -150,6 +150,7 @@ Tick Sampler::sample(const Occasion& occasion, Millis patience) {
     note_if_stalled(*worker, occasion, tick);
   }
   ++shared_->round;
+  xids_.settle(tick);
   return tick;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "os/clock.h"
+#include "sources/host/kernel_log_source.h"
 #include "sources/source.h"
 
 namespace fw {
@@ -32,6 +33,7 @@ class Sampler {
   void note_if_stalled(Worker& worker, const Occasion& occasion, Tick& tick) const;
 
   SteadyWallClock clock_;
+  XidMatcher xids_;
   std::shared_ptr<Shared> shared_;
   std::vector<std::shared_ptr<Worker>> workers_;
 };

@@ -2,6 +2,8 @@
 
 #include "core/accounting.h"
 #include "core/text.h"
+#include "core/xid.h"
+#include "render/health.h"
 #include "render/job_words.h"
 #include "render/json.h"
 #include "render/json_values.h"
@@ -197,7 +199,10 @@ std::string report_json(const Report& report) {
 
        {"accounting", report.accounting ? accounting_object(*report.accounting) : Json()},
        {"brief", brief_object(report)},
-       {"benchmarks", Json::array()},
+       {"benchmarks", sheet_value(benchmarks_sheet(report.benchmarks))},
+       {"checks", sheet_value(checks_sheet(report.checks))},
+       {"fault",
+        report.blame ? Json{{"class", report.blame->party}, {"reason", report.blame->reason}} : Json()},
        {"events", array_of(report.events, event_object)},
        {"findings", array_of(report.findings, finding_object)},
        {"advice", advice_object(report.sizing, report.vendor())},
@@ -220,7 +225,9 @@ Json json::event_object(const Event& event) {
           {"gpu", label_or_null(event.labels, label::kGpu)},
           {"code", number(event.code)},
           {"class", text_or_null(event.fault_class)},
-          {"text", event.text}};
+          {"text", event.text},
+          {"uuid", label_or_null(event.labels, label::kUuid)},
+          {"action", text_or_null(std::string(action_for(event)))}};
 }
 
 }  // namespace fw

@@ -8,6 +8,7 @@
 #include "analysis/findings.h"
 #include "core/job.h"
 #include "query/report.h"
+#include "render/sheet.h"
 
 // Shared by the JSON renderers, and by nothing else: the header is heavy.
 namespace fw::json {
@@ -32,6 +33,8 @@ Json array_of(const Items& items, Convert convert) {
   for (const auto& item : items) array.push_back(convert(item));
   return array;
 }
+
+Json sheet_value(const Sheet& sheet);
 
 // Adds the schema number, and gives the text.
 std::string document(const Json& content);

@@ -1,8 +1,10 @@
 #include "render/report_text.h"
 
 #include "core/text.h"
+#include "core/xid.h"
 #include "render/accounting_text.h"
 #include "render/gpu_tables.h"
+#include "render/health.h"
 #include "render/job_words.h"
 #include "render/report_meters.h"
 #include "render/report_tables.h"
@@ -21,6 +23,33 @@ std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
   for (const std::string& line : verdict.advice)
     out += terminal.wrap("  " + terminal.paint(Colour::kCyan, "→") + " ", line);
   return out;
+}
+
+std::string blame_line(const Report& report, const Terminal& terminal) {
+  if (!report.blame || (report.gpus.empty() && !report.accounting)) return "";
+  const std::string& party = report.blame->party;
+  const char* lead = party == "hardware"    ? "The hardware probably ended it, not your code."
+                     : party == "user"      ? "The cause was probably in the job."
+                     : party == "scheduler" ? "The scheduler ended it."
+                                            : "What ended it is not known.";
+  return terminal.wrap("  ", fmt::format("{} {}", lead, report.blame->reason),
+                       party == "hardware" ? Colour::kRed : Colour::kPlain);
+}
+
+// nccl-tests have a table of their own.
+std::string results_section(const Report& report, const Terminal& terminal, bool all_rows) {
+  std::vector<Benchmark> results = report.benchmarks;
+  std::erase_if(results, [](const Benchmark& result) { return result.kind == "nccl"; });
+  HealthChecks checks = report.checks;
+  for (const Event& event : report.events) {
+    if (is_xid(event)) checks.push_back(judge_event(event));
+  }
+  Sheet sheet = checks_sheet(checks);
+  const std::size_t count = sheet.rows.size();
+  sheet.rows.resize(rows_to_show(count, all_rows));
+  return stack({sheet_text(benchmarks_sheet(results), terminal),
+                sheet_text(sheet, terminal) +
+                    (sheet.rows.size() < count ? rows_left_out(count - sheet.rows.size(), terminal) : "")});
 }
 
 std::string describe_machine(const Labels& inventory) {
@@ -57,7 +86,7 @@ std::string background_section(const Report& report, const Terminal& terminal) {
                                       {"reservation", &job.reservation}}) {
       if (!value->empty()) parts.push_back(fmt::format("{} {}", name, *value));
     }
-    add("Slurm", join(parts, ", "));
+    add(job.scheduler == kKubernetes ? "Workload" : "Slurm", join(parts, ", "));
   }
   if (report.accounting)
     add("Nodes", clipped(label_value(report.accounting->fields, "node_list"), kLongestCommand));
@@ -130,11 +159,12 @@ std::string findings_section(const std::vector<Finding>& findings, const Termina
 std::string report_text(const Report& report, const Terminal& terminal, bool all_rows) {
   const std::vector<const GpuAssessment*> gpus = gpus_to_show(report, all_rows);
   return stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
-                report_meters(report, terminal), workload_lines(report, terminal),
-                findings_section(report.findings, terminal), site_notes_section(report, terminal),
-                next_time(report, terminal), scorecard_table(report, terminal),
-                latency_table(report, terminal), profile_section(report, terminal, all_rows),
-                collective_table(report, terminal, all_rows), state_strips(report, gpus, terminal),
+                blame_line(report, terminal), report_meters(report, terminal),
+                workload_lines(report, terminal), findings_section(report.findings, terminal),
+                site_notes_section(report, terminal), next_time(report, terminal),
+                scorecard_table(report, terminal), latency_table(report, terminal),
+                profile_section(report, terminal, all_rows), collective_table(report, terminal, all_rows),
+                results_section(report, terminal, all_rows), state_strips(report, gpus, terminal),
                 gpu_tables(report, gpus, terminal), accounted_gpu_table(report, terminal, all_rows),
                 worker_table(report, terminal, all_rows), port_table(report, terminal, all_rows),
                 background_section(report, terminal)});
@@ -143,9 +173,9 @@ std::string report_text(const Report& report, const Terminal& terminal, bool all
 std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {
   const std::string pointer = terminal.paint(Colour::kDim, fmt::format("  More: {}", printable(more))) + "\n";
   return "\n" + stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
-                       report_meters(report, terminal), workload_lines(report, terminal),
-                       findings_section(report.findings, terminal), site_notes_section(report, terminal),
-                       next_time(report, terminal) + pointer});
+                       blame_line(report, terminal), report_meters(report, terminal),
+                       workload_lines(report, terminal), findings_section(report.findings, terminal),
+                       site_notes_section(report, terminal), next_time(report, terminal) + pointer});
 }
 
 }  // namespace fw

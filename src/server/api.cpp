@@ -8,6 +8,7 @@
 #include "os/url.h"
 #include "query/metric_selection.h"
 #include "render/assets.h"
+#include "render/health.h"
 #include "render/json.h"
 #include "server/parameters.h"
 #include "store/folder/folder_store.h"
@@ -127,6 +128,12 @@ class Api::Call {
     });
   }
 
+  Answer health() {
+    auto found = api_.cluster_.health();
+    if (found && !viewer_.sees_all) found = restricted(std::move(*found), may_see());
+    return as_json(found, cluster_health_json);
+  }
+
   Answer catalogue() { return as_json(select_metrics({}, metric_groups()), catalogue_json); }
   Answer guide() { return as_json(build_guide(label_value(query_, "topic")), guide_json); }
   Answer openapi() { return Content::of(std::string(openapi_document())); }
@@ -142,6 +149,12 @@ class Api::Call {
   static Answer as_json(const auto& answer, const auto& render) {
     return answer ? Answer(Content::of(render(*answer))) : answer.error();
   }
+  MaySee may_see() const {
+    return [this](const std::string& user, const std::string& account) {
+      return viewer_.may_see(Job{{.user = user}}, account);
+    };
+  }
+
   Result<Report> report_of(const Opened& job) const {
     return build_report(*job.store, job.job, job.range, api_.rules_);
   }
@@ -212,6 +225,7 @@ constexpr Route kRoutes[] = {
     {"jobs/{id}/bundle", "user", &C::bundle},
     {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
     {"compare", "a b a_user b_user", &C::compare},
+    {"health", "", &C::health},
     {"catalogue", "", &C::catalogue},
     {"guide", "topic", &C::guide},
     {"openapi.json", "", &C::openapi},
@@ -220,8 +234,9 @@ constexpr Route kRoutes[] = {
 
 }  // namespace
 
-Api::Api(OpenStore open_store, const Rules& rules, const ServeOptions& options)
+Api::Api(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, const ServeOptions& options)
     : open_store_(std::move(open_store)),
+      cluster_(std::move(cluster)),
       rules_(rules),
       index_(open_store_, rules),
       allowances_(options.allowance, options.refill_per_second) {}

@@ -1,15 +1,21 @@
 #pragma once
 
+#include "query/cluster_health.h"
 #include "server/answer_cache.h"
 #include "server/fair_use.h"
 #include "server/job_index.h"
 
 namespace fw {
 
+// Answers about the whole cluster, which come from its ledger.
+struct ClusterAnswers {
+  std::function<Result<ClusterHealth>()> health;
+};
+
 // The routes under /api/v1, as docs/openapi.json describes them. Any thread may use it.
 class Api {
  public:
-  Api(OpenStore open_store, const Rules& rules, const ServeOptions& options);
+  Api(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, const ServeOptions& options);
 
   // `path` is what follows /api/v1/.
   HttpReply answer(std::string_view path, const HttpRequest& request, const Viewer& viewer);
@@ -18,6 +24,7 @@ class Api {
 
  private:
   OpenStore open_store_;
+  ClusterAnswers cluster_;
   const Rules& rules_;
   JobIndex index_;
   AnswerCache cache_;

@@ -19,10 +19,10 @@ HttpReply redirect(std::string place, const HttpRequest& request) {
 
 }  // namespace
 
-Site::Site(OpenStore open_store, const Rules& rules, ServeOptions options, int port)
+Site::Site(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, ServeOptions options, int port)
     : options_(std::move(options)),
       port_(port),
-      api_(std::move(open_store), rules, options_),
+      api_(std::move(open_store), std::move(cluster), rules, options_),
       files_{{"/", Content::of(served_page(), "text/html; charset=utf-8")},
              {"/app.js", Content::of(std::string(page_script()), "text/javascript; charset=utf-8")},
              {"/app.css", Content::of(std::string(page_style()), "text/css; charset=utf-8")}} {}

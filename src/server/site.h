@@ -7,7 +7,7 @@ namespace fw {
 // All that `serve` answers: the page and the API, to those who may ask. Any thread may use it.
 class Site {
  public:
-  Site(OpenStore open_store, const Rules& rules, ServeOptions options, int port);
+  Site(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, ServeOptions options, int port);
 
   HttpReply answer(const HttpRequest& request);
 

@@ -5,6 +5,7 @@
 #include "sources/accelerators/nvidia/exporter_source.h"
 #include "sources/accelerators/other_vendors.h"
 #include "sources/host/filesystem_source.h"
+#include "sources/host/kernel_log_source.h"
 #include "sources/host/node_source.h"
 #include "sources/host/rdma_source.h"
 #include "sources/host/usage_source.h"
@@ -23,6 +24,7 @@ Sources make_machine_sources(WatchedJob job) {
   if (job.gpus == "none") return sources;
   job.nvml = std::make_shared<NvmlCoverage>();
   sources.push_back(make_nvidia_source(job));
+  sources.push_back(make_kernel_log_source(job));
   if (job.dcgm_exporter) sources.push_back(make_exporter_source(job));
   sources.push_back(make_other_vendors_source(job));
   return sources;

@@ -5,6 +5,7 @@ import pytest
 from harness import Driver, Flopwatch
 from kubernetes import CHART, ApiServer
 from metrics_server import Exporter
+from receivers import MailSink, Webhook
 from servers import MariaDb
 
 # A shell starts its background jobs with these ignored, and the programs under test would inherit that.
@@ -49,3 +50,17 @@ def api(tmp_path_factory):
         yield server
     finally:
         server.remove()
+
+
+@pytest.fixture
+def hook():
+    with Webhook() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def mail_sink():
+    sink = MailSink()
+    yield sink
+    sink.stop()

@@ -126,7 +126,7 @@ def test_a_mistake_is_reported_with_its_place_when_the_settings_load(fw, setting
 
 
 def test_the_manuals_settings_load(fw, log):
-    for page in ("commands.md", "site.md"):
+    for page in ("commands.md", "site.md", "alerts.md", "health.md"):
         for settings in re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
             configure(fw, settings)
             assert fw.json("report", log)["gpus"]

@@ -185,6 +185,17 @@ Status nvmlDeviceGetCurrPcieLinkWidth(Device device, unsigned* out) {
   return number(device, "pcie_width", 16, 1, out);
 }
 
+Status nvmlDeviceGetMaxPcieLinkWidth(Device device, unsigned* out) {
+  return number(device, "pcie_max_width", 16, 1, out);
+}
+
+Status nvmlDeviceGetNvLinkState(Device device, unsigned link, int* out) {
+  const Script script(name_of(device));
+  if (link >= script.number("nvlinks")) return kNotSupported;
+  *out = link >= script.number("nvlinks_down") ? 1 : 0;
+  return kSuccess;
+}
+
 Status nvmlDeviceGetPcieThroughput(Device device, int direction, unsigned* out) {
   return number(device, direction == kPcieRx ? "pcie_rx_kb" : "pcie_tx_kb", 1000, 1, out);
 }

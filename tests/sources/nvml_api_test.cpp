@@ -122,6 +122,7 @@ TEST(NvmlApi, ConstantsHaveTheHeadersValues) {
       {kEccUncorrected, NVML_FI_DEV_ECC_DBE_VOL_TOTAL},
       {kRetiredSingleBit, NVML_FI_DEV_RETIRED_SBE},
       {kRetiredDoubleBit, NVML_FI_DEV_RETIRED_DBE},
+      {kRetiredPending, NVML_FI_DEV_RETIRED_PENDING},
       {kNvlinkFlitCrcTotal, NVML_FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL},
       {kNvlinkDataCrcTotal, NVML_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL},
       {kNvlinkReplayTotal, NVML_FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL},

@@ -96,6 +96,7 @@ export interface Latency {
   count: number;
 }
 export interface Report {
+  fault: { class: string; reason: string } | null;
   start: number;
   end: number;
   verdict: {
@@ -223,4 +224,41 @@ export interface Guide {
   }[];
   profilers: { id: string; title: string; shows: string; command: string[]; pitfalls: string[] }[];
   pitfalls: string[];
+}
+
+export interface Alert {
+  rule: string;
+  severity: string;
+  start: number;
+  job: string | null;
+  user: string | null;
+  node: string | null;
+  subject: string | null;
+  message: string;
+  advice: string | null;
+  simulated: boolean;
+}
+export interface NodeEvent {
+  time: number;
+  kind: string;
+  class: string | null;
+  gpu: string | null;
+  job: string | null;
+  user: string | null;
+  text: string | null;
+}
+export interface NodeHistory {
+  node: string;
+  status: string;
+  last: Figure;
+  kinds: string[];
+  evidence: NodeEvent[];
+  history: NodeEvent[];
+}
+export interface Health {
+  start: number;
+  problems: string[];
+  nodes: NodeHistory[];
+  alerts: Alert[];
+  users: { user: string; xids: number; jobs: number; last: number; codes: string[] }[];
 }

@@ -7,12 +7,14 @@ import { type Address, link, useAddress } from "./address";
 import { saved } from "./source";
 import { CompareView } from "./views/compare";
 import { GuideView } from "./views/guide";
+import { HealthView } from "./views/health";
 import { JobView } from "./views/job";
 import { JobsView } from "./views/jobs";
 
 function View({ address }: { address: Address }): JSX.Element {
   if (saved || address.job) return <JobView key={`${address.user} ${address.job}`} address={address} />;
   if (address.view === "compare") return <CompareView address={address} />;
+  if (address.view === "health") return <HealthView address={address} />;
   if (address.view === "guide")
     return (
       <>
@@ -44,12 +46,14 @@ function App(): JSX.Element {
             <a href={link({ zone: address.zone })} aria-current={place ? undefined : "page"}>
               Jobs
             </a>
-            <a
-              href={link({ view: "guide", zone: address.zone })}
-              aria-current={!address.job && place === "guide" ? "page" : undefined}
-            >
-              Guide
-            </a>
+            {["Health", "Guide"].map((title) => (
+              <a
+                href={link({ view: title.toLowerCase(), zone: address.zone })}
+                aria-current={!address.job && place === title.toLowerCase() ? "page" : undefined}
+              >
+                {title}
+              </a>
+            ))}
           </nav>
         )}
       </header>

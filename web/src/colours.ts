@@ -30,6 +30,9 @@ export function toneOf(word: string): "good" | "warn" | "bad" | "plain" {
     [
       "hung",
       "throttled",
+      "suspect",
+      "drained",
+      "hardware",
       "idle",
       "out_of_memory",
       "overloaded",

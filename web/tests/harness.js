@@ -12,7 +12,8 @@ import { chromium } from "playwright-core";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CAPTURES = process.env.FLOPWATCH_CAPTURES ?? resolve(ROOT, "../shared/captures");
 export const START = 1_770_000_000;
-const BINARY = join(process.env.FLOPWATCH_BUILD ?? join(ROOT, "build"), "flopwatch");
+export const BUILD = process.env.FLOPWATCH_BUILD ?? join(ROOT, "build");
+const BINARY = join(BUILD, "flopwatch");
 
 const executablePath = process.env.PATH.split(":")
   .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CAPTURES, Flopwatch, launch, ROOT, START, visit, withoutBrowser } from "./harness.js";
+import { BUILD, CAPTURES, Flopwatch, launch, ROOT, START, visit, withoutBrowser } from "./harness.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 const SAMPLE_LOG = join(ROOT, "examples/simulated-gpu-log.csv");
@@ -59,6 +59,33 @@ describe("the page", { skip: withoutBrowser }, () => {
   after(async () => {
     await browser?.close();
     fw.end();
+  });
+
+  it("leads from a suspect node to its history and its job", async () => {
+    const own = new Flopwatch();
+    try {
+      const driver = {
+        LD_LIBRARY_PATH: join(BUILD, "tests/fake-nvml"),
+        FAKE_NVML_SCRIPT: own.write("driver", "xids=79\n"),
+        CUDA_VISIBLE_DEVICES: "0",
+      };
+      Object.assign(own.options.env, driver);
+      own.run("run", "--name", HOSTILE, "--", "sleep", "0.2");
+      await visit(browser, await own.serve(), async (page) => {
+        await page.getByRole("link", { name: "Health" }).click();
+        await see(page.getByLabel("Active alerts"), "xid_hardware");
+        await page.getByLabel("Suspects").getByRole("link").click();
+        await see(page.getByLabel(/History of/), "fell off the bus");
+        await page
+          .getByLabel(/History of/)
+          .getByRole("cell")
+          .getByRole("link")
+          .click();
+        await see(page, HOSTILE);
+      });
+    } finally {
+      own.end();
+    }
   });
 
   it("searches, sorts and compares jobs", () =>

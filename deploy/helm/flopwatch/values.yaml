@@ -15,6 +15,11 @@ prometheus:
   tokenSecret: ""
   labels: {}
 
+# Lets the agent cordon its node for a hardware fault.
+drain:
+  enabled: false
+  maxNodes: 3
+
 agent:
   # Without it, have the agents scraped: jobs then have no events and no exit status.
   remoteWrite: true

@@ -3,8 +3,11 @@
 #include "cli/agent_options.h"
 #include "cli/job_options.h"
 #include "cli/listen_address.h"
+#include "cli/operations.h"
 #include "cli/recording_options.h"
 #include "core/text.h"
+#include "operate/alerts/live_alerts.h"
+#include "os/clock.h"
 
 namespace fw {
 namespace {
@@ -48,6 +51,31 @@ Result<std::vector<AgentOptions::Listener>> parse_listeners(const std::string& a
   return listeners;
 }
 
+// A job that ended while no agent ran has nobody to resolve its alerts.
+void resolve_orphans(Dispatcher& dispatcher, const std::vector<std::string>& jobs) {
+  std::vector<Alert> orphans = dispatcher.firing();
+  std::erase_if(orphans, [&](const Alert& alert) {
+    return alert.end || alert.job.empty() || std::count(jobs.begin(), jobs.end(), alert.job) > 0;
+  });
+  for (Alert& alert : orphans) alert.end = wall_time();
+  dispatcher.update(orphans);
+}
+
+Result<AgentAlerts> start_alerts(const Context& context, const std::string& scheduler) {
+  const auto made = make_dispatcher(context, state_file(context, "alerts.json"), scheduler, complain);
+  if (!made) return made.error();
+  const std::shared_ptr<Dispatcher>& dispatcher = *made;
+  return AgentAlerts{
+      [&settings = context.settings, dispatcher](const JobFacts& facts) {
+        return watch_live(facts, settings.alerts, settings.rules, dispatcher, false);
+      },
+      // By then the scheduler has said which jobs there are.
+      [dispatcher, from = time_since_boot() + 5 * kMinute](const std::vector<std::string>& jobs) {
+        if (time_since_boot() >= from) resolve_orphans(*dispatcher, jobs);
+      },
+      [dispatcher] { dispatcher->flush(kSecond); }};
+}
+
 Result<void> agent(Context& context) {
   constexpr Millis kShortest = 100, kLongest = 10 * kMinute;
   const Arguments& arguments = context.arguments;
@@ -76,6 +104,9 @@ Result<void> agent(Context& context) {
   if (!listeners) return listeners.error();
   if (listeners->empty() && arguments.has("--scrape-only")) return misuse("--scrape-only needs --listen");
   options.listeners = std::move(*listeners);
+  options.start_alerts = [&context, scheduler = options.scheduler] {
+    return start_alerts(context, scheduler);
+  };
   return run_agent(std::move(options));
 }
 

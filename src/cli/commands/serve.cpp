@@ -6,7 +6,9 @@
 #include "cli/command.h"
 #include "cli/context.h"
 #include "cli/listen_address.h"
+#include "cli/operations.h"
 #include "core/text.h"
+#include "operate/health_watch.h"
 #include "os/clock.h"
 #include "os/process.h"
 #include "server/site.h"
@@ -102,7 +104,9 @@ Result<void> serve(Context& context) {
 
   const std::string host = is_one_of(address->host, {"0.0.0.0", "::"}) ? host_name() : address->host;
   options->hosts.push_back(lower(host));
-  Site site([&] { return context.open_local(wall_time()); }, context.settings.rules, *options,
+  const auto open_store = [&] { return context.open_local(wall_time()); };
+  HealthWatch health(site_stores(context), context.settings.alerts, context.settings.rules);
+  Site site(open_store, {[&] { return health.current(*open_store()); }}, context.settings.rules, *options,
             server->port());
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
   // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.

@@ -57,7 +57,7 @@ Result<void> sync(const Context& context) {
     return misuse("jobstats.write names the database, but jobstats.database is not set");
   const auto outcome = sync_with_slurm({settings.operators_store(), settings.ledger_address(),
                                         settings.slurm_database, context.arguments.text("--cluster"), *range,
-                                        settings.rules, settings.jobstats, context.now});
+                                        settings.rules, settings.jobstats, context.now, settings.engine});
   if (!outcome) return outcome.error();
   for (const std::string& warning : outcome->warnings) complain("warning: " + warning);
   const auto printed = context.print_counts(

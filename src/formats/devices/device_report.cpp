@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include "core/text.h"
-#include "formats/nvidia/xid.h"
+#include "core/xid.h"
 #include "formats/text/cells.h"
 
 namespace fw {

@@ -4,11 +4,11 @@
 
 #include "core/gpu_flags.h"
 #include "core/text.h"
+#include "core/xid.h"
 #include "formats/gpu_log/devices.h"
 #include "formats/gpu_log/row_times.h"
 #include "formats/gpu_log/row_values.h"
 #include "formats/logs/dcgm_dump.h"
-#include "formats/nvidia/xid.h"
 
 namespace fw {
 namespace {
@@ -223,6 +223,7 @@ void GpuLog::shift(Millis offset) {
   for (Series& one : series) {
     for (Point& point : one.points) point.time += offset;
   }
+  for (Event& event : events) event.time += offset;
   span = {span.start + offset, span.end + offset};
   dated = true;
 }

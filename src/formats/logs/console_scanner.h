@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/benchmarks/linpack.h"
+#include "formats/benchmarks/mlperf.h"
 #include "formats/nccl/debug_log.h"
 #include "formats/nccl/inspector.h"
 #include "formats/nccl/tests_output.h"
@@ -15,12 +17,11 @@ struct ConsoleScanner {
   explicit ConsoleScanner(std::vector<UserPattern> patterns) : training(std::move(patterns)) {}
 
   // A line without its colours.
-  void take(std::string_view line) {
-    if (!training.take_line(line) && !tests.take(line) && !nccl.take(line)) inspector.take(line);
-  }
+  void take(std::string_view line);
 
   bool has_found() const {
-    return training.has_steps() || tests.has_tests() || nccl.has_lines() || inspector.has_records();
+    return training.has_steps() || tests.has_tests() || nccl.has_lines() || inspector.has_records() ||
+           has_benchmark;
   }
 
   // What is new or has changed since the last call.
@@ -30,6 +31,10 @@ struct ConsoleScanner {
   NcclTests tests;
   NcclLog nccl;
   InspectorRecords inspector;
+  LinpackResults linpack;
+  MlperfResults mlperf;
+  std::vector<Document> benchmarks;
+  bool has_benchmark = false;
   Labels told_of_training;
 };
 

@@ -2,8 +2,11 @@
 
 #include "core/text.h"
 #include "formats/amd/smi_json.h"
+#include "formats/benchmarks/fio.h"
+#include "formats/fabric/port_tools.h"
 #include "formats/logs/dcgm_dump.h"
 #include "formats/logs/device_log.h"
+#include "formats/nvidia/diagnostic.h"
 #include "formats/prometheus/query_reply.h"
 #include "formats/text/json.h"
 #include "formats/text/json_splitter.h"
@@ -11,6 +14,12 @@
 
 namespace fw {
 namespace {
+
+// Documents that hold results, and no course over time.
+constexpr std::pair<bool (*)(std::string_view), Result<std::vector<Document>> (*)(std::string_view)>
+    kResults[] = {{is_dcgm_diagnostic, read_dcgm_diagnostic},
+                  {is_mlxlink_json, read_mlxlink_json},
+                  {is_fio_json, read_fio_json}};
 
 class JsonParser : public LogParser {
  public:
@@ -22,10 +31,12 @@ class JsonParser : public LogParser {
 
   Result<GpuLog> finish(const LogOptions& options) override {
     if (auto read = documents_.finish(); !read) return read.error();
+    if (!results_.empty()) return GpuLog::of_documents(std::move(results_));
     if (auto added = add_timed_samples(dcgm_, log_); !added) return added.error();
     if (!is_known_) {
       return fail(
-          "line {}: this JSON is no output of amd-smi, rocm-smi or W&B, and no Prometheus reply with a "
+          "line {}: this JSON is no output of amd-smi, rocm-smi, W&B, dcgmi diag, mlxlink or fio, "
+          "and no Prometheus reply with a "
           "DCGM_FI_ metric that flopwatch reads",
           first_line_);
     }
@@ -35,6 +46,13 @@ class JsonParser : public LogParser {
  private:
   Result<void> read_document(std::string_view json, std::int64_t line) {
     if (first_line_ == 0) first_line_ = line;
+    for (const auto& [recognises, read] : kResults) {
+      if (is_known_ || !recognises(json)) continue;
+      const auto results = read(json);
+      if (!results) return fail("line {}: {}", line, results.error().message);
+      results_.insert(results_.end(), results->begin(), results->end());
+      return {};
+    }
     Result<void> kept;
     const Result<void> parsed =
         is_query_reply(json)
@@ -79,6 +97,7 @@ class JsonParser : public LogParser {
   JsonSplitter documents_{
       [this](std::string_view json, std::int64_t line) { return read_document(json, line); }};
   DeviceLog log_;
+  std::vector<Document> results_;
   DcgmSamples dcgm_;
   Stamp last_time_;
   std::int64_t first_line_ = 0;

@@ -3,11 +3,14 @@
 #include "core/text.h"
 #include "formats/ascend/npu_smi.h"
 #include "formats/cambricon/cnmon.h"
+#include "formats/fabric/port_tools.h"
+#include "formats/fabric/ufm.h"
 #include "formats/inference/server_page.h"
 #include "formats/kunlunxin/xpu_smi.h"
 #include "formats/logs/dcgm_dump.h"
 #include "formats/logs/dcgmi_stats.h"
 #include "formats/logs/json_log.h"
+#include "formats/logs/kernel_log_file.h"
 #include "formats/logs/server_dump.h"
 #include "formats/logs/snapshots.h"
 #include "formats/nvidia/smi_query.h"
@@ -26,6 +29,9 @@ constexpr LogFormat snapshots(bool is_unsure = false) {
 constexpr LogFormat kFormats[] = {{starts_kineto_trace, make_kineto_parser, false, true, true},
                                   {starts_profile_table, make_profile_table_parser, false, false, true},
                                   {is_server_sample, make_server_dump_parser, false, false, true},
+                                  {starts_kernel_log, make_kernel_log_parser, false, false, true},
+                                  {starts_ufm_table, make_ufm_parser, false, false, true},
+                                  {starts_port_listing, make_port_listing_parser, false, false, true},
                                   {starts_dcgm_dump, make_dcgm_dump_parser},
                                   {starts_dcgmi_stats, make_dcgmi_stats_parser},
                                   snapshots<starts_smi_query_text, parse_smi_query_text>(),
@@ -34,6 +40,7 @@ constexpr LogFormat kFormats[] = {{starts_kineto_trace, make_kineto_parser, fals
                                   snapshots<starts_cnmon, parse_cnmon>(),
                                   snapshots<is_xpu_smi_line, parse_xpu_smi>(),
                                   snapshots<starts_smi_table, parse_smi_table>(true),
+                                  {may_start_kernel_log, make_kernel_log_parser, true},
                                   {starts_json, make_json_parser, true, true}};
 
 Result<void> refuse_our_own(std::string_view line) {
@@ -79,7 +86,10 @@ Result<void> LogReader::look_for_format(const Line& line) {
   constexpr std::size_t kLinesKept = 6, kLongestKept = 200;
   const auto* format =
       std::find_if(std::begin(kFormats), std::end(kFormats), [&](const LogFormat& candidate) {
-        return !(format_ && candidate.is_unsure) && candidate.starts(line.text);
+        // Times at the start of lines are the weakest sign of all.
+        const bool may_replace = !format_ || !candidate.is_unsure ||
+                                 (format_->starts == may_start_kernel_log && &candidate != format_);
+        return may_replace && candidate.starts(line.text);
       });
   if (format == std::end(kFormats)) {
     recent_lines_.emplace_back(line.text.size() > kLongestKept ? "" : line.text);

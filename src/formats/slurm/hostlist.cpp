@@ -1,6 +1,7 @@
 #include "formats/slurm/hostlist.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "core/text.h"
 
@@ -65,6 +66,42 @@ std::optional<std::vector<std::string>> expand_hostlist(std::string_view list) {
     start = at + 1;
   }
   return hosts;
+}
+
+std::string compress_hostlist(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostDigits = 9;
+  using Range = std::pair<std::string, std::string>;
+  std::vector<std::pair<std::string, std::vector<Range>>> groups;
+  for (const std::string& name : names) {
+    if (name.empty() || !std::all_of(name.begin(), name.end(), [](char c) {
+          return is_letter(c) || is_digit(c) || contains("-_.", {&c, 1});
+        }))
+      continue;
+    const std::size_t split_at = name.find_last_not_of("0123456789") + 1;
+    const bool has_number = split_at > 0 && split_at < name.size() && name.size() - split_at <= kMostDigits;
+    const std::string prefix = has_number ? name.substr(0, split_at) : name,
+                      number = name.substr(prefix.size());
+    if (!has_number || groups.empty() || groups.back().first != prefix || groups.back().second.empty())
+      groups.emplace_back(prefix, std::vector<Range>());
+    std::vector<Range>& ranges = groups.back().second;
+    if (!ranges.empty() && number == fmt::format("{:0{}}", *parse_integer(ranges.back().second) + 1,
+                                                 ranges.back().first.size())) {
+      ranges.back().second = number;
+    } else if (has_number) {
+      ranges.emplace_back(number, number);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [prefix, ranges] : groups) {
+    std::vector<std::string> numbers;
+    numbers.reserve(ranges.size());
+    for (const auto& [first, last] : ranges)
+      numbers.push_back(first == last ? first : fmt::format("{}-{}", first, last));
+    const std::string list = join(numbers, ",");
+    parts.push_back(list.find_first_of(",-") == std::string::npos ? prefix + list
+                                                                  : fmt::format("{}[{}]", prefix, list));
+  }
+  return join(parts, ",");
 }
 
 }  // namespace fw

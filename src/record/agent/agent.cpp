@@ -27,8 +27,9 @@ constexpr Millis kLookForJobs = 2 * kSecond, kLongestWaitForSources = 500, kLook
 class Agent {
  public:
   Agent(const AgentOptions& options, const SlurmSite& site, std::optional<KubernetesApi> kubernetes,
-        Millis last_heartbeat, MetricsListener listener)
+        Millis last_heartbeat, MetricsListener listener, AgentAlerts alerts)
       : options_(options),
+        alerts_(std::move(alerts)),
         is_by_bus_(site.numbers_gpus_by_bus),
         node_{site.node, site.cluster, options.interval, nullptr, nullptr, GpuTable()},
         node_recording_(node_),
@@ -37,6 +38,9 @@ class Agent {
       node_.spool = &spool_.emplace(options.state_folder + "/spool", options.store, options.tell);
     if (options.engine.write_url)
       node_.outbox = &outbox_.emplace(options.engine, options.state_folder + "/outbox", options.tell);
+    node_.watch = alerts_.watch;
+    node_facts_.start = clock_.now();
+    node_watcher_ = alerts_.watch(node_facts_);
     if (kubernetes) {
       tracker_ = std::make_unique<PodTracker>(options, node_, std::move(*kubernetes), last_heartbeat);
     } else {
@@ -65,6 +69,7 @@ class Agent {
         break;
     }
     ::futimens(heartbeat.get(), nullptr);
+    alerts_.flush();
     stop_tools();
     tracker_->close_all();
     node_recording_.close(clock_.now());
@@ -154,6 +159,22 @@ class Agent {
     earlier_holders_ = std::move(holders);
   }
 
+  // What a job holds is judged with that job, so that its owner hears of it.
+  void watch_node(const Tick& tick, const std::vector<JobRecording*>& jobs) {
+    Tick rest;
+    std::copy_if(tick.batches.begin(), tick.batches.end(), std::back_inserter(rest.batches),
+                 [&](const Batch& batch) {
+                   return std::none_of(jobs.begin(), jobs.end(),
+                                       [&](const JobRecording* job) { return job->concerns(batch.labels); });
+                 });
+    std::copy_if(tick.events.begin(), tick.events.end(), std::back_inserter(rest.events),
+                 [&](const Event& event) {
+                   return std::none_of(jobs.begin(), jobs.end(),
+                                       [&](const JobRecording* job) { return job->takes(event); });
+                 });
+    static_cast<void>(node_watcher_->write(rest));
+  }
+
   void sample(bool is_regular) {
     const Occasion occasion{clock_.now(), options_.interval};
     const bool is_first = !std::exchange(last_sample_, occasion.time);
@@ -165,6 +186,7 @@ class Agent {
     if (!knew_all_gpus) find_gpus(occasion.time);
     if (is_regular) settle_sharing(tick, jobs, occasion.time);
     note(node_recording_.record(tick, occasion.time));
+    watch_node(tick, jobs);
     for (JobRecording* job : jobs) {
       if (is_regular || !job->gpus().empty()) note(job->record(tick, occasion));
     }
@@ -188,6 +210,9 @@ class Agent {
     if (is_full && !node_.spool_is_full)
       options_.tell("the spool is full, so samples are dropped until the store takes it");
     node_.spool_is_full = is_full;
+    std::vector<std::string> running;
+    for (const JobRecording* job : tracker_->recordings()) running.push_back(job->id());
+    alerts_.settle(running);
     ::malloc_trim(0);
   }
 
@@ -208,6 +233,9 @@ class Agent {
   }
 
   const AgentOptions& options_;
+  AgentAlerts alerts_;
+  JobFacts node_facts_;
+  std::unique_ptr<Sink> node_watcher_;
   bool is_by_bus_;
   SteadyWallClock clock_;
   std::optional<Spool> spool_;
@@ -253,12 +281,15 @@ Result<void> run_agent(AgentOptions options) {
   if (options.gpu_order != "auto") site.numbers_gpus_by_bus = options.gpu_order == "pci";
   auto listener = MetricsListener::start(options);
   if (!listener) return listener.error();
+  auto alerts = options.start_alerts();
+  if (!alerts) return alerts.error();
   options.tell(fmt::format("recording the jobs on {} into {}, every {}", printable(site.node),
                            !options.store.empty()     ? printable(options.store)
                            : options.engine.write_url ? options.engine.write_url->authority()
                                                       : "/metrics alone",
                            format_duration(options.interval)));
-  Agent(options, site, std::move(kubernetes), last_heartbeat, std::move(*listener)).run(signals, *lock);
+  Agent(options, site, std::move(kubernetes), last_heartbeat, std::move(*listener), std::move(*alerts))
+      .run(signals, *lock);
   return {};
 }
 

@@ -90,10 +90,15 @@ void JobRecording::add_machine(const Tick& machine, Millis time) {
     }
   }
   for (const Event& event : machine.events) {
-    if (concerns(event.labels) && last_machine_sample_ >= facts.start) pending.events.push_back(event);
+    if (takes(event)) pending.events.push_back(event);
   }
   if (!gpus_.empty()) add_losses(pending.losses, machine.losses);
   last_machine_sample_ = time;
+}
+
+void JobRecording::watch(const Tick& tick) {
+  if (!watcher_ && node_.watch) watcher_ = node_.watch(facts);
+  if (watcher_) static_cast<void>(watcher_->write(tick));
 }
 
 Result<void> JobRecording::record(const Tick& machine, const Occasion& occasion) {
@@ -113,11 +118,14 @@ Result<void> JobRecording::record(const Tick& machine, const Occasion& occasion)
   for (const Batch& batch : usage.tick.batches) latest_.take(batch, node_.interval);
   pending.batches.insert(pending.batches.end(), usage.tick.batches.begin(), usage.tick.batches.end());
   pending.events.insert(pending.events.end(), usage.tick.events.begin(), usage.tick.events.end());
+  watch(pending);
   return output_.write(std::exchange(pending, {}));
 }
 
 void JobRecording::close(const std::optional<Ending>& ending) {
   add_machine({}, last_machine_sample_);
+  watch(pending);
+  if (watcher_ && ending) static_cast<void>(watcher_->finish(*ending));
   output_.close(std::exchange(pending, {}), ending);
 }
 

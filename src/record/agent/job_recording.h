@@ -25,6 +25,12 @@ class JobRecording {
   bool mark_shared(const Labels& gpu, Millis time);
   const std::vector<Labels>& gpus() const { return gpus_; }
 
+  bool concerns(const Labels& labels) const;
+  bool takes(const Event& event) const {
+    return concerns(event.labels) && last_machine_sample_ >= facts.start;
+  }
+  const std::string& id() const { return facts.id; }
+
   // Its own readings, and those of `machine` that concern it.
   Result<void> record(const Tick& machine, const Occasion& occasion);
   // Without an ending, a later agent can go on with it.
@@ -46,11 +52,13 @@ class JobRecording {
 
  private:
   void add_gpu(Document unit, const char* attribution, std::optional<double> share);
-  bool concerns(const Labels& labels) const;
+
   void add_machine(const Tick& machine, Millis time);
+  void watch(const Tick& tick);
 
   const AgentNode& node_;
   RecordingOutput output_;
+  std::unique_ptr<Sink> watcher_;
   std::vector<Labels> gpus_;
   std::set<Labels> shared_;
   std::map<Labels, double> earlier_xids_;

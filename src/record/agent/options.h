@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,23 @@
 #include "os/url.h"
 #include "sources/schedulers/kubernetes_api.h"
 #include "store/prometheus/options.h"
+#include "store/sink.h"
 
 namespace fw {
 
 // Other exporters' metrics, under their names.
 struct NameSets {
   bool own = false, jobstats_cgroup = false, jobstats_gpu = false, dcgm = false;
+};
+
+// Makes what judges a job's readings as they come. Facts without an id stand for the node.
+using MakeWatcher = std::function<std::unique_ptr<Sink>(const JobFacts& facts)>;
+
+// What the agent tells of alerts.
+struct AgentAlerts {
+  MakeWatcher watch;
+  std::function<void(const std::vector<std::string>& jobs)> settle;  // With the ids of all that run.
+  std::function<void()> flush;
 };
 
 struct AgentOptions {
@@ -40,6 +52,7 @@ struct AgentOptions {
   std::string dcgm_mapping, jobstats_mapping;  // Folders for the hooks to keep.
   Environment environment;
   std::function<void(const std::string&)> tell;
+  std::function<Result<AgentAlerts>()> start_alerts;  // Called once the state folder is ours.
 
   std::string heartbeat_file() const { return state_folder + "/lock"; }
 };

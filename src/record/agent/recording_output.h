@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/agent/gpu_table.h"
+#include "record/agent/options.h"
 #include "store/folder/spool.h"
 #include "store/prometheus/outbox.h"
 #include "store/prometheus/recording_sender.h"
@@ -17,6 +18,7 @@ struct AgentNode {
   std::vector<Document> inventory;  // Of all but the GPUs.
   bool knows_all_gpus = false;
   bool spool_is_full = false;
+  MakeWatcher watch;
 };
 
 // Where one of the agent's recordings goes: a file in the spool, remote write, or both.

@@ -112,11 +112,13 @@ void name_nodes_after_files(std::vector<NamedLog>& logs) {
 bool has_course(const GpuLog& log) { return !log.is_workload || !log.series.empty(); }
 
 void settle_span(const std::vector<GpuLog>& logs, Job& job) {
+  // A kernel log reaches far beyond a job, so it sets the span only where nothing else does.
+  const bool any_course = std::any_of(logs.begin(), logs.end(), has_course);
   job.dated = false;
   TimeRange span{kForever, -kForever};
   Millis interval = kForever;
   for (const GpuLog& log : logs) {
-    if (!has_course(log)) continue;
+    if (any_course ? !has_course(log) : log.span == TimeRange{0, 0}) continue;
     span = {std::min(span.start, log.span.start), std::max(span.end, log.span.end)};
     interval = std::min(interval, log.interval);
     job.dated |= log.dated;

@@ -38,4 +38,8 @@ std::string describe_database(const std::string& address) {
 
 std::string sql_marks(std::size_t count) { return join(std::vector<std::string>(count, "?"), ","); }
 
+bool is_missing_table(const Error& error) {
+  return contains(error.message, "no such table") || contains(error.message, "doesn't exist");
+}
+
 }  // namespace fw

@@ -46,6 +46,8 @@ Result<std::unique_ptr<Database>> open_sqlite(const std::string& path, Access ac
 Result<std::unique_ptr<Database>> open_mysql(const std::string& address);
 // Without its secrets.
 std::string describe_database(const std::string& address);
+bool is_missing_table(const Error& error);
+
 // "?,?,?".
 std::string sql_marks(std::size_t count);
 

@@ -44,6 +44,8 @@ class Ledger {
   Result<std::string> progress(const std::string& name);
   Result<void> set_progress(const std::string& name, const std::string& value);
 
+  Database& database() { return *database_; }
+
  private:
   std::string upsert(const std::vector<std::string>& columns, const char* key,
                      const std::string& keep_when) const;

@@ -28,7 +28,17 @@ constexpr const char* kMigrations[] = {
       memory_peak_bytes BIGINT, site_columns TEXT, jobstats MEDIUMTEXT, published_attempt BIGINT,
       PRIMARY KEY (id, user_name)))",
     "CREATE INDEX measured_jobs_by_end ON measured_jobs (end_time)",
-    "CREATE INDEX measured_jobs_by_slurm_id ON measured_jobs (slurm_id)"};
+    "CREATE INDEX measured_jobs_by_slurm_id ON measured_jobs (slurm_id)",
+    R"(CREATE TABLE node_events (
+  id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, node TEXT, gpu TEXT, kind TEXT, code BIGINT,
+  fault_class TEXT, text TEXT, job TEXT, user_name TEXT, account TEXT))",
+    "CREATE INDEX node_events_by_time ON node_events (time_ms)",
+    R"(CREATE TABLE baselines (
+  id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, kind TEXT, name TEXT, nodes TEXT, score DOUBLE,
+  unit TEXT, label TEXT))"};
+
+// Readers do without the tables that came later.
+constexpr std::int64_t kOldestReadable = 7;
 
 constexpr const char* kProgress =
     "CREATE TABLE IF NOT EXISTS progress (name VARCHAR(160) NOT NULL PRIMARY KEY, value TEXT)";
@@ -51,15 +61,14 @@ Result<void> prepare_schema(Database& database, Access access) {
   const auto stored = database.value("SELECT value FROM progress WHERE name = 'schema'");
   if (!stored) {
     Error error = stored.error();
-    error.is_absent = contains(error.message, "no such table") || contains(error.message, "doesn't exist");
+    error.is_absent = is_missing_table(error);
     return error;
   }
   std::int64_t version = parse_integer(stored->value_or("")).value_or(0);
   if (version > std::ssize(kMigrations))
     return fail("the ledger is of a later release of flopwatch (schema {})", version);
   if (access == Access::kRead)
-    return version < std::ssize(kMigrations) ? absent("the ledger's tables are not made yet")
-                                             : Result<void>();
+    return version < kOldestReadable ? absent("the ledger's tables are not made yet") : Result<void>();
   for (version = std::max<std::int64_t>(version, 0); version < std::ssize(kMigrations); ++version) {
     auto done = migrate(database, kMigrations[version]);
     if (done)

@@ -5,17 +5,22 @@ import type { Report } from "../answers";
 import { StripChart } from "../charts/strip_chart";
 import { stateColour, toneOf } from "../colours";
 import { percent } from "../format";
-import { Awaited, Bar, Bullets, Card, Findings } from "../parts/basics";
+import { Awaited, Badge, Bar, Bullets, Card, Findings } from "../parts/basics";
 import { type JobContext, ResetZoom, useFrame, useJobAnswer, WholeJobLink } from "./job_context";
 import { Events, gpuNames, Hardware, Scorecard, WorkloadTables } from "./overview_tables";
 
 type Props = JobContext & { report: Report };
 
-function Verdict({ address, report: { verdict, brief } }: Props): JSX.Element {
+function Verdict({ address, report: { verdict, brief, fault } }: Props): JSX.Element {
   return (
     <section class={`card verdict ${toneOf(verdict.state)}`} aria-label="Verdict">
       <h2>{verdict.headline}</h2>
       <p>{verdict.evidence.join(" ")}</p>
+      {fault && (
+        <p>
+          Probable cause of its end: <Badge word={fault.class} /> {fault.reason}
+        </p>
+      )}
       {verdict.advice.length > 0 && (
         <div class="advice">
           <Bullets lines={verdict.advice} />

@@ -10,6 +10,9 @@ metadata:
   name: {{ .Release.Name }}-agent
 rules:
   - { apiGroups: [""], resources: [pods], verbs: [list, watch] }
+  {{- if .Values.drain.enabled }}
+  - { apiGroups: [""], resources: [nodes], verbs: [list, patch] }
+  {{- end }}
   {{- if .Values.agent.readRayClusters }}
   - { apiGroups: [ray.io], resources: [rayclusters], verbs: [get] }
   {{- end }}

@@ -7,6 +7,8 @@ data:
   config.toml: |
     store = {{ print "prometheus+" .Values.prometheus.url | quote }}
     agent.interval = {{ .Values.agent.interval | quote }}
+    drain.enabled = {{ .Values.drain.enabled }}
+    drain.max_nodes = {{ .Values.drain.maxNodes }}
     kubernetes.all_pods = {{ .Values.agent.allPods }}
     kubernetes.job_label = {{ .Values.agent.jobLabel | quote }}
     prometheus.tenant = {{ .Values.prometheus.tenant | quote }}

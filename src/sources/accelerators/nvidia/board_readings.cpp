@@ -1,6 +1,8 @@
 #include "sources/accelerators/nvidia/board_readings.h"
 
 #include "core/gpu_flags.h"
+#include "core/health.h"
+#include "core/workload.h"
 
 namespace fw::nvml {
 namespace {
@@ -77,6 +79,21 @@ void BoardReadings::add_link_rates(Calls& calls, Readings& out) {
           nvlink_received_.update(times(fields[kNvlinkReceivedKiB], kKiB), out.occasion.time));
   out.add(labels_, "gpu_nvlink_tx",
           nvlink_sent_.update(times(fields[kNvlinkSentKiB], kKiB), out.occasion.time));
+}
+
+void BoardReadings::add_fitness(Calls& calls, Readings& out) const {
+  constexpr unsigned kMostLinks = 36;
+  Labels fields;
+  set_figure(fields, "pcie_max_width", calls.number<unsigned>(calls.api.pcie_max_width, board_));
+  set_figure(fields, "pages_pending", calls.fields(board_, {{kRetiredPending}})[kRetiredPending]);
+  std::optional<double> up;
+  for (unsigned link = 0; link < kMostLinks; ++link) {
+    // Asked directly: a link that does not exist is no failed read.
+    if (int is_up = 0; !calls.fatal && calls.api.nvlink_state(board_, link, &is_up) == kSuccess)
+      up = up.value_or(0) + is_up;
+  }
+  set_figure(fields, "nvlinks_up", up);
+  out.tick.documents.push_back({document_kind::kGpuFitness, labels_, std::move(fields)});
 }
 
 void BoardReadings::add_health(Calls& calls, Millis interval, Readings& out) const {

@@ -19,6 +19,9 @@ class BoardReadings {
   void add_link_rates(Calls& calls, Readings& out);
   void add_health(Calls& calls, Millis interval, Readings& out) const;
 
+  // What only `health` asks.
+  void add_fitness(Calls& calls, Readings& out) const;
+
  private:
   Device board_;
   Labels labels_;

@@ -1,6 +1,6 @@
 #include "sources/accelerators/nvidia/board_source.h"
 
-#include "formats/nvidia/xid.h"
+#include "core/xid.h"
 
 #include "os/process.h"
 #include "sources/accelerators/nvidia/board_readings.h"
@@ -51,6 +51,7 @@ class BoardSource : public Source {
       look_for_other_users(calls, out);
       if (job_.is_whole_machine && in_host_pid_namespace()) list_processes(calls, out);
     }
+    if (job_.is_whole_machine && out.occasion.ending) readings_.add_fitness(calls, out);
     report_trouble(calls, out);
     if (job_.dcgm_exporter) job_.nvml->note(out.tick);
   }

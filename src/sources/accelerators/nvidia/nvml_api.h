@@ -89,6 +89,7 @@ enum Field : unsigned {
   kEccUncorrected = 4,
   kRetiredSingleBit = 29,
   kRetiredDoubleBit = 30,
+  kRetiredPending = 31,
   kNvlinkFlitCrcTotal = 38,
   kNvlinkDataCrcTotal = 45,
   kNvlinkReplayTotal = 52,
@@ -189,6 +190,12 @@ inline constexpr unsigned kTextSize = 96;
   X(old_throttle_reasons, nvmlDeviceGetCurrentClocksThrottleReasons, (Device, unsigned long long*)) \
   X(pcie_throughput, nvmlDeviceGetPcieThroughput, (Device, int, unsigned*)) \
   X(pcie_width, nvmlDeviceGetCurrPcieLinkWidth, (Device, unsigned*)) \
+  X(pcie_max_width, nvmlDeviceGetMaxPcieLinkWidth, (Device, unsigned*)) \
+  X(nvlink_state, nvmlDeviceGetNvLinkState, (Device, unsigned, int*)) \
+  X(power_cap, nvmlDeviceGetPowerManagementLimit, (Device, unsigned*)) \
+  X(default_power_cap, nvmlDeviceGetPowerManagementDefaultLimit, (Device, unsigned*)) \
+  X(power_cap_range, nvmlDeviceGetPowerManagementLimitConstraints, (Device, unsigned*, unsigned*)) \
+  X(set_power_cap, nvmlDeviceSetPowerManagementLimit, (Device, unsigned)) \
   X(field_values, nvmlDeviceGetFieldValues, (Device, int, FieldValue*)) \
   X(compute_processes, nvmlDeviceGetComputeRunningProcesses_v3, (Device, unsigned*, ProcessInfo*)) \
   X(old_compute_processes, nvmlDeviceGetComputeRunningProcesses_v2, (Device, unsigned*, ProcessInfo*)) \

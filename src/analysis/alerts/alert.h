@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/findings.h"
+#include "core/job.h"
+#include "core/labels.h"
+#include "core/metric.h"
+
+namespace fw {
+
+struct Alert {
+  std::string rule;
+  Severity severity = Severity::kWarning;
+  Labels labels;  // What it is about. Empty for the whole job.
+  std::string job, job_name, user, account;
+  Millis start = 0;
+  std::optional<Millis> end;  // That of an event is set at once, and lies ahead.
+  std::string message, advice;
+  std::optional<double> reference;  // What it compares with, which stays as it was while it fires.
+  bool leaves_node_unfit = false;
+  bool is_simulated = false;
+
+  bool is_firing(Millis now) const { return !end || *end > now; }
+
+  // The same each time that it fires.
+  std::string identity() const;
+
+  // "GPU 3 of node7", or nothing.
+  std::string subject() const;
+};
+
+// One of [[alerts.rules]].
+struct AlertRule {
+  std::string name, condition, text;
+  Millis window = 0, duration = 0;
+  Severity severity = Severity::kWarning;
+  std::vector<const Metric*> metrics;  // That the condition names.
+};
+
+struct AlertSettings {
+  Millis step = kMinute;  // Between judgements.
+  double drop = 0.1;
+  Millis drop_for = 15 * kMinute, baseline = 12 * kHour, idle_for = kHour;
+  std::vector<std::string> enable, disable;
+  std::vector<AlertRule> rules;
+
+  bool is_on(std::string_view rule) const;
+
+  // How far back a judgement reads samples.
+  Millis reach() const;
+};
+
+struct BuiltInAlert {
+  std::string_view id;
+  Severity severity;
+  bool is_on;
+  std::string_view meaning, advice;
+};
+
+std::span<const BuiltInAlert> built_in_alerts();
+const BuiltInAlert* find_built_in_alert(std::string_view id);
+
+}  // namespace fw

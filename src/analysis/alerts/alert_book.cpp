@@ -1,0 +1,104 @@
+#include "analysis/alerts/alert_book.h"
+
+#include <algorithm>
+
+#include "core/series.h"
+
+namespace fw {
+
+void AlertBook::describe(const Job& job) {
+  job_ = {.job = job.id,
+          .job_name = job.name,
+          .user = job.user,
+          .account = job.account,
+          .is_simulated = job.simulated};
+}
+
+Alert AlertBook::draft(std::string_view rule, const Labels& labels) const {
+  Alert alert = job_;
+  alert.rule = rule;
+  alert.labels = labels;
+  if (const BuiltInAlert* built_in = find_built_in_alert(rule)) {
+    alert.severity = built_in->severity;
+    alert.advice = built_in->advice;
+  }
+  return alert;
+}
+
+void AlertBook::resume(const Alert& alert) {
+  if (alert.end) {
+    ended_[alert.identity()].push_back(alert);
+  } else {
+    latches_[alert.identity()] = {.alert = alert, .judged = alert.start, .is_firing = true};
+  }
+}
+
+AlertBook::Latch& AlertBook::latch(std::string_view rule, const Labels& labels) {
+  Alert alert = draft(rule, labels);
+  const std::string identity = alert.identity();
+  return latches_.try_emplace(identity, Latch{std::move(alert)}).first->second;
+}
+
+void AlertBook::resolve(Latch& latch, Millis time) {
+  ended_[latch.alert.identity()].emplace_back(latch.alert).end = std::max(time, latch.alert.start);
+  latch.is_firing = false;
+  latch.alert.reference.reset();
+}
+
+void AlertBook::judge(Latch& latch, Millis time, Millis step, std::optional<bool> holds, Millis duration,
+                      const std::function<std::string()>& message) {
+  if (time <= latch.judged) return;
+  latch.judged = time;
+  if (!holds) return;
+  if (time - std::exchange(latch.last_known, time) > kGapIntervals * step) latch.held = latch.calm = 0;
+  latch.held = *holds ? latch.held + step : 0;
+  latch.calm = *holds ? 0 : latch.calm + step;
+  // One good step between bad ones is no recovery.
+  if (latch.is_firing && !*holds && latch.calm >= std::min(duration, 2 * step)) return resolve(latch, time);
+  if (latch.is_firing || !*holds || latch.held < duration) return;
+  latch.is_firing = true;
+  latch.alert.start = time;
+  latch.alert.job_name = job_.job_name;
+  latch.alert.message = message();
+}
+
+Alert& AlertBook::raise(std::string_view rule, const Labels& labels, Millis time,
+                        const std::string& message) {
+  Alert alert = draft(rule, labels);
+  std::vector<Alert>& earlier = ended_[alert.identity()];
+  const auto same = std::find_if(earlier.begin(), earlier.end(), [&](const Alert& one) {
+    return time <= one.end && time + kHour >= one.start;
+  });
+  if (same != earlier.end()) {
+    same->end = std::max(*same->end, time + kHour);
+    return *same;
+  }
+  alert.start = time;
+  alert.end = time + kHour;
+  alert.message = message;
+  return earlier.emplace_back(std::move(alert));
+}
+
+void AlertBook::close(Millis time) {
+  for (auto& [identity, latch] : latches_) {
+    if (latch.is_firing) resolve(latch, time);
+  }
+}
+
+std::vector<Alert> AlertBook::alerts() const {
+  std::vector<Alert> all;
+  for (const auto& [identity, ended] : ended_) all.insert(all.end(), ended.begin(), ended.end());
+  for (const auto& [identity, latch] : latches_) {
+    if (latch.is_firing) all.push_back(latch.alert);
+  }
+  std::stable_sort(all.begin(), all.end(), [](const Alert& a, const Alert& b) { return a.start < b.start; });
+  return all;
+}
+
+void AlertBook::forget_ended_before(Millis time) {
+  for (auto& [identity, ended] : ended_)
+    std::erase_if(ended, [&](const Alert& alert) { return *alert.end < time; });
+  std::erase_if(ended_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+}  // namespace fw

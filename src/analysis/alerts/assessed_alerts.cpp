@@ -1,0 +1,99 @@
+#include "analysis/alerts/assessed_alerts.h"
+
+#include <algorithm>
+
+#include "analysis/alerts/rule_conditions.h"
+#include "analysis/finding_rules.h"
+#include "analysis/sizing.h"
+
+namespace fw {
+namespace {
+
+std::optional<Finding> find_hang(const Evidence& facts, Millis since) {
+  const bool hangs = std::any_of(facts.job.gpus.begin(), facts.job.gpus.end(), [&](const GpuAssessment& gpu) {
+    const auto ranges = gpu.timeline.ranges_in(GpuState::kHung);
+    return !ranges.empty() && ranges.back().end > since;
+  });
+  for (const FindingRule rule : hang_rules()) {
+    if (auto finding = hangs ? rule(facts) : Found(); finding && finding->id == "suspected_hang")
+      return finding;
+  }
+  return std::nullopt;
+}
+
+// A window that is mostly a gap can neither show a fault nor its end.
+bool is_seen(const JobAssessment& job, const Labels& labels) {
+  const auto covers = [&](const GpuAssessment& gpu) {
+    return 5 * gpu.timeline.seen() >= 4 * job.lived.length();
+  };
+  const auto own = std::find_if(job.gpus.begin(), job.gpus.end(), [&](const GpuAssessment& gpu) {
+    return is_gpu(labels) && subject_identity(gpu.labels) == subject_identity(labels);
+  });
+  if (is_gpu(labels)) return own != job.gpus.end() && covers(*own);
+  return std::any_of(job.gpus.begin(), job.gpus.end(), covers) ||
+         (labels.contains(label::kRank) && job.workload.ranks.size() > 1);
+}
+
+void judge_stragglers(const Evidence& facts, Millis step, AlertBook& book) {
+  std::map<const AlertBook::Latch*, std::string> found;
+  for (const Finding& finding : find_stragglers(facts)) {
+    Labels place;
+    for (const Labels& labels : finding.at_fault) place.insert(labels.begin(), labels.end());
+    AlertBook::Latch& latch = book.latch("straggler", place);
+    latch.alert.advice = finding.advice;
+    found[&latch] = finding.message;
+  }
+  for (auto& [identity, latch] : book.latches()) {
+    if (latch.alert.rule != "straggler") continue;
+    const auto named = found.find(&latch);
+    const auto holds = named != found.end()                     ? std::optional(true)
+                       : is_seen(facts.job, latch.alert.labels) ? std::optional(false)
+                                                                : std::nullopt;
+    book.judge(latch, facts.job.lived.end, step, holds, 0, [&] { return named->second; });
+  }
+}
+
+std::string rule_of(const ScoreRule& rule) {
+  return rule.id == "nvlink_crc_errors" ? "" : fmt::format("scorecard_{}", rule.id);
+}
+
+}  // namespace
+
+void judge_assessment(const JobAssessment& job, Millis step, const AlertSettings& settings,
+                      const Rules& rules, AlertBook& book) {
+  const Sizing none;
+  const Evidence facts{job, none, rules};
+  const Millis time = job.lived.end;
+  if (settings.is_on("hang")) {
+    const auto hang = find_hang(facts, time - step);
+    book.judge(book.latch("hang", {}), time, step,
+               hang || is_seen(job, {}) ? std::optional(hang.has_value()) : std::nullopt, 0,
+               [&] { return hang->message; });
+  }
+  if (settings.is_on("straggler")) judge_stragglers(facts, step, book);
+  for (const Score& score : build_scorecard(job, rules.scorecard, rules)) {
+    const std::string rule = rule_of(score.rule);
+    if (rule.empty() || !settings.is_on(rule)) continue;
+    book.judge(book.latch(rule, {}), time, step,
+               score.value ? std::optional(score.status == "act") : std::nullopt, 15 * settings.step, [&] {
+                 return fmt::format("{} is {}, under {}.", score.rule.title,
+                                    format_value(*score.value, score.rule.unit),
+                                    format_value(score.rule.act, score.rule.unit));
+               });
+  }
+  for (const AlertRule& rule : settings.rules) {
+    if (settings.is_on(rule.name) && needs_assessment(rule)) judge_rule(rule, job, step, book);
+  }
+}
+
+bool may_alert_within(const JobAssessment& job, const AlertSettings& settings, const Rules& rules) {
+  const Sizing none;
+  const Evidence facts{job, none, rules};
+  return find_hang(facts, -kForever) || !find_stragglers(facts).empty() ||
+         std::any_of(settings.rules.begin(), settings.rules.end(), needs_assessment) ||
+         std::any_of(rules.scorecard.begin(), rules.scorecard.end(), [&](const ScoreRule& rule) {
+           return !rule_of(rule).empty() && settings.is_on(rule_of(rule));
+         });
+}
+
+}  // namespace fw

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "analysis/alerts/alert_book.h"
+#include "analysis/alerts/detectors.h"
+#include "analysis/site.h"
+#include "core/series.h"
+
+namespace fw {
+
+// The rules that read series and events, for one job. Its subjects come one at a time, again and again as the
+// job goes on, and each step is judged once.
+class SeriesAlerts {
+ public:
+  SeriesAlerts(const AlertSettings& settings, const Rules& rules, AlertBook& book)
+      : settings_(settings), rules_(rules), book_(book) {}
+
+  // All that `take` reads.
+  static std::vector<std::string> keys(const AlertSettings& settings);
+
+  void take(const Job& job, const Subject& subject, TimeRange range);
+
+  // After the last subject: judges what is of the whole job.
+  void finish();
+
+  void take(const Event& event);
+
+ private:
+  struct Watch {
+    std::unique_ptr<Detector> detector;
+    Millis done = -kForever;
+  };
+  using Means = std::map<Millis, WeightedMean>;
+
+  template <class Make>
+  void feed(std::string_view rule, const Labels& labels, Millis step, Make make,
+            const std::function<Points(TimeRange)>& values, TimeRange range,
+            const std::function<Points(TimeRange)>& beside = {});
+  void take_device(const Job& job, const Subject& subject, TimeRange range);
+  void take_memory_errors(const Subject& gpu, TimeRange range);
+  void gather(const Subject& subject, TimeRange range);
+
+  const AlertSettings& settings_;
+  const Rules& rules_;
+  AlertBook& book_;
+  std::map<const AlertBook::Latch*, Watch> watches_;
+  std::map<std::size_t, Means> paces_;  // By rank in the list of figures that tell the pace.
+  std::optional<std::size_t> pace_;
+  std::map<Labels, Means> collectives_;
+};
+
+}  // namespace fw

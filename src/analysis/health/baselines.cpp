@@ -1,0 +1,179 @@
+#include "analysis/health/baselines.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "analysis/statistics.h"
+#include "core/health.h"
+#include "core/units.h"
+#include "core/workload.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kFewestPeers = 3;
+
+// Pairs differ by their place in the network, so only a wide gap marks one.
+constexpr double kSlowPair = 0.3;
+
+std::string test_of(const Benchmark& result) {
+  return fmt::format("{}\n{}\n{}\n{}", result.kind, result.name, result.unit, result.nodes.size());
+}
+
+double shortfall(const Benchmark& result, double score, double usual) {
+  return result.less_is_better() ? 1 - usual / score : 1 - score / usual;
+}
+
+Benchmark from_fields(Labels fields) {
+  const auto take = [&](const char* name) {
+    const auto taken = fields.extract(name);
+    return taken ? taken.mapped() : "";
+  };
+  Benchmark result{take("kind"), take("name"), take("unit"), parse_number(take("score"))};
+  if (const std::string valid = take("valid"); !valid.empty()) result.is_valid = valid == "true";
+  result.reason = take("reason");
+  result.figures = std::move(fields);
+  return result;
+}
+
+Benchmark from_collective(const Labels& test) {
+  const std::string failure = label_value(test, "failure"), hosts = label_value(test, "hosts");
+  const auto names = words(hosts);
+  // The average depends on the sizes that were swept.
+  return {"nccl",
+          fmt::format("{}, {} ranks, {} sizes to {}", label_value(test, "operation"),
+                      figure_in(test, "ranks").value_or(0), label_value(test, "rows"),
+                      byte_size(figure_in(test, "size_bytes").value_or(0))),
+          "bytes/s",
+          figure_in(test, "average_bus_bandwidth"),
+          failure.empty(),
+          failure,
+          {names.begin(), names.end()}};
+}
+
+Benchmark merged(const std::vector<const Benchmark*>& runs) {
+  std::vector<double> scores;
+  const Benchmark* sound = runs[0];
+  for (const Benchmark* run : runs) {
+    if (!run->is_usable()) continue;
+    scores.push_back(*run->score);
+    sound = run;
+  }
+  Benchmark result = *sound;
+  if (runs.size() == 1) return result;
+  set_figure(result.figures, "runs", runs.size());
+  const std::size_t failed = runs.size() - scores.size();
+  const bool drops_extremes = result.kind == "mlperf_training" && runs.size() >= 3;
+  if (failed > (drops_extremes ? 1 : 0)) {
+    result.is_valid = false;
+    result.reason = fmt::format("{} of {} runs were not valid", failed, runs.size());
+  }
+  result.score = median(scores);
+  if (!drops_extremes || failed > 1) return result;
+  // A run that failed counts as the slowest.
+  std::sort(scores.begin(), scores.end());
+  result.score = std::accumulate(scores.begin() + 1, scores.end() - (failed == 0 ? 1 : 0), 0.0) /
+                 static_cast<double>(runs.size() - 2);
+  return result;
+}
+
+using Scores = std::map<std::vector<std::string>, double>;  // By nodes.
+
+std::optional<double> median_of(const Scores& scores) {
+  std::vector<double> values;
+  values.reserve(scores.size());
+  for (const auto& [nodes, score] : scores) values.push_back(score);
+  return values.size() >= kFewestPeers ? median(std::move(values)) : std::nullopt;
+}
+
+void blame_by_pairs(const Benchmark& test, const Scores& pairs, double tolerance,
+                    std::vector<BlamedNode>& blamed) {
+  std::map<std::string, std::vector<double>> by_node;
+  for (const auto& [nodes, score] : pairs) {
+    for (const std::string& node : nodes) by_node[node].push_back(score);
+  }
+  const auto usual = median_of(pairs);
+  for (const auto& [node, scores] : by_node) {
+    const double own = *median(scores);
+    if (usual && scores.size() >= kFewestPeers && shortfall(test, own, *usual) > tolerance)
+      blamed.push_back({node, test.kind, test.name, test.unit,
+                        fmt::format("its median over {} pairs is {} under that of all pairs", scores.size(),
+                                    percent(shortfall(test, own, *usual))),
+                        own, *usual});
+  }
+}
+
+void judge(JudgedResult& judged, double tolerance, std::vector<BlamedNode>& blamed) {
+  const Benchmark& result = judged.result;
+  const bool is_pair = result.nodes.size() == 2;
+  const auto falls_short = [&](std::optional<double> usual, double by) {
+    return usual && shortfall(result, *result.score, *usual) > by;
+  };
+  const bool is_slow = falls_short(judged.peer_median, is_pair ? std::max(kSlowPair, tolerance) : tolerance);
+  const bool has_regressed = falls_short(judged.baseline, tolerance);
+  judged.status = is_slow                                 ? (is_pair ? "slow_pair" : "slow")
+                  : has_regressed                         ? "regressed"
+                  : judged.peer_median || judged.baseline ? "ok"
+                                                          : "not_compared";
+  if (result.nodes.size() != 1 || !(is_slow || has_regressed)) return;
+  const double usual = is_slow ? *judged.peer_median : *judged.baseline;
+  blamed.push_back({result.nodes[0], result.kind, result.name, result.unit,
+                    fmt::format("{} under {}", percent(shortfall(result, *result.score, usual)),
+                                is_slow ? "the median of its peers" : "its baseline"),
+                    *result.score, usual});
+}
+
+}  // namespace
+
+std::vector<Benchmark> benchmarks_in(const std::vector<Document>& documents) {
+  std::vector<Benchmark> results;
+  for (const Document& document : documents) {
+    if (document.kind == document_kind::kBenchmark) results.push_back(from_fields(document.fields));
+    if (document.kind == document_kind::kCollective && document.fields.contains("rows"))
+      results.push_back(from_collective(document.fields));
+  }
+  return results;
+}
+
+std::vector<Benchmark> merge_repeats(const std::vector<Benchmark>& results) {
+  std::map<std::pair<std::string, std::vector<std::string>>, std::vector<const Benchmark*>> runs;
+  for (const Benchmark& result : results) runs[{test_of(result), result.nodes}].push_back(&result);
+  std::vector<Benchmark> all;
+  all.reserve(runs.size());
+  for (const auto& [test, repeats] : runs) all.push_back(merged(repeats));
+  return all;
+}
+
+bool BaselineVerdict::has_fault() const {
+  return !nodes.empty() || std::any_of(results.begin(), results.end(), [](const JudgedResult& one) {
+    return !is_one_of(one.status, {"ok", "not_compared"});
+  });
+}
+
+BaselineVerdict judge_benchmarks(const std::vector<Benchmark>& results, const std::vector<Benchmark>& stored,
+                                 double tolerance) {
+  std::map<std::string, Scores> baselines, peers, pairs;
+  for (const Benchmark& result : stored) baselines[test_of(result)][result.nodes] = result.score.value_or(0);
+  peers = baselines;
+  for (const Benchmark& result : results) {
+    if (result.is_usable()) peers[test_of(result)][result.nodes] = *result.score;
+    if (result.is_usable() && result.nodes.size() == 2) pairs[test_of(result)][result.nodes] = *result.score;
+  }
+  std::map<std::string, std::optional<double>> medians;
+  for (const auto& [test, scores] : peers) medians[test] = median_of(scores);
+  BaselineVerdict verdict;
+  for (const Benchmark& result : results) {
+    JudgedResult& judged = verdict.results.emplace_back(JudgedResult{result, "invalid"});
+    if (!result.is_usable()) continue;
+    const std::string test = test_of(result);
+    judged.peer_median = medians[test];
+    if (baselines[test].contains(result.nodes)) judged.baseline = baselines[test][result.nodes];
+    judge(judged, tolerance, verdict.nodes);
+    if (const auto sweep = pairs.extract(test))
+      blame_by_pairs(result, sweep.mapped(), tolerance, verdict.nodes);
+  }
+  return verdict;
+}
+
+}  // namespace fw

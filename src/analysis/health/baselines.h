@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/benchmark.h"
+#include "core/event.h"
+
+namespace fw {
+
+// Those of document_kind::kBenchmark, and nccl-tests' results.
+std::vector<Benchmark> benchmarks_in(const std::vector<Document>& documents);
+
+// Repeats on the same nodes become one result: their median, or for MLPerf Training the mean without the
+// fastest and the slowest.
+std::vector<Benchmark> merge_repeats(const std::vector<Benchmark>& results);
+
+struct JudgedResult {
+  Benchmark result;
+  std::string status;  // "ok", "invalid", "slow", "slow_pair", "regressed" or "not_compared".
+  std::optional<double> peer_median, baseline;
+};
+
+struct BlamedNode {
+  std::string node, kind, name, unit, reason;
+  double score = 0, usual = 0;
+};
+
+struct BaselineVerdict {
+  std::vector<JudgedResult> results;
+  std::vector<BlamedNode> nodes;
+
+  bool has_fault() const;
+};
+
+// Peers are the other results, and the stored ones of other nodes. `tolerance` is a share.
+BaselineVerdict judge_benchmarks(const std::vector<Benchmark>& results, const std::vector<Benchmark>& stored,
+                                 double tolerance);
+
+}  // namespace fw

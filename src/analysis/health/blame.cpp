@@ -1,0 +1,62 @@
+#include "analysis/health/blame.h"
+
+#include <algorithm>
+
+#include "core/xid.h"
+
+namespace fw {
+
+std::optional<Blame> blame_for(JobState state, std::string_view scheduler_state) {
+  if (is_one_of(scheduler_state, {"NODE_FAIL", "BOOT_FAIL"}))
+    return Blame{"hardware", "Slurm lost one of its nodes."};
+  if (is_one_of(scheduler_state, {"PREEMPTED", "REQUEUED", "DEADLINE", "REVOKED", "Evicted"}))
+    return Blame{"scheduler", "The scheduler took its place away."};
+  if (scheduler_state == "OUT_OF_MEMORY") return Blame{"user", "It ran out of memory."};
+  if (state == JobState::kTimeout) return Blame{"user", "It reached its time limit."};
+  if (state == JobState::kFailed) return Blame{"user", "The program ended with an error."};
+  if (state == JobState::kKilled) return Blame{"unknown", "A signal ended it."};
+  return std::nullopt;
+}
+
+std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Finding>& findings) {
+  // PyTorch's watchdog takes up to half an hour to give up on a dead rank.
+  constexpr Millis kShortlyBefore = kHour;
+  auto blame = blame_for(job.job.state, job.job.ending.scheduler_state);
+  const auto lately = [&](const auto& holds) {
+    const auto found = std::find_if(job.events.begin(), job.events.end(), [&](const Event& event) {
+      return event.time >= job.job.ending.time - kShortlyBefore && holds(event);
+    });
+    return found == job.events.end() ? nullptr : &*found;
+  };
+  const auto has_finding = [&](std::string_view id) {
+    return std::any_of(findings.begin(), findings.end(),
+                       [&](const Finding& finding) { return finding.id == id; });
+  };
+  const auto told = [&](const Event& event) {
+    return fmt::format("{}{}.", event.text,
+                       is_gpu(event.labels) ? " (" + name_gpus(job, {event.labels}) + ")" : "");
+  };
+  const Event* broken =
+      lately([](const Event& event) { return event.fault_class == fault_class::kHardware; });
+  // Whoever cancels a job after its GPU broke, or whose node died with its recorder, was interrupted too.
+  const bool was_cut_short =
+      blame || job.job.state == JobState::kCancelled || job.job.state == JobState::kUnfinished;
+  if (broken && was_cut_short) return Blame{"hardware", told(*broken)};
+  if (!blame || blame->party == "hardware" || blame->party == "scheduler" ||
+      job.job.state == JobState::kTimeout)
+    return blame;
+  if (job.was_oom_killed()) return Blame{"user", "It ran out of memory."};
+  if (has_finding("gpu_memory_errors")) return Blame{"hardware", "A GPU had uncorrectable memory errors."};
+  if (const Event* own = lately([](const Event& event) { return event.fault_class == fault_class::kUser; }))
+    return Blame{"user", told(*own)};
+  if (lately([](const Event& event) { return event.kind == event_kind::kEviction; }))
+    return Blame{"scheduler", "A pod was evicted."};
+  if (has_finding("collective_timeout") || has_finding("suspected_hang"))
+    return has_finding("fabric_errors")
+               ? Blame{"hardware", "It hung, and the fabric had errors."}
+               : Blame{"unknown", "It hung, which code and hardware can both cause."};
+  if (blame->party == "user" && !job.gpus.empty()) blame->reason += " No fault of its GPUs was seen.";
+  return blame;
+}
+
+}  // namespace fw

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "analysis/health/health_check.h"
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+template <class Predicate>
+bool any_number(const std::string& list, Predicate holds) {
+  const auto numbers = words(list);
+  return std::any_of(numbers.begin(), numbers.end(),
+                     [&](std::string_view number) { return holds(parse_integer(number).value_or(0)); });
+}
+
+// DCGM's categories 9 to 15 are parts of the hardware; its severities 2 and 6 ask to isolate or reset the
+// GPU.
+bool blames_hardware(const Labels& test) {
+  const std::string category = label_value(test, "category"), name = lower(label_value(test, "test"));
+  if (any_number(label_value(test, "severity"), [](auto severity) { return severity == 2 || severity == 6; }))
+    return true;
+  if (any_number(category, [](auto number) { return number > 0; }))
+    return any_number(category, [](auto number) { return number >= 9 && number <= 15; });
+  const auto setup = {"list",      "library",  "permissions",    "persistence", "environment",
+                      "processes", "software", "fabric manager", "context"};
+  return std::none_of(setup.begin(), setup.end(), [&](const char* word) { return contains(name, word); });
+}
+
+}  // namespace
+
+HealthCheck judge_diagnostic(const Document& test) {
+  using enum HealthCheck::Status;
+  const std::string name = label_value(test.fields, "test"), status = label_value(test.fields, "status"),
+                    message = label_value(test.fields, "message"), gpus = label_value(test.fields, "gpus");
+  HealthCheck check{.id = "diagnostic", .labels = test.labels, .figures = test.fields};
+  if (name.empty()) {
+    check.status = kUnknown;
+    check.is_tool_failure = true;
+    check.detail = "dcgmi diag did not run: " + message;
+    check.action = "This says nothing of the hardware. Check DCGM and its host engine.";
+    return check;
+  }
+  if (!gpus.empty()) check.labels[label::kGpu] = gpus;
+  check.status = status == "pass" ? kOk : status == "fail" ? kFault : status == "warn" ? kWarning : kUnknown;
+  check.is_hardware = check.is_fault() && blames_hardware(test.fields);
+  const char* outcome = check.status == kOk        ? "passed"
+                        : check.is_fault()         ? "failed"
+                        : check.status == kWarning ? "warned"
+                                                   : "was not run";
+  check.detail = fmt::format("{} {}{}{}", name, outcome, message.empty() ? "" : ": ", message);
+  if (check.is_fault())
+    check.action = check.is_hardware ? "Drain the node, reset the GPU and test again."
+                                     : "The hardware is not shown to be at fault. Correct the node's set-up.";
+  return check;
+}
+
+}  // namespace fw

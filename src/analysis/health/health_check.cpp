@@ -1,0 +1,45 @@
+#include "analysis/health/health_check.h"
+
+#include "core/health.h"
+#include "core/text.h"
+#include "core/xid.h"
+
+namespace fw {
+
+std::string_view HealthCheck::status_name() const {
+  constexpr std::string_view kNames[] = {"ok", "unknown", "warning", "fault"};
+  return kNames[static_cast<int>(status)];
+}
+
+std::string HealthCheck::subject() const {
+  if (is_gpu(labels)) return "GPU " + gpu_display_name(labels);
+  return label_value(labels, label::kPort) + label_value(labels, label::kMount);
+}
+
+HealthCheck judge_event(const Event& event) {
+  using enum HealthCheck::Status;
+  const bool is_unfit = leaves_node_unfit(event);
+  const bool is_harmless = event.fault_class == fault_class::kUser || event.fault_class == fault_class::kInfo;
+  HealthCheck check{is_xid(event) ? "xid" : event.kind,
+                    event.labels,
+                    is_unfit      ? kFault
+                    : is_harmless ? kOk
+                                  : kWarning,
+                    event.text,
+                    std::string(action_for(event)),
+                    is_unfit};
+  if (event.fault_class == fault_class::kUser) check.detail += " (a program's fault)";
+  if (event.code) check.figures["code"] = std::to_string(*event.code);
+  return check;
+}
+
+HealthChecks judge_documents(const std::vector<Document>& documents) {
+  HealthChecks checks;
+  for (const Document& document : documents) {
+    if (document.kind == document_kind::kLink) checks.push_back(judge_link(document));
+    if (document.kind == document_kind::kDiagnostic) checks.push_back(judge_diagnostic(document));
+  }
+  return checks;
+}
+
+}  // namespace fw

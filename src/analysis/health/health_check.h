@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/event.h"
+
+namespace fw {
+
+// One thing about a node, a GPU or a link, and whether it is sound.
+struct HealthCheck {
+  enum class Status { kOk, kUnknown, kWarning, kFault };
+
+  std::string id;
+  Labels labels;
+  Status status = Status::kOk;
+  std::string detail, action;
+  bool is_hardware = false;  // Only such a fault takes a node out.
+  bool is_tool_failure = false;
+  Labels figures;
+
+  bool is_fault() const { return status == Status::kFault; }
+  std::string_view status_name() const;
+
+  // "GPU 3", "mlx5_0:1", or nothing for the node itself.
+  std::string subject() const;
+};
+
+using HealthChecks = std::vector<HealthCheck>;
+
+HealthCheck judge_link(const Document& link);
+HealthCheck judge_diagnostic(const Document& test);
+
+// For an Xid, an SXid or a lost GPU.
+HealthCheck judge_event(const Event& event);
+
+// Of those documents that tell of links and diagnostics.
+HealthChecks judge_documents(const std::vector<Document>& documents);
+
+}  // namespace fw

@@ -1,0 +1,307 @@
+#include "analysis/health/node_checks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
+
+#include "core/gpu_flags.h"
+#include "core/health.h"
+#include "core/text.h"
+#include "core/workload.h"
+#include "core/xid.h"
+
+namespace fw {
+namespace {
+
+using enum HealthCheck::Status;
+
+std::string memory_key(const InspectedGpu& gpu, std::string_view what) {
+  return fmt::format("{} {}", what, board_identity(gpu.labels));
+}
+
+std::optional<double> reading(const InspectedGpu& gpu, std::string_view key) {
+  const auto found = gpu.readings.find(key);
+  return found == gpu.readings.end() ? std::nullopt : std::optional(found->second);
+}
+
+class NodeJudge {
+ public:
+  NodeJudge(const Inspection& node, const HealthSettings& settings, Labels& memory)
+      : node_(node), settings_(settings), memory_(memory) {}
+
+  HealthChecks run() {
+    check_driver();
+    check_gpu_count();
+    check_xids();
+    for_each_gpu("ecc", &NodeJudge::check_ecc, "no uncorrectable memory errors, and few corrected ones");
+    for_each_gpu("row_remap", &NodeJudge::check_remaps,
+                 "no row remap or page retirement has failed or is pending");
+    for_each_gpu("slowdown", &NodeJudge::check_slowdown, "no hardware slowdown");
+    for_each_gpu("pcie", &NodeJudge::check_pcie, "PCIe is at full width");
+    for_each_gpu("nvlink", &NodeJudge::check_nvlink, "no NVLink is down");
+    check_links();
+    return checks_;
+  }
+
+ private:
+  using Outcome = std::optional<HealthCheck>;  // Empty where the GPU does not say.
+
+  static HealthCheck hardware_fault(std::string detail, std::string action) {
+    return {"", {}, kFault, std::move(detail), std::move(action), true};
+  }
+
+  // The most that was ever seen, this time included.
+  double most_seen(const std::string& key, double value) {
+    const double most = std::max(value, figure_in(memory_, key).value_or(0));
+    set_figure(memory_, key, most);
+    return most;
+  }
+
+  void check_driver() {
+    for (const Event& event : node_.events) {
+      if (event.kind == event_kind::kGpuLost) checks_.push_back(judge_event(event));
+      if (!is_one_of(event.kind,
+                     {event_kind::kSourceStalled, event_kind::kDriverError, event_kind::kDeviceHealth}))
+        continue;
+      const bool is_silent = event.kind == event_kind::kSourceStalled;
+      is_driver_in_doubt_ |= event.kind != event_kind::kDeviceHealth;
+      checks_.push_back({"driver", event.labels, kFault,
+                         is_silent
+                             ? "the driver did not answer within " + format_duration(settings_.time_limit)
+                             : event.text,
+                         is_silent ? "Look at the kernel log. Without persistence mode a sound driver is "
+                                     "slow too: see health.timeout."
+                                   : "Look at the kernel log."});
+    }
+    if (checks_.empty() && !node_.gpus.empty()) checks_.push_back({"driver", {}, kOk, "the driver answers"});
+  }
+
+  void check_gpu_count() {
+    const auto found = static_cast<double>(node_.gpus.size());
+    const double seen = most_seen("gpus", found), expected = settings_.gpus > 0 ? settings_.gpus : seen;
+    HealthCheck check{"gpu_count", {}, kOk, counted(std::ssize(node_.gpus), "GPU")};
+    if (found < expected) {
+      // With none at all, the driver is the likelier cause. A count that was never reached may be a slip in
+      // the settings.
+      check = {"gpu_count",
+               {},
+               kFault,
+               fmt::format("{} of {} GPUs are there", found, expected),
+               "Look for Xid 79 in the kernel log, and reboot. If fewer are right, run health --clear.",
+               found > 0 && !is_driver_in_doubt_};
+    }
+    set_figure(check.figures, "found", found);
+    set_figure(check.figures, "expected", expected);
+    checks_.push_back(std::move(check));
+  }
+
+  void check_xids() {
+    const std::size_t before = checks_.size();
+    const double cleared = figure_in(memory_, "cleared").value_or(-1);
+    std::set<std::string> told;
+    for (const Event& event : node_.events) {
+      if (!is_xid(event) || static_cast<double>(event.time) <= cleared) continue;
+      HealthCheck check = judge_event(event);
+      if (check.status == kOk || !told.insert(check.subject() + event.text).second) continue;
+      check.detail += ", at " + format_local_time(event.time);
+      set_figure(check.figures, "time", to_seconds(event.time));
+      checks_.push_back(std::move(check));
+    }
+    if (checks_.size() > before || (node_.gpus.empty() && !node_.has_kernel_log)) return;
+    checks_.push_back(
+        node_.has_kernel_log
+            ? HealthCheck{"xid", {}, kOk, "the kernel log holds no hardware Xid"}
+            : HealthCheck{"xid", {}, kUnknown, "the kernel log cannot be read", "Run it as root."});
+  }
+
+  void for_each_gpu(const char* id, Outcome (NodeJudge::*judge)(const InspectedGpu&),
+                    const char* when_sound) {
+    std::size_t sound = 0, silent = 0;
+    for (const InspectedGpu& gpu : node_.gpus) {
+      Outcome outcome = (this->*judge)(gpu);
+      silent += outcome ? 0 : 1;
+      sound += outcome && outcome->status == kOk ? 1 : 0;
+      if (!outcome || outcome->status == kOk) continue;
+      outcome->id = id;
+      outcome->labels = gpu.labels;
+      checks_.push_back(std::move(*outcome));
+    }
+    if (sound > 0)
+      checks_.push_back(
+          {id,
+           {},
+           kOk,
+           fmt::format("{} on {}", when_sound, counted(static_cast<std::int64_t>(sound), "GPU"))});
+    if (silent > 0)
+      checks_.push_back(
+          {id,
+           {},
+           kUnknown,
+           fmt::format("not reported by {}", counted(static_cast<std::int64_t>(silent), "GPU"))});
+  }
+
+  Outcome check_ecc(const InspectedGpu& gpu) {
+    const auto uncorrected = reading(gpu, "gpu_ecc_uncorrected"),
+               corrected = reading(gpu, "gpu_ecc_corrected");
+    if (!uncorrected && !corrected) return {};
+    const std::string accepted = memory_key(gpu, "uncorrected"), count = memory_key(gpu, "corrected"),
+                      since = memory_key(gpu, "corrected_at");
+    if (uncorrected < figure_in(memory_, accepted)) memory_.erase(accepted);
+    if (uncorrected > figure_in(memory_, accepted).value_or(0))
+      return hardware_fault(
+          counted(std::llround(*uncorrected), "uncorrectable memory error") + " since the driver started",
+          "Reset the GPU, and have it replaced if they come back.");
+    const auto earlier = figure_in(memory_, count);
+    const double elapsed = static_cast<double>(node_.time) - figure_in(memory_, since).value_or(0);
+    const double growth = corrected && earlier ? *corrected - *earlier : -1;
+    if (growth < 0 || elapsed > kDay) {
+      set_figure(memory_, count, corrected);
+      set_figure(memory_, since, node_.time);
+    }
+    const double daily = growth / std::max(1.0, elapsed / kDay);
+    if (daily < settings_.corrected_errors / 10) return HealthCheck{};
+    HealthCheck check = hardware_fault(fmt::format("{} corrected memory errors in {}", growth,
+                                                   format_duration(static_cast<Millis>(elapsed))),
+                                       "This often comes before a failure. Run health --diag 3.");
+    if (daily < settings_.corrected_errors)
+      std::tie(check.status, check.is_hardware) = std::pair(kWarning, false);
+    return check;
+  }
+
+  Outcome check_remaps(const InspectedGpu& gpu) {
+    const auto status = reading(gpu, "gpu_row_remap_status"), pages = reading(gpu, "gpu_retired_pages");
+    if ((to_bits(status.value_or(0)) & remap::kFailed) != 0)
+      return hardware_fault("remapping a memory row failed", "Have the GPU replaced.");
+    if (pages >= settings_.retired_pages)
+      return hardware_fault(fmt::format("{} bad pages are retired", *pages), "Have the GPU replaced.");
+    if ((to_bits(status.value_or(0)) & remap::kPending) != 0 || figure_in(gpu.fields, "pages_pending") > 0.0)
+      return hardware_fault("bad memory is still in use, and waits to be set aside", "Reset the GPU.");
+    return status || pages ? Outcome(HealthCheck{}) : Outcome();
+  }
+
+  Outcome check_slowdown(const InspectedGpu& gpu) {
+    const auto reasons = reading(gpu, "gpu_throttle_reasons");
+    if (!reasons) return {};
+    const std::uint64_t bits = to_bits(*reasons) & (throttle::kFaults & ~throttle::kSoftwareThermal);
+    const bool was_slowed = memory_.erase(memory_key(gpu, "slowed")) > 0;
+    if (bits == 0) return HealthCheck{};
+    memory_[memory_key(gpu, "slowed")] = "1";
+    HealthCheck check = hardware_fault("its clocks are held down: " + describe_throttle_reasons(bits),
+                                       "Check its cooling and power supply.");
+    // The plain flag is also set for a moment when clocks change.
+    check.is_hardware = was_slowed || bits != throttle::kHardwareSlowdown;
+    return check;
+  }
+
+  Outcome check_pcie(const InspectedGpu& gpu) {
+    const auto width = reading(gpu, "gpu_pcie_width");
+    if (!(width > 0.0)) return {};
+    const double seen = most_seen(memory_key(gpu, "pcie"), *width),
+                 most = std::max(seen, figure_in(gpu.fields, "pcie_max_width").value_or(0));
+    if (*width >= most || (*width >= seen && figure_in(memory_, memory_key(gpu, "pcie_accepted")) == width))
+      return HealthCheck{};
+    HealthCheck check =
+        hardware_fault(fmt::format("PCIe is at {} of {} lanes", *width, most),
+                       "Reseat the GPU and its riser. If the slot is that narrow, run health --clear.");
+    check.is_hardware = *width < seen;
+    return check;
+  }
+
+  Outcome check_nvlink(const InspectedGpu& gpu) {
+    const auto up = figure_in(gpu.fields, "nvlinks_up");
+    if (!up) return {};
+    double most = most_seen(memory_key(gpu, "nvlinks"), *up);
+    // Cards without a bridge have none, and MIG turns them off.
+    if (gpu.fields.contains("mig_uuid")) return HealthCheck{};
+    for (const InspectedGpu& peer : node_.gpus) {
+      if (*up > 0 && label_value(peer.fields, "name") == label_value(gpu.fields, "name"))
+        most = std::max(most, figure_in(peer.fields, "nvlinks_up").value_or(0));
+    }
+    return *up >= most ? HealthCheck{}
+                       : hardware_fault(fmt::format("{} of {} NVLinks are up", *up, most),
+                                        "Reset the GPUs, and check the fabric manager.");
+  }
+
+  // The counter tells how many, and the looks tell when.
+  void count_link_downs(const std::string& port, Labels& fields) {
+    const auto total = figure_in(fields, "link_downs");
+    if (!total) return;
+    const std::string earlier = label_value(memory_, "down_times " + port);
+    std::vector<std::string> times;
+    for (const std::string_view time : words(earlier)) {
+      if (parse_integer(time) > node_.time - kDay) times.emplace_back(time);
+    }
+    const bool looked_lately = figure_in(memory_, "time") > static_cast<double>(node_.time - kDay);
+    const double rise = looked_lately ? *total - figure_in(memory_, "downs " + port).value_or(*total) : 0;
+    times.insert(times.end(), static_cast<std::size_t>(std::clamp(rise, 0.0, 100.0)),
+                 std::to_string(node_.time));
+    set_figure(memory_, "downs " + port, total);
+    memory_["down_times " + port] = join(times, " ");
+    set_figure(fields, "link_downs_in_a_day", times.size());
+  }
+
+  void check_links() {
+    double active = 0;
+    Labels known = memory_;
+    std::erase_if(known, [](const auto& entry) { return !entry.first.starts_with("rate "); });
+    const auto is_ignored = [&](const std::string& port) {
+      return std::count(settings_.ignored_ports.begin(), settings_.ignored_ports.end(), port) > 0;
+    };
+    for (Document link : node_.links) {
+      const std::string port = label_value(link.labels, label::kPort);
+      const bool was_up = known.erase("rate " + port) > 0, is_up = link.fields["state"] == "active",
+                 is_infiniband = link.fields["link_layer"] == "infiniband";
+      // An Ethernet port that was never up is unused by design.
+      if (is_ignored(port) || (!is_up && !was_up && !is_infiniband)) continue;
+      if (was_up) link.fields["was_up"] = "true";
+      if (is_up)
+        set_figure(link.fields, "expected_gbps",
+                   std::max(most_seen("rate " + port, figure_in(link.fields, "rate_gbps").value_or(0)),
+                            is_infiniband ? settings_.infiniband_gbps : 0));
+      active += is_up && is_infiniband ? 1 : 0;
+      count_link_downs(port, link.fields);
+      checks_.push_back(judge_link(link));
+    }
+    for (const auto& [key, rate] : known) {
+      const std::string port = key.substr(key.find(' ') + 1);
+      if (!is_ignored(port))
+        checks_.push_back(judge_link(
+            {document_kind::kLink, {{label::kPort, port}}, {{"state", "missing"}, {"was_up", "true"}}}));
+    }
+    if (active < settings_.infiniband_ports)
+      checks_.push_back(
+          {"link",
+           {},
+           kFault,
+           fmt::format("{} of {} InfiniBand ports are active", active, settings_.infiniband_ports),
+           "Check the adapters and their cables.",
+           active > 0});
+  }
+
+  const Inspection& node_;
+  const HealthSettings& settings_;
+  Labels& memory_;
+  HealthChecks checks_;
+  bool is_driver_in_doubt_ = false;
+};
+
+}  // namespace
+
+HealthChecks check_node(const Inspection& node, const HealthSettings& settings, Labels& memory) {
+  HealthChecks checks = NodeJudge(node, settings, memory).run();
+  set_figure(memory, "time", node.time);
+  return checks;
+}
+
+Labels cleared_memory(const Inspection& node) {
+  Labels memory;
+
+  for (const InspectedGpu& gpu : node.gpus) {
+    set_figure(memory, memory_key(gpu, "uncorrected"), reading(gpu, "gpu_ecc_uncorrected"));
+    set_figure(memory, memory_key(gpu, "pcie_accepted"), reading(gpu, "gpu_pcie_width"));
+  }
+  return memory;
+}
+
+}  // namespace fw

@@ -1,0 +1,128 @@
+#include "analysis/health/suspects.h"
+
+#include <algorithm>
+
+#include "core/xid.h"
+
+namespace fw {
+namespace {
+
+constexpr std::pair<std::string_view, const char*> kKindsOfFindings[] = {
+    {"gpu_memory_errors", "ecc"}, {"gpu_memory_wear", "ecc"},         {"gpu_link_errors", "link"},
+    {"fabric_errors", "link"},    {"throttled_clocks", "throttling"}, {"straggler", "straggler"}};
+
+constexpr std::int64_t kThoroughLevel = 3;
+
+bool clears(const NodeEvent& event) {
+  return event.kind == event_kind::kCleared ||
+         (event.kind == event_kind::kDiagnosticPassed && event.code >= kThoroughLevel);
+}
+
+bool is_evidence(const NodeEvent& event) {
+  return event.fault_class != fault_class::kUser && event.fault_class != fault_class::kInfo;
+}
+
+// The agent, `run` and `health` may each have seen one Xid.
+bool repeats(const NodeEvent& event, const NodeEvent& earlier) {
+  return (event.code || event.text == earlier.text) && event.kind == earlier.kind &&
+         event.code == earlier.code && event.gpu == earlier.gpu && event.time - earlier.time <= kMinute &&
+         (event.job.empty() || earlier.job.empty() || event.job == earlier.job);
+}
+
+void add_to(NodeHistory& history, NodeEvent event) {
+  constexpr std::ptrdiff_t kLookBack = 64;
+  auto& events = history.events;
+  const auto same = std::find_if(events.end() - std::min(kLookBack, std::ssize(events)), events.end(),
+                                 [&](const NodeEvent& earlier) { return repeats(event, earlier); });
+  if (same == events.end() || event.kind == event_kind::kDiagnosticPassed) {
+    events.push_back(std::move(event));
+  } else if (same->job.empty()) {
+    *same = std::move(event);
+  }
+}
+
+}  // namespace
+
+std::optional<NodeEvent> as_node_event(const Event& event) {
+  using namespace event_kind;
+  if (!is_xid(event) && !is_one_of(event.kind, {kGpuLost, kDeviceHealth, kDiagnosticPassed, kCleared,
+                                                kDrained, kResumed, "ecc", "link", "throttling", "health"}))
+    return std::nullopt;
+  if (!event.labels.contains(label::kNode)) return std::nullopt;
+  return NodeEvent{event.time,
+                   label_value(event.labels, label::kNode),
+                   gpu_display_name(event.labels),
+                   event.kind,
+                   event.code,
+                   event.fault_class,
+                   event.text};
+}
+
+std::vector<NodeEvent> node_events_of(const JobAssessment& job, const std::vector<Finding>& findings) {
+  std::vector<NodeEvent> events;
+  if (job.job.simulated || !job.job.dated) return events;
+  for (const Event& event : job.events) {
+    if (auto told = as_node_event(event)) events.push_back(std::move(*told));
+  }
+  for (const Finding& finding : findings) {
+    const auto* kind = std::find_if(std::begin(kKindsOfFindings), std::end(kKindsOfFindings),
+                                    [&](const auto& one) { return one.first == finding.id; });
+    for (const Labels& place : finding.at_fault) {
+      if (kind != std::end(kKindsOfFindings) && place.contains(label::kNode))
+        events.push_back({job.lived.end,
+                          label_value(place, label::kNode),
+                          gpu_display_name(place),
+                          kind->second,
+                          {},
+                          "",
+                          finding.message});
+    }
+  }
+  for (NodeEvent& event : events) {
+    event.job = job.job.id;
+    event.user = job.job.user;
+    event.account = job.job.account.empty() ? label_value(job.allocation, "account") : job.job.account;
+  }
+  return events;
+}
+
+std::vector<std::string> Suspects::names() const {
+  std::vector<std::string> found;
+  for (const NodeHistory& history : nodes) {
+    if (!history.evidence.empty()) found.push_back(history.node);
+  }
+  return found;
+}
+
+Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
+  std::stable_sort(events.begin(), events.end(),
+                   [](const NodeEvent& a, const NodeEvent& b) { return a.time < b.time; });
+  std::map<std::string, NodeHistory, decltype(&natural_less)> nodes(natural_less);
+  for (NodeEvent& event : events) {
+    NodeHistory& history = nodes.try_emplace(event.node, NodeHistory{event.node}).first->second;
+    add_to(history, std::move(event));
+  }
+  Suspects suspects{range};
+  std::map<std::string, UserXids> users;
+  for (auto& [name, history] : nodes) {
+    for (const NodeEvent& event : history.events) {
+      if (clears(event)) history.evidence.clear();
+      if (is_evidence(event)) history.evidence.push_back(event);
+      if (is_one_of(event.kind, {event_kind::kDrained, event_kind::kResumed}))
+        history.is_drained = event.kind == event_kind::kDrained;
+      if (event.fault_class != fault_class::kUser || event.user.empty()) continue;
+      UserXids& xids = users.try_emplace(event.user, UserXids{event.user}).first->second;
+      ++xids.count;
+      xids.jobs.insert(event.job);
+      xids.codes.insert(event.code.value_or(0));
+      xids.last = std::max(xids.last, event.time);
+    }
+    suspects.nodes.push_back(std::move(history));
+  }
+  for (auto& [name, xids] : users) suspects.users.push_back(std::move(xids));
+  std::stable_sort(suspects.users.begin(), suspects.users.end(),
+                   [](const UserXids& a, const UserXids& b) { return a.count > b.count; });
+  return suspects;
+}
+
+}  // namespace fw

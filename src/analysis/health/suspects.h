@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "analysis/assessment.h"
+#include "analysis/findings.h"
+#include "core/health.h"
+
+namespace fw {
+
+// What a job's report has to say against its nodes, with its programs' own Xids.
+std::vector<NodeEvent> node_events_of(const JobAssessment& job, const std::vector<Finding>& findings);
+
+// Empty for an event that says nothing of a node's health.
+std::optional<NodeEvent> as_node_event(const Event& event);
+
+struct NodeHistory {
+  std::string node;
+  std::vector<NodeEvent> events;    // Oldest first.
+  std::vector<NodeEvent> evidence;  // Those that speak against it, since it was last cleared.
+  bool is_drained = false;          // By us, as far as we know.
+};
+
+struct UserXids {
+  std::string user;
+  std::int64_t count = 0;
+  std::set<std::string> jobs;
+  std::set<std::int64_t> codes;
+  Millis last = 0;
+};
+
+struct Suspects {
+  TimeRange range;
+  std::vector<NodeHistory> nodes;  // Suspects and others, by name.
+  std::vector<UserXids> users;     // Most Xids first.
+
+  std::vector<std::string> names() const;
+};
+
+Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range);
+
+}  // namespace fw

@@ -1,0 +1,117 @@
+#include <poll.h>
+
+#include "cli/agent_options.h"
+#include "cli/job_options.h"
+#include "cli/model_options.h"
+#include "cli/operations.h"
+#include "os/access.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "query/alert_watch.h"
+#include "record/stop_signals.h"
+
+namespace fw {
+namespace {
+
+Result<void> replay(const Context& context) {
+  const auto opened = open_job_in_range(context, context.arguments.operands);
+  if (!opened) return opened.error();
+  const auto replayed = replay_alerts(*opened->store, opened->job, opened->range.weighted,
+                                      context.settings.alerts, context.settings.rules);
+  return replayed ? print_answer(context, replay_answer(*replayed, context.terminal())) : replayed.error();
+}
+
+Result<void> show_active(const Context& context) {
+  const auto store = context.open_store();
+  if (!store) return store.error();
+  std::vector<std::string> problems;
+  auto alerts =
+      AlertWatch(context.settings.alerts, context.settings.rules).look(**store, context.now, problems);
+  if (!alerts) return alerts.error();
+  warn_of(problems);
+  std::erase_if(*alerts, [&](const Alert& alert) { return !alert.is_firing(context.now); });
+  return print_answer(context, active_alerts_answer(*alerts, context.now, context.terminal()));
+}
+
+Result<void> watch(Context& context) {
+  constexpr Millis kLastTry = 15 * kSecond;
+  const Fd signals = open_stop_signals();
+  const std::string state =
+      state_file(context, fmt::format("alerts-{:016x}.json", stable_hash(context.store_name())));
+  if (auto made = make_directories(state.substr(0, state.rfind('/'))); !made) return made;
+  const auto lock = lock_file(state + ".lock");
+  if (!lock) return fail("this store is watched already: {}", lock.error().message);
+  const auto dispatcher =
+      make_dispatcher(context, state, context.settings.agent.scheduler, [](const std::string& line) {
+        static_cast<void>(print(fmt::format("{}  {}\n", format_local_time(wall_time()), line)));
+      });
+  if (!dispatcher) return dispatcher.error();
+  const bool is_once = context.arguments.has("--once");
+  if (!is_once) complain(fmt::format("watching the jobs of {}. Ctrl-C stops it.", context.store_name()));
+  AlertWatch jobs(context.settings.alerts, context.settings.rules, (*dispatcher)->firing());
+  std::vector<std::string> told;
+  for (pollfd stop{signals.get(), POLLIN, 0};;) {
+    context.now = wall_time();
+    std::vector<std::string> problems;
+    const auto store = context.open_store();
+    const auto alerts = store ? jobs.look(**store, context.now, problems) : store.error();
+    if (!alerts && is_once) return alerts.error();
+    if (!alerts) problems.push_back(alerts.error().message);
+    if (std::exchange(told, problems) != problems) warn_of(problems);
+    (*dispatcher)->update(alerts.value_or({}));
+    if (is_once || ::poll(&stop, 1, static_cast<int>(context.settings.alerts.step / 2)) > 0) break;
+  }
+  return (*dispatcher)->flush(is_once ? kLastTry : kSecond) || !is_once
+             ? Result<void>()
+             : fail("not every alert was delivered. The next run tries again");
+}
+
+// So that a site can see that its channels work.
+Result<void> send_test(const Context& context) {
+  const Alert alert{.rule = "test",
+                    .severity = Severity::kInfo,
+                    .labels = {{label::kNode, "example"}},
+                    .start = context.now,
+                    .end = context.now + 5 * kMinute,
+                    .message = "This is a test of flopwatch's alerts."};
+  const auto channels = make_channels(context.settings.alert_targets, context.settings.mail, {});
+  std::size_t failed = 0;
+  for (const AlertChannel& channel : channels) {
+    const auto sent = channel.send({{alert}, false, context.now});
+    failed += sent ? 0 : 1;
+    if (auto printed = print(fmt::format("{}: {}\n", channel.name, sent ? "sent" : sent.error().message));
+        !printed)
+      return printed;
+  }
+  if (channels.empty()) return fail("no channel is set under [alerts] in the settings");
+  return failed == 0 ? Result<void>()
+                     : fail("{} did not take it", counted(static_cast<std::int64_t>(failed), "channel"));
+}
+
+Result<void> alerts(Context& context) {
+  const Arguments& arguments = context.arguments;
+  const bool watches = arguments.has("--watch") || arguments.has("--once");
+  if (watches + arguments.has("--rules") + arguments.has("--test") + !arguments.operands.empty() > 1)
+    return misuse("give only one of JOB, --watch, --rules and --test");
+  if (arguments.has("--rules"))
+    return print_answer(context, alert_rules_answer(context.settings.alerts, context.terminal()));
+  if (arguments.has("--test")) return send_test(context);
+  return watches ? watch(context) : arguments.operands.empty() ? show_active(context) : replay(context);
+}
+
+}  // namespace
+
+Command alerts_command() {
+  return {"alerts",
+          "Show the alerts that fire, replay a job's, or watch a store and deliver them",
+          {"JOB", "A job or log files to replay the rules over", 0, kAnyNumber},
+          std::vector<Option>{{"--watch", "", "Keep judging every job of the store, and deliver its alerts"},
+                              {"--once", "", "The same for one round, as from cron"},
+                              {"--rules", "", "List the rules"},
+                              {"--test", "", "Send a test alert to each channel"}} +
+              agent_state_options() + range_options() + log_options() + model_options(false),
+          "  flopwatch alerts last\n  flopwatch alerts train.log\n  flopwatch alerts --watch",
+          alerts};
+}
+
+}  // namespace fw

@@ -1,0 +1,154 @@
+#include <algorithm>
+
+#include "cli/job_options.h"
+#include "cli/operations.h"
+#include "formats/slurm/hostlist.h"
+#include "os/files.h"
+#include "render/health.h"
+#include "store/ledger/node_history.h"
+
+namespace fw {
+namespace {
+
+Result<std::vector<Benchmark>> read_results_in(const Context& context, const std::string& path,
+                                               const std::vector<std::string>& nodes) {
+  auto logs = read_logs(context, {path});
+  if (!logs) return logs.error();
+  std::vector<Benchmark> results = benchmarks_in(*logs->documents(logs->job()));
+  if (results.empty())
+    return fail("{} holds no result of HPL, HPL-MxP, HPCG, nccl-tests, fio or MLPerf", printable(path));
+  // "gpu07.hpl.log" is of gpu07. MLPerf's files are runs of one system.
+  const std::string_view name = base_name(path);
+  for (Benchmark& result : results) {
+    if (!nodes.empty()) result.nodes = nodes;
+    if (result.nodes.empty() && path != "-" && !result.kind.starts_with("mlperf"))
+      result.nodes.emplace_back(name.substr(0, name.find('.', 1)));
+  }
+  return results;
+}
+
+Result<std::vector<Benchmark>> read_results(const Context& context) {
+  const auto nodes = context.arguments.has("--node") ? expand_hostlist(context.arguments.text("--node"))
+                                                     : std::vector<std::string>();
+  if (!nodes)
+    return misuse("--node: {} is no list of nodes", quoted_excerpt(context.arguments.text("--node")));
+  std::vector<Benchmark> all;
+  for (const std::string& operand : std::span(context.arguments.operands).subspan(1)) {
+    const bool is_folder = file_status(operand).value_or(FileStatus{}).is_directory;
+    for (const std::string& name :
+         is_folder ? list_directory(operand).value_or({}) : std::vector<std::string>{""}) {
+      if (name.starts_with('.')) continue;
+      const auto results =
+          read_results_in(context, is_folder ? fmt::format("{}/{}", operand, name) : operand, *nodes);
+      if (!results && !is_folder) return results.error();
+      if (!results) complain("warning: passed over " + results.error().message);
+      for (Benchmark& result : results.value_or({})) all.push_back(std::move(result));
+    }
+  }
+  for (Benchmark& result : all) {
+    for (const auto& [option, field] : {std::pair("--division", "division"), {"--round", "version"}}) {
+      if (!result.kind.starts_with("mlperf") || !context.arguments.has(option) ||
+          !result.figures[field].empty())
+        continue;
+      result.name += " " + (result.figures[field] = context.arguments.text(option));
+    }
+  }
+  return all.empty() ? fail("there is no result in those files") : Result(merge_repeats(all));
+}
+
+Result<void> add(const Context& context, std::vector<Benchmark> results) {
+  const auto refused = std::erase_if(results, [](const Benchmark& result) {
+    if (!result.is_usable())
+      complain(printable(fmt::format("left out {} {} of {}: {}", result.kind, result.name,
+                                     join(result.nodes, ","), result.reason)));
+    return !result.is_usable();
+  });
+  for (Benchmark& result : results)
+    std::tie(result.stored, result.label) = std::pair(context.now, context.arguments.text("--label"));
+  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kWrite);
+  if (auto added = ledger ? add_baselines(ledger->database(), results) : ledger.error(); !added) return added;
+  const Sheet sheet = benchmarks_sheet(results);
+  const auto printed =
+      print_answer(context, {{sheet},
+                             fmt::format("Stored {}.\n{}", counted(std::ssize(results), "baseline"),
+                                         results.size() > 24 ? "" : sheet_text(sheet, context.terminal()))});
+  return !printed || refused == 0 ? printed
+                                  : Error{.message = counted(static_cast<std::int64_t>(refused), "result") +
+                                                     " could not be a baseline",
+                                          .is_fault = true};
+}
+
+Result<std::vector<Benchmark>> stored_baselines(const Context& context) {
+  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kRead);
+  if (!ledger) return ledger.error().is_absent ? Result(std::vector<Benchmark>()) : ledger.error();
+  auto stored = read_baselines(ledger->database());
+  if (stored && context.arguments.has("--label"))
+    std::erase_if(*stored,
+                  [&](const Benchmark& one) { return one.label != context.arguments.text("--label"); });
+  return stored && stored->empty() && context.arguments.has("--label")
+             ? fail("no baseline has the label {}", quoted_excerpt(context.arguments.text("--label")))
+             : stored;
+}
+
+// Each test's latest result on each node, and all that came before those.
+std::vector<Benchmark> take_latest(std::vector<Benchmark>& stored) {
+  std::map<std::string, std::size_t> latest;
+  for (std::size_t i = 0; i < stored.size(); ++i)
+    latest[join({stored[i].kind, stored[i].name, stored[i].unit, join(stored[i].nodes, ",")}, "\n")] = i;
+  std::vector<Benchmark> taken;
+  taken.reserve(latest.size());
+  for (const auto& [test, index] : latest) taken.push_back(std::exchange(stored[index], {}));
+  std::erase_if(stored, [](const Benchmark& one) { return one.kind.empty(); });
+  return taken;
+}
+
+Result<void> check(const Context& context) {
+  const auto percent_given = context.arguments.has("--tolerance")
+                                 ? parse_number(replace_all(context.arguments.text("--tolerance"), "%", ""))
+                                 : 3.0;
+  if (!(percent_given > 0.0 && percent_given < 100.0))
+    return misuse("--tolerance is a percentage, such as 3");
+  auto stored = stored_baselines(context);
+  if (!stored) return stored.error();
+  const auto results = context.arguments.operands.size() > 1 ? read_results(context) : take_latest(*stored);
+  if (!results) return results.error();
+  if (results->empty())
+    return fail("no baseline is stored. Give result files, or store some with flopwatch baseline add");
+  const BaselineVerdict verdict = judge_benchmarks(*results, *stored, *percent_given / 100);
+  const auto printed =
+      print_answer(context, baseline_answer(verdict, context.terminal(), context.arguments.has("--all")));
+  return printed && verdict.has_fault()
+             ? Error{.message = "some results fall short, or are not valid", .is_fault = true}
+             : printed;
+}
+
+Result<void> baseline(Context& context) {
+  const std::string& action = context.arguments.operands[0];
+  if (action == "check") return check(context);
+  if (action != "add")
+    return misuse("baseline takes add or check, not {}.{}", quoted_excerpt(action),
+                  did_you_mean(action, {"add", "check"}));
+  if (context.arguments.operands.size() < 2)
+    return misuse("baseline add needs result files, or a folder of them");
+  auto results = read_results(context);
+  return results ? add(context, std::move(*results)) : results.error();
+}
+
+}  // namespace
+
+Command baseline_command() {
+  return {"baseline",
+          "Store benchmark results, and find slow nodes and regressions",
+          {"ACTION", "add FILE..., or check [FILE...]", 1, kAnyNumber},
+          {{"--node", "NODES",
+            "Where it ran (default: as the output says, else the file's name up to its first dot)"},
+           {"--label", "TEXT", "What to store them under, or to compare with, such as driver-570"},
+           {"--tolerance", "PERCENT", "How far a result may fall short (default: 3)"},
+           {"--division", "NAME", "MLPerf's, where the log does not say"},
+           {"--round", "VERSION", "MLPerf's version, likewise"},
+           {"--all", "", "Show every sound result, however many"}},
+          "  flopwatch baseline add --label driver-570 results/\n  flopwatch baseline check after-update/",
+          baseline};
+}
+
+}  // namespace fw

@@ -1,0 +1,65 @@
+#include "cli/job_options.h"
+#include "cli/operations.h"
+#include "core/xid.h"
+#include "formats/slurm/hostlist.h"
+#include "operate/health_watch.h"
+#include "os/process.h"
+#include "render/health.h"
+#include "store/ledger/node_history.h"
+
+namespace fw {
+namespace {
+
+Result<void> clear(const Context& context, const std::string& list) {
+  const auto nodes = expand_hostlist(list);
+  if (!nodes || nodes->empty())
+    return misuse("--clear: {} is no list of nodes, such as gpu7 or gpu[01-04]", quoted_excerpt(list));
+  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kWrite);
+  if (!ledger) return ledger.error();
+  std::vector<NodeEvent> events;
+  for (const std::string& node : *nodes)
+    events.push_back({context.now,
+                      node,
+                      "",
+                      event_kind::kCleared,
+                      {},
+                      fault_class::kInfo,
+                      "Cleared by " + user_name(context.environment)});
+  return add_node_events(ledger->database(), events);
+}
+
+Result<void> suspects(Context& context) {
+  if (context.settings.server) return context.store_folder().error();
+  const auto window = duration_option(context, "--window");
+  if (!window) return window.error();
+  if (auto cleared = context.arguments.has("--clear")
+                         ? clear(context, join(context.arguments.options.at("--clear"), ","))
+                         : Result<void>();
+      !cleared)
+    return cleared;
+  std::vector<std::string> warnings;
+  const auto found =
+      read_suspects(site_stores(context), context.settings.rules,
+                    {context.now - window->value_or(kSuspectWindow), kForever}, context.now, warnings);
+  warn_of(warnings);
+  if (!found) return found.error();
+  const std::string hostlist = compress_hostlist(found->names());
+  return context.arguments.has("--hostlist")
+             ? print(hostlist + "\n")
+             : print_answer(context, suspects_answer(*found, hostlist, context.terminal()));
+}
+
+}  // namespace
+
+Command suspects_command() {
+  return {"suspects",
+          "List the nodes that lately had a hardware event, with the evidence",
+          {},
+          {{"--window", "DURATION", "How far back to look (default: 14d)"},
+           {"--hostlist", "", "Print only the nodes, for sbatch --exclude"},
+           {"--clear", "NODES", "Take these off the list"}},
+          "  flopwatch suspects\n  sbatch --exclude=\"$(flopwatch suspects --hostlist)\" train.sh",
+          suspects};
+}
+
+}  // namespace fw

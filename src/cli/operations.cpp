@@ -1,0 +1,66 @@
+#include "cli/operations.h"
+
+#include <algorithm>
+
+#include "cli/agent_options.h"
+#include "os/clock.h"
+#include "os/files.h"
+
+namespace fw {
+
+SiteStores site_stores(const Context& context) {
+  const Settings& settings = context.settings;
+  SiteStores stores{{settings.operators_store()}, settings.engine, settings.ledger_address()};
+  // A user's own ledger also learns of their jobs that the agent recorded.
+  if (path_exists(settings.site_store) && !is_same_file(settings.site_store, stores.folders[0]))
+    stores.folders.push_back(settings.site_store);
+  std::erase(stores.folders, "");
+  return stores;
+}
+
+std::string state_file(const Context& context, const std::string& name) {
+  return fmt::format("{}/{}", parse_agent_state(context).state_folder, name);
+}
+
+Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSettings settings,
+                                              const std::string& scheduler) {
+  std::unique_ptr<NodeControl> nodes = control_slurm_nodes();
+  if (scheduler == kKubernetes) {
+    const auto api = KubernetesApi::find(context.settings.agent.kubernetes, context.environment);
+    if (!api) return api.error();
+    nodes = control_kubernetes_nodes(*api);
+  }
+  return std::make_shared<Drainer>(std::move(nodes), settings, state_file(context, "audit.jsonl"),
+                                   [stores = site_stores(context)](const Event& event) {
+                                     if (const auto added = add_to_node_history(
+                                             stores, event.labels.at(label::kNode), {event}, wall_time());
+                                         !added)
+                                       complain("warning: " + added.error().message);
+                                   });
+}
+
+Result<std::shared_ptr<Dispatcher>> make_dispatcher(const Context& context, const std::string& state,
+                                                    const std::string& scheduler, const Tell& terminal) {
+  const Settings& settings = context.settings;
+  std::vector<AlertChannel> channels = make_channels(settings.alert_targets, settings.mail, terminal);
+  if (settings.drain.is_enabled) {
+    const auto drainer = make_drainer(context, settings.drain, scheduler);
+    if (!drainer) return drainer.error();
+    channels.push_back(make_drain_channel(*drainer, complain));
+  }
+  return std::make_shared<Dispatcher>(std::move(channels), state, complain);
+}
+
+Result<void> print_answer(const Context& context, const Answer& answer) {
+  if (context.format == Format::kTable) return print(answer.text);
+  if (context.format == Format::kJson) return print(sheets_json(answer.sheets));
+  const auto table = std::find_if(answer.sheets.begin(), answer.sheets.end(),
+                                  [](const Sheet& sheet) { return !sheet.is_record; });
+  return print(sheet_csv(table == answer.sheets.end() ? answer.sheets.front() : *table));
+}
+
+void warn_of(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) complain("warning: " + warning);
+}
+
+}  // namespace fw

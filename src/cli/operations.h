@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/context.h"
+#include "operate/alerts/dispatcher.h"
+#include "operate/catch_up.h"
+#include "store/sink.h"
+
+namespace fw {
+
+// What the commands that act on the cluster have in common.
+
+SiteStores site_stores(const Context& context);
+
+// Where alerts, `health` and the audit trail keep their files.
+std::string state_file(const Context& context, const std::string& name);
+
+Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSettings settings,
+                                              const std::string& scheduler);
+
+// With the drain among its channels, where that is switched on.
+Result<std::shared_ptr<Dispatcher>> make_dispatcher(const Context& context, const std::string& state,
+                                                    const std::string& scheduler, const Tell& terminal);
+
+Result<void> print_answer(const Context& context, const Answer& answer);
+
+void warn_of(const std::vector<std::string>& warnings);
+
+}  // namespace fw

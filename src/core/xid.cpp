@@ -1,0 +1,147 @@
+#include "core/xid.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+using namespace fault_class;
+
+constexpr const char* kDebug = "Rerun under compute-sanitizer. Suspect the GPU only if many jobs fail on it.";
+constexpr const char* kRerun = "Rerun the job. The GPU can stay in service.";
+constexpr const char* kNothing = "Nothing needs doing.";
+constexpr const char* kWatch = "Nothing needs doing unless it keeps coming.";
+constexpr const char* kReset = "Drain the node and reset the GPU.";
+constexpr const char* kReplace = "Drain the node, and have the GPU replaced.";
+constexpr const char* kCheckLink = "Drain the node, reset its GPUs and check the link.";
+constexpr const char* kFatalLink = "fatal NVLink error";
+
+struct XidRange {
+  int first;
+  int last;
+  const char* fault_class;
+  const char* meaning;
+  const char* action;
+};
+
+// clang-format off
+constexpr XidRange kXids[] = {
+    {8, 8, kUser, "work stalled", kRerun},
+    {11, 11, kUser, "bad command stream", kRerun},
+    {13, 13, kUser, "a kernel raised an exception, such as an out-of-range access", kDebug},
+    {25, 25, kUser, "bad command stream", kRerun},
+    {31, 31, kUser, "a kernel used an illegal address", kDebug},
+    {32, 32, kUser, "bad command stream", "Rerun the job. Suspect PCIe if it repeats."},
+    {37, 38, kInfo, "firmware error", kNothing},
+    {39, 41, kUser, "copy engine error", kRerun},
+    {43, 43, kUser, "work stopped after an application fault", kDebug},
+    {44, 44, kInfo, "fault in a context switch", kNothing},
+    {45, 45, kInfo, "work torn down after a kill or an earlier error", "Look at the Xid before it, if any."},
+    {46, 46, kHardware, "the GPU stalled", kReset},
+    {48, 48, kHardware, "uncorrectable memory error", kReset},
+    {54, 54, kHardware, "auxiliary power is missing", "Drain the node and check the power cables."},
+    {60, 60, kUser, "video or image engine error", kRerun},
+    {62, 62, kHardware, "the on-board controller halted", kReset},
+    {63, 63, kInfo, "a memory row is queued for remapping", "Reset the GPU when it is free."},
+    {64, 64, kHardware, "remapping a memory row failed", kReplace},
+    {68, 68, kUser, "video or image engine error", kRerun},
+    {69, 69, kUser, "illegal engine command", kRerun},
+    {70, 72, kUser, "copy engine error", kRerun},
+    {74, 74, kHardware, "NVLink error", kCheckLink},
+    {75, 77, kUser, "copy engine error", kRerun},
+    {78, 78, kInfo, "a vGPU failed to start", "Update the vGPU software."},
+    {79, 79, kHardware, "the GPU fell off the bus", "Drain the node and reboot it."},
+    {80, 80, kHardware, "corrupt data reached the GPU", kRerun},
+    {82, 84, kUser, "video or image engine error", kRerun},
+    {85, 85, kUser, "copy engine error", kRerun},
+    {86, 86, kUser, "video or image engine error", kRerun},
+    {88, 89, kUser, "video or image engine error", kRerun},
+    {92, 92, kInfo, "many corrected memory errors", kWatch},
+    {93, 93, kInfo, "InfoROM wear limit reached", kNothing},
+    {94, 94, kHardware, "memory error, confined to one application", kRerun},
+    {95, 95, kHardware, "memory error that could not be confined", kReset},
+    {96, 105, kUser, "video or image engine error", kRerun},
+    {106, 107, kInfo, "a test message", kNothing},
+    {109, 109, kHardware, "a context switch timed out", kReset},
+    {110, 110, kHardware, "security fault", kReset},
+    {119, 120, kHardware, "GSP firmware timeout or error", kReset},
+    {121, 121, kInfo, "chip-to-chip link error", kWatch},
+    {126, 135, kUser, "copy engine error", kRerun},
+    {136, 136, kHardware, "link training failed", kCheckLink},
+    {137, 137, kUser, "NVLink privilege fault", kRerun},
+    {139, 139, kUser, "video or image engine error", kRerun},
+    {140, 140, kHardware, "unrecovered memory error", kReset},
+    {143, 143, kHardware, "the GPU failed to initialise", kReset},
+    {144, 150, kHardware, "NVLink error", "If the kernel log calls it fatal, drain the node and reset its GPUs."},
+    {151, 151, kHardware, "key rotation failed", "Drain the node and restart its virtual machine."},
+    {154, 154, kInfo, "the recovery that the GPU needs has changed", "Do what the kernel log's line names."},
+    {155, 155, kHardware, "NVLink error", kCheckLink},
+    {156, 156, kHardware, "an on-chip resource was retired", kReset},
+    {157, 157, kHardware, "retiring an on-chip resource failed", "Report it to the vendor."},
+    {158, 158, kHardware, "fatal timeout", kReset},
+    {160, 161, kInfo, "a memory channel was retired, or that failed", kWatch},
+    {162, 165, kInfo, "the power smoothing circuit changed state", kNothing},
+    {171, 172, kHardware, "uncorrectable memory error", kReset},
+};
+// clang-format on
+
+const XidRange* find_xid(std::int64_t code) {
+  const auto* found = std::find_if(std::begin(kXids), std::end(kXids), [&](const XidRange& xid) {
+    return code >= xid.first && code <= xid.last;
+  });
+  return found == std::end(kXids) ? nullptr : found;
+}
+
+bool depends_on_detail(std::int64_t code) { return code >= 144 && code <= 150; }
+
+bool is_always_fatal(std::int64_t sxid) {
+  return sxid == 10003 || sxid == 12020 || sxid == 22003 || sxid == 22011 || (sxid >= 23001 && sxid <= 23017);
+}
+
+}  // namespace
+
+Event xid_event(std::int64_t code, Millis time, Labels gpu, std::optional<bool> is_fatal) {
+  Event event{time, event_kind::kXid, std::move(gpu), code, "", fmt::format("Xid {}", code)};
+  if (is_fatal && depends_on_detail(code)) {
+    event.fault_class = *is_fatal ? kHardware : kInfo;
+    event.text += fmt::format(": {}", *is_fatal ? kFatalLink : "NVLink error that is not fatal");
+  } else if (const XidRange* xid = find_xid(code)) {
+    event.fault_class = xid->fault_class;
+    event.text += fmt::format(": {}", xid->meaning);
+  }
+  return event;
+}
+
+Event sxid_event(std::int64_t code, Millis time, Labels labels, std::optional<bool> is_fatal) {
+  if (is_always_fatal(code)) is_fatal = true;
+  return {time,
+          event_kind::kSxid,
+          std::move(labels),
+          code,
+          !is_fatal   ? ""
+          : *is_fatal ? kHardware
+                      : kInfo,
+          fmt::format("SXid {}: {}", code,
+                      !is_fatal   ? "NVSwitch error"
+                      : *is_fatal ? "fatal NVSwitch error"
+                                  : "NVSwitch error that is not fatal")};
+}
+
+std::string_view action_for(const Event& event) {
+  if (event.kind == event_kind::kGpuLost) return "Drain the node, and reset the GPU or reboot.";
+  if (!is_xid(event)) return "";
+  if (event.fault_class.empty()) return "Look the code up in NVIDIA's catalogue.";
+  if (event.kind == event_kind::kSxid)
+    return event.fault_class == kHardware ? "Drain the node, and reset all its GPUs and switches." : kWatch;
+  if (contains(event.text, std::string(": ") + kFatalLink)) return kCheckLink;
+  if (event.fault_class == kInfo && depends_on_detail(event.code.value_or(0))) return kWatch;
+  const XidRange* xid = find_xid(event.code.value_or(0));
+  return xid ? xid->action : "";
+}
+
+bool leaves_node_unfit(const Event& event) { return action_for(event).starts_with("Drain"); }
+
+}  // namespace fw

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/event.h"
+
+namespace fw {
+
+// Whose fault an event usually is.
+namespace fault_class {
+inline constexpr const char* kUser = "user";
+inline constexpr const char* kHardware = "hardware";
+inline constexpr const char* kInfo = "info";
+}  // namespace fault_class
+
+// An Xid with its meaning and class. An unlisted code is kept, with no class. Only the kernel log says
+// whether a link's error was fatal.
+Event xid_event(std::int64_t code, Millis time, Labels gpu, std::optional<bool> is_fatal = {});
+
+// An NVSwitch's error.
+Event sxid_event(std::int64_t code, Millis time, Labels labels, std::optional<bool> is_fatal);
+
+inline bool is_xid(const Event& event) {
+  return event.kind == event_kind::kXid || event.kind == event_kind::kSxid;
+}
+
+// What to do about an Xid, an SXid or a lost GPU. Empty for other events.
+std::string_view action_for(const Event& event);
+
+// Whether it leaves the hardware unfit for the next job.
+bool leaves_node_unfit(const Event& event);
+
+}  // namespace fw

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/event.h"
+#include "core/result.h"
+
+namespace fw {
+
+bool is_fio_json(std::string_view json);
+
+// A document_kind::kBenchmark for each job and direction that moved data, or failed.
+Result<std::vector<Document>> read_fio_json(std::string_view json);
+
+}  // namespace fw

@@ -1,0 +1,126 @@
+#include "formats/benchmarks/mlperf.h"
+
+#include <utility>
+
+#include "core/text.h"
+#include "formats/benchmarks/result.h"
+#include "formats/text/json.h"
+
+namespace fw {
+namespace {
+
+constexpr std::pair<const char*, const char*> kLatencies[] = {
+    {"90.00 percentile latency (ns)", "latency_p90_seconds"},
+    {"99.00 percentile latency (ns)", "latency_p99_seconds"},
+    {"99.00 percentile first token latency (ns)", "ttft_p99_seconds"},
+    {"99.00 percentile time to output token (ns)", "tpot_p99_seconds"}};
+
+std::string joined(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return join(parts, " ");
+}
+
+}  // namespace
+
+void MlperfResults::end_training(std::vector<Document>& results) {
+  const auto start = figure_in(training_, "run_start"), stop = figure_in(training_, "run_stop");
+  if (!start) return;
+  const std::string status = label_value(training_, "status");
+  Labels figures = {{"benchmark", training_["submission_benchmark"]},
+                    {"division", training_["submission_division"]},
+                    {"version", training_["version"]},
+                    {"status", status}};
+  set_figure(figures, "eval_accuracy", figure_in(training_, "eval_accuracy"));
+  const std::string name = joined({figures["benchmark"], figures["division"], figures["version"]});
+  results.push_back(benchmark_result("mlperf_training", name,
+                                     stop > start ? std::optional((*stop - *start) / 1000) : std::nullopt,
+                                     "s", status == "success" && stop > start,
+                                     !stop                 ? "the run never stopped"
+                                     : status == "success" ? ""
+                                                           : "the run did not reach its target",
+                                     std::move(figures)));
+  for (const char* name_of_run : {"run_start", "run_stop", "status", "eval_accuracy"})
+    training_.erase(name_of_run);
+}
+
+bool MlperfResults::take_event(std::string_view json, std::vector<Document>& results) {
+  Labels event;
+  if (!visit_json_values(json, [&](const JsonPath& path, std::string_view value) {
+        if (!path.empty()) event[path.back()] = value;
+      }))
+    return false;
+  const std::string key = label_value(event, "key");
+  if (is_one_of(key, {"submission_benchmark", "submission_division", "eval_accuracy"}))
+    training_[key] = event["value"];
+  if (is_one_of(key, {"submission_version", "mlperf_version", "ruleset"}))
+    training_["version"] = event["value"];
+  // Each rank may log the start.
+  if (key == "run_start") training_.try_emplace(key, event["time_ms"]);
+  if (key == "run_stop") {
+    training_[key] = event["time_ms"];
+    training_["status"] = event["status"];
+    end_training(results);
+  }
+  return key.starts_with("run_st");
+}
+
+void MlperfResults::take_summary(std::string_view line) {
+  constexpr std::size_t kMostFields = 200;
+  const std::size_t colon = line.find(':');
+  if (colon != std::string_view::npos && summary_.size() < kMostFields)
+    summary_.try_emplace(lower(trim(line.substr(0, colon))), trim(line.substr(colon + 1)));
+}
+
+void MlperfResults::end_summary(std::vector<Document>& results) {
+  constexpr double kShortestMillis = 600'000;
+  if (!std::exchange(is_in_summary_, false)) return;
+  Labels found = std::exchange(summary_, {});
+  Labels figures = {{"scenario", found["scenario"]}, {"system", found["sut name"]}};
+  for (const auto& [key, name] : kLatencies) {
+    if (const auto nanos = figure_in(found, key)) set_figure(figures, name, *nanos / 1e9);
+  }
+  for (const std::string what : {"samples", "tokens"}) {
+    const auto completed = figure_in(found, fmt::format("completed {} per second", what));
+    set_figure(figures, what + "_per_second", completed ? completed : figure_in(found, what + " per second"));
+  }
+  const auto tokens = figure_in(figures, "tokens_per_second"),
+             samples = figure_in(figures, "samples_per_second");
+  const auto latency =
+      figure_in(figures, found["scenario"] == "MultiStream" ? "latency_p99_seconds" : "latency_p90_seconds");
+  const std::string said = found["result is"];
+  const char* reason = said.empty()      ? "the summary does not say whether it is valid"
+                       : said != "VALID" ? "LoadGen calls the result invalid"
+                       : figure_in(found, "min_duration (ms)").value_or(kShortestMillis) < kShortestMillis
+                           ? "it was set to run under 600 s"
+                           : "";
+  const std::string name = joined({found["sut name"], found["scenario"]});
+  results.push_back(benchmark_result("mlperf_inference", name,
+                                     tokens    ? tokens
+                                     : samples ? samples
+                                               : latency,
+                                     tokens    ? "tokens/s"
+                                     : samples ? "samples/s"
+                                               : "s",
+                                     said.empty() ? std::nullopt : std::optional(*reason == '\0'), reason,
+                                     std::move(figures)));
+}
+
+bool MlperfResults::take(std::string_view line, std::vector<Document>& results) {
+  constexpr std::string_view kMark = ":::MLLOG ";
+  if (const std::size_t at = line.find(kMark); at != std::string_view::npos)
+    return take_event(line.substr(at + kMark.size()), results);
+  if (contains(line, "MLPerf Results Summary")) {
+    end_summary(results);
+    is_in_summary_ = true;
+  } else if (is_in_summary_) {
+    take_summary(line);
+  }
+  return is_in_summary_;
+}
+
+void MlperfResults::finish(std::vector<Document>& results) {
+  end_training(results);
+  end_summary(results);
+}
+
+}  // namespace fw

@@ -1,0 +1,136 @@
+#include "formats/fabric/ufm.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/health.h"
+#include "core/text.h"
+#include "core/workload.h"
+#include "formats/fabric/port_tools.h"
+#include "formats/text/cells.h"
+#include "formats/text/timestamp.h"
+
+namespace fw {
+namespace {
+
+constexpr std::pair<const char*, const char*> kNumbers[] = {{"time_since_last_clear_min", "up_minutes"},
+                                                            {"link_down_ib", "link_downs"},
+                                                            {"link_down", "link_downs"},
+                                                            {"symbol_errors", "symbol_errors"},
+                                                            {"portrcverrors", "receive_errors"},
+                                                            {"temperature", "temperature"},
+                                                            {"module_temperature", "temperature"}};
+constexpr std::pair<const char*, const char*> kRates[] = {
+    {"total_raw_ber", "raw_ber"}, {"effective_ber", "effective_ber"}, {"symbol_ber", "symbol_ber"}};
+
+struct Port {
+  Document latest;
+  Millis time = -kForever;
+  std::vector<std::pair<Millis, double>> link_downs;
+};
+
+std::optional<double> most_in_a_day(std::vector<std::pair<Millis, double>> counts) {
+  if (counts.size() < 2) return std::nullopt;
+  std::stable_sort(counts.begin(), counts.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<double> grown(counts.size());
+  double most = 0;
+  for (std::size_t to = 1, from = 0; to < counts.size(); ++to) {
+    // A fall is a clear. A rise over more than a day cannot be placed within one.
+    const double rise =
+        counts[to].second - (counts[to].second < counts[to - 1].second ? 0 : counts[to - 1].second);
+    grown[to] = grown[to - 1] + rise;
+    while (counts[to].first - counts[from].first > kDay) ++from;
+    most = std::max(most, grown[to] - grown[from]);
+  }
+  return most;
+}
+
+class UfmParser : public LogParser {
+ public:
+  Result<void> take(const Line& line) override {
+    if (starts_ufm_table(line.text)) {
+      delimiter_ = contains(line.text, ",") ? ',' : contains(line.text, ";") ? ';' : '\t';
+      split_cells(line.text, delimiter_, cells_);
+      columns_.clear();
+
+      for (std::size_t i = 0; i < cells_.size(); ++i) columns_[lower(cells_[i])] = i;
+      width_ = cells_.size();
+    } else if (width_ > 0 && !trim(line.text).empty() && !line.text.starts_with('#')) {
+      split_cells(line.text, delimiter_, cells_);
+      if (cells_.size() == width_ && line.end != Line::End::kCut) return take_row();
+      ++losses_[loss::kDamagedLine];
+    }
+    return {};
+  }
+
+  Result<GpuLog> finish(const LogOptions& /*options*/) override {
+    if (ports_.empty()) return fail("the UFM table has no whole row");
+    GpuLog log = GpuLog::of_documents({});
+    for (auto& [name, port] : ports_) {
+      set_figure(port.latest.fields, "link_downs_in_a_day", most_in_a_day(std::move(port.link_downs)));
+      log.documents.push_back(std::move(port.latest));
+    }
+    log.losses = losses_;
+    return log;
+  }
+
+ private:
+  std::string_view cell(const char* name) const {
+    const auto column = columns_.find(name);
+    return column == columns_.end() || is_missing_cell(cells_[column->second]) ? "" : cells_[column->second];
+  }
+
+  // Spreadsheets of some countries write a comma for the point.
+  std::string figure(const char* name) const { return replace_all(cell(name), ",", "."); }
+
+  Labels fields_of_row() const {
+    Labels fields = {{"fec", lower(cell("active_fec"))}, {"cable", lower(cell("cable_type"))}};
+    for (const auto& [column, field] : kNumbers) {
+      if (const auto value = parse_number(figure(column)); value >= 0.0) set_figure(fields, field, value);
+    }
+    for (const auto& [column, field] : kRates)
+      set_figure(fields, field, parse_bit_error_rate(figure(column)));
+    if (const std::string state = lower(cell("phy_state")); !state.empty())
+      fields["state"] = state == "5" || contains(state, "up") || state == "active" ? "active" : "down";
+    return fields;
+  }
+
+  Result<void> take_row() {
+    constexpr std::size_t kMostPorts = 1'000'000;
+    constexpr double kLatestMicros = 1e17, kEarliestMicros = 1e14;
+    const std::string_view guid = cell("node_guid").empty() ? cell("port_guid") : cell("node_guid");
+    const std::string name = fmt::format("{}:{}", guid, cell("port_number"));
+    const auto micros = parse_number(cell("timestamp"));
+    const auto time = micros > kEarliestMicros && micros < kLatestMicros
+                          ? static_cast<Millis>(*micros / 1000)
+                          : parse_timestamp(cell("timestamp")).value_or(Timestamp{}).month_first;
+    Port& port = ports_[name];
+    Labels fields = fields_of_row();
+    if (const auto downs = figure_in(fields, "link_downs"); downs && time)
+      port.link_downs.emplace_back(*time, *downs);
+    if (time.value_or(port.time) < port.time) return {};
+    port.time = time.value_or(port.time);
+    port.latest = {document_kind::kLink, {{label::kPort, name}}, std::move(fields)};
+    if (!cell("node_description").empty()) port.latest.labels[label::kNode] = cell("node_description");
+    return ports_.size() > kMostPorts ? fail("there are more than {} ports", kMostPorts) : Result<void>();
+  }
+
+  char delimiter_ = ',';
+  std::size_t width_ = 0;
+  std::map<std::string, std::size_t, std::less<>> columns_;
+  std::vector<std::string_view> cells_;
+  std::map<std::string, Port> ports_;
+  Losses losses_;
+};
+
+}  // namespace
+
+bool starts_ufm_table(std::string_view line) {
+  if (!contains(line, "_guid") && !contains(line, "_GUID") && !contains(line, "_Guid")) return false;
+  return contains(lower(line), "port_number");
+}
+
+std::unique_ptr<LogParser> make_ufm_parser() { return std::make_unique<UfmParser>(); }
+
+}  // namespace fw

@@ -1,0 +1,208 @@
+#include "formats/kernel/kernel_log.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <ctime>
+#include <utility>
+
+#include "core/text.h"
+#include "core/xid.h"
+#include "formats/devices/device_report.h"
+#include "formats/text/timestamp.h"
+#include "formats/training/line_fields.h"
+
+namespace fw {
+namespace {
+
+constexpr auto kNone = std::string_view::npos;
+
+std::string_view after(std::string_view text, std::string_view mark) {
+  const std::size_t at = text.find(mark);
+  return at == kNone ? "" : text.substr(at + mark.size());
+}
+
+std::string_view before(std::string_view text, std::string_view marks) {
+  return text.substr(0, text.find_first_of(marks));
+}
+
+// Xids leave out the function.
+std::string pci_address(std::string_view text) {
+  if (text.starts_with("PCI:")) text.remove_prefix(4);
+  std::string address(before(text, " )"));
+  if (address.ends_with(':')) address.pop_back();
+  return normal_pci_address(contains(address, ".") ? address : address + ".0");
+}
+
+std::optional<Millis> local_time(std::string_view text, const char* format, Millis now) {
+  const std::string copy(text);
+  const std::time_t seconds = now / kSecond;
+  std::tm today{};
+  ::localtime_r(&seconds, &today);
+  std::tm parts{};
+  parts.tm_year = today.tm_year;
+  if (!::strptime(copy.c_str(), format, &parts)) return std::nullopt;
+  if (!contains(format, "%Y") &&
+      std::pair(parts.tm_mon, parts.tm_mday - 1) > std::pair(today.tm_mon, today.tm_mday))
+    --parts.tm_year;
+  parts.tm_isdst = -1;
+  return std::mktime(&parts) * kSecond;
+}
+
+std::optional<Millis> since_boot(std::optional<double> count, double per_second) {
+  constexpr double kLongestSeconds = 1e10;
+  return count >= 0.0 && *count / per_second < kLongestSeconds
+             ? std::optional(static_cast<Millis>(*count / per_second * kSecond))
+             : std::nullopt;
+}
+
+std::optional<KernelStamp> bracketed_stamp(std::string_view line, Millis now) {
+  const std::string_view inside = trim(before(line.substr(1), "]<"));
+  if (const auto uptime = since_boot(parse_number(inside), 1))
+    return contains(inside, ".")
+               ? std::optional(
+                     KernelStamp{*uptime, false, after(inside, ".").size() == 6 && contains(line, "] ")})
+               : std::nullopt;
+  if (inside.empty() || !is_letter(inside[0])) return std::nullopt;
+  for (const char* format : {"%a %b %d %H:%M:%S %Y", "%b %d %Y %H:%M:%S"}) {
+    if (const auto time = local_time(inside, format, now))
+      return KernelStamp{*time, true, contains(line, "] [tid ")};
+  }
+  return std::nullopt;
+}
+
+// "TIME HOST PROGRAM:", with the time in one word or in three.
+std::optional<KernelStamp> syslog_stamp(std::string_view line, Millis now) {
+  constexpr std::size_t kLongestHead = 160, kShortestIso = 19;
+  const auto head = words(line.substr(0, kLongestHead));
+  if (head.size() < 2) return std::nullopt;
+  const bool is_iso = head[0].size() >= kShortestIso && head[0][4] == '-' && head[0][10] == 'T';
+  const std::size_t host = is_iso ? 1 : 3;
+  const bool has_host = head.size() > host + 1 && head[host + 1].ends_with(':') && !head[host].ends_with(':');
+  if (!is_iso && (!has_host || head[0].size() != 3)) return std::nullopt;
+  const auto time = is_iso ? parse_timestamp(replace_all(head[0], ",", ".")).value_or(Timestamp{}).month_first
+                           : local_time(line.substr(0, kLongestHead), "%b %d %H:%M:%S", now);
+  // dmesg's own ISO times have a comma, and no host after them.
+  const bool is_dmesg = is_iso && head[0].size() > kShortestIso + 7 && head[0][kShortestIso] == ',' &&
+                        is_digit(head[0][kShortestIso + 6]);
+  if (!time || !(is_dmesg || has_host)) return std::nullopt;
+  return KernelStamp{*time, true,
+                     !is_dmesg && head[host + 1] == "kernel:", is_dmesg ? "" : std::string(head[host])};
+}
+
+std::optional<bool> said_to_be_fatal(std::string_view message) {
+  const std::string text = lower(message);
+  if (contains(text, "non-fatal") || contains(text, "nonfatal")) return false;
+  return contains(text, "fatal") ? std::optional(true) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<KernelStamp> read_kernel_stamp(std::string_view line, Millis now) {
+  constexpr std::size_t kDecodedPrefix = 15;  // "kern  :warn  : ".
+  if (line.size() > kDecodedPrefix && line[6] == ':' && line[13] == ':' &&
+      is_one_of(trim(line.substr(0, 6)), {"kern", "daemon", "user", "syslog"})) {
+    auto stamp = read_kernel_stamp(trim(line.substr(kDecodedPrefix, 200)), now);
+    if (stamp) stamp->is_surely_kernel = true;
+    return stamp;
+  }
+  if (line.starts_with('<') && line.find(">[") <= 3) line.remove_prefix(line.find('['));
+  if (line.starts_with('[')) return bracketed_stamp(line, now);
+  if (line.starts_with('{')) {
+    const auto micros = finite_after(line, "\"__REALTIME_TIMESTAMP\"");
+    const auto time = since_boot(micros, 1e6);
+    const std::string_view host = before(after(after(line, "\"_HOSTNAME\""), "\""), "\"");
+    return time ? std::optional(KernelStamp{*time, true, true, std::string(host)}) : std::nullopt;
+  }
+  if (const std::size_t end = line.substr(0, 80).find(';'); end != kNone) {
+    const auto fields = split(line.substr(0, end), ',');
+    const auto time = fields.size() >= 4 && parse_integer(fields[0]) && parse_integer(fields[1]) &&
+                              is_one_of(fields[3], {"-", "c", "+"})
+                          ? since_boot(parse_number(fields[2]), 1e6)
+                          : std::nullopt;
+    if (time) return KernelStamp{*time, false, true};
+  }
+  return syslog_stamp(line, now);
+}
+
+bool is_nvidia_message(std::string_view line) {
+  return contains(line, "NVRM: ") || contains(line, "SXid (") || contains(line, "detected NVSwitch ");
+}
+
+void KernelLog::add(Event event, const std::string& device) {
+  constexpr Millis kBurst = 30 * kSecond;
+  constexpr std::size_t kMostHeld = 100'000;
+  if (last_seen_.size() > kMostHeld) last_seen_.clear();
+  const auto [seen, is_new] =
+      last_seen_.try_emplace(fmt::format("{} {} {} {}", event.code.value_or(0), event.fault_class,
+                                         subject_identity(event.labels), device),
+                             event.time);
+  const bool is_repeat = !is_new && std::abs(event.time - seen->second) <= kBurst;
+  seen->second = event.time;
+  if (!is_repeat && events_.size() < kMostHeld) events_.push_back(std::move(event));
+}
+
+// "PCI:0000:38:00): 43, pid=2924364, name=python, Ch 00000008".
+void KernelLog::take_xid(std::string_view message, Millis time, Labels labels) {
+  const auto code = parse_integer(trim(before(after(message, "):"), ",")));
+  const std::string address = pci_address(message);
+  if (!code || address.empty()) return;
+  labels[label::kGpu] = address;
+  if (const auto instance = parse_integer(before(after(before(message, ")"), "GPU-I:"), " ")))
+    labels[label::kMig] = std::to_string(*instance);
+  // A process chooses its own name.
+  const std::string_view detail = contains(message, "name=") ? after(after(message, "name="), ", ") : message;
+  add(xid_event(*code, time, std::move(labels), said_to_be_fatal(detail)));
+}
+
+// "PCI:0000:05:00.0): 12028, Non-fatal, Link 32 ...". The lines of data that follow say neither.
+void KernelLog::take_sxid(std::string_view message, Millis time, Labels labels) {
+  const auto code = parse_integer(trim(before(after(message, "):"), ",")));
+  const auto is_fatal = said_to_be_fatal(message);
+  const std::string address = pci_address(message);
+  if (!code || (!is_fatal && std::exchange(named_gpu_, fmt::format("{} {}", *code, address)) ==
+                                 fmt::format("{} {}", *code, address)))
+    return;
+  named_gpu_ = fmt::format("{} {}", *code, address);
+  Event event = sxid_event(*code, time, std::move(labels), is_fatal);
+  event.text += ", at " + address;
+  add(std::move(event), address);
+}
+
+void KernelLog::take(std::string_view line, Millis time, const std::string& node) {
+  Labels labels;
+  if (!node.empty()) labels[label::kNode] = node;
+  if (const auto xid = after(line, "NVRM: Xid ("); !xid.empty()) return take_xid(xid, time, labels);
+  if (const auto sxid = after(line, "SXid ("); !sxid.empty()) return take_sxid(sxid, time, labels);
+  if (const auto told = after(line, "detected NVSwitch "); !told.empty())
+    return take_sxid(fmt::format("{}): {}, {}", before(after(told, "pci bus id "), " "),
+                                 before(after(told, "error "), " "), before(told, " ")),
+                     time, labels);
+  if (const auto known = after(line, "NVRM: GPU at "); contains(known, " GPU-")) {
+    uuids_[node + pci_address(known)] = "GPU-" + std::string(trim(before(after(known, " GPU-"), " \"")));
+  } else if (const auto victim = after(line, "ut of memory: Killed process "); !victim.empty()) {
+    add({time,
+         event_kind::kOomKill,
+         labels,
+         {},
+         "",
+         fmt::format("The kernel killed {} for lack of memory",
+                     quoted_excerpt(before(after(victim, "("), ")")))});
+  } else if (const auto named = after(line, "NVRM: The NVIDIA GPU "); !named.empty()) {
+    named_gpu_ = pci_address(before(named, "\\"));
+  }
+  if (!contains(line, "fallen off the bus")) return;
+  const std::string own = pci_address(after(line, "NVRM: GPU ")),
+                    address = own.empty() ? pci_address(named_gpu_) : own;
+  if (!address.empty()) take_xid(address + "): 79,", time, labels);
+}
+
+std::vector<Event> KernelLog::drain() {
+  for (Event& event : events_) {
+    const auto uuid =
+        uuids_.find(label_value(event.labels, label::kNode) + label_value(event.labels, label::kGpu));
+    if (uuid != uuids_.end()) event.labels[label::kUuid] = uuid->second;
+  }
+  return std::exchange(events_, {});
+}
+
+}  // namespace fw

@@ -1,0 +1,81 @@
+#include "operate/alerts/channels.h"
+
+#include "core/text.h"
+#include "os/http_client.h"
+
+namespace fw {
+namespace {
+
+Result<void> post(const Url& url, const std::string& body) {
+  constexpr Millis kPatience = 10 * kSecond;
+  const auto answer = http_request(url, {.time_limit = kPatience,
+                                         .headers = {{"Content-Type", "application/json"}},
+                                         .method = "POST",
+                                         .body = body});
+  if (!answer) return answer.error();
+  if (answer->status / 100 == 2) return {};
+  // Only these refuse the content. A wrong address or token can be corrected.
+  return Error{fmt::format("HTTP status {}", answer->status),
+               answer->status == 400 || answer->status == 413 || answer->status == 422};
+}
+
+AlertChannel http_channel(const char* kind, const Url& url, std::string (*body)(const Notice&),
+                          Millis repeat = 0) {
+  return {fmt::format("{} {} ({:04x})", kind, url.authority(), stable_hash(url.target) & 0xffff),
+          [url, body](const Notice& notice) { return post(url, body(notice)); }, repeat};
+}
+
+AlertChannel mail_channel(const AlertTargets& targets, const MailSettings& settings) {
+  return {"mail", [targets, settings](const Notice& notice) {
+            const Alert& first = notice.alerts[0];
+            Mail mail{targets.mail_to, "flopwatch " + notice_title(notice), notice_text(notice), "",
+                      fmt::format("{} {} {}", first.identity(), first.start, notice.is_resolved)};
+            if (const std::string owner = targets.mails_owner ? settings.address_of(first.user) : "";
+                !owner.empty() && std::count(mail.to.begin(), mail.to.end(), owner) == 0)
+              mail.to.push_back(owner);
+            return mail.to.empty() ? Result<void>() : send_mail(settings, mail);
+          }};
+}
+
+}  // namespace
+
+std::vector<AlertChannel> make_channels(const AlertTargets& targets, const MailSettings& mail,
+                                        const Tell& terminal) {
+  std::vector<AlertChannel> channels;
+  if (targets.uses_terminal && terminal) {
+    channels.push_back({"terminal",
+                        [terminal](const Notice& notice) {
+                          terminal(notice_line(notice));
+                          return Result<void>();
+                        },
+                        0, true});
+  }
+  for (Url url : targets.alertmanagers) {
+    if (url.target.ends_with('/')) url.target.pop_back();
+    if (!url.target.ends_with("/api/v2/alerts")) url.target += "/api/v2/alerts";
+    channels.push_back(http_channel("Alertmanager", url, alertmanager_json, kMinute));
+  }
+  for (const Url& url : targets.webhooks) channels.push_back(http_channel("webhook", url, webhook_json));
+  for (const Url& url : targets.slacks) channels.push_back(http_channel("Slack", url, slack_json));
+  if (targets.mails_owner || !targets.mail_to.empty()) channels.push_back(mail_channel(targets, mail));
+  return channels;
+}
+
+AlertChannel make_drain_channel(const std::shared_ptr<Drainer>& drainer, const Tell& tell) {
+  return {
+      "drain", [drainer, tell](const Notice& notice) -> Result<void> {
+        for (const Alert& alert : notice.alerts) {
+          if (notice.is_resolved || !alert.leaves_node_unfit || alert.is_simulated ||
+              !alert.labels.contains(label::kNode))
+            continue;
+          const auto done = drainer->drain(
+              alert.labels.at(label::kNode),
+              (is_gpu(alert.labels) ? "GPU " + gpu_display_name(alert.labels) + ": " : "") + alert.message);
+          if (!done) return done.error();
+          tell(*done);
+        }
+        return {};
+      }};
+}
+
+}  // namespace fw

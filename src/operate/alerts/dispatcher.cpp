@@ -1,0 +1,207 @@
+#include "operate/alerts/dispatcher.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "operate/alerts/alert_state.h"
+#include "os/clock.h"
+#include "os/files.h"
+
+namespace fw {
+
+using Told = AlertState::Told;
+using Entry = AlertState::Entry;
+
+// All is guarded by the mutex, which is not held while sending.
+struct Dispatcher::Shared {
+  struct Outlet {
+    AlertChannel channel;
+    Millis retry_at = 0, delay = 0, repeated_at = 0;
+    bool has_thread = false;
+  };
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<Outlet> outlets;
+  AlertState state;
+  std::string state_file;
+  Tell tell;
+  bool is_closed = false, has_save_failed = false;
+  int sending = 0;
+
+  void save() {
+    if (state_file.empty()) return;
+    const auto saved = replace_file(state_file, 0, state.encode(), Durability::kSynced);
+    if (!saved && !has_save_failed)
+      tell(saved.error().message + ". After a restart, alerts may be told again");
+    has_save_failed = !saved;
+  }
+
+  // Those of one rule and job that the channel has yet to hear of. Firing goes before resolving.
+  std::vector<Entry*> due(const Outlet& outlet, Millis now) {
+    std::vector<Entry*> found;
+    const std::string& name = outlet.channel.name;
+    const Entry* oldest = nullptr;
+    const auto is_due = [&](Entry& entry) {
+      return entry.told[name] == Told::kNothing ||
+             (entry.told[name] == Told::kFiring && !entry.alert.is_firing(now));
+    };
+    for (auto& [identity, entry] : state.entries) {
+      if (is_due(entry) && (!oldest || entry.alert.start < oldest->alert.start)) oldest = &entry;
+    }
+    for (auto& [identity, entry] : state.entries) {
+      const Alert& alert = entry.alert;
+      if (oldest && is_due(entry) && alert.rule == oldest->alert.rule && alert.job == oldest->alert.job &&
+          alert.user == oldest->alert.user && entry.told[name] == oldest->told.at(name) &&
+          alert.start <= oldest->alert.end.value_or(kForever))
+        found.push_back(&entry);
+    }
+    return found;
+  }
+
+  Result<void> send(Outlet& outlet, const Notice& notice, std::unique_lock<std::mutex>& lock) {
+    ++sending;
+    if (!outlet.channel.is_instant) lock.unlock();
+    auto sent = outlet.channel.send(notice);
+    if (!outlet.channel.is_instant) lock.lock();
+    --sending;
+    if (is_closed) return sent;
+    const bool will_retry = !sent && !sent.error().is_usage;
+    if (!sent && (outlet.delay == 0 || !will_retry))
+      tell(fmt::format("{}: {}{}", outlet.channel.name, sent.error().message,
+                       will_retry ? ". It will be tried again" : ""));
+    outlet.delay = will_retry ? std::clamp(2 * outlet.delay, kSecond / 2, kMinute) : 0;
+    outlet.retry_at = time_since_boot() + outlet.delay;
+    return will_retry ? sent : Result<void>();
+  }
+
+  // Returns whether something was delivered.
+  bool deliver(Outlet& outlet, std::unique_lock<std::mutex>& lock) {
+    Notice notice{.now = wall_time()};
+    const std::vector<Entry*> entries =
+        time_since_boot() < outlet.retry_at ? std::vector<Entry*>() : due(outlet, notice.now);
+    if (entries.empty()) return false;
+    notice.is_resolved = entries[0]->told[outlet.channel.name] == Told::kFiring;
+    for (const Entry* entry : entries) notice.alerts.push_back(entry->alert);
+    if (!send(outlet, notice, lock)) return false;
+    for (Entry* entry : entries)
+      entry->told[outlet.channel.name] = notice.is_resolved ? Told::kResolution : Told::kFiring;
+    save();
+    changed.notify_all();
+    return true;
+  }
+
+  void repeat(Outlet& outlet, std::unique_lock<std::mutex>& lock) {
+    Notice notice{.now = wall_time()};
+    if (outlet.channel.repeat == 0 ||
+        time_since_boot() < std::max(outlet.retry_at, outlet.repeated_at + outlet.channel.repeat))
+      return;
+    for (const auto& [identity, entry] : state.entries) {
+      if (entry.alert.is_firing(notice.now)) notice.alerts.push_back(entry.alert);
+    }
+    if (notice.alerts.empty() || send(outlet, notice, lock)) outlet.repeated_at = time_since_boot();
+  }
+
+  void serve(Outlet& outlet) {
+    std::unique_lock lock(mutex);
+    while (!is_closed) {
+      if (deliver(outlet, lock)) continue;
+      repeat(outlet, lock);
+      changed.wait_for(lock, std::chrono::milliseconds(outlet.delay > 0 ? kSecond / 2 : 10 * kSecond));
+    }
+  }
+
+  // Returns whether it is news.
+  bool take(const Alert& alert) {
+    const std::string identity = alert.identity();
+    const auto [first, last] = state.entries.equal_range(identity);
+    for (auto one = first; one != last; ++one) {
+      Alert& known = one->second.alert;
+      if (alert.start > known.end.value_or(kForever) || alert.end.value_or(kForever) < known.start) continue;
+      // An event's alert may last longer than was first thought, which is not worth a write each time.
+      const bool has_resolved = !known.end && alert.end;
+      known.end = std::max(known.end, alert.end);
+      return has_resolved;
+    }
+    if (alert.end.value_or(kForever) < std::max(state.since, wall_time() - kDay / 2)) return false;
+    state.entries.emplace(identity, Entry{alert});
+    return true;
+  }
+};
+
+Dispatcher::Dispatcher(std::vector<AlertChannel> channels, std::string state_file, Tell tell)
+    : shared_(std::make_shared<Shared>()) {
+  const auto loaded = AlertState::load(state_file, wall_time());
+  if (!loaded) tell(loaded.error().message + ". Alerts that still fire will be told again");
+  shared_->state = loaded.value_or({wall_time()});
+  shared_->state_file = std::move(state_file);
+  shared_->tell = std::move(tell);
+  for (AlertChannel& channel : channels) {
+    // A new channel is not told of what is over.
+    for (auto& [identity, entry] : shared_->state.entries)
+      entry.told.try_emplace(channel.name,
+                             entry.alert.is_firing(wall_time()) ? Told::kNothing : Told::kResolution);
+    shared_->outlets.push_back({std::move(channel)});
+  }
+  shared_->save();
+  update({});
+}
+
+Dispatcher::~Dispatcher() {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->is_closed = true;
+  shared_->changed.notify_all();
+}
+
+void Dispatcher::update(const std::vector<Alert>& alerts) {
+  constexpr Millis kGivenUp = 2 * kDay;
+  std::unique_lock lock(shared_->mutex);
+  auto& entries = shared_->state.entries;
+  bool has_news = false;
+  for (const Alert& alert : alerts) has_news |= shared_->take(alert);
+  if (shared_->sending == 0)
+    std::erase_if(entries, [oldest = wall_time() - kGivenUp](const auto& one) {
+      return one.second.alert.end.value_or(kForever) < oldest;
+    });
+  for (auto& [identity, entry] : entries) {
+    for (const Shared::Outlet& outlet : shared_->outlets)
+      entry.told.try_emplace(outlet.channel.name, Told::kNothing);
+  }
+  if (has_news) shared_->save();
+  for (Shared::Outlet& outlet : shared_->outlets) {
+    while (outlet.channel.is_instant && shared_->deliver(outlet, lock)) {
+    }
+    if (outlet.channel.is_instant || outlet.has_thread || entries.empty()) continue;
+    try {
+      std::thread([shared = shared_, &outlet] { shared->serve(outlet); }).detach();
+      outlet.has_thread = true;
+    } catch (const std::system_error&) {
+      return;  // At a limit on threads. The next update tries again.
+    }
+  }
+  if (has_news) shared_->changed.notify_all();
+}
+
+std::vector<Alert> Dispatcher::firing() const {
+  const std::lock_guard lock(shared_->mutex);
+  std::vector<Alert> alerts;
+  for (const auto& [identity, entry] : shared_->state.entries) {
+    if (entry.alert.is_firing(wall_time())) alerts.push_back(entry.alert);
+  }
+  return alerts;
+}
+
+bool Dispatcher::flush(Millis patience) {
+  update({});
+  std::unique_lock lock(shared_->mutex);
+  shared_->changed.notify_all();
+  return shared_->changed.wait_for(lock, std::chrono::milliseconds(patience), [&] {
+    return std::all_of(shared_->outlets.begin(), shared_->outlets.end(), [&](const Shared::Outlet& outlet) {
+      return shared_->due(outlet, wall_time()).empty();
+    });
+  });
+}
+
+}  // namespace fw

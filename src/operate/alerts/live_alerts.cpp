@@ -1,0 +1,102 @@
+#include "operate/alerts/live_alerts.h"
+
+#include <algorithm>
+
+#include "analysis/alerts/step_values.h"
+#include "core/catalogue.h"
+#include "store/memory_store.h"
+
+namespace fw {
+namespace {
+
+class LiveAlerts : public Sink {
+ public:
+  LiveAlerts(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
+             std::shared_ptr<Dispatcher> dispatcher, bool waits_at_end)
+      : facts_(facts),
+        settings_(settings),
+        dispatcher_(std::move(dispatcher)),
+        waits_at_end_(waits_at_end),
+        store_(job(), std::max(settings.reach(),
+                               static_cast<Millis>(2 * rules.hung_seconds * kSecond) + 10 * settings.step)),
+        alerts_(job(), settings, rules) {
+    for (const std::string& key : SeriesAlerts::keys(settings)) wanted_.insert(find_metric(key));
+    if (settings.is_on("scorecard_data_loader"))
+      wanted_.insert({find_metric("file_read_total"), find_metric("io_pressure")});
+    for (const Alert& alert : dispatcher_->firing()) {
+      if (alert.job == facts.id && alert.user == facts.user) alerts_.book.resume(alert);
+    }
+  }
+
+  Result<void> write(const Tick& tick) override {
+    static_cast<void>(store_.write(thinned(tick)));
+    for (const Event& event : tick.events) latest_ = std::max(latest_, event.time);
+    if (!due_) due_ = step_end(latest_ + 1, settings_.step);
+    if (latest_ >= due_ || !tick.events.empty()) judge();
+    return {};
+  }
+
+  Result<void> finish(const Ending& ending) override {
+    constexpr Millis kPatience = 600;
+    judge();
+    alerts_.book.close(ending.time);
+    dispatcher_->update(alerts_.book.alerts());
+    return !waits_at_end_ || dispatcher_->flush(kPatience) ? Result<void>()
+                                                           : fail("not every alert was delivered");
+  }
+
+ private:
+  Job job() const { return {facts_, JobState::kRunning, {latest_}, {}, facts_.start}; }
+
+  // What the rules read, and at most a dozen samples to a step, so that memory stays small at any interval.
+  Tick thinned(const Tick& tick) {
+    const Millis finest = settings_.step / 12;
+    Tick kept{.events = tick.events, .documents = tick.documents};
+    for (const Batch& batch : tick.batches) {
+      latest_ = std::max(latest_, batch.time);
+      Batch own{batch.labels, {}, batch.time, std::max(batch.interval, finest)};
+      for (const Reading& reading : batch.readings) {
+        const Metric& metric = *reading.metric;
+        const bool is_assessed =
+            !facts_.id.empty() && (metric.per == Per::kGpu || metric.group == "training" ||
+                                   metric.group == "inference" || metric.per == Per::kCollective);
+        if (is_assessed || wanted_.contains(&metric)) own.readings.push_back(reading);
+      }
+      if (own.readings.empty()) continue;
+      const auto [last, is_first] =
+          last_kept_.try_emplace({batch.labels, own.readings[0].metric}, batch.time);
+      if (!is_first && batch.interval < finest && batch.time - last->second < finest) continue;
+      last->second = batch.time;
+      kept.batches.push_back(std::move(own));
+    }
+    return kept;
+  }
+
+  void judge() {
+    due_ = step_end(latest_ + 1, settings_.step);
+    const Millis begun = *(began_ = began_.value_or(std::max(facts_.start, latest_ - settings_.reach())));
+    static_cast<void>(alerts_.advance(store_, job(), {begun, latest_}));
+    dispatcher_->update(alerts_.book.alerts());
+    alerts_.book.forget_ended_before(latest_ - 2 * kHour);
+  }
+
+  const JobFacts& facts_;
+  const AlertSettings& settings_;
+  std::shared_ptr<Dispatcher> dispatcher_;
+  bool waits_at_end_;
+  Millis latest_ = facts_.start;
+  std::optional<Millis> due_, began_;
+  MemoryStore store_;
+  JobAlerts alerts_;
+  std::set<const Metric*> wanted_;
+  std::map<std::pair<Labels, const Metric*>, Millis> last_kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> watch_live(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
+                                 std::shared_ptr<Dispatcher> dispatcher, bool waits_at_end) {
+  return std::make_unique<LiveAlerts>(facts, settings, rules, std::move(dispatcher), waits_at_end);
+}
+
+}  // namespace fw

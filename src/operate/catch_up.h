@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/site.h"
+#include "store/ledger/ledger.h"
+#include "store/prometheus/options.h"
+
+namespace fw {
+
+// Where a site keeps what was measured.
+struct SiteStores {
+  std::vector<std::string> folders;
+  EngineOptions engine;  // With a url, it stands in for the folders.
+  std::string ledger;
+};
+
+struct CaughtUp {
+  std::int64_t measured = 0;
+  std::vector<std::string> warnings;
+};
+
+// Brings the ledger's measured jobs and node history up to date with the stores. With a `range`, its jobs are
+// measured again.
+Result<CaughtUp> catch_up(const SiteStores& stores, Ledger& ledger, const Rules& rules, Millis now,
+                          std::optional<TimeRange> range = {});
+
+// The ledger, caught up if we may write it. What went wrong with that is added to `warnings`.
+Result<Ledger> open_current_ledger(const SiteStores& stores, const Rules& rules, Millis now,
+                                   std::vector<std::string>& warnings);
+
+// Into the first folder, from which the ledger catches up. Where there is none, into the ledger itself.
+Result<void> add_to_node_history(const SiteStores& stores, const std::string& node,
+                                 const std::vector<Event>& events, Millis now);
+
+}  // namespace fw

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/event.h"
+#include "sources/schedulers/node_control.h"
+
+namespace fw {
+
+// The settings under [drain].
+struct DrainSettings {
+  bool is_enabled = false, is_dry_run = false;
+  double most_nodes = 3;
+};
+
+// Takes faulty nodes out of service, within the cap, and writes down each step.
+class Drainer {
+ public:
+  using Record = std::function<void(const Event&)>;  // Adds to the node's history.
+
+  Drainer(std::unique_ptr<NodeControl> nodes, DrainSettings settings, std::string audit_file, Record record)
+      : nodes_(std::move(nodes)),
+        settings_(settings),
+        audit_file_(std::move(audit_file)),
+        record_(std::move(record)) {}
+
+  // Both say what was done, or why nothing was. After an error it can be tried again.
+  Result<std::string> drain(const std::string& node, const std::string& fault);
+  Result<std::string> resume(const std::string& node);
+
+ private:
+  Result<std::string> note(const char* action, const std::string& node, const std::string& reason,
+                           std::string outcome);
+
+  std::unique_ptr<NodeControl> nodes_;
+  DrainSettings settings_;
+  std::string audit_file_;
+  Record record_;
+};
+
+}  // namespace fw

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <mutex>
+
+#include "operate/catch_up.h"
+#include "query/alert_watch.h"
+#include "query/cluster_health.h"
+
+namespace fw {
+
+inline constexpr Millis kSuspectWindow = 14 * kDay;
+
+// The answer behind `suspects`.
+Result<Suspects> read_suspects(const SiteStores& stores, const Rules& rules, TimeRange range, Millis now,
+                               std::vector<std::string>& warnings);
+
+// The cluster's health for the page, worked out anew when it is stale. Any thread may use it.
+class HealthWatch {
+ public:
+  HealthWatch(SiteStores stores, const AlertSettings& settings, const Rules& rules)
+      : stores_(std::move(stores)), rules_(rules), alerts_(settings, rules) {}
+
+  Result<ClusterHealth> current(Store& store);
+
+ private:
+  SiteStores stores_;
+  const Rules& rules_;
+  std::mutex mutex_;
+  AlertWatch alerts_;
+  ClusterHealth health_;
+  Millis fresh_until_ = 0;
+};
+
+}  // namespace fw

@@ -1,0 +1,194 @@
+#include "operate/node_health.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/health.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "core/workload.h"
+#include "core/xid.h"
+#include "formats/nvidia/diagnostic.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/kernel_file.h"
+#include "os/tool.h"
+#include "sources/host/node_services.h"
+#include "sources/schedulers/slurm_tools.h"
+
+namespace fw {
+namespace {
+
+using enum HealthCheck::Status;
+
+const char* kind_in_history(const HealthCheck& check) {
+  if (check.id == "xid") return check.detail.starts_with("SXid") ? event_kind::kSxid : event_kind::kXid;
+  if (check.id == event_kind::kGpuLost) return event_kind::kGpuLost;
+  return is_one_of(check.id, {"ecc", "row_remap"})         ? "ecc"
+         : is_one_of(check.id, {"pcie", "nvlink", "link"}) ? "link"
+         : check.id == "slowdown"                          ? "throttling"
+                                                           : "health";
+}
+
+HealthCheck tool_failure(const std::string& why) {
+  return judge_diagnostic({document_kind::kDiagnostic, {}, {{"message", why}}});
+}
+
+}  // namespace
+
+Inspection inspection_of(const Tick& tick, bool has_kernel_log, Millis now) {
+  Inspection node{.time = now, .events = tick.events, .has_kernel_log = has_kernel_log};
+  std::map<std::string, InspectedGpu> boards;
+  for (const Document& document : tick.documents) {
+    if (document.kind == document_kind::kLink) node.links.push_back(document);
+    if (document.kind != document_kind::kGpu && document.kind != document_kind::kGpuFitness) continue;
+    InspectedGpu& gpu = boards[board_identity(document.labels)];
+    gpu.labels = document.labels;
+    gpu.labels.erase(label::kMig);
+    gpu.fields.insert(document.fields.begin(), document.fields.end());
+  }
+  for (const Batch& batch : tick.batches) {
+    const auto gpu = is_gpu(batch.labels) ? boards.find(board_identity(batch.labels)) : boards.end();
+    if (gpu == boards.end()) continue;
+    for (const Reading& reading : batch.readings)
+      gpu->second.readings[std::string(reading.metric->key)] = reading.value;
+  }
+  for (auto& [identity, gpu] : boards) node.gpus.push_back(std::move(gpu));
+  std::sort(node.gpus.begin(), node.gpus.end(),
+            [](const InspectedGpu& a, const InspectedGpu& b) { return subject_less(a.labels, b.labels); });
+  return node;
+}
+
+ServiceChecks::ServiceChecks(const HealthSettings& settings, const std::string& host_root)
+    : deadline_(time_since_boot() + settings.time_limit) {
+  // Not std::async, which would wait for a thread that hangs in a dead mount.
+  const auto start = [&](HealthCheck check, std::function<Result<void>()> attempt) {
+    std::packaged_task<Result<void>()> task(std::move(attempt));
+    pending_.emplace_back(std::move(check), task.get_future());
+    std::thread(std::move(task)).detach();
+  };
+  for (const std::string& path : settings.mounts)
+    start({"mount", {{label::kMount, path}}, kOk, "it can be written"},
+          [path, host_root] { return try_mount(path, host_root); });
+  for (const std::string& name : settings.services)
+    start({"service", {}, kOk, name + " runs"},
+          [name, host_root, limit = settings.time_limit] { return find_service(name, host_root, limit); });
+}
+
+HealthChecks ServiceChecks::finish() {
+  HealthChecks checks;
+  for (auto& [check, outcome] : pending_) {
+    const bool has_answered = outcome.wait_for(std::chrono::milliseconds(deadline_ - time_since_boot())) ==
+                              std::future_status::ready;
+    if (const auto tried = has_answered ? outcome.get() : fail("it did not answer in time"); !tried)
+      std::tie(check.status, check.detail) = std::pair(kFault, tried.error().message);
+    checks.push_back(check);
+  }
+  return checks;
+}
+
+Result<void> check_node_is_free(const Tick& tick, const std::string& node, const std::string& own_job) {
+  constexpr double kBusy = 0.05;
+  for (const auto& [gpu, pids] : tick.gpu_processes) {
+    if (!pids.empty()) return fail("process {} is on GPU {}", pids[0], gpu_display_name(gpu));
+  }
+  // In a container, processes cannot be listed.
+  for (const Batch& batch : tick.batches) {
+    for (const auto& [metric, value] : batch.readings) {
+      if ((metric->key == "gpu_utilization" && value > kBusy) ||
+          (metric->key == "gpu_memory_used" && value > kGiB))
+        return fail("GPU {} is in use", gpu_display_name(batch.labels));
+    }
+  }
+  const auto jobs =
+      ask_slurm({"squeue", "--noheader", "--states=RUNNING,SUSPENDED", "--nodelist=" + node, "--format=%A"},
+                10 * kSecond);
+  if (!jobs)
+    return jobs.error().is_absent
+               ? Result<void>()
+               : fail("Slurm cannot say whether it has a job here ({})", jobs.error().message);
+  for (const std::string_view job : words(*jobs)) {
+    if (job != own_job) return fail("Slurm's job {} runs here", printable(job));
+  }
+  return {};
+}
+
+HealthChecks run_diagnostic(int level) {
+  constexpr Millis kLimits[] = {2 * kMinute, 20 * kMinute, 2 * kHour, 6 * kHour};
+  constexpr std::size_t kLargest = std::size_t{16} << 20;
+  const std::string tool = find_tool("dcgmi", {"/usr/bin", "/usr/local/dcgm/bin"});
+  if (tool.empty()) return {tool_failure("dcgmi is not installed")};
+  std::string output;
+  const ToolRun run =
+      run_tool({tool, "diag", "-r", std::to_string(level), "-j"},
+               {kLimits[level - 1], {}, [&](std::string_view piece) {
+                  output += piece;
+                  return output.size() > kLargest ? fail("printed more than 16 MiB") : Result<void>();
+                }});
+  const auto tests = read_dcgm_diagnostic(output);
+  if (!tests)
+    return {tool_failure(fmt::format(
+        "{}{}{}", run.failure.empty() ? "" : "it " + run.failure + ", and ", tests.error().message,
+        trim(run.output).empty() ? "" : " " + quoted_excerpt(trim(run.output))))};
+  HealthChecks checks = judge_documents(*tests);
+  const bool says_why = std::any_of(checks.begin(), checks.end(), [](const HealthCheck& check) {
+    return check.is_tool_failure || check.is_fault();
+  });
+  if (!run.failure.empty() && !says_why)
+    checks.push_back({"diagnostic",
+                      {},
+                      kWarning,
+                      fmt::format("dcgmi {}, though no test failed", run.failure),
+                      "Run it again."});
+  return checks;
+}
+
+bool has_passed(const HealthChecks& diagnostic) {
+  const auto any = [&](const auto& holds) {
+    return std::any_of(diagnostic.begin(), diagnostic.end(), holds);
+  };
+  return any([](const HealthCheck& check) { return check.status == kOk; }) &&
+         !any([](const HealthCheck& check) { return check.status >= kWarning || check.is_tool_failure; });
+}
+
+std::vector<Event> news_among(const HealthChecks& checks, const std::string& node, Labels& memory,
+                              Millis now) {
+  std::erase_if(memory, [&](const auto& entry) {
+    return entry.first.starts_with("told ") && parse_integer(entry.second) < now - kDay;
+  });
+  std::vector<Event> events;
+  for (const HealthCheck& check : checks) {
+    const auto code = parse_integer(label_value(check.figures, "code"));
+    if (!check.is_hardware ||
+        !memory
+             .try_emplace(fmt::format("told {} {} {}", check.id, check.subject(), code.value_or(0)),
+                          std::to_string(now))
+             .second)
+      continue;
+    Labels labels = check.labels;
+    labels[label::kNode] = node;
+    events.push_back(
+        {now, kind_in_history(check), std::move(labels), code, fault_class::kHardware,
+         check.labels.contains(label::kPort) ? check.subject() + ": " + check.detail : check.detail});
+  }
+  return events;
+}
+
+Labels load_health_memory(const std::string& path) {
+  Labels memory;
+  const std::string text = read_or_empty(path);
+  for (const std::string_view line : split(text, '\n')) {
+    if (const auto cells = split(line, '\t'); cells.size() == 2) memory.emplace(cells[0], cells[1]);
+  }
+  return memory;
+}
+
+Result<void> save_health_memory(const std::string& path, const Labels& memory) {
+  std::string text;
+  for (const auto& [name, value] : memory) text += fmt::format("{}\t{}\n", printable(name), value);
+  if (auto made = make_directories(path.substr(0, path.rfind('/'))); !made) return made;
+  const auto saved = replace_file(path, 0, text, Durability::kCacheOnly);
+  return saved ? Result<void>() : saved.error();
+}
+
+}  // namespace fw

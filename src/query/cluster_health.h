@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include "analysis/alerts/alert.h"
+#include "analysis/health/suspects.h"
+
+namespace fw {
+
+// The answer behind the page's Health view.
+struct ClusterHealth {
+  Millis now = 0;
+  Suspects suspects;  // With every node that is known.
+  std::vector<Alert> alerts;
+  std::vector<std::string> problems;
+};
+
+using MaySee = std::function<bool(const std::string& user, const std::string& account)>;
+
+// Everyone may know what befell a node, but not whose job it was.
+ClusterHealth restricted(ClusterHealth health, const MaySee& may_see);
+
+}  // namespace fw

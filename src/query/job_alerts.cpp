@@ -1,0 +1,66 @@
+#include "query/job_alerts.h"
+
+#include "analysis/alerts/assessed_alerts.h"
+#include "analysis/alerts/step_values.h"
+#include "query/assess_job.h"
+
+namespace fw {
+
+Result<void> JobAlerts::assess(Store& store, const Job& job, TimeRange range) {
+  constexpr Millis kMostWindows = 100, kFewWindows = 3;
+  range.start = std::max(range.start, assessed_until_.value_or(range.start));
+  const Millis usual = 5 * settings_.step,
+               step = step_end(std::max(usual, range.length() / kMostWindows), usual);
+  if (range.length() < step || job.id.empty()) return {};
+  const auto documents = store.documents(job);
+  if (!documents) return documents.error();
+  const auto look_at = [&](TimeRange part) {
+    return assess_job(store, job, *documents, {part, part, part}, rules_);
+  };
+  const Millis window = step + std::max(2 * usual, static_cast<Millis>(2 * rules_.hung_seconds * kSecond));
+  if (range.length() > kFewWindows * step + window) {
+    const auto whole = look_at(range);
+    if (!whole) return whole.error();
+    if (!may_alert_within(*whole, settings_, rules_)) range.start = range.end - step;
+  }
+  for (Millis end = range.start + step; end <= range.end; end += step) {
+    const auto assessed = look_at({std::max(job.start, end - window), end});
+    if (!assessed) return assessed.error();
+    judge_assessment(*assessed, step, settings_, rules_, book);
+    assessed_until_ = end;
+  }
+  return {};
+}
+
+Result<void> JobAlerts::advance(Store& store, const Job& job, TimeRange range) {
+  book.describe(job);
+  // A training log tells of its steps a while after they began.
+  const TimeRange fresh{read_until_
+                            ? std::max(range.start, *read_until_ - settings_.reach() + 5 * settings_.step)
+                            : range.start,
+                        range.end};
+  const auto events = store.events(job);
+  if (!events) return events.error();
+  for (const Event& event : *events) {
+    if (event.time >= fresh.start - (read_until_ ? kHour / 2 : 0) &&
+        (event.time <= range.end || range.end >= job.ending.time - kHour))
+      series_.take(event);
+  }
+  auto read = store.series(
+      job, {SeriesAlerts::keys(settings_), {fresh.start - settings_.reach(), range.end}, settings_.step},
+      [&](const Subject& subject) { series_.take(job, subject, fresh); });
+  series_.finish();
+  if (!read) return read;
+  read_until_ = range.end;
+  return assess(store, job, range);
+}
+
+Result<AlertReplay> replay_alerts(Store& store, const Job& job, TimeRange range,
+                                  const AlertSettings& settings, const Rules& rules) {
+  JobAlerts alerts(job, settings, rules);
+  if (auto advanced = alerts.advance(store, job, range); !advanced) return advanced.error();
+  if (job.has_ended() && !job.from_log && range.end >= job.ending.time) alerts.book.close(job.ending.time);
+  return AlertReplay{job, range.end, alerts.book.alerts()};
+}
+
+}  // namespace fw

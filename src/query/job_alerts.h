@@ -1,0 +1,40 @@
+#pragma once
+
+#include "analysis/alerts/series_alerts.h"
+#include "store/store.h"
+
+namespace fw {
+
+// The alerts of one job, from any store: all at once for a replay, or bit by bit while it runs.
+class JobAlerts {
+ public:
+  JobAlerts(const Job& job, const AlertSettings& settings, const Rules& rules)
+      : book(job), settings_(settings), rules_(rules), series_(settings, rules, book) {}
+  JobAlerts(const JobAlerts&) = delete;
+  JobAlerts& operator=(const JobAlerts&) = delete;
+
+  // Judges what is new in `range`. The first call reads all of it, and later ones only its end.
+  Result<void> advance(Store& store, const Job& job, TimeRange range);
+
+  AlertBook book;
+
+ private:
+  Result<void> assess(Store& store, const Job& job, TimeRange range);
+
+  const AlertSettings& settings_;
+  const Rules& rules_;
+  SeriesAlerts series_;
+  std::optional<Millis> read_until_, assessed_until_;
+};
+
+struct AlertReplay {
+  Job job;
+  Millis until = 0;
+  std::vector<Alert> alerts;
+};
+
+// The answer behind `alerts JOB`.
+Result<AlertReplay> replay_alerts(Store& store, const Job& job, TimeRange range,
+                                  const AlertSettings& settings, const Rules& rules);
+
+}  // namespace fw

@@ -1,0 +1,185 @@
+#include "render/alerts.h"
+
+#include <ctime>
+
+#include "analysis/finding_rules.h"
+#include "core/text.h"
+#include "render/text_table.h"
+
+namespace fw {
+namespace {
+
+std::string iso_time(Millis time) {
+  const std::time_t seconds = time / kSecond;
+  std::tm parts{};
+  char text[32] = {};
+  std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", ::gmtime_r(&seconds, &parts));
+  return fmt::format("{}.{:03}Z", text, time % kSecond);
+}
+
+std::string told(const Alert& alert) {
+  return alert.subject().empty() ? alert.message : fmt::format("{}: {}", alert.subject(), alert.message);
+}
+
+std::string job_in_words(const Alert& alert) {
+  constexpr std::size_t kLongestName = 60;
+  if (alert.job.empty()) return "node " + label_value(alert.labels, label::kNode);
+  return fmt::format("job {}{}{}", alert.job,
+                     alert.job_name.empty() ? "" : " (" + clipped(alert.job_name, kLongestName) + ")",
+                     alert.user.empty() ? "" : " of " + alert.user);
+}
+
+Labels alertmanager_labels(const Alert& alert) {
+  Labels labels = alert.labels;
+  labels.insert({{"alertname", alert.rule},
+                 {"severity", std::string(severity_name(alert.severity))},
+                 {"source", "flopwatch"},
+                 {"job_id", alert.job},
+                 {"user", alert.user},
+                 {"account", alert.account},
+                 {"simulated", alert.is_simulated ? "true" : ""}});
+  return labels;
+}
+
+}  // namespace
+
+Sheet alerts_sheet(const std::vector<Alert>& alerts, Millis now, bool is_dated) {
+  using A = const Alert&;
+  const auto of = [](const char* name) {
+    return [name](A alert) { return label_value(alert.labels, name); };
+  };
+  return sheet_of<Alert>(
+      "alerts", alerts,
+      {{{"id"},
+        [](A alert) {
+          return fmt::format("{:016x}", stable_hash(alert.identity() + std::to_string(alert.start)));
+        }},
+       {{"start", "FIRED"}, [&](A alert) { return Instant{alert.start, is_dated}; }},
+       {{"end"}, [&](A alert) { return Instant{alert.is_firing(now) ? std::nullopt : alert.end}; }},
+       {{"", "FOR"},
+        [&](A alert) {
+          return alert.is_firing(now) ? "ongoing"
+                                      : format_duration((*alert.end - alert.start) / kSecond * kSecond);
+        }},
+       {{"state"}, [&](A alert) { return alert.is_firing(now) ? "firing" : "resolved"; }},
+       {{"severity", "SEVERITY"}, [](A alert) { return std::string(severity_name(alert.severity)); }},
+       {{"rule", "RULE"}, &Alert::rule},
+       {{"job"}, &Alert::job},
+       {{"job_name"}, &Alert::job_name},
+       {{"user"}, &Alert::user},
+       {{"account"}, &Alert::account},
+       {{"node"}, of(label::kNode)},
+       {{"gpu"}, of(label::kGpu)},
+       {{"labels"}, &Alert::labels},
+       {{"subject"}, &Alert::subject},
+       {{"message"}, &Alert::message},
+       {{"advice"}, &Alert::advice},
+       {{"simulated"}, [](A alert) { return truth(alert.is_simulated); }},
+       {{"", "WHAT"}, told}});
+}
+
+Answer replay_answer(const AlertReplay& replay, const Terminal& terminal) {
+  const Job& job = replay.job;
+  Sheet alerts = alerts_sheet(replay.alerts, replay.until, job.dated);
+  std::string title =
+      fmt::format("{}  {} in {}\n", terminal.paint(Colour::kBold, clipped(job.name, 60)),
+                  replay.alerts.empty() ? "no alert" : counted(std::ssize(replay.alerts), "alert"),
+                  format_duration(job.lifetime().length()));
+  if (job.simulated)
+    title += terminal.wrap("  ", "SIMULATED DATA: these figures were made up, not measured on a GPU.",
+                           Colour::kYellow);
+  const std::string text = stack({title, sheet_text(alerts, terminal)});
+  return {{record_of(
+               "job",
+               {{"id", job.id}, {"name", job.name}, {"user", job.user}, {"simulated", truth(job.simulated)}}),
+           std::move(alerts)},
+          text};
+}
+
+Answer active_alerts_answer(const std::vector<Alert>& alerts, Millis now, const Terminal& terminal) {
+  Sheet sheet = alerts_sheet(alerts, now);
+  for (Heading& heading : sheet.headings)
+    heading.title = heading.key == "job" ? "JOB" : heading.title == "FOR" ? "" : heading.title;
+  const std::string text = alerts.empty()
+                               ? "No alert is firing. flopwatch alerts JOB replays a finished job's.\n"
+                               : sheet_text(sheet, terminal);
+  return {{std::move(sheet)}, text};
+}
+
+Answer alert_rules_answer(const AlertSettings& settings, const Terminal& terminal) {
+  std::vector<BuiltInAlert> rules(built_in_alerts().begin(), built_in_alerts().end());
+  for (const AlertRule& rule : settings.rules)
+    rules.push_back({rule.name, rule.severity, true, rule.condition});
+  using R = const BuiltInAlert&;
+  const Sheet sheet = sheet_of<BuiltInAlert>(
+      "rules", rules,
+      {{{"rule", "RULE"}, [](R rule) { return std::string(rule.id); }},
+       {{"severity", "SEVERITY"}, [](R rule) { return std::string(severity_name(rule.severity)); }},
+       {{"enabled", "ON"}, [&](R rule) { return truth(settings.is_on(rule.id)); }},
+       {{"meaning", "WHEN"}, [](R rule) { return std::string(rule.meaning); }}});
+  return {{sheet}, sheet_text(sheet, terminal)};
+}
+
+std::string notice_title(const Notice& notice) {
+  const Alert& first = notice.alerts[0];
+  return printable(fmt::format("{}[{}] {} in {}", first.is_simulated ? "SIMULATED " : "",
+                               notice.is_resolved ? "resolved" : severity_name(first.severity), first.rule,
+                               job_in_words(first)));
+}
+
+std::string notice_text(const Notice& notice) {
+  constexpr std::size_t kMostTold = 20;
+  const Alert& first = notice.alerts[0];
+  std::string text = notice.is_resolved ? fmt::format("This was over at {}:\n", format_local_time(*first.end))
+                                        : fmt::format("At {}:\n", format_local_time(first.start));
+  for (std::size_t i = 0; i < std::min(kMostTold, notice.alerts.size()); ++i)
+    text += printable(told(notice.alerts[i])) + "\n";
+  if (notice.alerts.size() > kMostTold)
+    text += fmt::format("And {} more.\n", notice.alerts.size() - kMostTold);
+  if (!notice.is_resolved && !first.advice.empty()) text += "\n" + printable(first.advice) + "\n";
+  return first.job.empty() ? text
+                           : fmt::format("{}\nMore: flopwatch report {}\n", text, printable(first.job));
+}
+
+std::string notice_line(const Notice& notice) {
+  const Alert& first = notice.alerts[0];
+  const std::string others =
+      notice.alerts.size() > 1 ? fmt::format(" And {} more.", notice.alerts.size() - 1) : "";
+  return printable(fmt::format(
+      "{}: {}{}", notice_title(notice),
+      notice.is_resolved ? (first.subject().empty() ? "it is over." : first.subject() + " is clear.")
+                         : told(first),
+      others));
+}
+
+std::string alertmanager_json(const Notice& notice) {
+  // It is told again each minute. If we fall silent, that is a gap, and no reason to resolve soon.
+  constexpr Millis kGoodFor = 6 * kHour;
+  using A = const Alert&;
+  return bare_json(sheet_of<Alert>(
+      "", notice.alerts,
+      {{{"labels"}, alertmanager_labels},
+       {{"annotations"},
+        [](A alert) {
+          return Labels{
+              {"summary", told(alert)}, {"description", alert.advice}, {"job_name", alert.job_name}};
+        }},
+       {{"startsAt"}, [](A alert) { return iso_time(alert.start); }},
+       {{"endsAt"}, [&](A alert) { return iso_time(alert.end.value_or(notice.now + kGoodFor)); }}}));
+}
+
+std::string webhook_json(const Notice& notice) {
+  return sheets_json({record_of("", {{"status", notice.is_resolved ? "resolved" : "firing"},
+                                     {"title", notice_title(notice)}}),
+                      alerts_sheet(notice.alerts, notice.is_resolved ? kForever : -kForever)});
+}
+
+std::string slack_json(const Notice& notice) {
+  // These three would let a job's name mention a channel, or hide a link.
+  const std::string text = replace_all(
+      replace_all(replace_all(notice_title(notice) + "\n" + notice_text(notice), "&", "&amp;"), "<", "&lt;"),
+      ">", "&gt;");
+  return bare_json(record_of("", {{"text", text}, {"mrkdwn", truth(false)}, {"unfurl_links", truth(false)}}));
+}
+
+}  // namespace fw

@@ -1,0 +1,270 @@
+#include "render/health.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "render/alerts.h"
+#include "render/text_table.h"
+
+namespace fw {
+namespace {
+
+using Status = HealthCheck::Status;
+
+// Numbers as numbers.
+Cell figures_of(const Labels& fields) {
+  std::vector<std::pair<std::string, Cell>> cells;
+  for (const auto& [name, value] : fields) {
+    const auto number = is_one_of(name, {"version", "gpus", "fec", "category", "severity"})
+                            ? std::nullopt
+                            : parse_number(value);
+    cells.emplace_back(name, number ? figure(number) : Cell(value));
+  }
+  return std::vector{record_of("", cells)};
+}
+
+Worded score_of(std::optional<double> score, const std::string& unit) {
+  if (!score) return {};
+  return {score, unit == "bytes/s" ? byte_rate(*score)
+                                   : fmt::format("{} {}",
+                                                 *score >= 1e5 ? fmt::format("{:.0f}", *score)
+                                                               : fmt::format("{:.5g}", *score),
+                                                 unit)};
+}
+
+template <class Item>
+std::vector<SheetColumn<Item>> benchmark_columns(const Benchmark& (*of)(const Item&)) {
+  using I = const Item&;
+  return {{{"kind", "BENCHMARK"}, [of](I one) { return of(one).kind; }},
+          {{"name", "TEST"}, [of](I one) { return of(one).name; }},
+          {{"nodes", "NODES"}, [of](I one) { return of(one).nodes; }},
+          {{"score", "SCORE"}, [of](I one) { return score_of(of(one).score, of(one).unit); }},
+          {{"unit"}, [of](I one) { return of(one).unit; }},
+          {{"valid"}, [of](I one) { return truth(of(one).is_valid); }},
+          {{"reason"}, [of](I one) { return of(one).reason; }},
+          {{"figures"}, [of](I one) { return figures_of(of(one).figures); }}};
+}
+
+Sheet events_sheet(const std::string& key, const std::vector<NodeEvent>& events) {
+  using E = const NodeEvent&;
+  return sheet_of<NodeEvent>(key, events,
+                             {{{"node", "NODE"}, &NodeEvent::node},
+                              {{"time", "WHEN"}, [](E event) { return Instant{event.time}; }},
+                              {{"kind", "KIND"}, &NodeEvent::kind},
+                              {{"gpu", "GPU"}, &NodeEvent::gpu},
+                              {{"code"}, [](E event) { return figure(event.code); }},
+                              {{"class"}, &NodeEvent::fault_class},
+                              {{"job", "JOB"}, &NodeEvent::job},
+                              {{"user"}, &NodeEvent::user},
+                              {{"text", "EVIDENCE"}, &NodeEvent::text}});
+}
+
+Sheet nodes_sheet(const std::string& key, const std::vector<NodeHistory>& nodes, bool with_history) {
+  using N = const NodeHistory&;
+  std::vector<SheetColumn<NodeHistory>> columns = {
+      {{"node"}, &NodeHistory::node},
+      {{"status"},
+       [](N node) { return node.is_drained         ? "drained"
+                           : node.evidence.empty() ? "clear"
+                                                   : "suspect"; }},
+      {{"last"},
+       [](N node) {
+         return Instant{node.evidence.empty() ? std::nullopt : std::optional(node.evidence.back().time)};
+       }},
+      {{"kinds"},
+       [](N node) {
+         std::set<std::string> kinds;
+         for (const NodeEvent& event : node.evidence) kinds.insert(event.kind);
+         return std::vector<std::string>(kinds.begin(), kinds.end());
+       }},
+      {{"evidence"}, [](N node) { return std::vector{events_sheet("", node.evidence)}; }}};
+  if (with_history)
+    columns.push_back({{"history"}, [](N node) { return std::vector{events_sheet("", node.events)}; }});
+  return sheet_of(key, nodes, columns);
+}
+
+Sheet users_sheet(const std::vector<UserXids>& users) {
+  using U = const UserXids&;
+  return sheet_of<UserXids>(
+      "users", users,
+      {{{"user", "USER"}, &UserXids::user},
+       {{"xids", "XIDS", Unit::kCount}, [](U user) { return figure(user.count); }},
+       {{"jobs", "JOBS", Unit::kCount}, [](U user) { return figure(user.jobs.size()); }},
+       {{"last", "LAST"}, [](U user) { return Instant{user.last}; }},
+       {{"codes", "CODES"}, [](U user) {
+          std::vector<std::string> codes;
+          codes.reserve(user.codes.size());
+          for (const std::int64_t code : user.codes) codes.push_back(std::to_string(code));
+          return codes;
+        }}});
+}
+
+std::vector<NodeHistory> only_suspects(std::vector<NodeHistory> nodes) {
+  std::erase_if(nodes, [](const NodeHistory& node) { return node.evidence.empty(); });
+  return nodes;
+}
+
+std::string sentence(std::string text) {
+  if (!text.empty() && !text.ends_with('.')) text += '.';
+  return text;
+}
+
+}  // namespace
+
+Sheet checks_sheet(const HealthChecks& checks) {
+  using C = const HealthCheck&;
+  const auto of = [](const char* name) {
+    return [name](C check) { return label_value(check.labels, name); };
+  };
+  return sheet_of<HealthCheck>(
+      "checks", checks,
+      {{{"status", "STATUS"}, [](C check) { return std::string(check.status_name()); }},
+       {{"id", "CHECK"}, &HealthCheck::id},
+       {{"node"}, of(label::kNode)},
+       {{"gpu"}, of(label::kGpu)},
+       {{"port"}, of(label::kPort)},
+       {{"subject", "OF"},
+        [](C check) {
+          return std::string(trim((check.id == "link" ? label_value(check.labels, label::kNode) + " " : "") +
+                                  check.subject()));
+        }},
+       {{"hardware"}, [](C check) { return truth(check.is_hardware); }},
+       {{"detail"}, &HealthCheck::detail},
+       {{"action"}, &HealthCheck::action},
+       {{"figures"}, [](C check) { return figures_of(check.figures); }},
+       {{"", "DETAIL"}, [](C check) {
+          return check.status == Status::kOk || check.action.empty()
+                     ? check.detail
+                     : sentence(check.detail) + " " + check.action;
+        }}});
+}
+
+Sheet benchmarks_sheet(const std::vector<Benchmark>& results) {
+  auto columns = benchmark_columns<Benchmark>([](const Benchmark& one) -> const Benchmark& {
+    return one;
+  });  // NOLINT(bugprone-return-const-ref-from-parameter)
+  columns.push_back({{"", "VALID"}, [](const Benchmark& one) {
+                       return fmt::format("{}{}{}",
+                                          !one.is_valid   ? "unknown"
+                                          : *one.is_valid ? "yes"
+                                                          : "no",
+                                          one.reason.empty() ? "" : ": ", one.reason);
+                     }});
+  return sheet_of("benchmarks", results, columns);
+}
+
+Answer health_answer(const std::string& node, const HealthChecks& checks,
+                     const std::vector<std::string>& done, const Terminal& terminal, bool all_rows) {
+  constexpr std::size_t kFewChecks = 40;
+  const auto count = [&](Status status) {
+    return std::count_if(checks.begin(), checks.end(),
+                         [&](const HealthCheck& check) { return check.status == status; });
+  };
+  const bool is_hardware =
+      std::any_of(checks.begin(), checks.end(), [](const HealthCheck& check) { return check.is_hardware; });
+  const bool has_failed = std::any_of(checks.begin(), checks.end(),
+                                      [](const HealthCheck& check) { return check.is_tool_failure; });
+  const auto faults = count(Status::kFault), warnings = count(Status::kWarning),
+             unknown = count(Status::kUnknown);
+  const char* status = faults > 0                              ? "fault"
+                       : warnings > 0                          ? "warning"
+                       : has_failed || count(Status::kOk) == 0 ? "unknown"
+                                                               : "ok";
+  std::vector<std::string> parts;
+  if (faults > 0)
+    parts.push_back(counted(faults, "fault") + (is_hardware ? ", and the hardware is to blame"
+                                                            : ", but none that is surely the hardware's"));
+  if (warnings > 0) parts.push_back(counted(warnings, "warning"));
+  parts.push_back(counted(count(Status::kOk), "check") + " passed");
+  if (unknown > 0) parts.push_back(fmt::format("{} could not be judged", unknown));
+  HealthChecks shown = checks;
+  std::stable_sort(shown.begin(), shown.end(),
+                   [](const HealthCheck& a, const HealthCheck& b) { return a.status > b.status; });
+  if (!all_rows && shown.size() > kFewChecks)
+    std::erase_if(shown, [](const HealthCheck& check) { return check.status == Status::kOk; });
+  std::string deeds;
+  for (const std::string& deed : done) deeds += terminal.wrap("  ", deed);
+  const std::string title = terminal.wrap("", fmt::format("{}: {}.", node, join(parts, "; ")),
+                                          faults > 0 ? Colour::kBoldRed : Colour::kBold);
+  return {{record_of(
+               "", {{"node", node}, {"status", status}, {"hardware", truth(is_hardware)}, {"actions", done}}),
+           checks_sheet(checks)},
+          stack({title, sheet_text(checks_sheet(shown), terminal), deeds})};
+}
+
+Answer suspects_answer(const Suspects& suspects, const std::string& hostlist, const Terminal& terminal) {
+  constexpr std::ptrdiff_t kMostEach = 5;
+  const std::vector<NodeHistory> nodes = only_suspects(suspects.nodes);
+  std::vector<NodeEvent> evidence;
+  for (const NodeHistory& node : nodes)
+    evidence.insert(evidence.end(), node.evidence.end() - std::min(kMostEach, std::ssize(node.evidence)),
+                    node.evidence.end());
+  const std::string since = format_local_time(suspects.range.start);
+  const Sheet users = users_sheet(suspects.users);
+  const std::string text = stack(
+      {terminal.paint(Colour::kBold, fmt::format("{} since {}",
+                                                 nodes.empty() ? "No suspect node"
+                                                               : counted(std::ssize(nodes), "suspect node"),
+                                                 since)) +
+           "\n",
+       sheet_text(events_sheet("", evidence), terminal),
+       nodes.empty() ? "" : fmt::format("  To avoid them: sbatch --exclude={}\n", printable(hostlist)),
+       users.rows.empty() ? ""
+                          : terminal.paint(Colour::kBold, "Xids that users' programs caused") + "\n" +
+                                sheet_text(users, terminal)});
+  return {{record_of("", {{"start", Instant{suspects.range.start}}, {"hostlist", hostlist}}),
+           nodes_sheet("suspects", nodes, false), users},
+          text};
+}
+
+Answer baseline_answer(const BaselineVerdict& verdict, const Terminal& terminal, bool all_rows) {
+  constexpr std::size_t kFewResults = 24;
+  using J = const JudgedResult&;
+  auto columns = benchmark_columns<JudgedResult>([](J one) -> const Benchmark& { return one.result; });
+  columns.insert(columns.begin(), {{"status", "STATUS"}, &JudgedResult::status});
+  columns.push_back(
+      {{"peer_median", "PEERS"}, [](J one) { return score_of(one.peer_median, one.result.unit); }});
+  columns.push_back(
+      {{"baseline", "BASELINE"}, [](J one) { return score_of(one.baseline, one.result.unit); }});
+  columns.push_back({{"", "NOTE"}, [](J one) { return one.result.reason; }});
+  std::vector<JudgedResult> shown = verdict.results;
+  const auto is_sound = [](J one) { return is_one_of(one.status, {"ok", "not_compared"}); };
+  if (!all_rows && shown.size() > kFewResults) std::erase_if(shown, is_sound);
+  std::stable_sort(shown.begin(), shown.end(), [](J a, J b) { return a.status > b.status; });
+  using B = const BlamedNode&;
+  const Sheet nodes =
+      sheet_of<BlamedNode>("nodes", verdict.nodes,
+                           {{{"node", "NODE"}, &BlamedNode::node},
+                            {{"kind", "BENCHMARK"}, &BlamedNode::kind},
+                            {{"name", "TEST"}, &BlamedNode::name},
+                            {{"score", "SCORE"}, [](B one) { return score_of(one.score, one.unit); }},
+                            {{"usual"}, [](B one) { return figure(one.usual); }},
+                            {{"unit"}, &BlamedNode::unit},
+                            {{"reason", "WHY"}, &BlamedNode::reason}});
+  std::map<std::string, std::int64_t> counts;
+  for (const JudgedResult& one : verdict.results) ++counts[one.status];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [status, count] : counts)
+    parts.push_back(status == "slow_pair" ? counted(count, "slow pair")
+                                          : fmt::format("{} {}", count, replace_all(status, "_", " ")));
+  const std::string title =
+      fmt::format("{}: {}. {}", counted(std::ssize(verdict.results), "result"), join(parts, ", "),
+                  verdict.nodes.empty() ? "No node is to blame." : "These nodes fall short:");
+  return {{sheet_of("results", verdict.results, columns), nodes},
+          stack({terminal.wrap("", title, Colour::kBold), sheet_text(nodes, terminal),
+                 sheet_text(sheet_of("", shown, columns), terminal),
+                 shown.size() < verdict.results.size()
+                     ? terminal.wrap("  ", "--all shows the sound ones too.", Colour::kDim)
+                     : ""})};
+}
+
+std::string cluster_health_json(const ClusterHealth& health) {
+  return sheets_json({record_of("", {{"start", Instant{health.suspects.range.start}},
+                                     {"end", Instant{health.now}},
+                                     {"problems", health.problems}}),
+                      nodes_sheet("nodes", health.suspects.nodes, true),
+                      alerts_sheet(health.alerts, health.now), users_sheet(health.suspects.users)});
+}
+
+}  // namespace fw

@@ -1,0 +1,112 @@
+#include "render/sheet.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "core/text.h"
+#include "render/csv.h"
+#include "render/text_table.h"
+
+namespace fw {
+namespace {
+
+Colour colour_of(std::string_view word) {
+  if (is_one_of(word, {"fault", "critical", "invalid", "slow", "slow_pair", "regressed", "hardware"}))
+    return Colour::kRed;
+  return word == "warning" ? Colour::kYellow : word == "ok" ? Colour::kGreen : Colour::kPlain;
+}
+
+bool is_figure(const Cell& cell) {
+  return std::holds_alternative<std::optional<double>>(cell) || std::holds_alternative<Worded>(cell);
+}
+
+std::string csv_cell(const Cell& cell) {
+  const auto plain = [](std::optional<double> value) { return value ? fmt::format("{}", *value) : ""; };
+  if (const auto* value = std::get_if<std::optional<double>>(&cell)) return plain(*value);
+  if (const auto* worded = std::get_if<Worded>(&cell)) return plain(worded->value);
+  if (const auto* instant = std::get_if<Instant>(&cell))
+    return instant->time ? plain(to_seconds(*instant->time)) : "";
+  if (const auto* flag = std::get_if<Truth>(&cell))
+    return !flag->holds ? "" : *flag->holds ? "true" : "false";
+  return csv_text_cell(cell_text(cell, Unit::kNumber));
+}
+
+}  // namespace
+
+Sheet record_of(std::string key, const std::vector<std::pair<std::string, Cell>>& cells) {
+  Sheet sheet{std::move(key), {}, {{}}, true};
+  for (const auto& [name, cell] : cells) {
+    sheet.headings.push_back({name});
+    sheet.rows[0].push_back(cell);
+  }
+  return sheet;
+}
+
+std::string cell_text(const Cell& cell, Unit unit) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
+  if (const auto* value = std::get_if<std::optional<double>>(&cell)) return shown(*value, unit);
+  if (const auto* flag = std::get_if<Truth>(&cell)) return !flag->holds ? "" : *flag->holds ? "yes" : "no";
+  if (const auto* worded = std::get_if<Worded>(&cell)) return printable(worded->text);
+  if (const auto* list = std::get_if<std::vector<std::string>>(&cell)) return printable(join(*list, ","));
+  if (const auto* instant = std::get_if<Instant>(&cell); instant && instant->time)
+    return instant->is_dated ? format_local_time(*instant->time) : "+" + format_duration(*instant->time);
+  std::vector<std::string> pairs;
+  if (const auto* labels = std::get_if<Labels>(&cell)) {
+    for (const auto& [name, value] : *labels) pairs.push_back(fmt::format("{}={}", name, value));
+  }
+  return printable(join(pairs, " "));
+}
+
+std::string sheet_csv(const Sheet& sheet) {
+  std::string out;
+  const auto add_row = [&](const auto& cell_at) {
+    std::vector<std::string> cells;
+    for (std::size_t i = 0; i < sheet.headings.size(); ++i) {
+      const bool is_nested =
+          !sheet.rows.empty() && std::holds_alternative<std::vector<Sheet>>(sheet.rows[0][i]);
+      if (!sheet.headings[i].key.empty() && !is_nested) cells.push_back(cell_at(i));
+    }
+    out += join(cells, ",") + "\n";
+  };
+  add_row([&](std::size_t i) { return sheet.headings[i].key; });
+  for (const auto& row : sheet.rows) add_row([&](std::size_t i) { return csv_cell(row[i]); });
+  return out;
+}
+
+std::string sheet_text(const Sheet& sheet, const Terminal& terminal) {
+  constexpr std::size_t kWidestCell = 48, kNarrowestText = 36;
+  if (sheet.rows.empty()) return "";
+  std::vector<std::size_t> columns;
+  std::vector<TextTable::Heading> headings;
+  for (std::size_t i = 0; i < sheet.headings.size(); ++i) {
+    if (sheet.headings[i].title.empty()) continue;
+    columns.push_back(i);
+    headings.push_back({sheet.headings[i].title,
+                        is_figure(sheet.rows[0][i]) ? TextTable::Align::kRight : TextTable::Align::kLeft});
+  }
+  // The last column is laid out as a mark, and its text is put in afterwards.
+  const bool wraps = std::holds_alternative<std::string>(sheet.rows[0][columns.back()]);
+  TextTable table(headings);
+  for (const auto& row : sheet.rows) {
+    std::vector<std::string> cells;
+    for (const std::size_t i : columns) {
+      const std::string text = clipped(cell_text(row[i], sheet.headings[i].unit), kWidestCell);
+      cells.push_back(wraps && i == columns.back() ? "|" : terminal.paint(colour_of(text), text));
+    }
+    table.add(std::move(cells));
+  }
+  std::string laid_out = table.render(terminal, "  ");
+  if (!wraps) return laid_out;
+  const auto lines = split(laid_out, '\n');
+  std::string out = std::string(lines[0]) + "\n";
+  for (std::size_t i = 0; i < sheet.rows.size(); ++i) {
+    const std::string_view lead = lines[i + 1].substr(0, lines[i + 1].size() - 1);
+    const Terminal wide{terminal.colour, std::max(terminal.width, display_width(lead) + kNarrowestText)};
+    const auto& text = std::get<std::string>(sheet.rows[i][columns.back()]);
+    out += text.empty() ? std::string(lead.substr(0, lead.find_last_not_of(' ') + 1)) + "\n"
+                        : wide.wrap(lead, text);
+  }
+  return out;
+}
+
+}  // namespace fw

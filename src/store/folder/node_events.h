@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "core/event.h"
+#include "core/result.h"
+
+namespace fw {
+
+// Events of a node as a whole, beside the agent's recordings of it.
+
+Result<void> record_node_events(const std::string& root, const std::string& node,
+                                const std::vector<Event>& events, Millis now);
+
+std::vector<std::string> recorded_nodes(const std::string& root);
+
+// Of the days that meet `range`.
+Result<std::vector<Event>> recorded_node_events(const std::string& root, const std::string& node,
+                                                TimeRange range, Millis now);
+
+}  // namespace fw
