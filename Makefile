@@ -49,6 +49,7 @@ bench: test-build
 	$(PYTHON) bench/training_log.py $(BUILD)
 	$(PYTHON) bench/agent.py $(BUILD)
 	$(PYTHON) bench/accounting.py $(BUILD)
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/usage.py $(BUILD)
 	$(PYTHON) bench/cluster.py $(BUILD)
 	$(PYTHON) bench/serve.py $(BUILD)
 

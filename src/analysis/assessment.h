@@ -48,6 +48,7 @@ struct GpuAssessment {
   std::map<GpuState, GpuActivity> activity_by_state;
   std::optional<HostLoad> host_while_starved;
   Millis held = 0;
+  std::vector<TimeRange> held_in;
   std::optional<Energy> energy;  // The board's, and so given for only one of its slices.
   bool unused = false;           // It did nothing while others worked.
 

@@ -6,6 +6,7 @@
 #include "analysis/scorecard.h"
 #include "analysis/statistics.h"
 #include "analysis/thresholds.h"
+#include "analysis/usage/tariff.h"
 #include "core/catalogue.h"
 
 namespace fw {
@@ -50,6 +51,7 @@ struct Rules : Thresholds {
   std::vector<SiteColumn> columns = default_columns();
   std::vector<SiteNote> notes;
   ScoreRules scorecard = default_score_rules();
+  Tariff tariff;
   Labels model;  // The fields of model_field that the command line gives.
 
   // The command line's, else the inventory's.

@@ -80,5 +80,9 @@ Command alerts_command();
 Command health_command();
 Command suspects_command();
 Command baseline_command();
+Command usage_command();
+Command digest_command();
+Command idle_command();
+Command power_command();
 
 }  // namespace fw

@@ -49,6 +49,11 @@ Result<void> check_address(const std::string& text) {
                                : fail("{} is no mail address such as ada@example.org", quoted_excerpt(text));
 }
 
+Result<void> check_page(const std::string& text) {
+  return Url::parse(text) && text.starts_with("http") ? Result<void>()
+                                                      : fail("it must be like https://gpu.example.org/");
+}
+
 TextSetter checked(std::string& target, Result<void> (*check)(const std::string&)) {
   return [&target, check](const std::string& text) {
     auto outcome = check(text);
@@ -74,6 +79,8 @@ std::map<std::string, SettingTarget> operation_settings(Settings& settings) {
   AlertSettings& alerts = settings.alerts;
   AlertTargets& targets = settings.alert_targets;
   HealthSettings& health = settings.health;
+  Tariff& tariff = settings.rules.tariff;
+  IdleSettings& idle = settings.idle;
   return {{"alerts.step", duration(alerts.step, 100, 10 * kMinute)},
           {"alerts.drop", Bounded{&alerts.drop, 0.01, 0.99}},
           {"alerts.drop_for", duration(alerts.drop_for, 100, 6 * kHour)},
@@ -102,9 +109,43 @@ std::map<std::string, SettingTarget> operation_settings(Settings& settings) {
           {"health.mounts", plain(health.mounts)},
           {"health.services", plain(health.services)},
           {"health.ignore_ports", plain(health.ignored_ports)},
+          {"prices.currency", plain(tariff.currency)},
+          {"prices.gpu_hour", Bounded{&tariff.gpu_hour, 0, kMany}},
+          {"prices.kwh", Bounded{&tariff.kilowatt_hour, 0, kMany}},
+          {"energy.pue", Bounded{&tariff.pue, 1, 10}},
+          {"energy.carbon_grams_per_kwh", Bounded{&tariff.carbon_grams_per_kwh, 0, 5000}},
+          {"power.cap", Bounded{&settings.power_cap, 1, 1e5}},
+          {"digest.users", &settings.digest.mails_users},
+          {"digest.skip_users", plain(settings.digest.skipped_users)},
+          {"digest.page", checked(settings.digest.page, check_page)},
+          {"idle.warn_after", duration(idle.warn_after, kSecond, 7 * kDay)},
+          {"idle.cancel_after", duration(idle.cancel_after, kSecond, 7 * kDay)},
+          {"idle.cancel", &idle.cancels},
+          {"idle.dry_run", &idle.is_dry_run},
+          {"idle.max_cancels", Bounded{&idle.most_cancelled, 0, kMany}},
+          {"idle.exempt_users", plain(idle.exempt_users)},
+          {"idle.exempt_accounts", plain(idle.exempt_accounts)},
+          {"idle.exempt_partitions", plain(idle.exempt_partitions)},
+          {"idle.exempt_qos", plain(idle.exempt_qos)},
+          {"idle.exempt_reservations", plain(idle.exempt_reservations)},
           {"drain.enabled", &settings.drain.is_enabled},
           {"drain.dry_run", &settings.drain.is_dry_run},
           {"drain.max_nodes", Bounded{&settings.drain.most_nodes, 0, kMany}}};
+}
+
+std::optional<SettingTarget> named_setting(const std::string& key, Settings& settings) {
+  constexpr std::string_view kModels = "prices.models.", kGroups = "digest.groups.";
+  if (key.starts_with(kModels))
+    return Bounded{&settings.rules.tariff.models[key.substr(kModels.size())], 0, 1e9};
+  if (!key.starts_with(kGroups)) return std::nullopt;
+  return ListSetter(
+      [&leaders = settings.digest.leaders[key.substr(kGroups.size())]](const Texts& texts) -> Result<void> {
+        for (const std::string& text : texts) {
+          if (!is_mail_address(text) && !is_mail_address(text + "@example.org")) return check_address(text);
+        }
+        leaders = texts;
+        return {};
+      });
 }
 
 std::vector<std::string> check_operation_settings(const Settings& settings) {
@@ -123,6 +164,8 @@ std::vector<std::string> check_operation_settings(const Settings& settings) {
   if ((targets.mails_owner || !targets.mail_to.empty()) &&
       (settings.mail.server.empty() || settings.mail.from.empty()))
     problems.emplace_back("alerts by mail need mail.server and mail.from");
+  if (settings.idle.cancels && settings.idle.cancel_after <= settings.idle.warn_after)
+    problems.emplace_back("idle.cancel_after must be longer than idle.warn_after");
   if (targets.mails_owner && settings.mail.domain.empty())
     problems.emplace_back("alerts.mail_owner needs mail.domain");
   return problems;

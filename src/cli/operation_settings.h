@@ -8,10 +8,10 @@
 
 namespace fw {
 
-// The settings of alerts, mail, health and draining, by key. Each is a place of some type, or a function that
-// checks a text.
+// The settings of alerts, mail, health, draining and usage, by key. Each is a place of some type, or a
+// function that checks a text.
 struct Bounded {
-  double* value;
+  std::variant<double*, std::optional<double>*> value;
   double least, most;
 };
 
@@ -24,6 +24,8 @@ using SettingTarget = std::variant<bool*, Bounded, TextSetter, ListSetter>;
 
 std::map<std::string, SettingTarget> operation_settings(Settings& settings);
 
+// Adds the entry for a key such as prices.models.H100, whose last part is a name.
+std::optional<SettingTarget> named_setting(const std::string& key, Settings& settings);
 // What is wrong with them taken together.
 std::vector<std::string> check_operation_settings(const Settings& settings);
 

@@ -51,6 +51,16 @@ Result<std::shared_ptr<Dispatcher>> make_dispatcher(const Context& context, cons
   return std::make_shared<Dispatcher>(std::move(channels), state, complain);
 }
 
+DigestSettings digest_settings(const Settings& settings) {
+  DigestSettings digest = settings.digest;
+  for (const auto& [leader, accounts] : settings.serve.leaders) {
+    for (const std::string& account : accounts) {
+      if (!settings.digest.leaders.contains(account)) digest.leaders[account].push_back(leader);
+    }
+  }
+  return digest;
+}
+
 Result<void> print_answer(const Context& context, const Answer& answer) {
   if (context.format == Format::kTable) return print(answer.text);
   if (context.format == Format::kJson) return print(sheets_json(answer.sheets));

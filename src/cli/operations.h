@@ -23,6 +23,9 @@ Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSetti
 Result<std::shared_ptr<Dispatcher>> make_dispatcher(const Context& context, const std::string& state,
                                                     const std::string& scheduler, const Tell& terminal);
 
+// A group without digest.groups is led by whoever leads it in serve.leaders.
+DigestSettings digest_settings(const Settings& settings);
+
 Result<void> print_answer(const Context& context, const Answer& answer);
 
 void warn_of(const std::vector<std::string>& warnings);

@@ -10,6 +10,7 @@
 #include "formats/training/user_pattern.h"
 #include "operate/alerts/channels.h"
 #include "operate/slurm_options.h"
+#include "operate/usage_settings.h"
 #include "os/environment.h"
 #include "os/url.h"
 #include "query/prune_plan.h"
@@ -43,6 +44,9 @@ struct Settings {
   MailSettings mail;
   HealthSettings health;
   DrainSettings drain;
+  DigestSettings digest;
+  IdleSettings idle;
+  std::optional<double> power_cap;
   std::vector<std::string> files;  // That were read.
 
   // The site's store for whoever may write it, else one's own. Only an agent makes it.

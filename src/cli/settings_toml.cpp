@@ -220,7 +220,7 @@ Result<void> set_target(const SettingTarget& target, const toml::node& node) {
   if (const auto* number = std::get_if<Bounded>(&target)) {
     const auto value = node.is_number() ? node.value<double>() : std::nullopt;
     return value >= number->least && value <= number->most
-               ? assign(Result(*value), *number->value)
+               ? std::visit([&](auto* place) { return assign(Result(*value), *place); }, number->value)
                : fail("must be a number from {:g} to {:g}", number->least, number->most);
   }
   if (const auto* text = std::get_if<TextSetter>(&target))
@@ -234,6 +234,7 @@ Result<void> set_target(const SettingTarget& target, const toml::node& node) {
 Result<void> set(const std::string& key, const toml::node& node, Settings& settings) {
   if (const auto targets = operation_settings(settings); targets.contains(key))
     return set_target(targets.at(key), node);
+  if (const auto target = named_setting(key, settings)) return set_target(*target, node);
   if (auto outcome = set_for_jobstats(key, node, settings.jobstats)) return *outcome;
   if (auto outcome = set_for_clusters(key, node, settings)) return *outcome;
   if (key == "agent.compat") return set_list(node, settings.agent_compat);

@@ -147,6 +147,8 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
   {"gpu-power-thermal", "gpu_thermal_throttled", kGpu, kGauge, kRatio, 0.001, kMean, false, "Heat-throttled",
    "Share of time held by heat"},
   {"gpu-power-thermal", "node_energy", kNode, kCounter, kJoules, 1, kSum, false, "CPU energy", "The whole machine's CPU packages and DRAM, from RAPL, shown since the job began"},
+  {"gpu-power-thermal", "node_power", kNode, kGauge, kWatts, 1, kSum, false, "Node power",
+   "What the whole machine draws, from its BMC. The agent records it"},
 
   {"gpu-errors-health", "gpu_xid_errors", kGpu, kCounter, kCount, 1, kSum, false, "Xid errors",
    "Xids; each is also an event"},

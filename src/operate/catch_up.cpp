@@ -10,6 +10,7 @@
 #include "store/folder/folder_store.h"
 #include "store/folder/node_events.h"
 #include "store/ledger/node_history.h"
+#include "store/ledger/usage_tables.h"
 #include "store/prometheus/prometheus_store.h"
 
 namespace fw {
@@ -50,6 +51,7 @@ class CatchUp {
     const auto marked = ledger_.progress(name);
     if (!marked) return marked.error();
     const auto last = range_ ? std::nullopt : parse_integer(*marked);
+    since_ = last;
     const auto taken = take(last ? std::optional(*last - kClockSkew) : std::nullopt);
     return taken && !range_ ? ledger_.set_progress(name, std::to_string(now_)) : taken;
   }
@@ -69,6 +71,21 @@ class CatchUp {
     return measured;
   }
 
+  // A service may run for months, so only its latest days are measured again.
+  Result<void> take_days(Store& store, const Job& job) {
+    const Millis from = std::max(job.start, range_ ? range_->start : since_ ? *since_ - kHour : 0);
+    for (Millis day = from / kDay * kDay; day < job.ending.time; day += kDay) {
+      const auto range = resolve_range(job, {.start = day, .end = day + kDay}, job.ending.time);
+      const auto report = range ? build_report(store, job, *range, rules_) : range.error();
+      if (!report) outcome.warnings.push_back(report.error().message);
+      if (auto put =
+              report ? put_usage(ledger_.database(), job, job.account, day, report->usage) : Result<void>();
+          !put)
+        return put;
+    }
+    return {};
+  }
+
   Result<void> take_job(Store& store, const Job& job) {
     const auto range = resolve_range(job, {.is_lifetime = !job.endless}, job.ending.time);
     const auto report = range ? build_report(store, job, *range, rules_) : range.error();
@@ -77,6 +94,10 @@ class CatchUp {
       return {};
     }
     auto added = add_node_events(ledger_.database(), node_events_of(*report, report->findings));
+    if (added && job.dated)
+      added = job.endless
+                  ? take_days(store, job)
+                  : put_usage(ledger_.database(), job, summary_of(*report, rules_).account, 0, report->usage);
     if (!added || job.state == JobState::kRunning) return added;
     ++outcome.measured;
     return ledger_.put(measure(store, job, *report));
@@ -111,6 +132,7 @@ class CatchUp {
   const Rules& rules_;
   Millis now_;
   std::optional<TimeRange> range_;
+  std::optional<Millis> since_;
 };
 
 }  // namespace

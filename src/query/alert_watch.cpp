@@ -16,9 +16,25 @@ AlertWatch::Watched& AlertWatch::watch(const Job& job) {
   return watched;
 }
 
+void AlertWatch::advance(Store& store, const Job& job, Millis now, std::vector<std::string>& problems) {
+  Watched& watched = watch(job);
+  watched.listed = now;
+  if (const std::string version = store.version(job) + std::string(job_state_name(job.state));
+      version != watched.version) {
+    // Nodes' samples reach the store at different times.
+    const Millis until =
+        job.has_ended() ? job.ending.time : std::min(job.ending.time, now - settings_.step / 2);
+    const auto advanced =
+        watched.alerts->advance(store, job, {std::max(job.start, now - settings_.baseline - kLately), until});
+    if (!advanced) problems.push_back(advanced.error().message);
+    if (advanced && until == job.ending.time) watched.version = version;
+  }
+  if (job.has_ended()) watched.alerts->book.close(job.ending.time);
+}
+
 Result<std::vector<Alert>> AlertWatch::look(Store& store, Millis now, std::vector<std::string>& problems) {
   // A job that has been silent this long is taken to be over.
-  constexpr Millis kGivenUp = kDay, kLately = 2 * kHour;
+  constexpr Millis kGivenUp = kDay;
   if (began_ == 0) began_ = now;
   std::vector<Alert> alerts;
   for (Page page{kAllJobs};;) {
@@ -31,19 +47,7 @@ Result<std::vector<Alert>> AlertWatch::look(Store& store, Millis now, std::vecto
       if (job.from_log || job.recordings == 0 ||
           (job.has_ended() && job.ending.time < now - kLately && !had_alerts))
         continue;
-      Watched& watched = watch(job);
-      watched.listed = now;
-      if (const std::string version = store.version(job) + std::string(job_state_name(job.state));
-          version != watched.version) {
-        // Nodes' samples reach the store at different times.
-        const Millis until =
-            job.has_ended() ? job.ending.time : std::min(job.ending.time, now - settings_.step / 2);
-        const auto advanced = watched.alerts->advance(
-            store, job, {std::max(job.start, now - settings_.baseline - kLately), until});
-        if (!advanced) problems.push_back(advanced.error().message);
-        if (advanced && until == job.ending.time) watched.version = version;
-      }
-      if (job.has_ended()) watched.alerts->book.close(job.ending.time);
+      advance(store, job, now, problems);
     }
     if (found->next.empty()) break;
     page.after = found->next;

@@ -25,7 +25,10 @@ class AlertWatch {
     Millis listed = 0;
   };
 
+  static constexpr Millis kLately = 2 * kHour;
+
   Watched& watch(const Job& job);
+  void advance(Store& store, const Job& job, Millis now, std::vector<std::string>& problems);
 
   const AlertSettings& settings_;
   const Rules& rules_;

@@ -106,7 +106,8 @@ class Assessor {
     GpuAssessment gpu = assess_gpu(subject, report_.range, has_peers_, host_of(subject.labels), rules_);
     gpu.inventory = roster_.inventory_of(subject.labels);
     const bool carries_energy = counted_boards_.insert(board_identity(subject.labels)).second;
-    for (const TimeRange held : roster_.held(subject.labels)) {
+    gpu.held_in = roster_.held(subject.labels);
+    for (const TimeRange held : gpu.held_in) {
       gpu.held += held.length();
       const auto energy = energy_over(subject.points(Key("gpu_energy").name()),
                                       subject.points(Key("gpu_power").name()), held);

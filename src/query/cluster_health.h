@@ -3,6 +3,7 @@
 #include <functional>
 #include "analysis/alerts/alert.h"
 #include "analysis/health/suspects.h"
+#include "query/may_see.h"
 
 namespace fw {
 
@@ -13,8 +14,6 @@ struct ClusterHealth {
   std::vector<Alert> alerts;
   std::vector<std::string> problems;
 };
-
-using MaySee = std::function<bool(const std::string& user, const std::string& account)>;
 
 // Everyone may know what befell a node, but not whose job it was.
 ClusterHealth restricted(ClusterHealth health, const MaySee& may_see);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/usage/job_usage.h"
+#include "core/workload.h"
 #include "query/assess_job.h"
 #include "query/report_health.h"
 #include "query/report_notes.h"
@@ -27,6 +29,28 @@ void use_vendors_words(Report& report) {
   if (report.sizing.smaller_gpu) rephrase(report.sizing.smaller_gpu->reason);
 }
 
+Hours recorded_hours(const Report& report) {
+  const auto price = report.tariff.price_of(report.usage.model);
+  Hours hours;
+  for (const auto& [time, gpu] : report.usage.slices)
+    hours.add(Hours::of(gpu, gpu.held, report.usage.is_lost && time.end > report.job.latest_launch, price));
+  return hours;
+}
+
+// Of its last attempt.
+Hours accounted_hours(const Report& report, const Rules& rules) {
+  const Accounting& known = *report.accounting;
+  const double seconds = known.get("elapsed_seconds").value_or(0);
+  std::vector<double> means;
+  for (const Document& gpu : known.gpus) {
+    if (const auto mean = figure_in(gpu.fields, "utilization")) means.push_back(*mean);
+  }
+  return Hours::of(
+      gpu_time_from_means(means, seconds, rules), known.get("gpus").value_or(0) * seconds,
+      failed_late(report.job.state, report.job.ending.scheduler_state, report.job.lifetime().length()),
+      rules.tariff.price_of(label_value(known.fields, "gpu_type")));
+}
+
 Result<std::vector<Score>> scorecard_of(Store& store, const Report& report,
                                         const std::vector<Document>& documents, const Rules& rules) {
   if (report.lived.length() <= kScorecardWindow) return build_scorecard(report, rules.scorecard, rules);
@@ -42,6 +66,8 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   if (!documents) return documents.error();
   if (auto unrecorded = report_unrecorded(job, *documents)) {
     unrecorded->blame = blame_for(job.state, job.ending.scheduler_state);
+    unrecorded->tariff = rules.tariff;
+    unrecorded->hours = accounted_hours(*unrecorded, rules);
     return std::move(*unrecorded);
   }
   auto assessed = assess_job(store, job, *documents, range, rules);
@@ -55,6 +81,9 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   report.findings = find_findings(report, report.sizing, rules);
   add_health(report, *documents);
   report.totals = total_up(report);
+  report.tariff = rules.tariff;
+  report.usage = measure_usage(report, report.findings, report.blame, rules);
+  report.hours = recorded_hours(report);
   report.notes = gather_notes(report, *documents);
   const ReadQuality quality = store.take_quality();
   report.resolution = quality.resolution;

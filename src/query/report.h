@@ -9,6 +9,7 @@
 #include "analysis/health/blame.h"
 #include "analysis/health/health_check.h"
 #include "analysis/site.h"
+#include "analysis/usage/hours.h"
 #include "analysis/verdict.h"
 #include "core/benchmark.h"
 #include "core/text.h"
@@ -59,6 +60,9 @@ struct Report : JobAssessment {
   std::vector<Score> scorecard;
   std::optional<Accounting> accounting;
   std::optional<Blame> blame;
+  JobUsage usage;
+  Hours hours;
+  Tariff tariff;
   std::vector<Benchmark> benchmarks;
   HealthChecks checks;    // Of saved diagnostics and fabric counters.
   Millis resolution = 0;  // Where the store gave means in place of samples.

@@ -140,9 +140,9 @@ Sheet checks_sheet(const HealthChecks& checks) {
 }
 
 Sheet benchmarks_sheet(const std::vector<Benchmark>& results) {
-  auto columns = benchmark_columns<Benchmark>([](const Benchmark& one) -> const Benchmark& {
-    return one;
-  });  // NOLINT(bugprone-return-const-ref-from-parameter)
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is given only the items of `results`.
+  const auto itself = [](const Benchmark& one) -> const Benchmark& { return one; };
+  auto columns = benchmark_columns<Benchmark>(itself);
   columns.push_back({{"", "VALID"}, [](const Benchmark& one) {
                        return fmt::format("{}{}{}",
                                           !one.is_valid   ? "unknown"

@@ -8,6 +8,7 @@
 #include "render/json.h"
 #include "render/json_values.h"
 #include "render/report_meters.h"
+#include "render/usage.h"
 #include "render/workload_text.h"
 
 namespace fw {
@@ -138,6 +139,7 @@ Json brief_object(const Report& report) {
                                 return Json{{"title", meter.title}, {"share", number(meter.share)}};
                               })},
           {"amounts", amounts_of(report)},
+          {"waste", text_or_null(waste_line(report))},
           {"workload", array_of(workload_figures(report), [](const TitledLine& line) {
              return Json{{"title", line.title}, {"text", line.text}};
            })}};
@@ -198,6 +200,7 @@ std::string report_json(const Report& report) {
        {"nodes", array_of(report.nodes, node_object)},
 
        {"accounting", report.accounting ? accounting_object(*report.accounting) : Json()},
+       {"usage", report.hours.held > 0 ? sheet_value(hours_record(report)) : Json()},
        {"brief", brief_object(report)},
        {"benchmarks", sheet_value(benchmarks_sheet(report.benchmarks))},
        {"checks", sheet_value(checks_sheet(report.checks))},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "core/text.h"
 #include "render/gpu_tables.h"
+#include "render/usage.h"
 
 namespace fw {
 namespace {
@@ -101,7 +102,9 @@ std::vector<Meter> meters_of(const Report& report) {
 
 std::string report_meters(const Report& report, const Terminal& terminal) {
   const std::string text = join(amounts_of(report), " · ");
-  return meters_text(meters_of(report), terminal) + (text.empty() ? "" : terminal.wrap("  ", text));
+  const std::string waste = waste_line(report);
+  return meters_text(meters_of(report), terminal) + (text.empty() ? "" : terminal.wrap("  ", text)) +
+         (waste.empty() ? "" : terminal.wrap("  ", waste));
 }
 
 }  // namespace fw

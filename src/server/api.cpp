@@ -10,6 +10,7 @@
 #include "render/assets.h"
 #include "render/health.h"
 #include "render/json.h"
+#include "render/usage.h"
 #include "server/parameters.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/records.h"
@@ -134,6 +135,15 @@ class Api::Call {
     return as_json(found, cluster_health_json);
   }
 
+  Answer usage() {
+    const auto range = range_in(query_);
+    auto request = range ? usage_request_in(query_) : range.error();
+    if (!request) return request.error();
+    if (auto paid = pay(cost_of_report(kDay)); !paid) return paid.error();
+    if (!viewer_.sees_all) request->may_see = may_see();
+    return as_json(api_.cluster_.usage(*range, *request), usage_json);
+  }
+
   Answer catalogue() { return as_json(select_metrics({}, metric_groups()), catalogue_json); }
   Answer guide() { return as_json(build_guide(label_value(query_, "topic")), guide_json); }
   Answer openapi() { return Content::of(std::string(openapi_document())); }
@@ -226,6 +236,7 @@ constexpr Route kRoutes[] = {
     {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
     {"compare", "a b a_user b_user", &C::compare},
     {"health", "", &C::health},
+    {"usage", "window start end by sort limit user account partition namespace model node", &C::usage},
     {"catalogue", "", &C::catalogue},
     {"guide", "topic", &C::guide},
     {"openapi.json", "", &C::openapi},

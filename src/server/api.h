@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/cluster_health.h"
+#include "query/usage/usage.h"
 #include "server/answer_cache.h"
 #include "server/fair_use.h"
 #include "server/job_index.h"
@@ -10,6 +11,7 @@ namespace fw {
 // Answers about the whole cluster, which come from its ledger.
 struct ClusterAnswers {
   std::function<Result<ClusterHealth>()> health;
+  std::function<Result<Usage>(const RangeRequest&, const UsageRequest&)> usage;
 };
 
 // The routes under /api/v1, as docs/openapi.json describes them. Any thread may use it.

@@ -88,4 +88,17 @@ Result<JobSearch> search_in(const Labels& query) {
   return search;
 }
 
+Result<UsageRequest> usage_request_in(const Labels& query) {
+  constexpr std::size_t kUsualRows = 200;
+  const auto limit = count_in(query, "limit", kUsualRows);
+  if (!limit) return limit.error();
+  UsageRequest request{.limit = *limit};
+  for (const auto& [name, value] : query) {
+    if (name == "by" || name == "sort") (name == "by" ? request.by : request.sort) = value;
+    if (std::count(kUsageDimensions.begin(), kUsageDimensions.end(), name) > 0) request.where[name] = value;
+  }
+  const auto checked = check_usage_request(request);
+  return checked ? Result(std::move(request)) : checked.error();
+}
+
 }  // namespace fw

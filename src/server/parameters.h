@@ -3,6 +3,7 @@
 #include "query/job_search.h"
 #include "query/range.h"
 #include "query/series_view.h"
+#include "query/usage/usage.h"
 
 namespace fw {
 
@@ -11,5 +12,7 @@ namespace fw {
 Result<RangeRequest> range_in(const Labels& query);
 Result<SeriesRequest> series_request_in(const Labels& query);
 Result<JobSearch> search_in(const Labels& query);
+
+Result<UsageRequest> usage_request_in(const Labels& query);
 
 }  // namespace fw

@@ -6,6 +6,7 @@
 #include "sources/accelerators/other_vendors.h"
 #include "sources/host/filesystem_source.h"
 #include "sources/host/kernel_log_source.h"
+#include "sources/host/node_power_source.h"
 #include "sources/host/node_source.h"
 #include "sources/host/rdma_source.h"
 #include "sources/host/usage_source.h"
@@ -21,6 +22,8 @@ Sources make_machine_sources(WatchedJob job) {
   sources.push_back(make_node_source(job));
   sources.push_back(make_filesystem_source(job));
   sources.push_back(make_rdma_source(job));
+  if (auto meter = job.is_whole_machine ? make_node_power_source(job) : nullptr)
+    sources.push_back(std::move(meter));
   if (job.gpus == "none") return sources;
   job.nvml = std::make_shared<NvmlCoverage>();
   sources.push_back(make_nvidia_source(job));

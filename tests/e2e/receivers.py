@@ -9,7 +9,7 @@ import subprocess
 import threading
 import urllib.request
 
-from harness import needs, wait_for
+from harness import can_unshare, needs, wait_for
 from servers import DEPS, QUIET, free_port
 
 
@@ -84,7 +84,11 @@ class Alertmanager:
         route = {"receiver": "hook", "group_by": ["..."], "group_wait": "0s", "group_interval": "1s"}
         receiver = {"name": "hook", "webhook_configs": [{"url": f"{hook.address}/alertmanager"}]}
         (fw.folder / "alertmanager.yml").write_text(json.dumps({"route": route, "receivers": [receiver]}))
+        # Debian's build looks for its templates where its package would have put them.
+        needs(can_unshare("-rm"), "a mount namespace for Alertmanager")
         self.command = [
+            *("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /usr/share && exec "$@"'),
+            DEPS / "alertmanager/usr/share",
             program,
             "--config.file=alertmanager.yml",
             "--storage.path=alertmanager",

@@ -153,7 +153,7 @@ class Cluster:
             self.inside(words, user), env=self.env, capture_output=True, text=True, timeout=90
         )
         assert result.returncode == status, result.stdout + result.stderr
-        return result.stdout if status == 0 else result.stderr
+        return result.stdout if status == 0 else result.stdout + result.stderr
 
     def flopwatch(self, *words, **options):
         return self(self.binary, *words, **options)

@@ -102,7 +102,7 @@ def test_the_real_series(fw, name):
 def test_a_drop_must_last_and_a_gap_neither_fires_nor_clears(fw):
     assert replay(fw, pace((0.5, 70), (0.0, 13), (0.5, 30))) == []
     assert replay(fw, pace((0.5, 70), (0.4, 60), (0.5, 30)), gap=range(75 * 6, 125 * 6)) == []
-    assert replay(fw, pace((0.5, 30), (0.4, 60))) == []
+    assert replay(fw, pace((0.5, 15), (0.4, 60))) == []
     [(rule, start, end)] = timeline(
         replay(fw, pace((0.5, 70), (0.4, 30), (0.5, 120)), gap=range(95 * 6, 180 * 6))
     )
@@ -173,13 +173,13 @@ def test_the_scorecard_is_one_setting_away(fw):
     words = [
         "alerts",
         training_log(fw.folder / "train.log", 1, 0),
-        "--flops-per-token",
-        "1e9",
+        "--params",
+        "1e8",
         "--seq-len",
         "1024",
         "--peak-tflops",
         "1000",
-        "--gpu-count",
+        "--devices",
         "1",
     ]
     assert fw.json(*words)["alerts"] == []

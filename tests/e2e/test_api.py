@@ -48,9 +48,10 @@ def test_a_route_takes_the_parameters_and_gives_the_answer_described(fw, server,
         check(reply, path)
     for name, parameter in PARAMETERS.items():
         for value in parameter["schema"].get("enum", [parameter.get("example", "x")]):
-            reply = server.api(route, **{**required, name: value})
+            reply = server.api(route, **{**required, parameter["name"]: value})
             check(reply, path)
-            assert (b"no parameter" not in reply.body) == (name in names and name != "id"), name
+            is_taken = name != "id" and any(PARAMETERS[one]["name"] == parameter["name"] for one in names)
+            assert (b"no parameter" not in reply.body) == is_taken, name
             if name in names and "example" in parameter and "user" not in name and name != "id":
                 assert reply.status == 200, reply.body
 

@@ -43,7 +43,7 @@ def test_xid_79_drains_the_node_once_and_xid_13_does_not(cluster):
     wait_for(lambda: cluster.json("report", job)["events"])
     assert reason(cluster) is None and audit(cluster.folder / "agent") == []
 
-    cluster.driver.write_text("gpus=4\n0.xids=13,79,79\n1.xids=79\n")
+    cluster.driver.write_text("gpus=4\n0.xids=13 79 79\n1.xids=79\n")
     assert "Xid 79" in wait_for(lambda: reason(cluster)) and reason(cluster).startswith("flopwatch: GPU")
     wait_for(lambda: len(cluster.json("report", job)["events"]) == 3)
     assert cluster("squeue", "-h", "-o", "%T").strip() == "RUNNING"

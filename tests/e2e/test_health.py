@@ -279,7 +279,7 @@ def test_a_node_leaves_the_suspects_by_a_level_3_diagnostic_or_by_hand(fw, drive
     fw(*words)
     health(fw)
     assert suspects(fw) == {}
-    log_to_kernel(fw.folder / "host", FELL_OFF, seconds=200)
+    log_to_kernel(fw.folder / "host", FELL_OFF.replace(": 79,", ": 48,"), seconds=200)
     health(fw, status=3)
     assert fw("suspects", "--hostlist").stdout == "n1\n"
     assert fw("suspects", "--clear", "n[1-2]", "--hostlist").stdout == "\n"

@@ -17,7 +17,12 @@ def test_a_healthy_gpu_gives_every_metric_in_base_units(fw, driver):
     report = fw.record()
     gpu = report["gpus"][0]
     listed = {m["key"] for m in fw.json("catalogue")["metrics"] if m["group"].startswith("gpu-")}
-    assert listed - gpu["metrics"].keys() == {"gpu_bottleneck", "gpu_nvlink_traffic", "node_energy"}
+    assert listed - gpu["metrics"].keys() == {
+        "gpu_bottleneck",
+        "gpu_nvlink_traffic",
+        "node_energy",
+        "node_power",
+    }
     expected = {
         "gpu_utilization": 0.98,
         "gpu_sm_active": 0.87,

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <map>
 
 #include "fakes/script.h"
@@ -159,6 +160,25 @@ Status nvmlDeviceGetPowerUsage(Device device, unsigned* out) {
 }
 Status nvmlDeviceGetEnforcedPowerLimit(Device device, unsigned* out) {
   return number(device, "power_limit", 700, 1000, out);
+}
+
+Status nvmlDeviceGetPowerManagementLimit(Device device, unsigned* out) {
+  return number(device, "power_limit", 700, 1000, out);
+}
+Status nvmlDeviceGetPowerManagementDefaultLimit(Device device, unsigned* out) {
+  return number(device, "default_limit", 700, 1000, out);
+}
+Status nvmlDeviceGetPowerManagementLimitConstraints(Device device, unsigned* least, unsigned* most) {
+  number(device, "least_limit", 200, 1000, least);
+  return number(device, "most_limit", 700, 1000, most);
+}
+// The device then draws all that it may.
+Status nvmlDeviceSetPowerManagementLimit(Device device, unsigned milliwatts) {
+  return answer(name_of(device), "set_limit", [&](const Script& /*script*/) {
+    std::ofstream script(std::getenv("FAKE_NVML_SCRIPT"), std::ios::app);
+    for (const char* key : {".power_limit=", ".power="})
+      script << name_of(device) << key << milliwatts / 1000.0 << "\n";
+  });
 }
 
 Status nvmlDeviceGetTotalEnergyConsumption(Device device, unsigned long long* out) {

@@ -110,6 +110,7 @@ export interface Report {
     run: string;
     meters: { title: string; share: number }[];
     amounts: string[];
+    waste: string | null;
     workload: { title: string; text: string }[];
   };
   gpus: Gpu[];
@@ -261,4 +262,67 @@ export interface Health {
   nodes: NodeHistory[];
   alerts: Alert[];
   users: { user: string; xids: number; jobs: number; last: number; codes: string[] }[];
+}
+
+export interface Hours {
+  gpu_hours: number;
+  measured_share: Figure;
+  activity: Figure;
+  useful_gpu_hours: Figure;
+  idle_gpu_hours: Figure;
+  small_gpu_hours: Figure;
+  lost_gpu_hours: Figure;
+  wasted_gpu_hours: Figure;
+  unmeasured_gpu_hours: Figure;
+  energy_joules: Figure;
+  estimated_energy_joules: Figure;
+  energy_share: Figure;
+  node_energy_joules: Figure;
+  node_energy_share: Figure;
+  carbon_grams: Figure;
+  cost: Figure;
+  wasted_cost: Figure;
+  priced_share: Figure;
+}
+
+export interface Tally extends Hours {
+  name?: string | null;
+  job_name?: string | null;
+  user?: string | null;
+  jobs: number;
+  median_activity: Figure;
+  hardware_interruptions: number;
+  mtbf_seconds_per_1000_gpus: Figure;
+}
+
+export interface TrendPoint extends Hours {
+  start: number;
+  end: number;
+}
+
+export interface Waste {
+  kind: string;
+  title: string;
+  fix: string;
+  gpu_hours: number;
+  cost: Figure;
+  jobs: number;
+  worst_job: string;
+  worst_job_name: string | null;
+  worst_user: string | null;
+}
+
+export interface Usage {
+  by: string;
+  simulated: boolean;
+  currency: string | null;
+  pue: Figure;
+  carbon_grams_per_kwh: Figure;
+  totals: Tally;
+  cluster: { activity: Figure; median_activity: Figure };
+  rows: Tally[];
+  rows_left_out: number;
+  waste: Waste[];
+  habits: Waste[];
+  trend: TrendPoint[];
 }

@@ -6,6 +6,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { type Address, link, useAddress } from "./address";
 import { saved } from "./source";
 import { CompareView } from "./views/compare";
+import { FleetView } from "./views/fleet";
 import { GuideView } from "./views/guide";
 import { HealthView } from "./views/health";
 import { JobView } from "./views/job";
@@ -14,6 +15,7 @@ import { JobsView } from "./views/jobs";
 function View({ address }: { address: Address }): JSX.Element {
   if (saved || address.job) return <JobView key={`${address.user} ${address.job}`} address={address} />;
   if (address.view === "compare") return <CompareView address={address} />;
+  if (address.view === "fleet") return <FleetView address={address} />;
   if (address.view === "health") return <HealthView address={address} />;
   if (address.view === "guide")
     return (
@@ -46,7 +48,7 @@ function App(): JSX.Element {
             <a href={link({ zone: address.zone })} aria-current={place ? undefined : "page"}>
               Jobs
             </a>
-            {["Health", "Guide"].map((title) => (
+            {["Fleet", "Health", "Guide"].map((title) => (
               <a
                 href={link({ view: title.toLowerCase(), zone: address.zone })}
                 aria-current={!address.job && place === title.toLowerCase() ? "page" : undefined}

@@ -60,3 +60,9 @@ export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const spoken = (name: string): string => name.replace(/[_-]/g, " ");
+
+export function gpuHours(hours: Figure): string {
+  if (hours === null) return MISSING;
+  if (hours > 0 && hours < 0.01) return "<0.01";
+  return hours >= 100 ? Math.round(hours).toLocaleString("en") : short(Number(hours.toFixed(2)));
+}

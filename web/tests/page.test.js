@@ -61,6 +61,29 @@ describe("the page", { skip: withoutBrowser }, () => {
     fw.end();
   });
 
+  it("leads from a group's waste to a job", async () => {
+    const own = new Flopwatch();
+    try {
+      const start = Math.round(Date.now() / 1000) - 9000;
+      const row = `7|c|ada|${HOSTILE}|FAILED|${start}|${start + 7200}|gres/gpu=4|sweep`;
+      own.run(
+        "import",
+        own.write("sacct", `JobID|Cluster|User|Account|State|Start|End|AllocTRES|JobName\n${row}\n`),
+      );
+      await visit(browser, await own.serve(), async (page) => {
+        await page.getByRole("link", { name: "Fleet" }).click();
+        await see(page.getByLabel("What to change first"), "Jobs that failed late");
+        await see(page.getByLabel("GPU-hours over time"), "Lost 8");
+        await page.getByLabel("By account").getByRole("link", { name: HOSTILE }).click();
+        await page.getByLabel("By user").getByRole("link", { name: "ada" }).click();
+        await page.getByLabel("By job").getByRole("link", { name: "sweep" }).click();
+        await see(page, "Wasted: 8 of 8 GPU-hours");
+      });
+    } finally {
+      own.end();
+    }
+  });
+
   it("leads from a suspect node to its history and its job", async () => {
     const own = new Flopwatch();
     try {

@@ -38,7 +38,11 @@ class PaceDetector : public Detector {
     if (!whole) return std::nullopt;
     now_ = *whole;
     then_ = *reference;
-    return step.is_firing ? now_ < floor : low_for_ >= window_ && is_drop(1 - now_ / then_, *reference);
+    fired_for_ = step.is_firing ? fired_for_ + step_ : 0;
+    recovered_for_ = now_ < floor ? 0 : recovered_for_ + step_;
+    // A few good minutes do not end a drop of days, and a pause that is already over starts none.
+    if (step.is_firing) return recovered_for_ <= std::min(4 * window_, fired_for_ / 24);
+    return low_for_ >= window_ && step.value < floor && is_drop(1 - now_ / then_, *reference);
   }
 
  protected:
@@ -83,7 +87,7 @@ class PaceDetector : public Detector {
   std::deque<std::pair<Millis, double>> waiting_;
   std::deque<double> sound_;
   std::optional<double> usual_;
-  Millis low_for_ = 0, last_ = -kForever;
+  Millis low_for_ = 0, fired_for_ = 0, recovered_for_ = 0, last_ = -kForever;
 };
 
 class DropDetector : public PaceDetector {

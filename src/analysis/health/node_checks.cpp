@@ -17,7 +17,7 @@ namespace {
 using enum HealthCheck::Status;
 
 std::string memory_key(const InspectedGpu& gpu, std::string_view what) {
-  return fmt::format("{} {}", what, board_identity(gpu.labels));
+  return printable(fmt::format("{} {}", what, board_identity(gpu.labels)));
 }
 
 std::optional<double> reading(const InspectedGpu& gpu, std::string_view key) {

@@ -32,7 +32,9 @@ bool repeats(const NodeEvent& event, const NodeEvent& earlier) {
 void add_to(NodeHistory& history, NodeEvent event) {
   constexpr std::ptrdiff_t kLookBack = 64;
   auto& events = history.events;
-  const auto same = std::find_if(events.end() - std::min(kLookBack, std::ssize(events)), events.end(),
+  const auto since_cleared =
+      std::find_if(events.rbegin(), events.rbegin() + std::min(kLookBack, std::ssize(events)), clears).base();
+  const auto same = std::find_if(since_cleared, events.end(),
                                  [&](const NodeEvent& earlier) { return repeats(event, earlier); });
   if (same == events.end() || event.kind == event_kind::kDiagnosticPassed) {
     events.push_back(std::move(event));

@@ -50,7 +50,8 @@ Result<std::vector<Benchmark>> read_results(const Context& context) {
       if (!result.kind.starts_with("mlperf") || !context.arguments.has(option) ||
           !result.figures[field].empty())
         continue;
-      result.name += " " + (result.figures[field] = context.arguments.text(option));
+      result.figures[field] = context.arguments.text(option);
+      result.name += (result.name.empty() ? "" : " ") + result.figures[field];
     }
   }
   return all.empty() ? fail("there is no result in those files") : Result(merge_repeats(all));

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/job_options.h"
 #include "cli/model_options.h"
+#include "cli/picture.h"
 #include "cli/series_options.h"
 #include "core/text.h"
 #include "os/desktop.h"
@@ -17,17 +18,6 @@ namespace fw {
 namespace {
 
 constexpr std::size_t kMostPanels = 32;
-
-Result<void> check_files(const Arguments& arguments) {
-  const std::string picture = lower(arguments.text("--out"));
-  if (arguments.has("--out") && !picture.ends_with(".png") && !picture.ends_with(".svg"))
-    return misuse("--out: {} does not end in .png or .svg. For HTML, use --export",
-                  quoted_excerpt(arguments.text("--out")));
-  for (const char* option : {"--out", "--export"}) {
-    if (auto checked = check_output_file(arguments, option); !checked) return checked;
-  }
-  return {};
-}
 
 const Metric* usual_metric(const JobOutline& outline) {
   for (const Key key : {Key("gpu_utilization"), Key("gpu_sm_active"), Key("cpu_usage"), Key("train_loss")}) {
@@ -45,9 +35,7 @@ Result<std::string> write_files(const Context& context, const SeriesView& view, 
     (context.arguments.has("--open") ? page : picture) =
         stem + (context.arguments.has("--open") ? ".html" : ".png");
   if (!picture.empty()) {
-    const Drawing drawing = draw_plot(view, outline.metrics, outline.events);
-    if (auto saved = save_file(picture, lower(picture).ends_with(".png") ? to_png(drawing) : to_svg(drawing));
-        !saved)
+    if (auto saved = save_picture(picture, draw_plot(view, outline.metrics, outline.events)); !saved)
       return saved.error();
   }
   if (page.empty()) return picture;
@@ -58,7 +46,8 @@ Result<std::string> write_files(const Context& context, const SeriesView& view, 
 
 Result<void> plot(Context& context) {
   const Arguments& arguments = context.arguments;
-  if (auto checked = check_files(arguments); !checked) return checked;
+  if (auto checked = check_picture_file(arguments); !checked) return checked;
+  if (auto checked = check_output_file(arguments, "--export"); !checked) return checked;
   auto request = parse_series_request(arguments);
   if (!request) return request.error();
   if (request->metrics.size() > kMostPanels)

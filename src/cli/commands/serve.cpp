@@ -9,6 +9,7 @@
 #include "cli/operations.h"
 #include "core/text.h"
 #include "operate/health_watch.h"
+#include "operate/usage_watch.h"
 #include "os/clock.h"
 #include "os/process.h"
 #include "server/site.h"
@@ -106,8 +107,12 @@ Result<void> serve(Context& context) {
   options->hosts.push_back(lower(host));
   const auto open_store = [&] { return context.open_local(wall_time()); };
   HealthWatch health(site_stores(context), context.settings.alerts, context.settings.rules);
-  Site site(open_store, {[&] { return health.current(*open_store()); }}, context.settings.rules, *options,
-            server->port());
+  UsageWatch usage(site_stores(context), context.settings.rules);
+  Site site(
+      open_store,
+      {[&] { return health.current(*open_store()); },
+       [&](const RangeRequest& range, const UsageRequest& request) { return usage.answer(range, request); }},
+      context.settings.rules, *options, server->port());
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
   // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.
   constexpr int kLargestKept = 32 << 20;

@@ -16,6 +16,14 @@ using SqlValue = std::optional<std::string>;
 using SqlRow = std::vector<SqlValue>;
 using SqlVisitor = std::function<void(const SqlRow&)>;
 
+// The current row of a long answer, read without copies.
+class SqlCells {
+ public:
+  virtual ~SqlCells() = default;
+  virtual std::string_view text(int column) const = 0;
+  virtual std::optional<double> number(int column) const = 0;
+};
+
 class Database {
  public:
   virtual ~Database() = default;
@@ -23,6 +31,7 @@ class Database {
   virtual bool is_mysql() const = 0;
   // Each '?' stands for a value.
   virtual Result<void> run(const std::string& sql, const SqlRow& values, const SqlVisitor& visit) = 0;
+  virtual Result<void> scan(const std::string& sql, const std::function<void(const SqlCells&)>& visit) = 0;
   // "`head` VALUES (...) `tail`", for each row.
   virtual Result<void> insert(const std::string& head, std::span<const SqlRow> rows,
                               const std::string& tail) = 0;
@@ -37,6 +46,8 @@ class Database {
 };
 
 enum class Access { kRead, kWrite };
+
+inline constexpr const char* kInMemory = ":memory:";  // As an address.
 
 bool is_mysql_address(std::string_view address);
 // A path, or mysql://USER:PASSWORD@HOST:PORT/DATABASE?defaults=FILE&socket=PATH. The error is_absent when

@@ -1,8 +1,10 @@
 #include "store/ledger/ledger.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
+#include "formats/slurm/js1.h"
 #include "store/ledger/schema.h"
 
 namespace fw {
@@ -22,6 +24,19 @@ SqlValue number_value(std::optional<double> value, bool is_whole = false) {
 }
 
 std::string seconds(Millis time) { return std::to_string(time / kSecond); }
+
+// Each GPU's mean in percent, so that a report over a million jobs need not unpack their summaries.
+SqlValue utilizations_in(const std::string& comment) {
+  if (!holds_js1(comment)) return std::nullopt;
+  std::vector<std::string> means;
+  const JobstatsSummary summary = decode_js1(comment).value_or({});
+  for (const JobstatsSummary::Node& node : summary.nodes) {
+    for (const auto& [gpu, percent] : node.by_gpu("gpu_utilization")) {
+      if (percent >= 0 && percent <= 100) means.push_back(fmt::format("{:g}", percent));
+    }
+  }
+  return text_value(join(means, " "), kLongestSummary);
+}
 
 std::vector<std::string> run_columns(const std::string& table = "") {
   std::vector<std::string> names;
@@ -88,7 +103,7 @@ Result<Ledger> Ledger::open(const std::string& address, Access access) {
 }
 
 // In `keep_when`, {} stands for the new end_time. That column comes last, since MySQL assigns in order.
-std::string Ledger::upsert(const std::vector<std::string>& columns, const char* key,
+std::string Ledger::upsert(std::vector<std::string> columns, const char* key,
                            const std::string& keep_when) const {
   const auto given = [&](const std::string& column) {
     return database_->is_mysql() ? "VALUES(" + column + ")" : "excluded." + column;
@@ -96,6 +111,8 @@ std::string Ledger::upsert(const std::vector<std::string>& columns, const char* 
   const std::string keeps = replace_all(keep_when, "{}", given("end_time"));
   std::vector<std::string> assignments;
   assignments.reserve(columns.size());
+  std::stable_partition(columns.begin(), columns.end(),
+                        [](const std::string& column) { return column != "end_time"; });
   for (const std::string& column : columns)
     assignments.push_back(keeps.empty()
                               ? fmt::format("{} = {}", column, given(column))
@@ -120,12 +137,14 @@ Result<void> Ledger::add(const AccountedRun& run) {
                                              : kLongestText));
   for (const auto& [name, field] : kRunNumbers)
     row.push_back(number_value(run.*field, field != &R::cpu_seconds && field != &R::gpu_utilization_peak));
+  row.push_back(utilizations_in(run.admin_comment));
   return held_.size() < kHeldRows ? Result<void>() : write_held();
 }
 
 Result<void> Ledger::write_held() {
   std::vector<std::string> columns = run_columns();
   columns.insert(columns.begin(), "outcome");
+  columns.emplace_back("gpu_utilizations");
   auto written = database_->transaction([&] {
     return database_->insert(fmt::format("INSERT INTO slurm_jobs (id, attempt, {})", join(columns, ", ")),
                              held_, upsert(columns, "id, attempt", "end_time IS NOT NULL AND {} IS NULL"));

@@ -47,8 +47,7 @@ class Ledger {
   Database& database() { return *database_; }
 
  private:
-  std::string upsert(const std::vector<std::string>& columns, const char* key,
-                     const std::string& keep_when) const;
+  std::string upsert(std::vector<std::string> columns, const char* key, const std::string& keep_when) const;
   Result<void> write_held();
 
   std::unique_ptr<Database> database_;

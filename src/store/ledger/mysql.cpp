@@ -60,6 +60,16 @@ const Client* load_client() {
   return client;
 }
 
+struct Cells : SqlCells {
+  std::string_view text(int column) const override { return row[column] ? row[column] : std::string_view(); }
+  std::optional<double> number(int column) const override {
+    return row[column] ? parse_number(row[column]) : std::nullopt;
+  }
+
+  char** row = nullptr;
+  unsigned count = 0;
+};
+
 class Mysql : public Database {
  public:
   Mysql(const Client& client, std::string name)
@@ -98,7 +108,16 @@ class Mysql : public Database {
         text += c;
       }
     }
-    return send(text, visit);
+    return send(text, [&](const Cells& cells) {
+      SqlRow row(cells.count);
+      for (std::size_t i = 0; i < row.size(); ++i)
+        row[i] = cells.row[i] ? SqlValue(cells.row[i]) : std::nullopt;
+      visit(row);
+    });
+  }
+
+  Result<void> scan(const std::string& sql, const std::function<void(const SqlCells&)>& visit) override {
+    return send(sql, visit);
   }
 
   Result<void> insert(const std::string& head, std::span<const SqlRow> rows,
@@ -128,14 +147,15 @@ class Mysql : public Database {
     out += '\'';
   }
 
-  Result<void> send(const std::string& sql, const SqlVisitor& visit) const {
+  Result<void> send(const std::string& sql, const std::function<void(const Cells&)>& visit) const {
     if (client_.query(handle_.get(), sql.data(), sql.size()) != 0) return problem();
     const std::unique_ptr<void, void (*)(void*)> result(client_.use_result(handle_.get()),
                                                         client_.free_result);
-    SqlRow row(result ? client_.field_count(result.get()) : 0);
-    while (char** cells = result ? client_.fetch_row(result.get()) : nullptr) {
-      for (std::size_t i = 0; i < row.size(); ++i) row[i] = cells[i] ? SqlValue(cells[i]) : std::nullopt;
-      visit(row);
+    Cells cells;
+    cells.count = result ? client_.field_count(result.get()) : 0;
+    while (char** row = result ? client_.fetch_row(result.get()) : nullptr) {
+      cells.row = row;
+      visit(cells);
     }
     return *client_.error(handle_.get()) ? problem() : Result<void>();
   }

@@ -17,7 +17,8 @@ constexpr const char* kMigrations[] = {
       elapsed_seconds BIGINT, time_limit_seconds BIGINT, exit_code BIGINT, exit_signal BIGINT,
       nodes BIGINT, cpus BIGINT, requested_cpus BIGINT, memory_bytes BIGINT, gpus BIGINT,
       cpu_seconds DOUBLE, memory_peak_bytes BIGINT, gpu_utilization_peak DOUBLE, gpu_memory_peak_bytes BIGINT,
-      energy_joules DOUBLE, PRIMARY KEY (id, attempt)))",
+      energy_joules DOUBLE, gpu_utilizations MEDIUMTEXT,
+         PRIMARY KEY (id, attempt)))",
     "CREATE INDEX slurm_jobs_by_attempt ON slurm_jobs (attempt)",
     "CREATE INDEX slurm_jobs_by_job_id ON slurm_jobs (job_id)",
     "CREATE INDEX slurm_jobs_by_scheduler_id ON slurm_jobs (scheduler_id)",
@@ -35,7 +36,16 @@ constexpr const char* kMigrations[] = {
     "CREATE INDEX node_events_by_time ON node_events (time_ms)",
     R"(CREATE TABLE baselines (
   id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, kind TEXT, name TEXT, nodes TEXT, score DOUBLE,
-  unit TEXT, label TEXT))"};
+  unit TEXT, label TEXT))",
+    R"(CREATE TABLE job_usage (
+         id VARCHAR(128) NOT NULL, user_name VARCHAR(128) NOT NULL, part BIGINT NOT NULL, slurm_id VARCHAR(128),
+         name TEXT, account TEXT, partition_name TEXT, gpu_type TEXT, node_list MEDIUMTEXT,
+         start_ms BIGINT, end_ms BIGINT, launch_ms BIGINT, flags BIGINT, patterns TEXT, cause TEXT,
+         productive_share DOUBLE, held_seconds DOUBLE, measured_seconds DOUBLE, idle_seconds DOUBLE,
+         small_seconds DOUBLE, active_seconds DOUBLE, gpu_joules DOUBLE, gpu_joules_seconds DOUBLE,
+         node_joules DOUBLE, node_joules_seconds DOUBLE, estimated_joules DOUBLE, course MEDIUMTEXT,
+         PRIMARY KEY (id, user_name, part)))",
+    "CREATE TABLE mail_sent (id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, what TEXT)"};
 
 // Readers do without the tables that came later.
 constexpr std::int64_t kOldestReadable = 7;

@@ -8,6 +8,23 @@
 namespace fw {
 namespace {
 
+struct Cells : SqlCells {
+  explicit Cells(sqlite3_stmt* prepared) : statement(prepared) {}
+
+  std::string_view text(int column) const override {
+    sqlite3_value* value = sqlite3_column_value(statement, column);
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
+  }
+  std::optional<double> number(int column) const override {
+    sqlite3_value* value = sqlite3_column_value(statement, column);
+    return sqlite3_value_type(value) == SQLITE_NULL ? std::nullopt
+                                                    : std::optional(sqlite3_value_double(value));
+  }
+
+  sqlite3_stmt* statement;
+};
+
 class Sqlite : public Database {
  public:
   explicit Sqlite(const std::string& path) : path_(printable(path)) {}
@@ -17,7 +34,7 @@ class Sqlite : public Database {
     sqlite3* handle = nullptr;
     // Even a reader may have to roll back what a killed writer left. Network filesystems' own locks are not
     // to be trusted.
-    const int status = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE,
+    const int status = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                        is_on_network_filesystem(path) ? "unix-dotfile" : nullptr);
     handle_.reset(handle);
     if (status != SQLITE_OK) return problem();
@@ -30,6 +47,15 @@ class Sqlite : public Database {
   Result<void> run(const std::string& sql, const SqlRow& values, const SqlVisitor& visit) override {
     const Statement statement = prepare(sql);
     return statement ? step(statement.get(), values, visit) : problem();
+  }
+
+  Result<void> scan(const std::string& sql, const std::function<void(const SqlCells&)>& visit) override {
+    const Statement statement = prepare(sql);
+    if (!statement) return problem();
+    const Cells cells(statement.get());
+    int status = sqlite3_step(statement.get());
+    for (; status == SQLITE_ROW; status = sqlite3_step(statement.get())) visit(cells);
+    return status == SQLITE_DONE ? Result<void>() : problem();
   }
 
   Result<void> insert(const std::string& head, std::span<const SqlRow> rows,
@@ -80,7 +106,7 @@ class Sqlite : public Database {
 Result<std::unique_ptr<Database>> open_sqlite(const std::string& path, Access access) {
   if (access == Access::kRead && ::access(path.c_str(), R_OK) != 0)
     return absent("{}", system_error("read", path).message);
-  if (access == Access::kWrite && !path_exists(path)) {
+  if (access == Access::kWrite && path != kInMemory && !path_exists(path)) {
     if (contains(path, "/")) static_cast<void>(make_directories(path.substr(0, path.rfind('/'))));
     // SQLite would let everyone read it.
     if (const auto made = create_new_file(path); !made && !path_exists(path)) return made.error();

@@ -48,6 +48,7 @@ function Figures({ report: { brief } }: Props): JSX.Element | null {
         ))}
       </div>
       {brief.amounts.length > 0 && <p>{brief.amounts.join(" · ")}</p>}
+      {brief.waste && <p>{brief.waste}</p>}
       <dl>
         {brief.workload.map(({ title, text }) => (
           <>

@@ -1,0 +1,54 @@
+"""A month's usage over a million simulated jobs, on SQLite and MariaDB. Fails if the target is missed."""
+
+from __future__ import annotations
+
+import sqlite3
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from accounting import ROWS, timed, write_rows
+
+MOST_SECONDS, FIRST = 3, 1_740_000_000
+# As if each job had been recorded too.
+RECORD = """INSERT INTO job_usage
+SELECT id, user_name, 0, NULL, name, account, partition_name, 'Simulated A100', node_list,
+start_time * 1000, end_time * 1000, start_time * 1000, 10, 'pauses starved', '', NULL,
+gpus * elapsed_seconds, gpus * elapsed_seconds, 0.1 * elapsed_seconds, 0.3 * elapsed_seconds,
+1.3 * elapsed_seconds, 600.5 * elapsed_seconds, gpus * elapsed_seconds, 0, 0, 0, NULL FROM slurm_jobs"""
+
+
+def report(flopwatch: list[str], title: str, sorting: float) -> float:
+    words = ["usage", "--by=account", f"--start={FIRST}", f"--end={FIRST + 30 * 86400}"]
+    seconds, memory = min(timed([*flopwatch, *words]) for _ in range(3))
+    print(f"{ROWS} jobs, {title}: {seconds:.2f} s and {memory:.0f} MiB, {seconds / sorting:.1f} times sort's")
+    return seconds
+
+
+def main() -> int:
+    sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e"))
+    server = import_module("servers").MariaDb()
+    times = []
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            write_rows(Path(folder, "sacct.txt"), seconds_apart=2.5)
+            sorting = timed(["sort", "--parallel=1", "-t|", "-k4,4", f"{folder}/sacct.txt"])[0]
+            database = server.new_database()
+            for engine, ledger in (("SQLite", f"{folder}/ledger"), ("MariaDB", server.address(database))):
+                flopwatch = [f"{sys.argv[1]}/flopwatch", f"--store={folder}/store", f"--ledger={ledger}"]
+                timed([*flopwatch, "import", f"{folder}/sacct.txt"])
+                times.append(report(flopwatch, f"{engine}, accounting alone", sorting))
+                if engine == "SQLite":
+                    with sqlite3.connect(ledger) as connection:
+                        connection.execute(RECORD)
+                else:
+                    server.sql(f"USE {database}; {RECORD}")
+                times.append(report(flopwatch, f"{engine}, all recorded", sorting))
+    finally:
+        server.remove()
+    return 0 if max(times) < MOST_SECONDS else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

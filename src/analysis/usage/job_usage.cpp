@@ -1,0 +1,206 @@
+#include "analysis/usage/job_usage.h"
+
+#include <algorithm>
+
+#include "analysis/usage/patterns.h"
+#include "core/text.h"
+
+namespace fw {
+namespace {
+
+// Cut at round times, so that a period's edge seldom falls inside one.
+std::vector<UsageSlice> empty_slices(const JobAssessment& job) {
+  constexpr Millis kMostSlices = 200;
+  std::vector<TimeRange> held, stays;
+  for (const GpuAssessment& gpu : job.gpus) held.insert(held.end(), gpu.held_in.begin(), gpu.held_in.end());
+  std::sort(held.begin(), held.end(), [](TimeRange a, TimeRange b) { return a.start < b.start; });
+  for (const TimeRange span : held) {
+    if (stays.empty() || span.start > stays.back().end) stays.push_back(span);
+    stays.back().end = std::max(stays.back().end, span.end);
+  }
+  Millis step = 15 * kMinute;
+  while (job.range.length() / step > kMostSlices) step *= step < kHour ? 4 : step < kDay / 4 ? 6 : 2;
+  std::vector<UsageSlice> slices;
+  for (const TimeRange stay : stays) {
+    for (Millis from = stay.start; from < stay.end; from = slices.back().time.end)
+      slices.push_back({{from, std::min(stay.end, (from / step + 1) * step)}});
+  }
+  return slices;
+}
+
+struct Stretch {
+  TimeRange time;
+  const char* pattern = nullptr;  // Null for useful work.
+  bool is_small = false;
+  double activity = 0, watts = 0;
+};
+
+class UsageMeter {
+ public:
+  UsageMeter(const JobAssessment& job, const Thresholds& limits)
+      : job_(job),
+        limits_(limits),
+        slices_(empty_slices(job)),
+        any_worked_(std::any_of(job.gpus.begin(), job.gpus.end(),
+                                [](const GpuAssessment& gpu) { return gpu.did_work(); })) {}
+
+  void take(const GpuAssessment& gpu) {
+    const double share = gpu.share().value_or(1);
+    is_estimate_ = gpu.energy && gpu.energy->is_estimate;
+    for (const TimeRange held : gpu.held_in) add(held, {.held = share});
+    const std::vector<Stretch> stretches = stretches_of(gpu);
+    // A state's mean is known only for the whole run. It apportions the measured totals, and does not change
+    // them.
+    double seen = 0, activity = 0, joules = 0;
+    for (const Stretch& stretch : stretches) {
+      const double seconds = to_seconds(stretch.time.length());
+      seen += seconds;
+      activity += stretch.activity * seconds;
+      joules += stretch.watts * seconds;
+    }
+    const double mean = (gpu.metrics.mean("gpu_utilization") ? gpu.metrics.mean("gpu_utilization")
+                                                             : gpu.metrics.mean("gpu_engine_active"))
+                            .value_or(gpu.metrics.mean("gpu_sm_active").value_or(0));
+    for (const Stretch& stretch : stretches) {
+      const bool is_idle = stretch.pattern && !stretch.is_small;
+      add(stretch.time,
+          {.measured = share,
+           .idle = is_idle ? share : 0,
+           .small = stretch.is_small ? share : 0,
+           .active = share * mean * (activity > 0 ? stretch.activity * seen / activity : 1),
+           .joules = gpu.energy && joules > 0 ? share * gpu.energy->joules * stretch.watts / joules : 0,
+           .with_joules = gpu.energy && joules > 0 ? share : 0});
+      if (stretch.pattern)
+        (is_idle ? idle_by_pattern_ : small_by_pattern_)[stretch.pattern] += stretch.time.length();
+    }
+    if (!gpu.energy || joules > 0 || gpu.held == 0) return;
+    for (const TimeRange held : gpu.held_in)
+      add(held, {.joules = share * gpu.energy->joules / to_seconds(gpu.held), .with_joules = share});
+  }
+
+  JobUsage finish() {
+    JobUsage usage{std::move(slices_)};
+    for (const auto* times : {&idle_by_pattern_, &small_by_pattern_}) {
+      const auto most = std::max_element(times->begin(), times->end(),
+                                         [](const auto& a, const auto& b) { return a.second < b.second; });
+      if (most != times->end()) usage.patterns.push_back(most->first);
+    }
+    return usage;
+  }
+
+ private:
+  const char* why_idle(const GpuAssessment& gpu) const {
+    if (job_.job.kind == job_kind::kInteractive && !gpu.unused) return "interactive_left_open";
+    if (gpu.unused) return "unused_gpus";
+    return job_.job.kind == job_kind::kServing ? "idle_server" : any_worked_ ? "pauses" : "never_used";
+  }
+
+  std::vector<Stretch> stretches_of(const GpuAssessment& gpu) const {
+    std::vector<Stretch> stretches;
+    for (const auto& edge : {gpu.timeline.start_up, gpu.timeline.wind_down}) {
+      if (edge)
+        stretches.push_back(
+            {*edge, why_idle(gpu), false, 0, gpu.metrics.get("gpu_power", &Statistics::min).value_or(0)});
+    }
+    for (const auto& [time, state] : gpu.timeline.spans) {
+      if (state == GpuState::kUnknown) continue;
+      const GpuActivity& usual = gpu.activity_by_state.at(state);
+      Stretch stretch{time, nullptr, false, usual.kernel_share().value_or(usual.sm.value_or(0)),
+                      usual.power.value_or(0)};
+      const bool is_idle = state == GpuState::kIdle && (gpu.unused || !gpu.has_trickle());
+      const bool is_thin = (state == GpuState::kStarved || state == GpuState::kIdle) &&
+                           stretch.activity < limits_.underfilled_utilization;
+      if (is_idle || state == GpuState::kHung) {
+        stretch.pattern = is_idle ? why_idle(gpu) : "hung";
+      } else if (is_thin || state == GpuState::kUnderfilled) {
+        stretch.pattern = is_thin && job_.job.kind != job_kind::kServing ? "starved" : "small_model";
+        stretch.is_small = true;
+      }
+      stretches.push_back(stretch);
+    }
+    // A log's first sample covers a moment before the job.
+    for (Stretch& stretch : stretches) {
+      const Millis start = std::min(stretch.time.end, gpu.held_in.empty() ? kForever : gpu.held_in[0].start);
+      stretch.time.start = std::max(stretch.time.start, start);
+    }
+    return stretches;
+  }
+
+  void add(TimeRange time, GpuTime each_second) {
+    if (is_estimate_) each_second.estimated_joules = each_second.joules;
+    auto slice = std::partition_point(slices_.begin(), slices_.end(),
+                                      [&](const UsageSlice& one) { return one.time.end <= time.start; });
+    for (; slice != slices_.end() && slice->time.start < time.end; ++slice)
+      slice->gpu.add(each_second, to_seconds(slice->time.overlap(time)));
+  }
+
+  const JobAssessment& job_;
+  const Thresholds& limits_;
+  std::vector<UsageSlice> slices_;
+  bool any_worked_;
+  bool is_estimate_ = false;  // Of the current GPU's energy.
+  std::map<std::string, Millis> idle_by_pattern_, small_by_pattern_;
+};
+
+// Only where it had every core of every node, so that no other job can have been there.
+std::optional<double> node_joules_of(const JobAssessment& job) {
+  constexpr double kEnoughCoverage = 0.9;
+  std::map<std::string, double> cores;
+  for (const WorkerAssessment& worker : job.workers)
+    cores[label_value(worker.labels, label::kNode)] +=
+        worker.metrics.get("cpu_request", &Statistics::min).value_or(0);
+  double joules = 0;
+  for (const NodeReport& node : job.nodes) {
+    const auto coverage = node.metrics.get("node_power", &Statistics::coverage),
+               all = parse_number(label_value(node.inventory, "cores"));
+    if (!(coverage >= kEnoughCoverage) || !all || cores[node.node] < *all) return std::nullopt;
+    joules += *node.metrics.mean("node_power") * *coverage * to_seconds(job.range.length());
+  }
+  return joules > 0 && job.nodes.size() == job.node_count() ? std::optional(joules) : std::nullopt;
+}
+
+}  // namespace
+
+JobUsage measure_usage(const JobAssessment& job, const std::vector<Finding>& findings,
+                       const std::optional<Blame>& blame, const Thresholds& limits) {
+  UsageMeter meter(job, limits);
+  std::set<std::string> nodes;
+  for (const GpuAssessment& gpu : job.gpus) {
+    if (!job.unseen_work) meter.take(gpu);
+    nodes.insert(label_value(gpu.labels, label::kNode));
+  }
+  JobUsage usage = meter.finish();
+  usage.nodes.assign(nodes.begin(), nodes.end());
+  if (!job.gpus.empty()) usage.model = label_value(job.gpus[0].inventory, "name");
+  if (job.workload.training) usage.productive_share = job.workload.training->productive_share;
+
+  const double held = usage.total().held;
+  const auto node_joules = held > 0 ? node_joules_of(job) : std::nullopt;
+  for (UsageSlice& slice : usage.slices) {
+    slice.gpu.node_joules = node_joules ? *node_joules * slice.gpu.held / held : 0;
+    slice.gpu.with_node_joules = node_joules ? slice.gpu.held : 0;
+  }
+
+  if (blame) usage.cause = blame->party;
+  // A session or a server delivers as it goes, and is meant to run until it is stopped.
+  usage.is_lost = !job.job.endless &&
+                  !is_one_of(job.job.kind, {job_kind::kInteractive, job_kind::kServing}) &&
+                  failed_late(job.job.state, job.job.ending.scheduler_state,
+                              job.job.ending.time - std::max(job.job.start, job.job.latest_launch));
+  if (usage.is_lost) usage.patterns.emplace_back(lost_pattern(job.job.state, usage.cause));
+  if (is_one_of(job.job.kind, {job_kind::kInteractive, job_kind::kServing}))
+    usage.patterns.push_back(job.job.kind);
+  for (const Finding& finding : findings) {
+    if (is_one_of(finding.id, {"too_many_cores", "too_much_memory", "time_limit_too_long"}))
+      usage.patterns.push_back(finding.id);
+  }
+  const auto node_size =
+      job.nodes.empty() ? std::nullopt : parse_number(label_value(job.nodes[0].inventory, "driver_gpus"));
+  if (job.job.latest_launch <= job.job.start && job.job.scheduler == "slurm" &&
+      is_spread(static_cast<double>(job.gpus.size()), static_cast<double>(nodes.size()),
+                node_size.value_or(0)))
+    usage.patterns.emplace_back("spread_over_nodes");
+  return usage;
+}
+
+}  // namespace fw

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/findings.h"
+#include "analysis/health/blame.h"
+#include "core/usage.h"
+
+namespace fw {
+
+JobUsage measure_usage(const JobAssessment& job, const std::vector<Finding>& findings,
+                       const std::optional<Blame>& blame, const Thresholds& limits);
+
+}  // namespace fw

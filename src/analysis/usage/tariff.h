@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace fw {
+
+// The settings under [prices] and [energy].
+struct Tariff {
+  std::string currency;
+  std::optional<double> gpu_hour, kilowatt_hour, pue, carbon_grams_per_kwh;
+  std::map<std::string, double> models;  // A GPU-hour's price, by words of the model's name.
+
+  // The longest of `models` that the name holds as whole words, else `gpu_hour`.
+  std::optional<double> price_of(const std::string& model) const;
+  // Each is empty unless the site gave its factor. The PUE, if there is one, is in all three.
+  std::optional<double> facility_joules(std::optional<double> joules) const;
+  std::optional<double> carbon_grams(std::optional<double> joules) const;
+  std::optional<double> energy_cost(std::optional<double> joules) const;
+};
+
+}  // namespace fw

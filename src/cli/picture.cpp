@@ -1,0 +1,21 @@
+#include "cli/picture.h"
+
+#include "cli/context.h"
+#include "cli/job_options.h"
+#include "core/text.h"
+
+namespace fw {
+
+Result<void> check_picture_file(const Arguments& arguments) {
+  const std::string path = lower(arguments.text("--out"));
+  if (arguments.has("--out") && !path.ends_with(".png") && !path.ends_with(".svg"))
+    return misuse("--out: {} does not end in .png or .svg{}", quoted_excerpt(arguments.text("--out")),
+                  arguments.command->name == "plot" ? ". For HTML, use --export" : "");
+  return check_output_file(arguments, "--out");
+}
+
+Result<void> save_picture(const std::string& path, const Drawing& drawing) {
+  return save_file(path, lower(path).ends_with(".png") ? to_png(drawing) : to_svg(drawing));
+}
+
+}  // namespace fw

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/command.h"
+#include "core/result.h"
+#include "render/plot/drawing.h"
+
+namespace fw {
+
+// That --out, if it was given, names a PNG or an SVG.
+Result<void> check_picture_file(const Arguments& arguments);
+Result<void> save_picture(const std::string& path, const Drawing& drawing);
+
+}  // namespace fw

@@ -1,0 +1,116 @@
+#include "operate/idle_policy.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "operate/audit.h"
+#include "os/clock.h"
+#include "sources/schedulers/job_control.h"
+#include "store/ledger/mail_sent.h"
+
+namespace fw {
+
+bool IdlePolicy::is_exempt(const Job& job) const {
+  const auto lists = [](const std::vector<std::string>& list, const std::string& name) {
+    return std::count(list.begin(), list.end(), name) > 0;
+  };
+  return job.simulated || lists(settings_.exempt_users, job.user) ||
+         lists(settings_.exempt_accounts, job.account) || lists(settings_.exempt_partitions, job.partition) ||
+         lists(settings_.exempt_qos, job.qos) || lists(settings_.exempt_reservations, job.reservation);
+}
+
+bool IdlePolicy::may_cancel(const IdleJob& idle) const {
+  return settings_.cancels && idle.is_wholly_idle() && idle.job.scheduler == "slurm" &&
+         !idle.job.scheduler_ids.empty();
+}
+
+std::string IdlePolicy::why_not_yet(const IdleJob& idle, Millis warned) const {
+  if (!idle.is_wholly_idle()) return "Some of its GPUs work, or were not seen throughout.";
+  if (!may_cancel(idle)) return settings_.cancels ? "Only Slurm jobs are cancelled." : "idle.cancel is off.";
+  // The owner gets the whole notice, however late the warning went out.
+  const Millis due = std::max(idle.idle.start + settings_.cancel_after,
+                              warned + settings_.cancel_after - settings_.warn_after);
+  if (warned < idle.idle.start || idle.idle.end < due)
+    return fmt::format("It may be cancelled from {}.", format_local_time(due));
+  const bool is_stale =
+      wall_time() - idle.idle.end > std::max(kGapIntervals * idle.interval, settings_.cancel_after / 30);
+  return is_stale ? "Its latest samples have not arrived." : "";
+}
+
+Result<IdleOutcome> IdlePolicy::note(const IdleJob& idle, IdleOutcome outcome) const {
+  const auto written = write_audit(audit_file_, wall_time(), "idle_" + outcome.action,
+                                   {{"job", idle.job.id},
+                                    {"user", idle.job.user},
+                                    {"idle_since", format_local_time(idle.idle.start)},
+                                    {"gpus", std::to_string(idle.idle_gpus)},
+                                    {"detail", outcome.detail}});
+  return written ? Result(std::move(outcome)) : written.error();
+}
+
+Result<IdleOutcome> IdlePolicy::warn(const IdleJob& idle, const std::string& what) {
+  const Job& job = idle.job;
+  const auto to = addresses_of(job.user, job.scheduler == kKubernetes ? &leaders_ : nullptr, mail_);
+  if (mail_.server.empty() || to.empty())
+    return IdleOutcome{"not_warned", "[mail] gives no server, or no address for its owner."};
+  if (settings_.is_dry_run) return IdleOutcome{"would_warn", "This is a dry run."};
+
+  const std::string id = job.scheduler_ids.empty() ? job.id : job.scheduler_ids.back();
+  std::string text = fmt::format(
+      "Your job {} ({}) holds {}, of which {} had no work since {}.\n\nIf you no longer need it, please end "
+      "it, so that others can run.\n",
+      printable(id), printable(job.name), counted(idle.gpus, "GPU"), idle.idle_gpus,
+      format_local_time(idle.idle.start));
+  if (may_cancel(idle))
+    text += fmt::format(
+        "\nIf it stays idle, it will be cancelled after {}. Any work on one of its GPUs stops that.\n",
+        format_local_time(wall_time() + settings_.cancel_after - settings_.warn_after));
+  text += fmt::format("\nMore: flopwatch report {}\n", job.id);
+  if (auto sent = send_mail(mail_, {to,
+                                    fmt::format("Job {} holds {}{}", id, counted(idle.idle_gpus, "idle GPU"),
+                                                may_cancel(idle) ? ", and will be cancelled" : ""),
+                                    text, "", fmt::format("{} {}", what, idle.idle.start)});
+      !sent)
+    return sent.error();
+  if (auto noted = note_sent(ledger_, what, wall_time()); !noted) return noted.error();
+  return note(idle, {"warned", "Mailed to " + join(to, ", ") + "."});
+}
+
+Result<IdleOutcome> IdlePolicy::cancel(const IdleJob& idle, Millis warned) {
+  if (cancelled_ >= settings_.most_cancelled) return note(idle, {"spared", "idle.max_cancels is reached."});
+  const Job& job = idle.job;
+  const auto allocation = ask_allocation(job.cluster, job.scheduler_ids[0]);
+  if (!allocation) return allocation.error();
+  const bool is_same = allocation->is_running && allocation->user == job.user &&
+                       allocation->start <= idle.idle.start + kMinute;
+  if (!is_same) return note(idle, {"spared", "Slurm no longer runs this attempt."});
+  if (allocation->nodes > idle.nodes || allocation->gpus > idle.gpus)
+    return note(idle, {"spared", "Slurm gave it nodes or GPUs that were not recorded."});
+  const auto latest = look_again_(job);
+  if (!latest || !why_not_yet(*latest, warned).empty())
+    return note(idle, {"spared", "It is no longer seen idle."});
+  ++cancelled_;
+  if (settings_.is_dry_run) return note(idle, {"would_cancel", "This is a dry run."});
+  auto outcome =
+      note(idle, {"cancelled", fmt::format("Its owner was warned at {}.", format_local_time(warned))});
+  if (!outcome) return outcome;
+  const auto done = cancel_job(*allocation);
+  if (done) return outcome;
+  static_cast<void>(note(idle, {"cancel_failed", done.error().message}));
+  return done.error();
+}
+
+Result<IdleOutcome> IdlePolicy::act_on(const IdleJob& idle) {
+  if (is_exempt(idle.job)) return IdleOutcome{"exempt", ""};
+  // Only a warning that spoke of cancelling counts towards it.
+  const std::string what =
+      fmt::format("idle {} {} {}", may_cancel(idle) ? "notice" : "warning", idle.job.id, idle.job.user);
+  const auto warned = when_sent(ledger_, what);
+  if (!warned) return warned.error();
+  // A job that idles between bursts of work is reminded once a day at most.
+  const Millis since = may_cancel(idle) ? idle.idle.start : wall_time() - kDay;
+  if (!(*warned >= since)) return warn(idle, what);
+  const std::string reason = why_not_yet(idle, **warned);
+  return reason.empty() ? cancel(idle, **warned) : IdleOutcome{"warned_before", reason};
+}
+
+}  // namespace fw

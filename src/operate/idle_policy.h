@@ -1,0 +1,44 @@
+#pragma once
+
+#include "operate/digest_post.h"
+#include "os/smtp.h"
+#include "render/usage.h"
+
+namespace fw {
+
+// Warns the owners of idle jobs, and cancels only when every guard allows: docs/usage.md.
+class IdlePolicy {
+ public:
+  // `look_again` gives the job as it is at this moment, since a pass over many takes a while.
+  using LookAgain = std::function<std::optional<IdleJob>(const Job&)>;
+
+  IdlePolicy(IdleSettings settings, const MailSettings& mail, Leaders leaders, Database& ledger,
+             std::string audit_file, LookAgain look_again)
+      : settings_(std::move(settings)),
+        mail_(mail),
+        leaders_(std::move(leaders)),
+        ledger_(ledger),
+        audit_file_(std::move(audit_file)),
+        look_again_(std::move(look_again)) {}
+
+  Result<IdleOutcome> act_on(const IdleJob& idle);
+
+ private:
+  bool is_exempt(const Job& job) const;
+  bool may_cancel(const IdleJob& idle) const;
+  // Empty when it is due.
+  std::string why_not_yet(const IdleJob& idle, Millis warned) const;
+  Result<IdleOutcome> warn(const IdleJob& idle, const std::string& what);
+  Result<IdleOutcome> cancel(const IdleJob& idle, Millis warned);
+  Result<IdleOutcome> note(const IdleJob& idle, IdleOutcome outcome) const;
+
+  IdleSettings settings_;
+  const MailSettings& mail_;
+  Leaders leaders_;
+  Database& ledger_;
+  std::string audit_file_;
+  LookAgain look_again_;
+  double cancelled_ = 0;
+};
+
+}  // namespace fw

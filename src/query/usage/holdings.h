@@ -1,0 +1,35 @@
+#pragma once
+
+#include <deque>
+
+#include "analysis/site.h"
+#include "analysis/usage/patterns.h"
+#include "store/ledger/usage_tables.h"
+
+namespace fw {
+
+enum class Cause : std::uint8_t { kNone, kHardware, kUser, kScheduler, kUnknown };
+
+// GPUs that a job held for a stretch: an attempt, or a day of a long one.
+struct Holding : JobNames {
+  std::string id;
+  TimeRange time;
+  GpuTime recorded;
+  double held = 0;
+  float productive_share = -1;  // Negative where no steps were logged.
+  Patterns patterns;
+  Cause interruption = Cause::kNone;
+  bool is_lost = false, is_pod = false, is_simulated = false;
+};
+
+// Slurm's allocations joined with what was recorded, clipped to a period.
+struct Holdings {
+  TimeRange period;
+  Names names;
+  std::deque<Holding> all;
+  std::vector<std::uint32_t> by_job;  // Indexes into `all`, with each job's together.
+};
+
+Result<Holdings> read_holdings(Database& ledger, TimeRange period, const Thresholds& limits);
+
+}  // namespace fw

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "query/usage/digest.h"
+
+namespace fw {
+
+struct DigestText {
+  std::string subject, text, html;
+};
+
+// `page` is the address of flopwatch serve, or empty.
+DigestText write_digest(const Digest& digest, const std::string& page);
+
+}  // namespace fw

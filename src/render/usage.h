@@ -1,0 +1,32 @@
+#pragma once
+
+#include "query/report.h"
+#include "query/usage/idle_jobs.h"
+#include "query/usage/usage.h"
+#include "render/sheet.h"
+
+namespace fw {
+
+// "1,240", "12.5".
+std::string hours_text(double seconds);
+std::string gpu_hours_text(double seconds);
+// "$1,240", "12.50 EUR". Empty for no amount.
+std::string money_text(std::optional<double> amount, const Tariff& tariff);
+// Each figure with what it covers. Empty where none was measured.
+std::string energy_text(const Hours& hours, const Tariff& tariff);
+
+// A job's share of the report: its JSON, and what the hours and the waste cost in a line.
+Sheet hours_record(const Report& report);
+std::string waste_line(const Report& report);
+
+Answer usage_answer(const Usage& usage, const Terminal& terminal);
+inline std::string usage_json(const Usage& usage) { return sheets_json(usage_answer(usage, {}).sheets); }
+
+// `outcomes` has one for each job, where something was done about them.
+struct IdleOutcome {
+  std::string action, detail;
+};
+Answer idle_answer(const IdleJobs& idle, Millis least, const std::vector<IdleOutcome>& outcomes,
+                   const Tariff& tariff, const Terminal& terminal);
+
+}  // namespace fw

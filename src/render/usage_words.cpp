@@ -1,0 +1,94 @@
+#include <cmath>
+
+#include "core/text.h"
+#include "render/usage.h"
+
+namespace fw {
+namespace {
+
+std::string grouped(double value) {
+  std::string digits = fmt::format("{:.0f}", value);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return digits;
+}
+
+std::string covering(const Hours& hours, double covered) {
+  constexpr double kNearlyAll = 0.995;
+  return covered >= kNearlyAll * hours.held
+             ? ""
+             : fmt::format(", for {} of the hours", percent(covered / hours.held));
+}
+
+}  // namespace
+
+std::string hours_text(double seconds) {
+  const double hours = seconds / to_seconds(kHour);
+  return hours >= 100                ? grouped(hours)
+         : hours > 0 && hours < 0.01 ? "<0.01"
+                                     : short_number(std::round(hours * 100) / 100);
+}
+
+std::string gpu_hours_text(double seconds) {
+  return hours_text(seconds) + (hours_text(seconds) == "1" ? " GPU-hour" : " GPU-hours");
+}
+
+std::string money_text(std::optional<double> amount, const Tariff& tariff) {
+  if (!amount) return "";
+  const std::string figure = *amount >= 100 ? grouped(*amount) : fmt::format("{:.2f}", *amount),
+                    currency = printable(tariff.currency);
+  return currency.empty() || !is_letter(currency.back()) ? currency + figure : figure + " " + currency;
+}
+
+std::string energy_text(const Hours& hours, const Tariff& tariff) {
+  const auto joules = [](double value) { return format_value(value, Unit::kJoules); };
+  std::vector<std::string> parts, derived;
+  if (hours.gpu_energy())
+    parts.push_back(fmt::format("{} in the GPUs alone{}{}", joules(hours.joules),
+                                hours.estimated_joules > 0
+                                    ? fmt::format(" ({} of it an estimate from power)",
+                                                  percent(hours.estimated_joules / hours.joules))
+                                    : "",
+                                covering(hours, hours.with_joules)));
+  if (hours.node_energy())
+    parts.push_back(fmt::format("{} in whole nodes{}", joules(hours.node_joules),
+                                covering(hours, hours.with_node_joules)));
+  const auto basis = hours.site_energy();
+  if (const auto total = tariff.facility_joules(basis))
+    derived.push_back(fmt::format("{} at a PUE of {:g}", joules(*total), *tariff.pue));
+  if (const auto grams = tariff.carbon_grams(basis))
+    derived.push_back(fmt::format("{} kg CO2e at {:g} g/kWh",
+                                  *grams >= 1e5 ? grouped(*grams / 1000) : short_number(*grams / 1000),
+                                  *tariff.carbon_grams_per_kwh));
+  if (const auto cost = tariff.energy_cost(basis))
+    derived.push_back(money_text(cost, tariff) + " of electricity");
+  if (parts.empty()) return "";
+  const char* from = !hours.node_energy()                     ? "the GPUs'"
+                     : hours.site_joules == hours.node_joules ? "the nodes'"
+                                                              : "the nodes' where known, else the GPUs'";
+  return join(parts, "; ") +
+         (derived.empty() ? "." : fmt::format(". Estimated from {}: {}.", from, join(derived, ", ")));
+}
+
+std::string waste_line(const Report& report) {
+  constexpr double kWorthTelling = 0.05, kLeastSeconds = 360;
+  const Hours& hours = report.hours;
+  const Tariff& tariff = report.tariff;
+  std::vector<std::string> sentences, kinds;
+  if (hours.cost >= 0.005) sentences.push_back(fmt::format("It cost {}.", money_text(hours.cost, tariff)));
+  for (const auto& [seconds, kind] : {std::pair(hours.idle, "idle"),
+                                      {hours.small, "on a small part of the GPU"},
+                                      {hours.lost, "lost, unless checkpoints kept it"}}) {
+    if (seconds >= hours.wasted() * kWorthTelling)
+      kinds.push_back(fmt::format("{} {}", hours_text(seconds), kind));
+  }
+  if (hours.wasted() >= std::max(kLeastSeconds, kWorthTelling * hours.held))
+    sentences.push_back(fmt::format(
+        "Wasted: {} of {}{} ({}).", hours_text(hours.wasted()), gpu_hours_text(hours.held),
+        hours.priced > 0 ? ", or " + money_text(hours.wasted_cost, tariff) : "", join(kinds, ", ")));
+  if (hours.node_energy() ||
+      (hours.gpu_energy() && (tariff.pue || tariff.carbon_grams_per_kwh || tariff.kilowatt_hour)))
+    sentences.push_back("Energy: " + energy_text(hours, tariff));
+  return report.vendor().phrase(join(sentences, " "));
+}
+
+}  // namespace fw

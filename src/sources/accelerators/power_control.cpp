@@ -1,0 +1,117 @@
+#include "sources/accelerators/power_control.h"
+
+#include <fcntl.h>
+#include <cmath>
+
+#include "core/labels.h"
+#include "formats/amd/gpu_metrics.h"
+#include "formats/kernel/proc.h"
+#include "os/files.h"
+#include "os/kernel_file.h"
+#include "sources/accelerators/amd/cards.h"
+#include "sources/accelerators/nvidia/board_list.h"
+#include "sources/accelerators/nvidia/calls.h"
+#include "sources/source.h"
+
+namespace fw {
+namespace {
+
+class NvidiaControl : public PowerControl {
+ public:
+  NvidiaControl(const nvml::Api& api, nvml::Board board) : api_(api), board_(std::move(board)) {}
+
+  PowerLimit limit() const override {
+    nvml::Calls calls(api_);
+    const auto watts = [&](const auto& function) {
+      return times(calls.number<unsigned>(function, board_.handle), 1e-3);
+    };
+    PowerLimit limit{
+        std::to_string(board_.index), board_.uuid, board_.name, watts(api_.power), watts(api_.power_cap),
+        watts(api_.default_power_cap)};
+    if (unsigned least = 0, most = 0; calls.ok(api_.power_cap_range, board_.handle, &least, &most))
+      std::tie(limit.least, limit.most) = std::pair(least / 1e3, most / 1e3);
+    return limit;
+  }
+
+  Result<void> set_cap(double watts) override {
+    const nvml::Status status =
+        api_.set_power_cap(board_.handle, static_cast<unsigned>(std::lround(watts * 1e3)));
+    if (status == nvml::kSuccess) return {};
+    return fail("GPU {}: {}", board_.index,
+                status == nvml::kNoPermission ? "only root may set a power cap"
+                : status == nvml::kNotSupported
+                    ? "its power cannot be capped"
+                    : fmt::format("the driver refused the cap (status {})", static_cast<int>(status)));
+  }
+
+  std::optional<double> joules() const override {
+    return times(nvml::Calls(api_).number<unsigned long long>(api_.energy, board_.handle), 1e-3);
+  }
+  bool has_processes() const override {
+    return !nvml::Calls(api_).pids(api_.compute_processes, board_.handle).empty();
+  }
+
+ private:
+  nvml::Api api_;
+  nvml::Board board_;
+};
+
+class AmdControl : public PowerControl {
+ public:
+  AmdControl(AmdCard card, std::string host_root) : card_(std::move(card)), host_root_(std::move(host_root)) {
+    for (const std::string& name : list_directory(card_.folder + "/hwmon").value_or({}))
+      prefix_ = fmt::format("{}/hwmon/{}/power1_", card_.folder, name);
+  }
+
+  PowerLimit limit() const override {
+    const auto watts = [&](const char* name) {
+      return times(number_at(read_or_empty(prefix_ + name)), 1e-6);
+    };
+    const DeviceReport& identity = card_.identity;
+    return {label_value(identity.labels, label::kGpu),
+            label_value(identity.labels, label::kUuid),
+            label_value(identity.inventory, "name"),
+            either(watts("average"), watts("input")),
+            watts("cap"),
+            watts("cap_default"),
+            watts("cap_min"),
+            watts("cap_max")};
+  }
+
+  Result<void> set_cap(double watts) override {
+    const Fd file(::open((prefix_ + "cap").c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOFOLLOW));
+    const std::string microwatts = fmt::format("{:.0f}\n", watts * 1e6);
+    std::string_view left = microwatts;
+    return file && write_all(file.get(), left) ? Result<void>() : system_error("write", prefix_ + "cap");
+  }
+
+  std::optional<double> joules() const override {
+    return parse_gpu_metrics(read_or_empty(card_.folder + "/gpu_metrics")).energy;
+  }
+  bool has_processes() const override { return !processes_on(card_, host_root_).empty(); }
+
+ private:
+  AmdCard card_;
+  std::string host_root_, prefix_;
+};
+
+}  // namespace
+
+Result<PowerControls> find_power_controls(const std::string& host_root) {
+  PowerControls controls;
+  if (const auto library = Library::open("libnvidia-ml.so.1")) {
+    const nvml::Api api{*library};
+    unsigned count = 0;
+    if (api.init() != nvml::kSuccess || api.device_count(&count) != nvml::kSuccess) count = 0;
+    for (nvml::Board& board : known_boards(open_boards(api, count))) {
+      if (board.answers) controls.push_back(std::make_unique<NvidiaControl>(api, std::move(board)));
+    }
+  }
+  if (!controls.empty()) return controls;
+  for (AmdCard& card : find_amd_cards(host_root).cards)
+    controls.push_back(std::make_unique<AmdControl>(std::move(card), host_root));
+  if (controls.empty()) return absent("no NVIDIA or AMD GPU answers here. flopwatch doctor says more");
+  return controls;
+}
+
+}  // namespace fw

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "core/power.h"
+#include "core/result.h"
+
+namespace fw {
+
+// One GPU whose power can be capped.
+class PowerControl {
+ public:
+  virtual ~PowerControl() = default;
+  virtual PowerLimit limit() const = 0;
+  virtual Result<void> set_cap(double watts) = 0;
+  virtual std::optional<double> joules() const = 0;
+  virtual bool has_processes() const = 0;
+};
+
+using PowerControls = std::vector<std::unique_ptr<PowerControl>>;
+
+// NVIDIA's, else AMD's.
+Result<PowerControls> find_power_controls(const std::string& host_root);
+
+}  // namespace fw

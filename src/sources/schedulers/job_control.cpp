@@ -1,0 +1,48 @@
+#include "sources/schedulers/job_control.h"
+
+#include "core/text.h"
+#include "formats/kernel/proc.h"
+#include "sources/schedulers/slurm_tools.h"
+
+namespace fw {
+
+Result<LiveAllocation> ask_allocation(const std::string& cluster, const std::string& raw_id) {
+  if (!(parse_integer(raw_id) > 0)) return fail("{} is no Slurm job's number", quoted_excerpt(raw_id));
+  const auto settings = ask_slurm({"scontrol", "show", "config"});
+  if (!settings) return settings.error();
+  LiveAllocation job;
+  if (lower(trim(replace_all(text_field(*settings, "ClusterName").value_or(""), "=", ""))) != lower(cluster))
+    job.cluster_options = {"--clusters=" + cluster};
+
+  std::vector<std::string> command = {
+      "squeue", "--noheader", "--array", "--jobs=" + raw_id,
+      "--Format=JobID:|,JobArrayID:|,State:|,UserName:|,StartTime:|,NumNodes:|,tres-alloc:|"};
+  command.insert(command.end(), job.cluster_options.begin(), job.cluster_options.end());
+  const auto listed = ask_slurm(command);
+  if (!listed) return contains(listed.error().message, "Invalid job id") ? Result(job) : listed.error();
+  for (const std::string_view line : split(*listed, '\n')) {
+    const auto cells = split(line, '|');
+    if (cells.size() < 7 || cells[0] != raw_id) continue;
+    // The plain number of an array's last task, or of a heterogeneous job's leader, would cancel them all.
+    job.id = cells[1];
+    job.is_running = cells[2] == "RUNNING" && !contains(job.id, "+");
+    job.user = cells[3];
+    job.start = parse_integer(cells[4]).value_or(kForever / kSecond) * kSecond;
+    job.nodes = parse_integer(cells[5]).value_or(kForever);
+    for (const std::string_view resource : split(cells[6], ',')) {
+      if (resource.starts_with("gres/gpu="))
+        job.gpus = parse_integer(resource.substr(resource.find('=') + 1)).value_or(kForever);
+    }
+  }
+  return job;
+}
+
+Result<void> cancel_job(const LiveAllocation& job) {
+  std::vector<std::string> command = job.cluster_options;
+  command.insert(command.begin(), "scancel");
+  command.insert(command.end(), {"--user=" + job.user, job.id});
+  const auto done = ask_slurm(command);
+  return done ? Result<void>() : done.error();
+}
+
+}  // namespace fw

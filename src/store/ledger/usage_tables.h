@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+
+#include "core/job.h"
+#include "core/names.h"
+#include "core/usage.h"
+#include "store/ledger/database.h"
+
+namespace fw {
+
+// What `usage` needs of the ledger.
+
+// An endless job has a row for each day, whose start is its `part`. For any other, that is 0.
+Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
+                       const JobUsage& usage);
+
+// What both tables say of a job.
+struct JobNames {
+  Names::Id name = 0, user = 0, account = 0, partition = 0, model = 0, nodes = 0;
+};
+
+struct RecordedUse : JobNames {
+  std::string id;
+  std::uint64_t key = 0;  // The hash of its id in Slurm, else of its own.
+  TimeRange time, last_attempt;
+  GpuTime gpu;
+  std::vector<UsageSlice> slices;  // Only where `gpu` alone would not do.
+  Names::Id patterns = 0, cause = 0;
+  std::optional<double> productive_share;
+  bool is_lost = false, is_simulated = false, is_pod = false, has_ended = false;
+};
+
+// An attempt, as Slurm accounted it. Its texts last only for the visit.
+struct AllocatedUse : JobNames {
+  std::string_view id, state, utilizations;
+  JobState outcome = JobState::kRunning;
+  TimeRange time;
+  double seconds = 0, gpus = 0, node_count = 0, cpus = 0, cpu_seconds = 0, time_limit = 0, node_joules = 0;
+};
+
+Result<std::vector<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);
+Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
+                                 const std::function<void(const AllocatedUse&)>& visit);
+// The nodes of JobNames::nodes.
+std::vector<std::string> nodes_in(std::string_view list);
+
+}  // namespace fw

@@ -1,0 +1,52 @@
+// GPU-hours, divided into useful, wasted and unmeasured.
+
+import type { JSX } from "preact";
+import type { Hours, TrendPoint } from "../answers";
+import type { Clock } from "../clock";
+import { gpuHours } from "../format";
+
+export const HOUR_PARTS: { key: keyof Hours; title: string; colour: string }[] = [
+  { key: "useful_gpu_hours", title: "Useful", colour: "#009e73" },
+  { key: "idle_gpu_hours", title: "Idle", colour: "#d55e00" },
+  { key: "small_gpu_hours", title: "Small part of the device", colour: "#e69f00" },
+  { key: "lost_gpu_hours", title: "Lost", colour: "#cc79a7" },
+  { key: "unmeasured_gpu_hours", title: "Unmeasured", colour: "#8b929c80" },
+];
+
+const inWords = (hours: Hours): string =>
+  HOUR_PARTS.map(({ key, title }) => `${title} ${gpuHours(hours[key])}`).join(", ");
+
+const parts = (hours: Hours, most: number): JSX.Element[] =>
+  HOUR_PARTS.map(({ key, colour }) => (
+    <span style={{ flexBasis: `${((hours[key] ?? 0) / most) * 100}%`, background: colour }} />
+  ));
+
+export const HoursBar = ({ hours, most }: { hours: Hours; most: number }): JSX.Element => (
+  <span class="hours" role="img" aria-label={inWords(hours)} title={inWords(hours)}>
+    {parts(hours, most)}
+  </span>
+);
+
+export function TrendChart({ points, clock }: { points: TrendPoint[]; clock: Clock }): JSX.Element {
+  const most = Math.max(...points.map((point) => point.gpu_hours));
+  const every = Math.ceil(points.length / 6);
+  return (
+    <div class="trend">
+      <span class="dim">{gpuHours(most)}</span>
+      {points.map((point, i) => {
+        const from = clock.full(point.start);
+        const words = `From ${from.slice(0, 16)}: ${inWords(point)}`;
+        return (
+          <div role="img" aria-label={words} title={words}>
+            {parts(point, most)}
+            {i % every === 0 && i + every / 2 <= points.length && (
+              <small class="dim">
+                {point.end - point.start < 86400 ? from.slice(11, 16) : from.slice(5, 10)}
+              </small>
+            )}
+          </div>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,270 @@
+import type { JSX } from "preact";
+import { type Address, change, link } from "../address";
+import type { Figure, Hours, Tally, Usage, Waste } from "../answers";
+import { HOUR_PARTS, HoursBar, TrendChart } from "../charts/hours";
+import { Clock } from "../clock";
+import { counted, gpuHours, MISSING, percent, shown } from "../format";
+import { Awaited, Badge, Card } from "../parts/basics";
+import { Table } from "../parts/table";
+import { useAnswer } from "../source";
+
+const DIMENSIONS = ["account", "user", "partition", "namespace", "model", "node"];
+const PERIODS = { "24h": "Last day", "7d": "Last week", "30d": "Last 30 days", "90d": "Last 90 days" };
+
+interface Props {
+  usage: Usage;
+  address: Address;
+}
+
+function money(amount: Figure, currency: string | null): string {
+  if (amount === null) return MISSING;
+  const digits = amount >= 100 ? 0 : 2;
+  const figure = amount.toLocaleString("en", {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  });
+  return /[a-z]$/i.test(currency ?? "") ? `${figure} ${currency}` : (currency ?? "") + figure;
+}
+
+const covering = (share: Figure): string =>
+  share !== null && share < 0.995 ? `, ${percent(share)} of the hours` : "";
+
+function Totals({ usage }: Props): JSX.Element {
+  const { totals, cluster, currency } = usage;
+  const tiles: [title: string, figure: string, remark: string][] = [
+    [
+      "GPU-hours",
+      gpuHours(totals.gpu_hours),
+      `${counted(totals.jobs, "job")}, ${shown(totals.measured_share, "ratio")} measured`,
+    ],
+    [
+      "Wasted",
+      gpuHours(totals.wasted_gpu_hours),
+      totals.wasted_cost === null ? "GPU-hours" : `GPU-hours, ${money(totals.wasted_cost, currency)}`,
+    ],
+    ["Activity", shown(totals.activity, "ratio"), `cluster ${shown(cluster.activity, "ratio")}`],
+    [
+      "Median job",
+      shown(totals.median_activity, "ratio"),
+      `cluster ${shown(cluster.median_activity, "ratio")}`,
+    ],
+    ["Cost", money(totals.cost, currency), `at the site's prices${covering(totals.priced_share)}`],
+    [
+      "Energy",
+      shown(totals.energy_joules, "joules"),
+      `GPUs only${totals.estimated_energy_joules ? ", an estimate" : ""}${covering(totals.energy_share)}`,
+    ],
+    [
+      "Node energy",
+      shown(totals.node_energy_joules, "joules"),
+      `whole nodes${covering(totals.node_energy_share)}`,
+    ],
+    [
+      "Carbon",
+      totals.carbon_grams === null ? MISSING : `${shown(totals.carbon_grams / 1000)} kg`,
+      `estimate: ${usage.carbon_grams_per_kwh} g/kWh${usage.pue ? `, PUE ${usage.pue}` : ""}`,
+    ],
+    [
+      "Between failures",
+      shown(totals.mtbf_seconds_per_1000_gpus, "seconds"),
+      `of hardware, per 1,000 GPUs, from ${totals.hardware_interruptions}`,
+    ],
+  ];
+  return (
+    <section class="card" aria-label="Totals">
+      <div class="tiles">
+        {tiles
+          .filter(([, figure]) => figure !== MISSING)
+          .map(([title, figure, remark]) => (
+            <div>
+              <span class="dim">{title}</span>
+              <b>{figure}</b>
+              <span class="dim">{remark}</span>
+            </div>
+          ))}
+      </div>
+    </section>
+  );
+}
+
+const jobLink = (
+  job: string,
+  user: string | null | undefined,
+  text: string,
+  { zone }: Address,
+): JSX.Element => <a href={link({ job, user: user ?? undefined, zone })}>{text}</a>;
+
+function Changes({
+  title,
+  list,
+  usage,
+  address,
+}: Props & { title: string; list: Waste[] }): JSX.Element | null {
+  if (list.length === 0) return null;
+  return (
+    <Card title={title}>
+      <Table
+        rows={list}
+        usualRows={5}
+        columns={[
+          ["GPU-hours", (waste) => gpuHours(waste.gpu_hours), "figure"],
+          ["Cost", (waste) => money(waste.cost, usage.currency), "figure"],
+          ["Kind", ({ kind }) => kind !== "habit" && <Badge word={kind} />],
+          [
+            "Pattern and fix",
+            (waste) => (
+              <p class="prose">
+                <b>{waste.title}.</b> {waste.fix}
+              </p>
+            ),
+          ],
+          ["Jobs", (waste) => waste.jobs, "figure"],
+          [
+            "Most in",
+            (waste) =>
+              jobLink(waste.worst_job, waste.worst_user, waste.worst_job_name ?? waste.worst_job, address),
+          ],
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Ranking({ usage, address }: Props): JSX.Element {
+  const { by, rows } = usage;
+  const most = Math.max(...rows.map((row) => row.gpu_hours));
+  const nameOf = (row: Tally): JSX.Element =>
+    by === "job" ? (
+      jobLink(row.name ?? "", row.user, row.job_name ?? row.name ?? "", address)
+    ) : (
+      <a
+        href={link({
+          ...address,
+          by: by === "account" ? "user" : "job",
+          ...(row.name && { [by]: row.name }),
+        })}
+      >
+        {row.name ?? "(none)"}
+      </a>
+    );
+  const hours = (title: string, key: keyof Hours): [string, (row: Tally) => string, "figure"] => [
+    title,
+    (row) => gpuHours(row[key]),
+    "figure",
+  ];
+  return (
+    <Card title={`By ${by}`}>
+      <Table
+        rows={rows}
+        columns={[
+          ["Name", nameOf],
+          ["User", (row) => row.user],
+          ["Use and waste", (row) => <HoursBar hours={row} most={most} />],
+          hours("GPU-hours", "gpu_hours"),
+          hours("Wasted", "wasted_gpu_hours"),
+          ["Activity", (row) => shown(row.activity, "ratio"), "figure"],
+          ["Median", (row) => by !== "job" && shown(row.median_activity, "ratio"), "figure"],
+          ["Measured", (row) => shown(row.measured_share, "ratio"), "figure"],
+          ["GPU energy", (row) => shown(row.energy_joules, "joules"), "figure"],
+          ["Cost", (row) => money(row.cost, usage.currency), "figure"],
+          ["Jobs", (row) => by !== "job" && row.jobs, "figure"],
+        ]}
+      />
+      {usage.rows_left_out > 0 && <p class="dim">{usage.rows_left_out} more are left out.</p>}
+    </Card>
+  );
+}
+
+function Choice({
+  title,
+  name,
+  value,
+  options,
+}: {
+  title: string;
+  name: string;
+  value: string;
+  options: Record<string, string>;
+}): JSX.Element {
+  return (
+    <label>
+      {title}{" "}
+      <select value={value} onChange={(event) => change({ [name]: event.currentTarget.value })}>
+        {Object.entries({ ...options, [value]: options[value] ?? value }).map(([key, text]) => (
+          <option value={key}>{text}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function FleetView({ address }: { address: Address }): JSX.Element {
+  const { window = "7d", by = "account", sort = "gpu_hours" } = address;
+  const filters = DIMENSIONS.filter((name) => address[name]);
+  const parameters = {
+    window,
+    by,
+    sort,
+    ...Object.fromEntries(filters.map((name) => [name, address[name]])),
+  };
+  return (
+    <>
+      <h1>Fleet</h1>
+      <div class="controls">
+        <Choice title="Period" name="window" value={window} options={PERIODS} />
+        <Choice
+          title="By"
+          name="by"
+          value={by}
+          options={Object.fromEntries([...DIMENSIONS, "job"].map((name) => [name, name]))}
+        />
+        <Choice
+          title="Ranked by"
+          name="sort"
+          value={sort}
+          options={{ gpu_hours: "GPU-hours", waste: "waste" }}
+        />
+        {filters.map((name) => (
+          <button title="Remove this filter" onClick={() => change({ [name]: undefined, by: name })}>
+            {name}: {address[name]} ×
+          </button>
+        ))}
+      </div>
+      <Awaited answer={useAnswer<Usage>({ route: "usage", parameters, renewSeconds: 300 })} what="the ledger">
+        {(usage) =>
+          usage.totals.gpu_hours === 0 ? (
+            <p class="dim">No job that you may see held a GPU in this period.</p>
+          ) : (
+            <>
+              {usage.simulated && (
+                <p>
+                  <span class="badge warn">simulated data is among these figures</span>
+                </p>
+              )}
+              <Totals usage={usage} address={address} />
+              <Card title="GPU-hours over time">
+                <TrendChart points={usage.trend} clock={new Clock(address.zone)} />
+                <div class="legend">
+                  {HOUR_PARTS.map(({ key, title, colour }) => (
+                    <span>
+                      <i style={{ background: colour }} />
+                      {title} {gpuHours(usage.totals[key])}
+                    </span>
+                  ))}
+                </div>
+              </Card>
+              <Ranking usage={usage} address={address} />
+              <Changes title="What to change first" list={usage.waste} usage={usage} address={address} />
+              <Changes
+                title="Habits, by the GPU-hours of their jobs"
+                list={usage.habits}
+                usage={usage}
+                address={address}
+              />
+            </>
+          )
+        }
+      </Awaited>
+    </>
+  );
+}
