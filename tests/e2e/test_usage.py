@@ -299,7 +299,8 @@ def test_a_viewer_sees_only_their_own_and_their_groups(fw):
     fw("import", save(fw, runs))
     server = Server(
         fw,
-        settings='[serve]\nuser_header = "X-User"\ntrusted_proxies = ["127.0.0.1"]\nadmins = ["op"]\nleaders.lead = ["cs"]',
+        settings='[serve]\nuser_header = "X-User"\ntrusted_proxies = ["127.0.0.1"]\n'
+        'admins = ["op"]\nleaders.lead = ["cs"]',
     )
     for viewer, names in {
         "op": {"ada", "bob", "eve"},
