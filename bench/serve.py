@@ -20,7 +20,7 @@ START, DAY, STEP, GPUS = 1_770_000_000, 86_400, 10, 8
 IDLE, ACTIVE, SECONDS = 200, 50, 20
 MOST_TO_OPEN, MOST_P99 = 1.0, 0.25
 # Each metric's usual value and resolution.
-METRICS = {
+METRICS: dict[str, tuple[float, float]] = {
     "gpu_utilization": (0.9, 0.01),
     "gpu_sm_active": (0.8, 0.001),
     "gpu_sm_occupancy": (0.4, 0.001),
@@ -39,13 +39,13 @@ CHARTS = ",".join(["gpu_bottleneck", *METRICS])
 SETTINGS = '[serve]\nuser_header = "X-User"\ntrusted_proxies = ["127.0.0.1"]\nadmins = {}\n'
 
 
-def write_week(path: Path) -> None:
+def write_week(path: Path, metrics: dict[str, tuple[float, float]]) -> None:
     noise = random.Random(1)
     with path.open("w") as log:
-        log.write(f"timestamp,index,{','.join(METRICS)}\n")
+        log.write(f"timestamp,index,{','.join(metrics)}\n")
         for second in range(0, 7 * DAY, STEP):
             load = 0.95 + 0.03 * math.sin(second / 5000) + noise.gauss(0, 0.01)
-            row = ",".join(f"{round(usual * load / unit) * unit:.12g}" for usual, unit in METRICS.values())
+            row = ",".join(f"{round(usual * load / unit) * unit:.12g}" for usual, unit in metrics.values())
             log.writelines(f"{START + second},{gpu},{row}\n" for gpu in range(GPUS))
 
 
@@ -107,7 +107,7 @@ def main(build: str) -> int:
             SETTINGS.format(json.dumps([f"user{i}" for i in range(ACTIVE)]))
         )
         env = {**os.environ, "FLOPWATCH_STORE": str(folder / "store"), "XDG_CONFIG_HOME": name}
-        write_week(folder / "week.csv")
+        write_week(folder / "week.csv", METRICS)
         subprocess.run([program, "import", folder / "week.csv"], env=env, check=True, capture_output=True)
         with subprocess.Popen(
             [program, "serve", "--listen", "0", "--config", folder / "settings.toml"],

@@ -12,11 +12,11 @@ from accounting import ROWS, timed, write_rows
 
 MOST_SECONDS, FIRST = 3, 1_740_000_000
 # As if each job had been recorded too.
-RECORD = """INSERT INTO job_usage
-SELECT id, user_name, 0, NULL, name, account, partition_name, 'Simulated A100', node_list,
-start_time * 1000, end_time * 1000, start_time * 1000, 10, 'pauses starved', '', NULL,
-gpus * elapsed_seconds, gpus * elapsed_seconds, 0.1 * elapsed_seconds, 0.3 * elapsed_seconds,
-1.3 * elapsed_seconds, 600.5 * elapsed_seconds, gpus * elapsed_seconds, 0, 0, 0, NULL FROM slurm_jobs"""
+FIGURES = [
+    "''", "name", "user_name", "account", "partition_name", "'Simulated A100'", "node_list", "start_time * 1000", "'pauses starved'", "''", "''",
+    *(f"elapsed_seconds * {factor}" for factor in (2000, 2000, 101, 302, 1303, 600504, 2000, 0, 0, 0)),
+]
+RECORD = "INSERT INTO job_usage SELECT id, user_name, 0, start_time * 1000, end_time * 1000, 10, {}, NULL FROM slurm_jobs"
 
 
 def report(flopwatch: list[str], title: str, sorting: float) -> float:
@@ -35,15 +35,16 @@ def main() -> int:
             write_rows(Path(folder, "sacct.txt"), seconds_apart=2.5)
             sorting = timed(["sort", "--parallel=1", "-t|", "-k4,4", f"{folder}/sacct.txt"])[0]
             database = server.new_database()
+            server.sql("SET GLOBAL innodb_buffer_pool_size = 1073741824")
             for engine, ledger in (("SQLite", f"{folder}/ledger"), ("MariaDB", server.address(database))):
                 flopwatch = [f"{sys.argv[1]}/flopwatch", f"--store={folder}/store", f"--ledger={ledger}"]
                 timed([*flopwatch, "import", f"{folder}/sacct.txt"])
                 times.append(report(flopwatch, f"{engine}, accounting alone", sorting))
                 if engine == "SQLite":
                     with sqlite3.connect(ledger) as connection:
-                        connection.execute(RECORD)
+                        connection.execute(RECORD.format(" || CHAR(9) || ".join(f"({cell})" for cell in FIGURES)))
                 else:
-                    server.sql(f"USE {database}; {RECORD}")
+                    server.sql(f"USE {database};" + RECORD.format(f"CONCAT_WS(CHAR(9), {', '.join(FIGURES)})"))
                 times.append(report(flopwatch, f"{engine}, all recorded", sorting))
     finally:
         server.remove()

@@ -53,9 +53,11 @@ Points coarsen(PointSpan points, Kind kind, TimeRange range, Millis step, Aggreg
     double value = points[i].value, sum = 0, weight = 0;
     for (const std::size_t first = i;
          i < end && (i == first || (middle(points[i]) <= bucket_end && points[i].interval < step)); ++i) {
-      const auto covered = static_cast<double>(covered_by(points, i).length());
-      sum += points[i].value * covered;
-      weight += covered;
+      if (averages) {
+        const auto covered = static_cast<double>(covered_by(points, i).length());
+        sum += points[i].value * covered;
+        weight += covered;
+      }
       value = merged(value, points[i].value, kind, aggregation);
     }
     coarse.push_back({points[i - 1].time, averages && weight > 0 ? sum / weight : value,

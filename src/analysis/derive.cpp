@@ -83,7 +83,11 @@ std::optional<Statistics> shown_statistics(const Subject& subject, const Metric&
   const auto least = statistics_of(subject.points(std::string(metric.key) + kLeastSuffix), range);
   const auto most = statistics_of(subject.points(std::string(metric.key) + kMostSuffix), range);
   if (!most) return statistics;
-  return Statistics{statistics ? statistics->mean : NAN,       least ? least->min : NAN, most->max, NAN, NAN,
+  return Statistics{statistics ? statistics->mean : NAN,
+                    least ? least->min : NAN,
+                    most->max,
+                    least && least->last == most->last ? most->last : NAN,
+                    NAN,
                     (statistics ? statistics : most)->coverage};
 }
 

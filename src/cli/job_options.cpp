@@ -15,6 +15,8 @@
 namespace fw {
 namespace {
 
+constexpr std::size_t kMostValuesKeptWhole = 50'000'000;
+
 // Parses the option's value into `target`, if it was given.
 template <class Parse>
 Result<void> take(const Context& context, const std::string& option, Parse parse,
@@ -145,6 +147,8 @@ Result<LogStore> read_logs(const Context& context, const std::vector<std::string
       return misuse("--decimal-mark is point or comma");
     options.decimal_mark = arguments.text("--decimal-mark") == "point" ? '.' : ',';
   }
+  // What is stored or handed on keeps every sample, as far as memory allows.
+  if (is_one_of(arguments.command->name, {"import", "export"})) options.most_values = kMostValuesKeptWhole;
   ReadProgress progress;
   options.patterns = context.settings.patterns;
   options.progress = [&](const std::string& path, std::uint64_t done, std::uint64_t size) {

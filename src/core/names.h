@@ -4,7 +4,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
 namespace fw {
 
@@ -13,23 +13,29 @@ class Names {
  public:
   using Id = std::uint32_t;
 
-  Names() = default;
-  // A copy's index would point into the original.
-  Names(const Names&) = delete;
-  Names& operator=(const Names&) = delete;
-  Names(Names&& other) noexcept { *this = std::move(other); }
-  Names& operator=(Names&&) noexcept = default;
-
   Id id_of(std::string_view text) {
     if (text.empty()) return 0;
-    if (const auto known = ids_.find(text); known != ids_.end()) return known->second;
-    return ids_.emplace(texts_.emplace_back(text), static_cast<Id>(ids_.size() + 1)).first->second;
+    Id& slot = slot_of(text);
+    if (slot != 0) return slot;
+    const Id id = slot = static_cast<Id>(texts_.size());
+    texts_.emplace_back(text);
+    if (2 * texts_.size() > slots_.size()) {
+      slots_.assign(2 * slots_.size(), 0);
+      for (Id known = 1; known <= id; ++known) slot_of(texts_[known]) = known;
+    }
+    return id;
   }
   const std::string& operator[](Id id) const { return texts_[id]; }
 
  private:
+  Id& slot_of(std::string_view text) {
+    std::size_t at = std::hash<std::string_view>()(text) & (slots_.size() - 1);
+    while (slots_[at] != 0 && texts_[slots_[at]] != text) at = (at + 1) & (slots_.size() - 1);
+    return slots_[at];
+  }
+
   std::deque<std::string> texts_{1};
-  std::unordered_map<std::string_view, Id> ids_;
+  std::vector<Id> slots_ = std::vector<Id>(1024);
 };
 
 }  // namespace fw

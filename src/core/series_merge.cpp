@@ -24,8 +24,22 @@ struct Contribution {
   bool in_gap = false;
 };
 
-Contribution counter_at(PointSpan points, Millis time) {
-  const std::size_t next = first_at(points, time);
+// `first_at`, for times that never fall.
+class Walk {
+ public:
+  explicit Walk(PointSpan points) : points_(points) {}
+  std::size_t to(Millis time) {
+    while (next_ < points_.size() && points_[next_].time < time) ++next_;
+    return next_;
+  }
+
+ private:
+  PointSpan points_;
+  std::size_t next_ = 0;
+};
+
+// In these two, `next` is the first point at or after `time`.
+Contribution counter_at(PointSpan points, std::size_t next, Millis time) {
   if (next == points.size()) return {points.back().value};
   if (next == 0 || points[next].time == time) return {points[next].value};
   const Point& a = points[next - 1];
@@ -34,8 +48,7 @@ Contribution counter_at(PointSpan points, Millis time) {
           (b.value - a.value) * static_cast<double>(time - a.time) / static_cast<double>(b.time - a.time)};
 }
 
-Contribution gauge_at(PointSpan points, Millis time) {
-  const std::size_t next = first_at(points, time);
+inline Contribution gauge_at(PointSpan points, std::size_t next, Millis time) {
   // Samples of one tick are stamped a little apart.
   if (next > 0 && time - points[next - 1].time < points[next - 1].interval / 2) {
     const bool next_is_nearer =
@@ -59,8 +72,10 @@ Points combine_pair(PointSpan base, PointSpan other, Kind kind, Combine rule) {
   if (base.empty()) return {other.begin(), other.end()};
   const bool is_counter = kind == Kind::kCounter;
   Points grid;
+  grid.reserve(base.size());
+  Walk along(base);
   for (const Point& point : other) {
-    const Contribution there = gauge_at(base, point.time);
+    const Contribution there = gauge_at(base, along.to(point.time), point.time);
     const bool extends_counter = is_counter && (&point == &other.back() || &point == other.data()) &&
                                  (point.time > base.back().time || point.time < base[0].time);
     if (extends_counter || (!there.value && (is_counter || !there.in_gap))) grid.push_back(point);
@@ -69,17 +84,21 @@ Points combine_pair(PointSpan base, PointSpan other, Kind kind, Combine rule) {
   grid.insert(grid.end(), base.begin(), base.end());
   std::inplace_merge(grid.begin(), grid.begin() + added, grid.end(), earlier);
 
-  const auto value_at = is_counter ? counter_at : gauge_at;
-  Points result;
+  const auto value_at = [&](PointSpan points, Walk& walk, Millis time) {
+    return is_counter ? counter_at(points, walk.to(time), time) : gauge_at(points, walk.to(time), time);
+  };
+  Walk in_base(base), in_other(other);
+  std::size_t kept = 0;
   for (Point point : grid) {
-    const Contribution a = value_at(base, point.time);
-    const Contribution b = value_at(other, point.time);
+    const Contribution a = value_at(base, in_base, point.time);
+    const Contribution b = value_at(other, in_other, point.time);
     if (a.in_gap || b.in_gap) continue;
     point.value = a.value && b.value ? apply(rule, *a.value, *b.value)
                                      : a.value.value_or(b.value.value_or(point.value));
-    result.push_back(point);
+    grid[kept++] = point;
   }
-  return result;
+  grid.resize(kept);
+  return grid;
 }
 
 }  // namespace
@@ -90,7 +109,7 @@ double counter_offset(const Point& known, PointSpan other) {
   if (next == 0 || next == other.size() ||
       (known.value >= other[next - 1].value && known.value <= other[next].value))
     return 0;
-  return known.value - *counter_at(other, known.time).value;
+  return known.value - *counter_at(other, first_at(other, known.time), known.time).value;
 }
 
 // As under `run` beside the agent.

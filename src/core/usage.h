@@ -20,20 +20,19 @@ struct GpuTime {
 };
 
 // In this order they stand in the ledger.
-inline constexpr std::pair<const char*, double GpuTime::*> kGpuTimeParts[] = {
-    {"held_seconds", &GpuTime::held},
-    {"measured_seconds", &GpuTime::measured},
-    {"idle_seconds", &GpuTime::idle},
-    {"small_seconds", &GpuTime::small},
-    {"active_seconds", &GpuTime::active},
-    {"gpu_joules", &GpuTime::joules},
-    {"gpu_joules_seconds", &GpuTime::with_joules},
-    {"node_joules", &GpuTime::node_joules},
-    {"node_joules_seconds", &GpuTime::with_node_joules},
-    {"estimated_joules", &GpuTime::estimated_joules}};
+inline constexpr double GpuTime::* kGpuTimeParts[] = {&GpuTime::held,
+                                                      &GpuTime::measured,
+                                                      &GpuTime::idle,
+                                                      &GpuTime::small,
+                                                      &GpuTime::active,
+                                                      &GpuTime::joules,
+                                                      &GpuTime::with_joules,
+                                                      &GpuTime::node_joules,
+                                                      &GpuTime::with_node_joules,
+                                                      &GpuTime::estimated_joules};
 
 inline void GpuTime::add(const GpuTime& more, double share) {
-  for (const auto& [name, part] : kGpuTimeParts) this->*part += more.*part * share;
+  for (const auto part : kGpuTimeParts) this->*part += more.*part * share;
 }
 
 struct UsageSlice {

@@ -257,7 +257,11 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
     if (is_gpu(subject.labels))
       add_mfu_estimate(subject, rules.gpu_name(roster.inventory_of(subject.labels)));
     for (Gathered& one : gathered) {
-      const Points points = shown_points(subject, *one.metric);
+      // A gauge is shown as it is stored, and a week of it is too much to copy.
+      const PointSpan stored =
+          one.metric->kind == Kind::kGauge ? subject.points(one.metric->key) : PointSpan();
+      const Points derived = stored.empty() ? shown_points(subject, *one.metric) : Points();
+      const PointSpan points = stored.empty() ? derived : stored;
       auto line = maker.from_points(*one.metric, subject, points);
       if (!line) continue;
       line->capacity = capacity_of(*one.metric, subject, *documents);

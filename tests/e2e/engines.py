@@ -83,7 +83,7 @@ class Engine:
         form = urllib.parse.urlencode({"query": text, "time": moment or time.time(), "nocache": 1})
         return json.loads(self.get(f"/api/v1/query?{form}"))["data"]["result"]
 
-    def write(self, series):
+    def write(self, series, settle=True):
         """`series` has a name, labels and (seconds, value) pairs for each."""
         plain = b""
         for name, labels, points in series:
@@ -102,7 +102,8 @@ class Engine:
                 f"http://{self.address}/api/v1/write", one_literal, {"Content-Encoding": "snappy"}
             )
         ).close()
-        self.settle()
+        if settle:
+            self.settle()
 
 
 def configure(fw, text):

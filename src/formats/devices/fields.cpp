@@ -28,10 +28,6 @@ std::optional<double> value_of(const FieldRule& rule, std::string_view text, Los
 
 }  // namespace
 
-double scaled(double value, double scale) {
-  return scale < 1 ? value / std::round(1 / scale) : value * scale;
-}
-
 void apply_rule(const FieldRule& rule, double value, DeviceReport& device) {
   if (rule.bit) value = value != 0 ? static_cast<double>(rule.bit) : 0;
   for (Reading& known : device.readings) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string_view>
 
@@ -17,7 +18,16 @@ struct FieldRule {
 };
 
 // Dividing gives 35% as exactly 0.35, which multiplying by 0.01 does not.
-double scaled(double value, double scale);
+class Scaler {
+ public:
+  explicit Scaler(double scale) : scale_(scale), steps_(scale < 1 ? std::round(1 / scale) : 0) {}
+  double operator()(double value) const { return steps_ > 0 ? value / steps_ : value * scale_; }
+
+ private:
+  double scale_, steps_;
+};
+
+inline double scaled(double value, double scale) { return Scaler(scale)(value); }
 
 // `value` is in base units.
 void apply_rule(const FieldRule& rule, double value, DeviceReport& device);

@@ -22,6 +22,11 @@ struct Column {
   std::string gpu;  // Set in a wide table, where the title names the GPU: "gpu0_util".
 };
 
+inline bool holds_numbers(const Column& column) {
+  return column.role == Role::kMetric || column.role == Role::kXid || column.role == Role::kField ||
+         column.role == Role::kValue;
+}
+
 // Each title's meaning. Some depend on their neighbours: "mem" is memory activity only in dmon's output.
 std::vector<Column> recognise_columns(const std::vector<std::string>& titles);
 

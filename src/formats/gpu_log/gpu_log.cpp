@@ -155,10 +155,16 @@ void add_device(const RowTable& table, const LoggedDevice& device, GpuLog& log) 
     const auto columns = columns_of(table, device, metric);
     if (columns.empty()) continue;
     Series series{{std::string(metric.key), metric.kind, metric.precision, device.labels}, {}};
+    series.points.resize(device.rows.size());
+    Point* next = series.points.data();
     for (std::size_t i = 0; i < device.rows.size(); ++i) {
-      const double value = value_in_row(columns, device.rows[i]);
-      if (!std::isnan(value)) series.points.push_back({table.rows[device.rows[i]].time, value, intervals[i]});
+      *next = {
+          times[i],
+          columns.size() == 1 ? columns[0]->values[device.rows[i]] : value_in_row(columns, device.rows[i]),
+          intervals[i]};
+      next += !std::isnan(next->value);
     }
+    series.points.resize(next - series.points.data());
     if (!series.points.empty()) log.series.push_back(std::move(series));
   }
   add_xid_events(table, device, log);
@@ -197,7 +203,7 @@ void note_unread_columns(const RowTable& table, std::vector<std::string>& notes)
 
 }  // namespace
 
-Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::vector<std::string> notes) {
+Result<GpuLog> interpret_rows(RowTable& table, const LogOptions& options, std::vector<std::string> notes) {
   if (auto settled = settle_times(table, options); !settled) return settled.error();
   if (auto settled = settle_values(table, options, notes); !settled) return settled.error();
   if (std::any_of(table.columns.begin(), table.columns.end(),

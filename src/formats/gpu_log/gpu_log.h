@@ -34,6 +34,7 @@ struct GpuLog {
   void shift(Millis offset);
 };
 
-Result<GpuLog> interpret_rows(RowTable table, const LogOptions& options, std::vector<std::string> notes);
+// It leaves in the table the units that it had to work out.
+Result<GpuLog> interpret_rows(RowTable& table, const LogOptions& options, std::vector<std::string> notes);
 
 }  // namespace fw

@@ -19,6 +19,8 @@ struct LogOptions {
   std::optional<bool> day_first;
   char decimal_mark = 0;
   std::vector<UserPattern> patterns;
+  // A table with more is kept as means over time. At 24 bytes each, these many take some 70 MiB.
+  std::size_t most_values = 3'000'000;
   // The size is 0 where it is unknown.
   std::function<void(const std::string& path, std::uint64_t done, std::uint64_t size)> progress;
 };

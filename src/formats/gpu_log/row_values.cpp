@@ -80,12 +80,21 @@ Result<void> settle_values(RowTable& table, const LogOptions& options, std::vect
     if (column.column.role != Role::kMetric) continue;
     const auto scale = column.column.scale ? column.column.scale : scale_from_values(column, notes);
     if (!scale) column.values.clear();
+    if (std::any_of(column.values.begin(), column.values.end(), [](double value) { return value > 1; }))
+      column.column.scale = scale;
     const Metric& metric = *column.column.metric;
+    const Scaler in_base_units(scale.value_or(1));
+    double least_possible = INFINITY, most_possible = -INFINITY;  // What lies between them is possible too.
     for (double& value : column.values) {
       if (std::isnan(value)) continue;
       value = column.column.bit ? (value != 0 ? static_cast<double>(column.column.bit) : 0)
-                                : scaled(value, *scale);
-      if (is_possible(metric, value)) continue;
+                                : in_base_units(value);
+      if (value >= least_possible && value <= most_possible) continue;
+      if (is_possible(metric, value)) {
+        least_possible = std::min(least_possible, value);
+        most_possible = std::max(most_possible, value);
+        continue;
+      }
       const bool no_sensor = metric.unit == Unit::kCelsius && value == 0;
       ++table.losses[no_sensor ? loss::kBlankMarker : loss::kImpossibleValue];
       value = NAN;

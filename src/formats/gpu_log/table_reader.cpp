@@ -44,7 +44,7 @@ std::string suggest_columns(const std::vector<std::string_view>& cells) {
 }  // namespace
 
 TableReader::TableReader(LogOptions options, ColumnChoices choices)
-    : options_(std::move(options)), choices_(std::move(choices)) {}
+    : options_(std::move(options)), choices_(std::move(choices)), condenser_(options_) {}
 
 Result<void> TableReader::take(const Line& line) {
   if (!parser_.has_layout()) return take_leading_line(line);
@@ -52,6 +52,7 @@ Result<void> TableReader::take(const Line& line) {
   take_row(line);
   if (damaged_in_a_row_ > kMostDamagedInARow)
     return fail("{}; {} more lines in a row could not be read", first_damage_, kMostDamagedInARow);
+  if (auto taken = condenser_.relieve(parser_.table()); !taken) return taken;
   return parser_.check_limits();
 }
 
@@ -190,7 +191,7 @@ Result<GpuLog> TableReader::finish(std::int64_t last_line) {
     table.losses[loss::kDamagedLine] += damaged_;
     notes.push_back(fmt::format("The first damage is at {}.", first_damage_));
   }
-  return interpret_rows(std::move(table), options_, std::move(notes));
+  return condenser_.finish(std::move(table), std::move(notes));
 }
 
 }  // namespace fw

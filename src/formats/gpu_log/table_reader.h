@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/gpu_log/condenser.h"
 #include "formats/gpu_log/gpu_log.h"
+#include "formats/gpu_log/row_parser.h"
 #include "formats/text/line_reader.h"
 
 namespace fw {
@@ -32,6 +34,7 @@ class TableReader {
   ColumnChoices choices_;
 
   RowParser parser_;
+  Condenser condenser_;
   std::vector<std::string> leading_lines_;  // Kept until a header shows how to read the log.
   std::size_t leading_bytes_ = 0;
   Line::End last_leading_end_ = Line::End::kNewline;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/gpu_log/row_parser.h"
 #include "formats/gpu_log/row_times.h"
 
 namespace fw {

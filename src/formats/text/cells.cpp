@@ -1,6 +1,7 @@
 #include "formats/text/cells.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "core/text.h"
@@ -13,6 +14,17 @@ std::size_t closing_quote(std::string_view line, std::size_t open) {
   std::size_t at = line.find('"', open + 1);
   while (at != std::string_view::npos && line.substr(at).starts_with("\"\"")) at = line.find('"', at + 2);
   return at;
+}
+
+bool is_plain_ascii(std::string_view line) {
+  std::uint64_t all = 0, word = 0;
+  std::size_t at = 0;
+  for (; at + sizeof word <= line.size(); at += sizeof word) {
+    std::memcpy(&word, &line[at], sizeof word);
+    all |= word;
+  }
+  for (; at < line.size(); ++at) all |= static_cast<unsigned char>(line[at]);
+  return (all & 0x8080808080808080) == 0 && line.find('\x1b') == std::string_view::npos;
 }
 
 bool starts_with_group(std::string_view text) {
@@ -62,6 +74,7 @@ bool normalise_marks(std::string& figures, WrittenNumber& number) {
 }  // namespace
 
 std::string_view without_decoration(std::string_view line, std::string& buffer) {
+  if (is_plain_ascii(line)) return line;
   // An escape, or the first byte of an unusual space.
   const auto plain_length = [&] {
     return static_cast<std::size_t>(

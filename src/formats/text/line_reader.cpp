@@ -22,6 +22,18 @@ const char* unsupported_container(std::string_view start) {
   return nullptr;
 }
 
+// A stretch at a time, so that a file with only one kind of ending is not searched to its end for each line.
+std::size_t line_length(std::string_view text) {
+  constexpr std::size_t kStretch = 512;
+  for (std::size_t from = 0; from < text.size(); from += kStretch) {
+    const std::string_view stretch = text.substr(from, kStretch);
+    const std::size_t newline = stretch.find('\n'),
+                      end = std::min(newline, stretch.substr(0, newline).find('\r'));
+    if (end != std::string_view::npos) return from + end;
+  }
+  return text.size();
+}
+
 void append_utf8(std::string& out, std::uint32_t code) {
   const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   constexpr std::uint32_t kLead[] = {0x00, 0xc0, 0xe0, 0xf0};
@@ -114,8 +126,7 @@ Result<void> LineReader::split_lines(std::string_view text) {
       if (nul_run_ > kLongestNulRun)
         return fail("more than {} MiB of NUL bytes in a row", kLongestNulRun >> 20);
     }
-    const std::size_t length =
-        std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    const std::size_t length = line_length(text);
     std::string_view line = text.substr(0, length);
     if (!partial_line_.empty() || length == text.size()) {
       // One NUL is enough to mark a line as damaged, however long the hole is.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "analysis/health/blame.h"
 #include "core/text.h"
@@ -48,21 +49,21 @@ Patterns habits_of(const AllocatedUse& run) {
 
 class Joiner {
  public:
-  Joiner(Holdings& holdings, std::vector<RecordedUse> recorded, const Thresholds& limits)
-      : out_(holdings), recorded_(std::move(recorded)), is_claimed_(recorded_.size()), limits_(limits) {
+  Joiner(Holdings& holdings, std::deque<RecordedUse> recorded, const Thresholds& limits)
+      : out_(holdings), recorded_(std::move(recorded)), limits_(limits) {
     index_.reserve(recorded_.size());
     for (std::uint32_t i = 0; i < recorded_.size(); ++i) index_.emplace_back(recorded_[i].key, i);
     std::sort(index_.begin(), index_.end());
+    if (!index_.empty()) index_starts_.resize(kIndexParts);
+    for (auto i = static_cast<std::uint32_t>(index_.size()); i > 0; --i)
+      index_starts_[part_of(index_[i - 1].first)] = i;
   }
 
   void take(const AllocatedUse& run) {
     const std::uint64_t key = stable_hash(run.id);
     const RecordedUse* use = claim(key, run);
-    if (use && run.gpus == 0 && use->gpu.held > 0) {
-      // Accounting was not told of the GPUs, or they were shares of one.
-      is_claimed_[use - recorded_.data()] = false;
-      return;
-    }
+    // Then accounting was not told of the GPUs, or they were shares of one.
+    if (use && run.gpus == 0 && use->gpu.held > 0) return;
     Holding whole{run, std::string(run.id), run.time};
     whole.held = run.gpus * run.seconds;
     const auto blame = blame_for(run.outcome, run.state);
@@ -94,7 +95,7 @@ class Joiner {
 
   void finish() {
     for (const RecordedUse& use : recorded_) {
-      if (!is_claimed_[&use - recorded_.data()]) take_unaccounted(use);
+      if (!use.is_accounted) take_unaccounted(use);
     }
     for (const Wide& job : wide_) {
       for (std::size_t i = job.first; i < job.end && is_spread(job.gpus, job.nodes, *job.node_size); ++i)
@@ -124,15 +125,20 @@ class Joiner {
     double joules;
   };
 
+  static constexpr std::size_t kIndexParts = 1 << 18;
+  static std::size_t part_of(std::uint64_t key) { return key >> 46; }
+
   const RecordedUse* claim(std::uint64_t key, const AllocatedUse& run) {
     const RecordedUse* fullest = nullptr;
-    for (auto at = std::lower_bound(index_.begin(), index_.end(), Keyed{key, 0});
-         at != index_.end() && at->first == key; ++at) {
-      const RecordedUse& use = recorded_[at->second];
+    if (index_.empty() || index_starts_[part_of(key)] == 0) return nullptr;
+    for (auto at = index_.begin() + index_starts_[part_of(key)] - 1; at != index_.end() && at->first <= key;
+         ++at) {
+      if (at->first != key) continue;
+      RecordedUse& use = recorded_[at->second];
       if ((run.user != 0 && use.user != run.user) ||
           !use.time.meets({run.time.start - kSecond, run.time.end + kSecond}))
         continue;
-      is_claimed_[at->second] = true;
+      use.is_accounted = run.gpus > 0 || use.gpu.held == 0;
       if (!fullest || use.gpu.measured > fullest->gpu.measured) fullest = &use;
     }
     return fullest;
@@ -157,7 +163,7 @@ class Joiner {
     }
     holding.id = use.id;
     holding.patterns = traits_of(use).patterns;
-    holding.productive_share = static_cast<float>(use.productive_share.value_or(-1));
+    holding.productive_share = use.productive_share;
     holding.is_pod = use.is_pod;
     holding.is_simulated = use.is_simulated;
   }
@@ -244,15 +250,17 @@ class Joiner {
   }
 
   Holdings& out_;
-  std::vector<RecordedUse> recorded_;
-  std::vector<bool> is_claimed_;
+  std::deque<RecordedUse> recorded_;
+
   const Thresholds& limits_;
   std::vector<Keyed> index_, keys_;
+  std::vector<std::uint32_t>
+      index_starts_;  // By a key's top bits, counted from 1: a search would miss the cache often.
   std::unordered_map<Names::Id, Traits> traits_;
   // The most GPUs that any job had on one node, by partition and model.
   std::map<std::pair<Names::Id, Names::Id>, double> node_sizes_;
   std::vector<Wide> wide_;
-  std::vector<Stay> stays_;
+  std::deque<Stay> stays_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "query/usage/usage.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "analysis/statistics.h"
 #include "core/text.h"

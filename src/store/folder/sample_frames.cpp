@@ -120,11 +120,8 @@ bool Block::append_points(const EncodedColumn& column, double precision, Points&
   const auto values = column.decode(count);
   if (!values) return false;
   const Restorer restored(precision);
-  const std::size_t before = points.size();
-  points.resize(before + count);
-  const std::span<Point> added = std::span(points).subspan(before);
-  for (std::size_t i = 0; i < added.size(); ++i)
-    added[i] = {moments[i].time, restored((*values)[i]), moments[i].interval};
+  for (std::size_t i = 0; i < count; ++i)
+    points.push_back({moments[i].time, restored((*values)[i]), moments[i].interval});
   return true;
 }
 

@@ -38,12 +38,8 @@ constexpr const char* kMigrations[] = {
   id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, kind TEXT, name TEXT, nodes TEXT, score DOUBLE,
   unit TEXT, label TEXT))",
     R"(CREATE TABLE job_usage (
-         id VARCHAR(128) NOT NULL, user_name VARCHAR(128) NOT NULL, part BIGINT NOT NULL, slurm_id VARCHAR(128),
-         name TEXT, account TEXT, partition_name TEXT, gpu_type TEXT, node_list MEDIUMTEXT,
-         start_ms BIGINT, end_ms BIGINT, launch_ms BIGINT, flags BIGINT, patterns TEXT, cause TEXT,
-         productive_share DOUBLE, held_seconds DOUBLE, measured_seconds DOUBLE, idle_seconds DOUBLE,
-         small_seconds DOUBLE, active_seconds DOUBLE, gpu_joules DOUBLE, gpu_joules_seconds DOUBLE,
-         node_joules DOUBLE, node_joules_seconds DOUBLE, estimated_joules DOUBLE, course MEDIUMTEXT,
+         id VARCHAR(128) NOT NULL, user_name VARCHAR(128) NOT NULL, part BIGINT NOT NULL, start_ms BIGINT,
+         end_ms BIGINT, flags BIGINT, figures MEDIUMTEXT, course MEDIUMTEXT,
          PRIMARY KEY (id, user_name, part)))",
     "CREATE TABLE mail_sent (id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, what TEXT)"};
 

@@ -10,31 +10,53 @@ namespace {
 
 constexpr std::size_t kLongestKey = 128, kLongestText = 1000;
 
-SqlValue text(std::string_view value, std::size_t longest = kLongestText) {
+std::string text(std::string_view value, std::size_t longest = kLongestText) {
   return printable(value.substr(0, longest));
 }
 
+// Reads a text of cells from left to right. A million rows are read faster so than as columns.
+class Packed {
+ public:
+  explicit Packed(std::string_view cells) : rest_(cells) {}
+  bool is_used_up() const { return rest_.empty(); }
+  std::string_view text() {
+    const std::string_view cell = rest_.substr(0, rest_.find('\t'));
+    rest_.remove_prefix(std::min(rest_.size(), cell.size() + 1));
+    return cell;
+  }
+  Millis whole() { return parse_integer(text()).value_or(0); }
+  void read(GpuTime& gpu) {
+    for (const auto part : kGpuTimeParts) gpu.*part = static_cast<double>(whole()) / kSteps;
+  }
+
+  static std::string of(const GpuTime& gpu) {
+    std::string cells;
+    for (const auto part : kGpuTimeParts) cells += fmt::format("{}\t", std::llround(gpu.*part * kSteps));
+    return cells;
+  }
+
+ private:
+  static constexpr double kSteps = 1000;
+  std::string_view rest_;
+};
+
 std::string encode(const std::vector<UsageSlice>& slices) {
   std::string out;
-  for (const auto& [time, gpu] : slices) {
-    out += fmt::format("{} {}", time.start, time.length());
-    for (const auto& [name, part] : kGpuTimeParts) out += fmt::format(" {:.9g}", gpu.*part);
-    out += ';';
-  }
+  for (const auto& [time, gpu] : slices)
+    out += fmt::format("{}\t{}\t{}", time.start, time.end, Packed::of(gpu));
   return out;
 }
 
 std::vector<UsageSlice> decode(std::string_view course) {
   std::vector<UsageSlice> slices;
-  for (const std::string_view entry : split(course, ';')) {
-    const auto cells = words(entry);
-    if (cells.size() < 2 + std::size(kGpuTimeParts)) continue;
-    const Millis start = parse_integer(cells[0]).value_or(0);
-    UsageSlice& slice = slices.emplace_back(UsageSlice{{start, start + parse_integer(cells[1]).value_or(0)}});
-    for (std::size_t i = 0; i < std::size(kGpuTimeParts); ++i)
-      slice.gpu.*kGpuTimeParts[i].second = parse_number(cells[i + 2]).value_or(0);
-  }
+  for (Packed cells(course); !cells.is_used_up();)
+    cells.read(slices.emplace_back(UsageSlice{{cells.whole(), cells.whole()}}).gpu);
   return slices;
+}
+
+void read_names(auto& cells, JobNames& job, Names& names) {
+  for (Names::Id* id : {&job.name, &job.user, &job.account, &job.partition, &job.model, &job.nodes})
+    *id = names.id_of(cells.text());
 }
 
 // Reads a row from left to right.
@@ -44,11 +66,6 @@ class Cursor {
   std::string_view text() { return cells_.text(column_++); }
   std::optional<double> optional() { return cells_.number(column_++); }
   double number() { return optional().value_or(0); }
-  Millis whole() { return std::llround(number()); }
-  void read(JobNames& job, Names& names) {
-    for (Names::Id* id : {&job.name, &job.user, &job.account, &job.partition, &job.model, &job.nodes})
-      *id = names.id_of(text());
-  }
 
  private:
   const SqlCells& cells_;
@@ -69,69 +86,48 @@ Result<void> put_usage(Database& ledger, const Job& job, const std::string& acco
   const bool is_uneven = time.length() > kDay || job.latest_launch > job.start,
              is_last = job.has_ended() && (part == 0 || job.ending.time <= part + kDay);
   const bool is_slurms = job.scheduler == "slurm" && !job.scheduler_ids.empty();
-  std::vector<std::pair<std::string, SqlValue>> cells = {
-      {"id", job.id},
-      {"user_name", text(job.user, kLongestKey)},
-      {"part", std::to_string(part)},
-      {"slurm_id", is_slurms && slurm_job_id(job.cluster, job.scheduler_ids[0]) != job.id
-                       ? SqlValue(slurm_job_id(job.cluster, job.scheduler_ids[0]))
-                       : std::nullopt},
-      {"name", text(job.name)},
-      {"account", text(account)},
-      {"partition_name", text(job.partition)},
-      {"gpu_type", text(usage.model)},
-      {"node_list", compress_hostlist(usage.nodes)},
-      {"start_ms", std::to_string(time.start)},
-      {"end_ms", std::to_string(time.end)},
-      {"launch_ms", std::to_string(job.latest_launch)},
-      {"flags",
-       std::to_string(usage.is_lost * kLost + job.simulated * kSimulated +
-                      (job.scheduler == kKubernetes) * kPod + is_last * kEnded + is_uneven * kUneven)},
-      {"patterns", join(usage.patterns, " ")},
-      {"cause", usage.cause},
-      {"productive_share",
-       usage.productive_share ? SqlValue(fmt::format("{}", *usage.productive_share)) : std::nullopt},
-      {"course", slices.size() > 1 ? SqlValue(encode(slices)) : std::nullopt}};
-  const GpuTime total = usage.total();
-  for (const auto& [name, figure] : kGpuTimeParts) cells.emplace_back(name, fmt::format("{}", total.*figure));
-  std::vector<std::string> columns;
-  SqlRow row;
-  for (auto& [column, value] : cells) {
-    columns.push_back(column);
-    row.push_back(std::move(value));
-  }
-  return ledger.insert(fmt::format("REPLACE INTO job_usage ({})", join(columns, ", ")), {&row, 1}, "");
+  const std::string in_slurm = is_slurms ? slurm_job_id(job.cluster, job.scheduler_ids[0]) : job.id;
+  const int flags = usage.is_lost * kLost + job.simulated * kSimulated +
+                    (job.scheduler == kKubernetes) * kPod + is_last * kEnded + is_uneven * kUneven;
+  const std::string figures =
+      join({in_slurm == job.id ? "" : in_slurm, text(job.name), text(job.user), text(account),
+            text(job.partition), text(usage.model), compress_hostlist(usage.nodes),
+            std::to_string(job.latest_launch), join(usage.patterns, " "), usage.cause,
+            usage.productive_share ? fmt::format("{:.5f}", *usage.productive_share) : "",
+            Packed::of(usage.total())},
+           "\t");
+  return ledger.execute("REPLACE INTO job_usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                        {job.id, text(job.user, kLongestKey), std::to_string(part),
+                         std::to_string(time.start), std::to_string(time.end), std::to_string(flags), figures,
+                         slices.size() > 1 ? SqlValue(encode(slices)) : std::nullopt});
 }
 
-Result<std::vector<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names) {
-  std::string figures;
-  for (const auto& [name, part] : kGpuTimeParts) figures += fmt::format("{}, ", name);
-  std::vector<RecordedUse> found;
+Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names) {
+  std::deque<RecordedUse> found;
   const auto ran = ledger.scan(
-      fmt::format("SELECT id, slurm_id, name, user_name, account, partition_name, gpu_type, node_list, "
-                  "start_ms, end_ms, launch_ms, flags, patterns, cause, productive_share, "
-                  "{0}CASE WHEN start_ms < {1} OR end_ms > {2} OR flags & {3} THEN course END FROM job_usage "
-                  "WHERE end_ms >= {1} AND start_ms < {2}",
-                  figures, period.start, period.end, int{kUneven}),
+      fmt::format("SELECT id, start_ms, end_ms, flags, figures, CASE WHEN start_ms < {0} OR end_ms > {1} OR "
+                  "flags & {2} THEN course END FROM job_usage WHERE end_ms >= {0} AND start_ms < {1}",
+                  period.start, period.end, int{kUneven}),
       [&](const SqlCells& cells) {
         Cursor row(cells);
         RecordedUse& use = found.emplace_back();
         use.id = row.text();
-        const std::string_view in_slurm = row.text();
-        use.key = stable_hash(in_slurm.empty() ? use.id : in_slurm);
-        row.read(use, names);
-        use.time = {row.whole(), row.whole()};
-        use.last_attempt = {std::max(row.whole(), use.time.start), use.time.end};
-        const Millis flags = row.whole();
+        use.time = {static_cast<Millis>(row.number()), static_cast<Millis>(row.number())};
+        const auto flags = static_cast<int>(row.number());
         use.is_lost = flags & kLost;
         use.is_simulated = flags & kSimulated;
         use.is_pod = flags & kPod;
         use.has_ended = flags & kEnded;
-        use.patterns = names.id_of(row.text());
-        use.cause = names.id_of(row.text());
-        use.productive_share = row.optional();
-        for (const auto& [name, part] : kGpuTimeParts) use.gpu.*part = row.number();
-        if (const std::string_view course = row.text(); !course.empty()) use.slices = decode(course);
+        Packed figures(row.text());
+        const std::string_view in_slurm = figures.text();
+        use.key = stable_hash(in_slurm.empty() ? use.id : in_slurm);
+        read_names(figures, use, names);
+        use.last_attempt = {std::max(figures.whole(), use.time.start), use.time.end};
+        use.patterns = names.id_of(figures.text());
+        use.cause = names.id_of(figures.text());
+        use.productive_share = static_cast<float>(parse_number(figures.text()).value_or(-1));
+        figures.read(use.gpu);
+        use.slices = decode(row.text());
       });
   return ran ? Result(std::move(found)) : ran.error();
 }
@@ -149,7 +145,7 @@ Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& name
       [&](const SqlCells& cells) {
         Cursor row(cells);
         AllocatedUse use{.id = row.text()};
-        row.read(use, names);
+        read_names(row, use, names);
         use.outcome = parse_job_state(row.text()).value_or(JobState::kEnded);
         use.state = row.text();
         const double start = row.number();

@@ -27,8 +27,9 @@ struct RecordedUse : JobNames {
   GpuTime gpu;
   std::vector<UsageSlice> slices;  // Only where `gpu` alone would not do.
   Names::Id patterns = 0, cause = 0;
-  std::optional<double> productive_share;
+  float productive_share = -1;  // Negative where no steps were logged.
   bool is_lost = false, is_simulated = false, is_pod = false, has_ended = false;
+  bool is_accounted = false;  // For the caller to mark.
 };
 
 // An attempt, as Slurm accounted it. Its texts last only for the visit.
@@ -39,7 +40,7 @@ struct AllocatedUse : JobNames {
   double seconds = 0, gpus = 0, node_count = 0, cpus = 0, cpu_seconds = 0, time_limit = 0, node_joules = 0;
 };
 
-Result<std::vector<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);
+Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
                                  const std::function<void(const AllocatedUse&)>& visit);
 // The nodes of JobNames::nodes.

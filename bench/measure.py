@@ -1,0 +1,53 @@
+"""What the benchmarks share."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float
+    cpu_seconds: float
+
+
+def cost_of(command: list[str], tries: int = 1) -> Cost:
+    """Of its quickest try. GNU time stands between, since a child's peak memory starts at its parent's."""
+    costs = []
+    for _ in range(tries):
+        started = time.monotonic()
+        process = subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        said = process.stderr.read() if process.stderr else b""
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, said
+        costs.append(Cost(time.monotonic() - started, int(said.split()[-1]) / 1024, usage.ru_utime + usage.ru_stime))
+    return min(costs)
+
+
+def cpu_seconds(pids: list[int]) -> float:
+    threads = [thread for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir()]
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+
+def version(*command: str) -> str:
+    said = subprocess.run(command, capture_output=True, text=True, check=False)
+    return (said.stdout + said.stderr).strip().partition("\n")[0][:60]
+
+
+def judged(met: bool, text: str) -> bool:
+    print(f"{'met ' if met else 'MISS'}  {text}", flush=True)
+    return met
+
+
+def from_tests(module: str) -> Any:
+    """The tests know how to start the real servers."""
+    sys.path.append(str(ROOT / "tests/e2e"))
+    return import_module(module)

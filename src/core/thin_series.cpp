@@ -1,0 +1,72 @@
+#include "core/thin_series.h"
+
+#include <algorithm>
+
+#include "core/gpu_flags.h"
+
+namespace fw {
+
+inline void ThinSeries::push(const Cell& cell) {
+  if (cell.stands_alone || cell.time > open_until_) {
+    cells_.push_back(cell);
+    open_until_ = cell.stands_alone ? -kForever : (cell.time + step_ - 1) / step_ * step_;
+    return;
+  }
+  Cell& open = cells_.back();
+  open.time = cell.time;
+  open.covered += cell.covered;
+  open.interval = std::max(open.covered, cell.interval);
+  // Of a bit mask, a sample stands for the step: its bits joined would overstate how long each was set.
+  open.value = info_.kind == Kind::kGauge ? open.value + cell.value : cell.value;
+  open.least = std::min(open.least, cell.least);
+  open.most = std::max(open.most, cell.most);
+}
+
+void ThinSeries::add(PointSpan points) {
+  for (const Point& point : points) {
+    const Millis since = last_ ? point.time - last_->time : kForever;
+    // A wide step after a gap would be taken to cover it.
+    const bool opens = since < 0 || since > kGapIntervals * point.interval;
+    bool is_news = info_.kind == Kind::kCounter && last_ && point.value < last_->value;
+    if (info_.kind == Kind::kBits)
+      is_news = std::exchange(bits_seen_, bits_seen_ | to_bits(point.value)) != bits_seen_;
+    if (last_) push(*last_);
+    const Millis covered = opens ? point.interval : since;
+    last_ = {point.time,
+             point.interval,
+             covered,
+             info_.kind == Kind::kGauge ? point.value * static_cast<double>(covered) : point.value,
+             point.value,
+             point.value,
+             opens || is_news};
+  }
+}
+
+void ThinSeries::widen_to(Millis step) {
+  step_ = step;
+  open_until_ = -kForever;
+  for (const Cell& cell : std::exchange(cells_, {})) push(cell);
+}
+
+void ThinSeries::move_to(std::vector<Series>& series) {
+  if (last_) cells_.push_back(*last_);
+  for (Cell& cell : cells_) {
+    if (info_.kind == Kind::kGauge)
+      cell.value = cell.covered > 0
+                       ? std::clamp(cell.value / static_cast<double>(cell.covered), cell.least, cell.most)
+                       : cell.most;
+  }
+  std::stable_sort(cells_.begin(), cells_.end(),
+                   [](const Cell& a, const Cell& b) { return a.time < b.time; });
+  for (const auto& [suffix, field] :
+       {std::pair("", &Cell::value), {kLeastSuffix, &Cell::least}, {kMostSuffix, &Cell::most}}) {
+    if (field != &Cell::value && info_.kind != Kind::kGauge) break;
+    Series& one = series.emplace_back(Series{info_});
+    one.info.key += suffix;
+    one.points.reserve(cells_.size());
+    for (const Cell& cell : cells_) one.points.push_back({cell.time, cell.*field, cell.interval});
+  }
+  cells_ = {};
+}
+
+}  // namespace fw

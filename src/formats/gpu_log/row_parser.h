@@ -1,0 +1,45 @@
+#pragma once
+
+#include "formats/gpu_log/quick_rows.h"
+#include "formats/gpu_log/row_table.h"
+
+namespace fw {
+
+// Parses lines into a RowTable.
+class RowParser {
+ public:
+  static constexpr std::size_t kMostValues = 100'000'000;
+  static constexpr std::size_t kMostIdentities = 16384;
+
+  void use(Layout layout);
+  bool has_layout() const { return layout_.has_value(); }
+  const Layout& layout() const { return *layout_; }
+  // Takes a line such as ",%,W" as the columns' units. False if it is something else.
+  bool take_units(std::string_view line);
+
+  // Adds the row, or says why it cannot be read and leaves the table as it was.
+  Result<void> add(std::string_view line, std::int64_t line_number);
+  // Whether a last line with no newline ends no shorter than the row before it.
+  bool looks_whole(std::string_view line);
+  Result<void> check_limits() const;
+
+  RowTable& table() { return table_; }
+
+ private:
+  std::string_view cell_of(Role role) const;
+  Result<void> read_identity(RowIdentity& identity) const;
+  Result<void> read_time(Row& row, RowIdentity& identity, std::string& text) const;
+  void bind_columns();
+
+  RowTable table_;
+  std::optional<Layout> layout_;
+  std::map<Role, std::size_t> role_positions_;
+  std::vector<std::size_t> table_columns_;  // For each position of the layout, once bound.
+  std::map<RowIdentity, std::uint32_t> identity_numbers_;
+  std::vector<std::string_view> cells_;
+  std::vector<WrittenNumber> numbers_;
+  std::size_t last_cell_length_ = 0;
+  QuickRows quick_;
+};
+
+}  // namespace fw
