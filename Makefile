@@ -4,12 +4,24 @@ JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DFLOPWATCH_DEPS=$(abspath $(BUILD))/deps
 
-.PHONY: build demo test lint format test-pytorch sanitize bench gpu-check docs clean test-build
+.PHONY: build install packages test-packages fuzz demo test lint format test-pytorch sanitize bench gpu-check docs clean test-build
 
 build:
 	@scripts/install-deps.sh build $(BUILD)
 	@test -f $(BUILD)/build.ninja || $(CONFIGURE) -B $(BUILD)
-	cmake --build $(BUILD) -j $(JOBS) --target flopwatch workload bare_loop
+	cmake --build $(BUILD) -j $(JOBS) --target flopwatch manual workload bare_loop
+
+PREFIX ?= /usr/local
+install: build
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+ARCH ?= $(shell uname -m)
+packages:
+	@mkdir -p $(BUILD)
+	scripts/package.sh $(BUILD) $(ARCH)
+
+test-packages: packages
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/packages
 
 demo: build
 	@scripts/demo.sh $(BUILD)
@@ -41,17 +53,24 @@ SANITIZERS ?= address,undefined
 sanitize:
 	@scripts/install-deps.sh test $(BUILD)
 	@$(CONFIGURE) -B build-sanitize -DFLOPWATCH_TESTS=ON -DFLOPWATCH_SANITIZE=$(SANITIZERS)
-	cmake --build build-sanitize -j $(JOBS) --target unit_tests
-	build-sanitize/tests/unit_tests --gtest_brief=1
+	cmake --build build-sanitize -j $(JOBS)
+	scripts/sanitized-tests.sh build-sanitize $(BUILD)
 
+SECONDS_EACH ?= 120
+fuzz:
+	@scripts/install-deps.sh test $(BUILD)
+	@scripts/install-deps.sh fuzz $(BUILD)
+	@$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_COMPILER=clang++-19 -DFLOPWATCH_TESTS=ON -DFLOPWATCH_FUZZ=ON \
+	  -DFLOPWATCH_SANITIZE=address,undefined
+	cmake --build build-fuzz -j $(JOBS) --target fuzzer
+	$(PYTHON) scripts/fuzz.py build-fuzz $(SECONDS_EACH) $(TARGETS)
+
+# Each runs even if one before it missed its target.
+BENCHMARKS ?= overhead peers agent storage gpu_log training_log growth accounting usage cluster serve
 bench: test-build
-	$(PYTHON) bench/overhead.py $(BUILD)
-	$(PYTHON) bench/training_log.py $(BUILD)
-	$(PYTHON) bench/agent.py $(BUILD)
-	$(PYTHON) bench/accounting.py $(BUILD)
-	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/usage.py $(BUILD)
-	$(PYTHON) bench/cluster.py $(BUILD)
-	$(PYTHON) bench/serve.py $(BUILD)
+	@scripts/install-deps.sh bench $(BUILD)
+	@status=0; for name in $(BENCHMARKS); do echo "== $$name"; \
+	  FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) bench/$$name.py $(BUILD) || status=1; done; exit $$status
 
 gpu-check: build
 	$(PYTHON) tools/gpu_check/gpu_check.py $(BUILD)
@@ -60,4 +79,4 @@ docs: build
 	$(PYTHON) scripts/metrics_page.py $(BUILD)/flopwatch > docs/metrics.md
 
 clean:
-	rm -rf $(BUILD) build-sanitize
+	rm -rf $(BUILD) build-sanitize build-fuzz

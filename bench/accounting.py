@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from measure import cost_of
 
 ROWS, MOST_SECONDS = 1_000_000, 30
 HEADER = "JobID|JobIDRaw|Cluster|User|Account|Partition|QOS|State|ExitCode|Submit|Start|End|NNodes|NCPUS|"
@@ -30,22 +30,15 @@ def write_rows(path: Path, seconds_apart: float = 30) -> None:
             )
 
 
-def timed(command: list[str]) -> tuple[float, float]:
-    started = time.monotonic()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    return time.monotonic() - started, usage.ru_maxrss / 1024
-
-
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         write_rows(Path(folder, "sacct.txt"))
         flopwatch = [f"{sys.argv[1]}/flopwatch", f"--store={folder}/store"]
-        seconds, memory = timed([*flopwatch, "import", f"{folder}/sacct.txt"])
-        sorting = timed(["sort", "--parallel=1", "-t|", "-k4,4", f"{folder}/sacct.txt"])[0]
+        seconds, memory, _ = cost_of([*flopwatch, "import", f"{folder}/sacct.txt"])
+        sorting = cost_of(["sort", "--parallel=1", "-t|", "-k4,4", f"{folder}/sacct.txt"])[0]
         print(f"{ROWS} rows: {seconds:.1f} s and {memory:.0f} MiB, {seconds / sorting:.1f} times sort's")
         for words in (["list"], ["report", "500000"]):
-            print(f"Then {' '.join(words)}: {timed([*flopwatch, *words])[0] * 1e3:.0f} ms")
+            print(f"Then {' '.join(words)}: {cost_of([*flopwatch, *words])[0] * 1e3:.0f} ms")
     return 0 if seconds < MOST_SECONDS else 1
 
 

@@ -14,8 +14,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from measure import cpu_seconds, version
+
 GPUS, JOBS, CHURN, TICKS, INTERVAL, ROUNDS = 8, 64, 10_000, 9, 10, 100
-MOST_MIB, MOST_CPU, MOST_GROWTH, MOST_OF_NODE_EXPORTER = 20, 0.002, 1.1, 1 / 3
+MOST_MIB, MOST_CPU, MOST_GROWTH, MOST_OF_NODE_EXPORTER = 20, 0.002, 1.1, 1 / 5
 CGROUP = {
     "cpu.stat": "usage_usec 1000000\nuser_usec 900000\nsystem_usec 100000",
     "memory.stat": "anon 1073741824\nfile 4096\nshmem 0",
@@ -46,8 +48,7 @@ class Server:
         return self.connection.getresponse().read().decode()
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+        return cpu_seconds([self.process.pid])
 
     def mebibytes(self) -> float:
         return (
@@ -161,17 +162,19 @@ def host_only(build: Path, folder: Path) -> bool:
         "--listen",
     ]
     theirs = [f"{build}/deps/node-exporter/usr/bin/prometheus-node-exporter", "--web.listen-address"]
-    costs = []
+    costs, sizes = [], []
     for command in (ours, theirs):
         with serving(command, {}) as server:
             server.cpu_of_rounds(5, 0.2)
             costs.append(server.cpu_of_rounds(ROUNDS, 0.2) / ROUNDS)
+            sizes.append(server.mebibytes())
             print(
                 f"{Path(command[0]).name}: {costs[-1] * 1e3:.2f} ms for a sample and a scrape, "
                 f"{server.mebibytes():.1f} MiB"
             )
-    print(f"That is {costs[0] / costs[1]:.2f} of node_exporter's")
-    return costs[0] <= costs[1] * MOST_OF_NODE_EXPORTER
+    print(f"That is {costs[0] / costs[1]:.2f} of the CPU and {sizes[0] / sizes[1]:.2f} of the memory of")
+    print(version(theirs[0], "--version"))
+    return costs[0] <= costs[1] * MOST_OF_NODE_EXPORTER and sizes[0] <= sizes[1] / 2
 
 
 def main() -> int:

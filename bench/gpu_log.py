@@ -18,7 +18,8 @@ HEADER += "memory.total [MiB], power.draw [W], temperature.gpu, clocks.current.s
 def write_log(path: Path, size: int, gpus: int = GPUS, step: int = 1) -> None:
     chance = random.Random(1)
     tails = [
-        f"Simulated H100 80GB HBM3, {chance.randint(80, 100)} %, {chance.randint(30, 50)} %, {chance.randint(60000, 61000)} MiB, "
+        f"Simulated H100 80GB HBM3, {chance.randint(80, 100)} %, {chance.randint(30, 50)} %, "
+        f"{chance.randint(60000, 61000)} MiB, "
         f"81559 MiB, {chance.uniform(550, 690):.2f} W, {chance.randint(60, 70)}, 1980 MHz\n"
         for _ in range(9973)
     ]
@@ -26,7 +27,9 @@ def write_log(path: Path, size: int, gpus: int = GPUS, step: int = 1) -> None:
         written, second = log.write(HEADER), 1_770_000_000
         while written < size:
             stamp = time.strftime("%Y/%m/%d %H:%M:%S", time.gmtime(second))
-            written += log.write("".join(f"{stamp}.{gpu % 8 * 3:03}, {gpu}, {chance.choice(tails)}" for gpu in range(gpus)))
+            written += log.write(
+                "".join(f"{stamp}.{gpu % 8 * 3:03}, {gpu}, {chance.choice(tails)}" for gpu in range(gpus))
+            )
             second += step
 
 
@@ -36,7 +39,8 @@ def main(build: str) -> int:
         write_log(log, SIZE)
         ours = cost_of([f"{build}/flopwatch", "report", str(log)], tries=3)
         awk = cost_of(["awk", "-F,", "{ sum += $4 } END { print sum }", str(log)], tries=3)
-    text = f"A 1 GB log: {ours.seconds:.2f} s, {ours.seconds / awk.seconds:.2f} of {version('awk', '-W', 'version')}'s; "
+    text = f"A 1 GB log: {ours.seconds:.2f} s, {ours.seconds / awk.seconds:.2f} of "
+    text += f"{version('awk', '-W', 'version')}'s; "
     text += f"{ours.cpu_seconds / awk.cpu_seconds:.2f} of its CPU time; {ours.mebibytes:.0f} MiB"
     return int(not judged(ours.seconds < awk.seconds and ours.mebibytes < MOST_MIB, text))
 

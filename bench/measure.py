@@ -24,11 +24,15 @@ def cost_of(command: list[str], tries: int = 1) -> Cost:
     costs = []
     for _ in range(tries):
         started = time.monotonic()
-        process = subprocess.Popen(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            ["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         said = process.stderr.read() if process.stderr else b""
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, said
-        costs.append(Cost(time.monotonic() - started, int(said.split()[-1]) / 1024, usage.ru_utime + usage.ru_stime))
+        costs.append(
+            Cost(time.monotonic() - started, int(said.split()[-1]) / 1024, usage.ru_utime + usage.ru_stime)
+        )
     return min(costs)
 
 

@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from measure import cpu_seconds
+
 MIB = 1 << 20
 STARTS = 100
 TICKS = 20
@@ -25,11 +27,6 @@ def start_delay(command: list[str]) -> float:
 
 def children(pid: int) -> list[int]:
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
-def cpu_seconds(pids: list[int]) -> float:
-    threads = [thread for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir()]
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
 
 def memory(pids: list[int], field: str) -> float:
@@ -83,7 +80,7 @@ def measure_job(build: Path, flopwatch: list[str], workload: str) -> bool:
     cpu_error = worker["cpu_seconds"] / truth["cpu_seconds"] - 1
     memory_error = worker["memory_peak_bytes"] / truth["memory_bytes"] - 1
     results = [
-        row("CPU per sample", tick * 1e3, "ms", 1, f"{tick / floor:.1f} x a bare loop over the same files"),
+        row("CPU per sample", tick / floor, "x", 2, f"a bare loop over the same files: {tick * 1e3:.2f} ms"),
         row(
             "Memory, both processes",
             resident / MIB,

@@ -16,7 +16,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from measure import  cpu_seconds, from_tests, judged, version
+from measure import cpu_seconds, from_tests, judged, version
 from serve import GPUS, METRICS, START, write_week
 
 WEEK, TRIES = 7 * 86_400, 5
@@ -54,14 +54,17 @@ def size(build: str, folder: Path) -> bool:
     engine, samples = from_tests("engines").Engine("victoria", folder / "sizes"), 0
     try:
         for index, capture in enumerate(sorted(captures.iterdir())):
-            subprocess.run([*flopwatch, "import", str(capture), f"--name=run{index}"], check=True, capture_output=True)
+            subprocess.run(
+                [*flopwatch, "import", str(capture), f"--name=run{index}"], check=True, capture_output=True
+            )
             series = stored_series(flopwatch, f"run{index}")
             samples += sum(map(len, series.values()))
             load(engine, series)
     finally:
         theirs = bytes_in_victoria_metrics(engine)
     ours = sum(path.stat().st_size for path in (folder / "real").rglob("*.fwr"))
-    text = f"{samples} real samples: {ours / samples:.2f} bytes each, {ours / theirs:.2f} of VictoriaMetrics' {theirs / samples:.2f}"
+    text = f"{samples} real samples: {ours / samples:.2f} bytes each, "
+    text += f"{ours / theirs:.2f} of VictoriaMetrics' {theirs / samples:.2f}"
     return judged(ours <= theirs, text)
 
 
@@ -71,7 +74,13 @@ def quickest_answer(engine: Any, metrics: list[str]) -> float:
     for _ in range(TRIES):
         before, points = cpu_seconds([engine.process.pid]), 0
         for metric in metrics:
-            form = {"query": f"max_over_time({metric}[{step}s])", "start": START, "end": START + WEEK, "step": step, "nocache": 1}
+            form = {
+                "query": f"max_over_time({metric}[{step}s])",
+                "start": START,
+                "end": START + WEEK,
+                "step": step,
+                "nocache": 1,
+            }
             answer = json.loads(engine.get(f"/api/v1/query_range?{urllib.parse.urlencode(form)}"))
             points += sum(len(line["values"]) for line in answer["data"]["result"])
         costs.append(cpu_seconds([engine.process.pid]) - before)
@@ -83,12 +92,17 @@ def our_quickest_answer(flopwatch: list[str], metrics: list[str]) -> float:
     """Each try asks from another second, so that no answer is remembered."""
     with subprocess.Popen([*flopwatch, "serve", "--listen=0"], stdout=subprocess.PIPE, text=True) as server:
         try:
-            link = next(found for line in server.stdout or [] if (found := re.search(r"(http\S+)\?token=(\S+)", line)))
+            link = next(
+                found for line in server.stdout or [] if (found := re.search(r"(http\S+)\?token=(\S+)", line))
+            )
             costs = []
             for turn in range(TRIES):
-                route = f"api/v1/jobs/week/series?metric={','.join(metrics)}&agg=max&totals=none&start={START - turn}"
+                route = f"api/v1/jobs/week/series?metric={','.join(metrics)}"
+                route += f"&agg=max&totals=none&start={START - turn}"
                 before = cpu_seconds([server.pid])
-                urllib.request.urlopen(urllib.request.Request(link[1] + route, headers={"Authorization": f"Bearer {link[2]}"})).read()
+                urllib.request.urlopen(
+                    urllib.request.Request(link[1] + route, headers={"Authorization": f"Bearer {link[2]}"})
+                ).read()
                 costs.append(cpu_seconds([server.pid]) - before)
             return min(costs)
         finally:
@@ -109,7 +123,9 @@ def charts(build: str, folder: Path) -> bool:
         try:
             for hour in (rows[at : at + 360] for at in range(0, len(rows), 360)):
                 points = {metric: [(row[0], row[2 + i]) for row in hour] for i, metric in enumerate(metrics)}
-                load(engine, {(metric, str(gpu)): points[metric] for metric in metrics for gpu in range(GPUS)})
+                load(
+                    engine, {(metric, str(gpu)): points[metric] for metric in metrics for gpu in range(GPUS)}
+                )
             time.sleep(20)  # For its merges.
             engine.settle()
             theirs[kind] = quickest_answer(engine, list(metrics))
@@ -119,7 +135,8 @@ def charts(build: str, folder: Path) -> bool:
         finally:
             engine.stop()
     text = f"A week of {GPUS} GPUs and {len(metrics)} metrics, 600 maxima each: {ours * 1e3:.0f} ms of CPU, "
-    text += f"{ours / theirs['victoria']:.2f} of VictoriaMetrics' and {ours / theirs['prometheus']:.2f} of Prometheus'"
+    text += f"{ours / theirs['victoria']:.2f} of VictoriaMetrics' "
+    text += f"and {ours / theirs['prometheus']:.2f} of Prometheus'"
     return judged(ours <= theirs["victoria"] / 4, text)
 
 

@@ -1,7 +1,5 @@
 # The page, the API's description and the plots' font go into the program through src/render/assets.cpp.
 
-find_file(FLOPWATCH_FONT DejaVuSans.ttf PATHS /usr/share/fonts
-  PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF REQUIRED)
 set(page ${PROJECT_BINARY_DIR}/page)
 set(openapi ${PROJECT_SOURCE_DIR}/docs/openapi.json)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/src/*)

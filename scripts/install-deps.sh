@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
-# Installs what is missing for `build`, `page`, `test`, `pytorch` or `lint`. It never starts or enables a service.
+# Installs what is missing for one purpose. It never starts or enables a service.
 set -euo pipefail
 
 purpose=$1
 mkdir -p "$2/deps"
 deps=$(cd "$2/deps" && pwd)
 
-build_packages=(g++ cmake ninja-build ccache python3 libfmt-dev libcli11-dev nlohmann-json3-dev
-  libtomlplusplus-dev libzstd-dev zlib1g-dev libpugixml-dev liblua5.4-dev libboost-dev libssl-dev
-  libpcre2-dev libprotozero-dev libsqlite3-dev libagg-dev libstb-dev fonts-dejavu-core libsnappy-dev libnghttp2-dev)
+library_packages=(libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
+  libpugixml-dev liblua5.4-dev libssl-dev libpcre2-dev libsqlite3-dev libagg-dev libstb-dev fonts-dejavu-core
+  libsnappy-dev libnghttp2-dev)
+build_packages=(g++ cmake ninja-build ccache python3 libboost-dev "${library_packages[@]}")
 # Node.js is often installed some other way.
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
-  slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml python3-aiosmtpd)
+  slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml python3-aiosmtpd
+  zsh fish man-db)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 as_root() {
@@ -77,6 +79,22 @@ from_conda_forge() {
   echo "Without micromamba and conda-forge, $loss will be skipped."
 }
 
+# Arguments: the folder and the architecture. They are for another machine, so apt gets lists of its own.
+unpack_libraries() {
+  local folder=$deps/$1 state package
+  [[ ! -d $folder ]] || return 0
+  echo "Unpacking Debian's libraries for $2 into $folder"
+  state=$(mktemp -d)
+  mkdir -p "$state/lists/partial" "$folder.new"
+  chmod -R 777 "$state"
+  local apt=(apt-get -qq -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o "Dir::State::Lists=$state/lists"
+    -o "Dir::Cache=$state" -o Dir::State::Status=/dev/null)
+  (cd "$state" && "${apt[@]}" update && "${apt[@]}" download libboost1.74-dev "${library_packages[@]}")
+  for package in "$state"/*.deb; do dpkg-deb -x "$package" "$folder.new"; done
+  mv "$folder.new" "$folder"
+  rm -rf "$state"
+}
+
 # Argument: "omit" or "include", for what only the tests and lints need.
 install_page_packages() {
   local web stamp
@@ -109,6 +127,19 @@ test)
   from_conda_forge kubernetes "the tests against Kubernetes" kubernetes-helm kubernetes-server
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
   ;;
+portable-x86_64 | portable-aarch64)
+  install_packages "${build_packages[@]}" rpm python3-pip python3-setuptools python3-wheel
+  if [[ $purpose == *x86_64 ]]; then platform=64 architecture=amd64; else platform=aarch64 architecture=arm64; fi
+  [[ $purpose == *$(uname -m) ]] || install_packages qemu-user-static
+  from_conda_forge "$purpose/conda" "the packages" "sysroot_linux-$platform=2.28" "gxx_impl_linux-$platform=12"
+  unpack_libraries "$purpose/debian" "$architecture"
+  ;;
+fuzz) install_packages clang-19 libclang-rt-19-dev ;;
+bench)
+  install_packages time python3-venv
+  from_conda_forge peers "the runs of W&B and prmon" prmon wandb pip
+  [[ ! -d $deps/peers || -x $deps/peers/bin/psrecord ]] || "$deps/peers/bin/pip" install --quiet psrecord
+  ;;
 pytorch)
   from_conda_forge pytorch "the tests with PyTorch" lightning transformers accelerate pytorch-cpu
   ;;
@@ -118,7 +149,7 @@ lint)
   from_conda_forge ruff "ruff" ruff
   ;;
 *)
-  echo "usage: $0 build|page|test|pytorch|lint BUILD_FOLDER" >&2
+  echo "usage: $0 build|page|test|pytorch|lint|fuzz|bench|portable-ARCH BUILD_FOLDER" >&2
   exit 2
   ;;
 esac

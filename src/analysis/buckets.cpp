@@ -12,11 +12,19 @@ constexpr std::array<std::string_view, 4> kNames = {"instant", "mean", "max", "m
 
 Millis round_to(Millis value, Millis unit) { return (value + unit / 2) / unit * unit; }
 
-double merged(double so_far, double next, Kind kind, Aggregation aggregation) {
-  if (kind == Kind::kBits) return static_cast<double>(to_bits(so_far) | to_bits(next));
-  if (kind != Kind::kCounter && aggregation == Aggregation::kMax) return std::max(so_far, next);
-  if (kind != Kind::kCounter && aggregation == Aggregation::kMin) return std::min(so_far, next);
-  return next;
+double merged(PointSpan points, Kind kind, Aggregation aggregation) {
+  const auto fold = [&](auto join) {
+    double value = points[0].value;
+    for (const Point& point : points) value = join(value, point.value);
+    return value;
+  };
+  if (kind == Kind::kBits)
+    return fold([](double a, double b) { return static_cast<double>(to_bits(a) | to_bits(b)); });
+  if (kind != Kind::kCounter && aggregation == Aggregation::kMax)
+    return fold([](double a, double b) { return std::max(a, b); });
+  if (kind != Kind::kCounter && aggregation == Aggregation::kMin)
+    return fold([](double a, double b) { return std::min(a, b); });
+  return points.back().value;
 }
 
 }  // namespace
@@ -50,16 +58,16 @@ Points coarsen(PointSpan points, Kind kind, TimeRange range, Millis step, Aggreg
   const std::size_t end = first_at(points, range.end + 1);
   for (std::size_t i = first_at(points, range.start); i < end;) {
     const Millis bucket_end = (middle(points[i]) + step - 1) / step * step;
-    double value = points[i].value, sum = 0, weight = 0;
-    for (const std::size_t first = i;
-         i < end && (i == first || (middle(points[i]) <= bucket_end && points[i].interval < step)); ++i) {
-      if (averages) {
-        const auto covered = static_cast<double>(covered_by(points, i).length());
-        sum += points[i].value * covered;
-        weight += covered;
-      }
-      value = merged(value, points[i].value, kind, aggregation);
+    double sum = 0, weight = 0;
+    const std::size_t first = i++;
+    while (i < end && middle(points[i]) <= bucket_end && points[i].interval < step) ++i;
+    const PointSpan bucket = points.subspan(first, i - first);
+    for (std::size_t at = first; averages && at < i; ++at) {
+      const auto covered = static_cast<double>(covered_by(points, at).length());
+      sum += points[at].value * covered;
+      weight += covered;
     }
+    const double value = merged(bucket, kind, aggregation);
     coarse.push_back({points[i - 1].time, averages && weight > 0 ? sum / weight : value,
                       std::max(step, points[i - 1].interval)});
   }

@@ -11,6 +11,8 @@ Result<void> check_picture_file(const Arguments& arguments) {
   if (arguments.has("--out") && !path.ends_with(".png") && !path.ends_with(".svg"))
     return misuse("--out: {} does not end in .png or .svg{}", quoted_excerpt(arguments.text("--out")),
                   arguments.command->name == "plot" ? ". For HTML, use --export" : "");
+  if (path.ends_with(".png") && !can_draw_png())
+    return misuse("--out: this build cannot draw PNG. Name an .svg file");
   return check_output_file(arguments, "--out");
 }
 

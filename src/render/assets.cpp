@@ -11,4 +11,6 @@
 FW_EMBED(page_script, FLOPWATCH_PAGE "/app.js")
 FW_EMBED(page_style, FLOPWATCH_PAGE "/app.css")
 FW_EMBED(openapi_document, FLOPWATCH_OPENAPI)
+#ifndef FLOPWATCH_WITHOUT_PNG
 FW_EMBED(plot_font, FLOPWATCH_FONT)
+#endif

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <iterator>
 #include "analysis/gpu_state.h"
@@ -39,6 +40,11 @@ Json band_object(const SeriesBand& band) {
            })}};
 }
 
+void append_number(std::string& out, double value) {
+  char digits[400];  // For any double, written without an exponent.
+  out.append(digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr);
+}
+
 // Points are written straight out: a tree of them costs more than reading the samples.
 std::string lines_array(const std::vector<SeriesLine>& lines, const SeriesView& view) {
   std::string out = "[";
@@ -58,9 +64,12 @@ std::string lines_array(const std::vector<SeriesLine>& lines, const SeriesView& 
     out.back() = ',';
     out += R"("points":[)";
     for (const Point& point : line.points) {
-      if (std::isfinite(point.value))
-        fmt::format_to(std::back_inserter(out), "{}[{},{}]", out.back() == '[' ? "" : ",",
-                       to_seconds(point.time), point.value);
+      if (!std::isfinite(point.value)) continue;
+      out += out.back() == '[' ? "[" : ",[";
+      append_number(out, to_seconds(point.time));
+      out += ',';
+      append_number(out, point.value);
+      out += ']';
     }
     out += "]}";
   }

@@ -19,6 +19,7 @@ CAPTURES = Path(os.environ.get("FLOPWATCH_CAPTURES", ROOT.parent / "shared/captu
 MIB = 1 << 20
 GIB = 1 << 30
 START = 1_770_000_000
+SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
 on_the_host = pytest.mark.skipif(
     os.readlink("/proc/self/ns/pid") != "pid:[4026531836]",
@@ -116,6 +117,7 @@ class Flopwatch:
             "TZ": "UTC",
             "FLOPWATCH_STORE": str(self.store),
             "CUDA_VISIBLE_DEVICES": "",
+            **SANITIZER_OPTIONS,
         }
         self.started = []
 
@@ -130,7 +132,7 @@ class Flopwatch:
             timeout=120,
             **options,
         )
-        assert result.returncode == status, result.stderr
+        assert status in (None, result.returncode), result.stderr
         return result
 
     def json(self, *words, **options):

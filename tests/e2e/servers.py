@@ -11,7 +11,7 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
-from harness import BINARY, BUILD, ROOT, WORKLOAD, can_unshare, children, needs, wait_for
+from harness import BINARY, BUILD, ROOT, SANITIZER_OPTIONS, WORKLOAD, can_unshare, children, needs, wait_for
 
 DEPS = BUILD / "deps"
 NAMESPACES = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -116,6 +116,7 @@ class Cluster:
             "HOME": str(self.folder),
             "TZ": "UTC",
             "SLURM_CONF": str(self.folder / "slurm.conf"),
+            **SANITIZER_OPTIONS,
         }
         self.process = subprocess.Popen(
             command, env={**self.env, "DATABASE_SOCKET": str(database.socket)}, cwd=self.folder, **QUIET

@@ -115,6 +115,7 @@ def test_every_released_store_opens_whole(fw, version):
     assert before == {path: path.read_bytes() for path in fw.store.rglob("*.fwr")}
 
 
+@pytest.mark.unsanitized
 def test_the_binary_needs_only_glibc():
     libraries = subprocess.run(["readelf", "-d", BINARY], capture_output=True, text=True, check=True).stdout
     needed = {line.split("[")[1].split(".")[0] for line in libraries.splitlines() if "NEEDED" in line}

@@ -32,8 +32,9 @@ Result<std::string> write_files(const Context& context, const SeriesView& view, 
   const std::string stem =
       fmt::format("{}-{}", as_file_name(view.job.name), as_file_name(outline.metrics[0]->key));
   if (picture.empty() && page.empty())
-    (context.arguments.has("--open") ? page : picture) =
-        stem + (context.arguments.has("--open") ? ".html" : ".png");
+    (context.arguments.has("--open") ? page : picture) = stem + (context.arguments.has("--open") ? ".html"
+                                                                 : can_draw_png()                ? ".png"
+                                                                                                 : ".svg");
   if (!picture.empty()) {
     if (auto saved = save_picture(picture, draw_plot(view, outline.metrics, outline.events)); !saved)
       return saved.error();

@@ -1,25 +1,22 @@
 #include "formats/kubernetes/pod_resources.h"
 
-#include <protozero/pbf_reader.hpp>
-
 #include "core/text.h"
 #include "formats/kubernetes/pod.h"
+#include "formats/text/protobuf.h"
 
 namespace fw {
 namespace {
 
 // The texts or messages with that field number.
-std::vector<std::string_view> fields(std::string_view message, protozero::pbf_tag_type number) {
+std::vector<std::string_view> fields(std::string_view message, int number) {
   std::vector<std::string_view> found;
-  protozero::pbf_reader reader(message.data(), message.size());
-  while (reader.next(number, protozero::pbf_wire_type::length_delimited)) {
-    const protozero::data_view view = reader.get_view();
-    found.emplace_back(view.data(), view.size());
+  for (const protobuf::Field& one : protobuf::fields_of(message)) {
+    if (one.is(number, protobuf::Wire::kBytes)) found.push_back(one.bytes);
   }
   return found;
 }
 
-std::string_view field(std::string_view message, protozero::pbf_tag_type number) {
+std::string_view field(std::string_view message, int number) {
   const auto all = fields(message, number);
   return all.empty() ? "" : all.back();
 }
@@ -56,7 +53,7 @@ Result<std::map<std::string, PodDevices>> parse_pod_resources(std::string_view m
       for (const std::string_view container : fields(pod, kContainers))
         add_container(container, pods[fmt::format("{}/{}", field(pod, kNamespace), field(pod, kName))]);
     }
-  } catch (const protozero::exception&) {
+  } catch (const protobuf::Malformed&) {
     return fail("the kubelet's reply is malformed");
   }
   return pods;

@@ -2,35 +2,35 @@
 
 #include <snappy.h>
 #include <bit>
-#include <protozero/pbf_writer.hpp>
 
 #include "core/text.h"
+#include "formats/text/protobuf.h"
 
 namespace fw {
 namespace {
 
-constexpr protozero::pbf_tag_type kSeries = 1, kLabel = 1, kSample = 2, kName = 1, kText = 2, kValue = 1,
-                                  kTime = 2;
+constexpr int kSeries = 1, kLabel = 1, kSample = 2, kName = 1, kText = 2, kValue = 1, kTime = 2;
 
 }  // namespace
 
 std::string WriteRequest::encode_labels(const Labels& labels) {
   std::string encoded;
-  protozero::pbf_writer series(encoded);
   for (const auto& [name, value] : labels) {
     if (value.empty()) continue;
-    protozero::pbf_writer label(series, kLabel);
-    label.add_string(kName, name);
-    label.add_string(kText, printable(value));
+    std::string label;
+    protobuf::append_bytes(label, kName, name);
+    protobuf::append_bytes(label, kText, printable(value));
+    protobuf::append_bytes(encoded, kLabel, label);
   }
   return encoded;
 }
 
 void WriteRequest::add_sample(std::string& series, Millis time, std::uint64_t value_bits) {
-  protozero::pbf_writer parent(series);
-  protozero::pbf_writer sample(parent, kSample);
-  sample.add_fixed64(kValue, value_bits);
-  sample.add_int64(kTime, time);
+  thread_local std::string sample;
+  sample.clear();
+  protobuf::append_fixed64(sample, kValue, value_bits);
+  protobuf::append_varint(sample, kTime, time);
+  protobuf::append_bytes(series, kSample, sample);
   ++samples_;
   newest_ = std::max(newest_, time);
 }
@@ -39,7 +39,7 @@ void WriteRequest::add(std::string_view encoded_labels, PointSpan points) {
   if (points.empty()) return;
   std::string series(encoded_labels);
   for (const Point& point : points) add_sample(series, point.time, std::bit_cast<std::uint64_t>(point.value));
-  protozero::pbf_writer(plain_).add_message(kSeries, series);
+  protobuf::append_bytes(plain_, kSeries, series);
 }
 
 void WriteRequest::add_end(std::string_view encoded_labels, Millis time) {
@@ -47,7 +47,7 @@ void WriteRequest::add_end(std::string_view encoded_labels, Millis time) {
   constexpr std::uint64_t kStale = 0x7ff0000000000002;
   std::string series(encoded_labels);
   add_sample(series, time, kStale);
-  protozero::pbf_writer(plain_).add_message(kSeries, series);
+  protobuf::append_bytes(plain_, kSeries, series);
 }
 
 std::string WriteRequest::compressed() const {

@@ -1,19 +1,20 @@
 #include "formats/training/tensorboard.h"
 
 #include <boost/crc.hpp>
-#include <protozero/pbf_reader.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "core/text.h"
+#include "formats/text/protobuf.h"
 
 namespace fw {
 namespace {
 
-using protozero::pbf_reader;
-using protozero::pbf_wire_type;
+using protobuf::Field;
+using protobuf::fields_of;
+using protobuf::Wire;
 
 constexpr std::size_t kHeaderSize = 12, kChecksumSize = 4;
 constexpr std::uint64_t kLargestRead = 1 << 20;  // Larger records hold images and graphs.
@@ -33,22 +34,14 @@ bool has_checksum(std::string_view data, std::string_view stored) {
          little_endian<std::uint32_t>(stored);
 }
 
-std::string_view as_text(protozero::data_view view) { return {view.data(), view.size()}; }
-
 // TensorFlow 2 writes a scalar as a tensor, raw or as a packed list of one.
-std::optional<double> scalar_of(pbf_reader tensor) {
+std::optional<double> scalar_of(std::string_view tensor) {
   constexpr int kFloat = 1, kDouble = 2;
-  int type = 0;
+  std::uint64_t type = 0;
   std::string_view content;
-  while (tensor.next()) {
-    if (tensor.tag() == 1 && tensor.has_wire_type(pbf_wire_type::varint)) {
-      type = tensor.get_enum();
-    } else if (tensor.tag() >= 4 && tensor.tag() <= 6 &&
-               tensor.has_wire_type(pbf_wire_type::length_delimited)) {
-      content = as_text(tensor.get_view());
-    } else {
-      tensor.skip();
-    }
+  for (const Field& field : fields_of(tensor)) {
+    if (field.is(1, Wire::kVarint)) type = field.bits;
+    if (field.number >= 4 && field.number <= 6 && field.wire == Wire::kBytes) content = field.bytes;
   }
   if (type == kFloat && content.size() == sizeof(float)) return little_endian<float>(content);
   return type == kDouble && content.size() == sizeof(double) ? std::optional(little_endian<double>(content))
@@ -81,19 +74,13 @@ constexpr KnownTag kTags[] = {{"throughput(tps)", &S::tokens_rate_per_gpu},
                               {"reduced_train_loss", &S::loss}};
 
 // Returns whether it is a scalar that counts by steps.
-bool read_value(pbf_reader value, StepRecord& record) {
+bool read_value(std::string_view value, StepRecord& record) {
   std::string tag;
   std::optional<double> number;
-  while (value.next()) {
-    if (value.tag() == 1 && value.has_wire_type(pbf_wire_type::length_delimited)) {
-      tag = lower(as_text(value.get_view()));
-    } else if (value.tag() == 2 && value.has_wire_type(pbf_wire_type::fixed32)) {
-      number = value.get_float();
-    } else if (value.tag() == 8 && value.has_wire_type(pbf_wire_type::length_delimited)) {
-      number = scalar_of(value.get_message());
-    } else {
-      value.skip();
-    }
+  for (const Field& field : fields_of(value)) {
+    if (field.is(1, Wire::kBytes)) tag = lower(field.bytes);
+    if (field.is(2, Wire::kFixed32)) number = std::bit_cast<float>(static_cast<std::uint32_t>(field.bits));
+    if (field.is(8, Wire::kBytes)) number = scalar_of(field.bytes);
   }
   if (!number || contains(tag, " vs ")) return false;
 
@@ -107,17 +94,11 @@ bool read_value(pbf_reader value, StepRecord& record) {
 std::optional<StepRecord> read_event(std::string_view payload) {
   StepRecord record{.step = 0};
   bool has_scalar = false;
-  for (pbf_reader event(payload.data(), payload.size()); event.next();) {
-    if (event.tag() == 1 && event.has_wire_type(pbf_wire_type::fixed64)) {
-      record.set("time", event.get_double());
-    } else if (event.tag() == 2 && event.has_wire_type(pbf_wire_type::varint)) {
-      record.step = static_cast<double>(event.get_int64());
-    } else if (event.tag() == 5 && event.has_wire_type(pbf_wire_type::length_delimited)) {
-      for (pbf_reader summary = event.get_message(); summary.next(1, pbf_wire_type::length_delimited);)
-        has_scalar |= read_value(summary.get_message(), record);
-    } else {
-      event.skip();
-    }
+  for (const Field& field : fields_of(payload)) {
+    if (field.is(1, Wire::kFixed64)) record.set("time", std::bit_cast<double>(field.bits));
+    if (field.is(2, Wire::kVarint)) record.step = static_cast<double>(static_cast<std::int64_t>(field.bits));
+    for (const Field& value : fields_of(field.number == 5 ? field.bytes : ""))
+      has_scalar |= value.is(1, Wire::kBytes) && read_value(value.bytes, record);
   }
   return has_scalar ? std::optional(std::move(record)) : std::nullopt;
 }
@@ -148,9 +129,9 @@ void EventFileReader::feed(std::string_view bytes, Losses& losses) {
     if (length > kLargestRead) continue;
     const std::string_view payload = rest.substr(kHeaderSize, length);
     try {
-      if (!has_checksum(payload, rest.substr(kHeaderSize + length))) throw protozero::exception();
+      if (!has_checksum(payload, rest.substr(kHeaderSize + length))) throw protobuf::Malformed();
       if (const auto record = read_event(payload)) take_(*record);
-    } catch (const protozero::exception&) {
+    } catch (const protobuf::Malformed&) {
       ++losses[loss::kDamagedLine];
     }
   }

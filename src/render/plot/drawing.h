@@ -38,6 +38,8 @@ struct Drawing {
 };
 
 std::string to_svg(const Drawing& drawing);
+// Not every build can.
+bool can_draw_png();
 // At twice the size.
 std::string to_png(const Drawing& drawing);
 // In the font of the PNG, which is among the widest that an SVG may meet.

@@ -1,4 +1,5 @@
 // The only file that includes AGG and stb.
+#ifndef FLOPWATCH_WITHOUT_PNG
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_TRUETYPE_IMPLEMENTATION
 #define STBI_WRITE_NO_STDIO
@@ -118,6 +119,8 @@ class Canvas {
 
 }  // namespace
 
+bool can_draw_png() { return true; }
+
 double text_width(std::string_view text, double size) {
   double width = 0;
   for (const int code : code_points(text)) width += advance_of(code, size);
@@ -147,3 +150,4 @@ std::string to_png(const Drawing& drawing) {
 }
 
 }  // namespace fw
+#endif

@@ -1,0 +1,26 @@
+# A toolchain file: conda-forge's compiler and glibc 2.28, with Debian's static libraries. See scripts/package.sh.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR $ENV{FLOPWATCH_ARCH})
+set(tools $ENV{FLOPWATCH_TOOLCHAIN})
+set(triplet ${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu)
+set(sysroot ${tools}/conda/${triplet}/sysroot)
+set(FLOPWATCH_LIBRARY_ROOT ${tools}/debian)
+set(FLOPWATCH_OLD_GLIBC ON)
+
+set(CMAKE_CXX_COMPILER ${tools}/conda/bin/${triplet}-g++)
+set(CMAKE_LIBRARY_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+set(CMAKE_FIND_ROOT_PATH ${FLOPWATCH_LIBRARY_ROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind INCLUDE LIBRARY PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(CMAKE_CXX_FLAGS_INIT
+  "-isystem ${FLOPWATCH_LIBRARY_ROOT}/usr/include -isystem ${FLOPWATCH_LIBRARY_ROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc -pthread")
+
+cmake_host_system_information(RESULT host QUERY OS_PLATFORM)
+if(host STREQUAL CMAKE_SYSTEM_PROCESSOR)
+  set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_COMMAND} -E env)
+else()
+  set(CMAKE_CROSSCOMPILING_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR}-static -L ${sysroot})
+endif()
