@@ -120,10 +120,4 @@ GpuActivity mean_activity(std::span<const std::pair<GpuActivity, Millis>> parts)
   return result;
 }
 
-std::vector<std::string> activity_keys() {
-  std::vector<std::string> keys = {std::string(kReasons.name()), std::string(kNvlinkTraffic.name())};
-  for (const Field& field : kFields) keys.emplace_back(field.key.name());
-  return keys;
-}
-
 }  // namespace fw

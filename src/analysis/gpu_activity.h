@@ -37,7 +37,4 @@ GpuActivity activity_over(const Subject& gpu, std::span<const TimeRange> ranges)
 // Weighted by the time that each stands for.
 GpuActivity mean_activity(std::span<const std::pair<GpuActivity, Millis>> parts);
 
-// The stored keys that activity_over reads.
-std::vector<std::string> activity_keys();
-
 }  // namespace fw

@@ -1,7 +1,7 @@
 #include "cli/settings.h"
 
 #include <unistd.h>
-#include "cli/operation_settings.h"
+#include "cli/setting_table.h"
 #include "core/text.h"
 #include "formats/devices/device_report.h"
 #include "formats/text/line_reader.h"
@@ -86,7 +86,7 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
     if (!text) problems.push_back(text.error().message);
   }
 
-  for (std::string& problem : check_operation_settings(settings)) problems.push_back(std::move(problem));
+  for (std::string& problem : check_settings_together(settings)) problems.push_back(std::move(problem));
   override_with(settings.store, environment.text("FLOPWATCH_STORE"));
   if (!environment.text("NO_COLOR").empty()) settings.color = "never";
   if (const std::string interval = environment.text("FLOPWATCH_INTERVAL"); !interval.empty()) {

@@ -42,6 +42,11 @@ TEST(Settings, EachProblemNamesItsPlace) {
                                     "'thresholds.memory_busy'?")));
   EXPECT_THAT(problems_in("thresholds.memory_busy = 80"), ElementsAre(HasSubstr("from 0 to 1")));
   EXPECT_THAT(problems_in("thresholds.memory_busy = nan"), ElementsAre(HasSubstr("from 0 to 1")));
+  EXPECT_THAT(problems_in("color = 'pink'"), ElementsAre(HasSubstr("not one of auto, always, never")));
+  EXPECT_THAT(problems_in("jobstats.write = ['disk']"), ElementsAre(HasSubstr("'disk' is not one of")));
+  EXPECT_THAT(problems_in("slurm.database = 'db'"), ElementsAre(HasSubstr("mysql://")));
+  EXPECT_THAT(problems_in("prometheus.labels.1st = 'a'"), ElementsAre(HasSubstr("letters, digits")));
+  EXPECT_THAT(problems_in("agent.interval = 5\nserve.admins = 'ada'"), ElementsAre());
   EXPECT_THAT(problems_in("store = 3"), ElementsAre(HasSubstr("text in quotes")));
   EXPECT_THAT(problems_in("run.interval = 'often'"), ElementsAre(HasSubstr("not a duration")));
   EXPECT_THAT(problems_in("store = \n"), ElementsAre(HasSubstr("line 1")));
