@@ -29,7 +29,7 @@ def each_call(fw, fault):
             "FAULT_MARK": str(mark),
         }
         if not mark.exists():
-            assert call > 4
+            assert call > 2
             return
         mark.unlink()
 
@@ -47,8 +47,10 @@ def test_whichever_call_fails_the_job_is_unharmed_and_recorded(fw, fault):
         assert result.stdout == "out\n"
         is_spare = f"--store {spare}" in result.stderr
         report = fw.json("--store", spare if is_spare else fw.store, "report")
-        assert report["job"]["exit_code"] == 7 and report["losses"].keys() <= {"source_late"}, env
-        assert report["workers"][0]["cpu_seconds"] is not None
+        assert report["job"]["exit_code"] == 7, env
+        # What was written behind a stale handle stays where it is, and the rest says that it lacks a part.
+        assert report["losses"].keys() <= {"source_late", "unreadable_file" if "stale" in fault else ""}, env
+        assert "unreadable_file" in report["losses"] or report["workers"][0]["cpu_seconds"] is not None
 
 
 @pytest.mark.unsanitized

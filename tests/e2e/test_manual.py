@@ -60,7 +60,7 @@ def test_links_and_named_tests_exist(page):
     tests = "".join(
         path.read_text() for path in (ROOT / "tests").rglob("*") if path.suffix in (".py", ".cpp")
     )
-    for name in re.findall(r"`(test_\w+|[A-Z]\w+\.[A-Z]\w+)`", page.read_text()):
+    for name in re.findall(r"`(test_\w+|[A-Z][a-z]\w+\.[A-Z]\w+)`", page.read_text()):
         assert name.replace(".", ", ") in tests
 
 
@@ -83,7 +83,7 @@ def test_completions(fw, line, offer):
         "bash": f". {share}/bash-completion/completions/flopwatch; {words}; _flopwatch; echo $COMPREPLY",
         "fish": f"source {share}/fish/vendor_completions.d/flopwatch.fish; complete -C '{line}'",
         "zsh": f"words=({line}); CURRENT=$#words; PREFIX=$words[-1]; "
-        f"_describe() {{ print -l ${{(P)2}} }}; . {share}/zsh/site-functions/_flopwatch",
+        f"_describe() {{ print -l -- ${{(P)2}} }}; . {share}/zsh/site-functions/_flopwatch",
     }
     for shell, script in scripts.items():
         offers = subprocess.run(

@@ -41,7 +41,10 @@ bool fails(int file) {
 
 template <class Result, class Subject, class... Rest>
 Result unless_it_fails(const char* name, Subject subject, Rest... rest) {
-  return fails(subject)
+  // A full disk can still be read.
+  const char* cause = std::getenv("FAULT_ERRNO");
+  const bool is_spared = cause && std::atoi(cause) == ENOSPC && std::strstr(name, "read");
+  return !is_spared && fails(subject)
              ? -1
              : reinterpret_cast<Result (*)(Subject, Rest...)>(::dlsym(RTLD_NEXT, name))(subject, rest...);
 }

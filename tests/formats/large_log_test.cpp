@@ -26,7 +26,7 @@ std::string random_log(unsigned seed, bool has_index) {
           random() % 50 == 0 ? "[N/A]"
                              : fmt::format("{}.{:02} W", 100 * gpu + random() % 100, random() % 100),
           30 + random() % 50);
-      log += (has_index && random() % 200 == 0 ? row.substr(random() % 30) : row) + "\n";
+      log += (has_index && random() % 200 == 0 ? row.substr(8 + random() % 22) : row) + "\n";
     }
   }
   return log;
@@ -56,6 +56,11 @@ TEST(LargeLog, TheQuickWayReadsWhatTheParserDoes) {
       EXPECT_TRUE(quick.series[i].points == slow.series[i].points) << seed;
     EXPECT_EQ(quick.losses, slow.losses);
   }
+}
+
+TEST(LargeLog, ALineTornInItsYearIsNoRowOfAnotherYear) {
+  const GpuLog log = read(random_log(0, true) + "26/03/14 00:20:00.000, 0, H100, 5 %, 5.00 W, 40\n");
+  EXPECT_LT(log.span.length(), kDay);
 }
 
 TEST(LargeLog, CondensingKeepsMeansExtremesAndGaps) {

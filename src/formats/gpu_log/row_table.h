@@ -20,6 +20,8 @@ struct RowIdentity {
   int time_form = 0;
   bool has_bare_gap = false;  // An empty cell without the space that the others have.
 
+  bool has_year_first = false;  // Torn, "2026/03/14" would be a day in 2014.
+
   auto operator<=>(const RowIdentity&) const = default;
 };
 

@@ -35,6 +35,7 @@ Result<RecordingWriter> RecordingWriter::create(const std::string& folder, const
   writer.compacted_size_ = writer.unwritten_.size();
   writer.next_compaction_ = kRowsBeforeCompaction;
   append_frame(writer.to_repeat_, FrameType::kFacts, encode(facts));
+  writer.facts_ = writer.to_repeat_;
   writer.unwritten_ += writer.to_repeat_;
   if (auto flushed = writer.flush(); !flushed) {
     ::unlink(writer.path_.c_str());
@@ -132,22 +133,40 @@ Result<void> RecordingWriter::close() {
   return {};
 }
 
+std::string RecordingWriter::new_beginning() const {
+  SeriesDefinitions series;
+  for (const auto& [labels, ids] : ids_) {
+    for (const auto& [metric, id] : ids)
+      series.emplace_back(id, SeriesInfo{std::string(metric->key), metric->kind, metric->precision, labels});
+  }
+  std::string start;
+  append_file_header(start);
+  start += facts_;
+  append_frame(start, FrameType::kSeries, encode(series));
+  append_frame(start, FrameType::kLosses, encode(Losses{{loss::kUnreadableFile, 1}}));
+  return start;
+}
+
 Result<void> RecordingWriter::move_to(const std::string& folder) {
   if (auto made = make_directories(folder); !made) return made;
   // Through the descriptor, since the file's name may be gone.
-  const auto written = read_file(fmt::format("/proc/self/fd/{}", file_.get()));
-  if (!written) return written.error();
+  auto written = read_file(fmt::format("/proc/self/fd/{}", file_.get()));
+  const bool begins_anew = !written;
+  if (begins_anew) written = new_beginning();
   const std::string path = fmt::format("{}/{}", folder, base_name(path_));
   auto file = replace_file(path, 0, *written + unwritten_, Durability::kCacheOnly);
   if (!file) return file.error();
   path_ = path;
   file_ = std::move(*file);
+  if (begins_anew) compacted_size_ = written->size();
   size_ = written->size() + std::exchange(unwritten_, {}).size();
   return {};
 }
 
 void RecordingWriter::update(const RecordingFacts& facts) {
-  append_frame(to_repeat_, FrameType::kFacts, encode(facts));
+  facts_.clear();
+  append_frame(facts_, FrameType::kFacts, encode(facts));
+  to_repeat_ += facts_;
   unwritten_ += to_repeat_;
 }
 

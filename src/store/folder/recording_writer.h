@@ -25,7 +25,8 @@ class RecordingWriter : public Sink {
 
   // Compacts and syncs. A failure to compact leaves the file as it was, and is no error.
   Result<void> close();
-  // Goes on in a copy in another folder, when this one cannot be written.
+  // Goes on in a copy in another folder, when this one cannot be written. If it cannot be read either, as
+  // with a stale handle, the copy has only what follows.
   Result<void> move_to(const std::string& folder);
 
  private:
@@ -33,9 +34,11 @@ class RecordingWriter : public Sink {
   void append_samples(const std::vector<Batch>& batches);
   Result<void> flush();
   void compact();
+  std::string new_beginning() const;
 
   std::string path_;
   Fd file_;
+  std::string facts_;  // As a frame.
   std::string unwritten_;
   std::string to_repeat_;  // Facts and series are written twice, as damage to them would cost so much.
   std::uint64_t size_ = 0, compacted_size_ = 0, next_compaction_ = 0;
