@@ -171,6 +171,14 @@ std::optional<double> capacity_of(const Metric& metric, const Subject& subject,
   return host == documents.end() ? std::nullopt : parse_number(label_value(host->fields, "memory_bytes"));
 }
 
+// A gauge is shown as it is stored, and a week of it is too much to copy.
+PointSpan stored_or_derived(const Subject& subject, const Metric& metric, Points& derived) {
+  const PointSpan stored = metric.kind == Kind::kGauge ? subject.points(metric.key) : PointSpan();
+  if (!stored.empty()) return stored;
+  derived = shown_points(subject, metric);
+  return derived;
+}
+
 struct Gathered {
   const Metric* metric;
   SeriesCombiner total;
@@ -257,11 +265,8 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
     if (is_gpu(subject.labels))
       add_mfu_estimate(subject, rules.gpu_name(roster.inventory_of(subject.labels)));
     for (Gathered& one : gathered) {
-      // A gauge is shown as it is stored, and a week of it is too much to copy.
-      const PointSpan stored =
-          one.metric->kind == Kind::kGauge ? subject.points(one.metric->key) : PointSpan();
-      const Points derived = stored.empty() ? shown_points(subject, *one.metric) : Points();
-      const PointSpan points = stored.empty() ? derived : stored;
+      Points derived;
+      const PointSpan points = stored_or_derived(subject, *one.metric, derived);
       auto line = maker.from_points(*one.metric, subject, points);
       if (!line) continue;
       line->capacity = capacity_of(*one.metric, subject, *documents);
