@@ -50,8 +50,11 @@ Result<Schedule> parse_schedule(const Context& context) {
 }  // namespace
 
 std::vector<Option> source_options() {
+  return {{"--dcgm-exporter", "URL", "Also read this machine's dcgm-exporter, such as localhost:9400"}};
+}
+
+std::vector<Option> sending_options() {
   return {
-      {"--dcgm-exporter", "URL", "Also read this machine's dcgm-exporter, such as localhost:9400"},
       {"--remote-write", "URL", "Also send all that is recorded to Prometheus, VictoriaMetrics or the like"}};
 }
 
@@ -79,7 +82,7 @@ std::vector<Option> recording_options() {
              {"--log", "PATH", "Also follow this log, or the new logs in this folder"},
              {"--scrape", "URL", "Read a vLLM, SGLang, TGI or Triton server, such as localhost:8000"},
              {"-q,--quiet", "", "Print no summary"}} +
-         source_options() + model_options(false);
+         source_options() + sending_options() + model_options(false);
 }
 
 Result<RunOptions> parse_recording_options(const Context& context) {

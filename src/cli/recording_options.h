@@ -10,6 +10,7 @@ namespace fw {
 // What the commands that sample the machine have in common.
 
 std::vector<Option> source_options();
+std::vector<Option> sending_options();
 Result<RunOptions> parse_source_options(const Context& context);
 
 // Those, and what `run` and `attach` add. The options point into `context`.

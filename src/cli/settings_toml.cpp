@@ -30,7 +30,7 @@ Result<void> set(const setting::Bounded& number, const toml::node& node) {
   if (!(value >= number.least && value <= number.most))
     return fail("must be a number from {:g} to {:g}{}", number.least, number.most,
                 number.unit.empty() ? "" : fmt::format(" ({})", number.unit));
-  std::visit([&](auto* place) { *place = *value; }, number.value);
+  std::visit([given = *value](auto* place) { *place = given; }, number.value);
   return {};
 }
 

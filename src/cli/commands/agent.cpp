@@ -126,7 +126,7 @@ Command agent_command() {
               {"--kubernetes", "", "Record this node's pods, and not Slurm's jobs"},
               {"--node", "NAME", "This node's name in the scheduler, where it cannot be found"},
               {"--cluster", "NAME", "Slurm's ClusterName, likewise"}} +
-              agent_state_options() + source_options(),
+              agent_state_options() + source_options() + sending_options(),
           "  flopwatch agent\n  flopwatch agent --listen 0.0.0.0:9642 --compat jobstats,dcgm",
           agent};
 }

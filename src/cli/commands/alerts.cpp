@@ -109,7 +109,7 @@ Command alerts_command() {
                               {"--once", "", "The same for one round, as from cron"},
                               {"--rules", "", "List the rules"},
                               {"--test", "", "Send a test alert to each channel"}} +
-              agent_state_options() + range_options() + log_options() + model_options(false),
+              agent_state_options() + range_options() + log_options() + model_options(),
           "  flopwatch alerts last\n  flopwatch alerts train.log\n  flopwatch alerts --watch",
           alerts};
 }

@@ -54,13 +54,15 @@ Result<void> doctor(Context& context) {
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor",
-          "Say what can be measured on this machine, what cannot, and the fix",
-          {},
+  return {
+      "doctor",
+      "Say what can be measured on this machine, what cannot, and the fix",
+      {},
+      std::vector<Option>{{"--remote-write", "URL", "Also check that this engine takes what is recorded"}} +
           source_options() + agent_state_options(),
-          "  flopwatch doctor\n  srun --gres=gpu:1 flopwatch doctor",
-          doctor,
-          BadSettings::kHandled};
+      "  flopwatch doctor\n  srun --gres=gpu:1 flopwatch doctor",
+      doctor,
+      BadSettings::kHandled};
 }
 
 }  // namespace fw
