@@ -25,11 +25,8 @@ constexpr Millis kPatience = 20 * kSecond;
 Result<Url> parse_server(const std::string& server) {
   const bool is_secure = server.starts_with("smtps://");
   if (!is_secure && !server.starts_with("smtp://")) return fail("it must start with smtp:// or smtps://");
-  const std::string rest = server.substr(server.find("://") + 3);
-  auto url = Url::parse("http://" + rest);
-  if (!url) return url;
-  url->is_secure = is_secure;
-  if (url->port == "80" && !contains(rest, ":80")) url->port = is_secure ? "465" : "25";
+  auto url = Url::parse_after_scheme(trim(server.substr(server.find("://") + 3)), is_secure ? "465" : "25");
+  if (url) url->is_secure = is_secure;
   return url;
 }
 

@@ -5,6 +5,11 @@
 #include "core/text.h"
 
 namespace fw {
+namespace {
+
+Error malformed() { return misuse("the address is not like http://localhost:9400/metrics"); }
+
+}  // namespace
 
 std::string percent_decoded(std::string_view text) {
   std::string plain;
@@ -18,17 +23,22 @@ std::string percent_decoded(std::string_view text) {
 }
 
 Result<Url> Url::parse(std::string_view text) {
-  const Error malformed = misuse("the address is not like http://localhost:9400/metrics");
   text = trim(text);
-  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
-    return malformed;
-  Url url;
+  std::string scheme = "http";
   if (const std::size_t end = text.find("://"); end != std::string_view::npos) {
-    const std::string scheme = lower(text.substr(0, end));
-    if (!is_one_of(scheme, {"http", "https"})) return malformed;
-    url.is_secure = scheme == "https";
+    scheme = lower(text.substr(0, end));
     text.remove_prefix(end + 3);
   }
+  if (!is_one_of(scheme, {"http", "https"})) return malformed();
+  auto url = parse_after_scheme(text, scheme == "https" ? "443" : "80");
+  if (url) url->is_secure = scheme == "https";
+  return url;
+}
+
+Result<Url> Url::parse_after_scheme(std::string_view text, std::string_view usual_port) {
+  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
+    return malformed();
+  Url url;
   text = text.substr(0, text.find('#'));
   std::string_view place = text.substr(0, text.find_first_of("/?"));
   url.target = text.substr(place.size());
@@ -38,12 +48,13 @@ Result<Url> Url::parse(std::string_view text) {
     place.remove_prefix(at + 1);
   }
   const std::size_t colon = place.ends_with(']') ? std::string_view::npos : place.rfind(':');
-  url.port = colon != std::string_view::npos ? place.substr(colon + 1) : url.is_secure ? "443" : "80";
+  url.port = colon != std::string_view::npos ? place.substr(colon + 1) : usual_port;
   url.host = place.substr(0, colon);
   if (url.host.starts_with('[') && url.host.ends_with(']'))
     url.host = url.host.substr(1, url.host.size() - 2);
   const auto port = parse_integer(url.port);
-  if (url.host.empty() || !(port > 0 && port < 65536)) return malformed;
+  if (url.host.empty() || (colon != std::string_view::npos && !(port > 0 && port < 65536)))
+    return malformed();
   return url;
 }
 

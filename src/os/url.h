@@ -16,6 +16,8 @@ struct Url {
 
   // http or https. Without a scheme it is http.
   static Result<Url> parse(std::string_view text);
+  // What follows the "://" of any scheme.
+  static Result<Url> parse_after_scheme(std::string_view text, std::string_view usual_port);
 
   // Host and port. Unlike the whole, it holds no secret.
   std::string authority() const;

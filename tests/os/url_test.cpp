@@ -17,6 +17,13 @@ TEST(Url, TakesWhatPeopleType) {
     EXPECT_EQ(parts(text), "refused") << text;
 }
 
+TEST(Url, AnotherSchemeHasItsOwnUsualPort) {
+  EXPECT_EQ(Url::parse_after_scheme("[fd00:8000::1]", "25")->port, "25");
+  EXPECT_EQ(Url::parse_after_scheme("db:80/jobs", "0")->port, "80");
+  EXPECT_EQ(Url::parse_after_scheme("db/jobs", "0")->port, "0");
+  EXPECT_FALSE(Url::parse_after_scheme("db:0/jobs", "0"));
+}
+
 }  // namespace
 
 }  // namespace fw

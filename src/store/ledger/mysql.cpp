@@ -90,7 +90,7 @@ class Mysql : public Database {
                       password = colon == std::string::npos ? "" : url.credentials.substr(colon + 1);
     const std::string database = percent_decoded(url.target.substr(1, url.target.find('?') - 1));
     if (!client_.connect(handle_.get(), url.host.c_str(), or_null(user), or_null(password), database.c_str(),
-                         url.port == "80" ? 0 : *parse_integer(url.port), or_null(socket), 0))
+                         *parse_integer(url.port), or_null(socket), 0))
       return problem();
     // Whatever the server's default, so that escaping means one thing.
     return execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES'");
@@ -168,7 +168,8 @@ class Mysql : public Database {
 }  // namespace
 
 Result<std::unique_ptr<Database>> open_mysql(const std::string& address) {
-  const auto url = Url::parse("http" + address.substr(address.find("://")));
+  // Port 0 leaves the choice to the client library and its defaults file.
+  const auto url = Url::parse_after_scheme(trim(address.substr(address.find("://") + 3)), "0");
   if (!url || url->target.size() < 2 || url->target[1] == '?')
     return misuse("a database's address is like mysql://user@host/name");
   const Client* client = load_client();
