@@ -1,6 +1,7 @@
 #include "analysis/host_verdict.h"
 
 #include "analysis/host_limit.h"
+#include "analysis/workload_verdict.h"
 
 namespace fw {
 namespace {
@@ -80,6 +81,10 @@ Verdict judge_host(const JobAssessment& job, const Thresholds& limits) {
   } else {
     const HostLimit limit = find_host_limit(worker->load, limits);
     verdict = conclude(limit, worker->load);
+    // Spare cores are no reason to give some up while steps wait for the loader.
+    if (const auto& training = job.workload.training;
+        limit == HostLimit::kNone && training && training->data_wait >= limits.data_wait)
+      verdict = judge_loader(*training, limits).value_or(Verdict{verdict.state, verdict.headline});
     verdict.evidence.push_back(describe_host_limit(limit, worker->load));
   }
   if (job.gpus_were_hidden() && !job.was_oom_killed()) {

@@ -44,9 +44,7 @@ Verdict judge_profile(const Profile& profile) {
 }
 
 Verdict judge_steps(const Training& training, const Thresholds& limits) {
-  if (training.data_wait >= 2 * limits.data_wait)
-    return {"starved",
-            fmt::format("Starved: steps waited for data {} of the time.", percent(*training.data_wait))};
+  if (auto starved = judge_loader(training, limits)) return *starved;
   std::vector<std::string> figures;
   if (training.step_seconds) figures.push_back(short_seconds(*training.step_seconds) + " a step");
   if (training.mfu) figures.push_back(percent(training.mfu->value) + " MFU");
@@ -73,6 +71,12 @@ Verdict judge_collectives(const std::vector<Collective>& all) {
 }
 
 }  // namespace
+
+std::optional<Verdict> judge_loader(const Training& training, const Thresholds& limits) {
+  if (!(training.data_wait >= 2 * limits.data_wait)) return std::nullopt;
+  return Verdict{"starved",
+                 fmt::format("Starved: steps waited for data {} of the time.", percent(*training.data_wait))};
+}
 
 std::optional<Verdict> judge_workload(const JobAssessment& job, const Thresholds& limits) {
   const Workload& workload = job.workload;

@@ -304,6 +304,11 @@ def test_the_package_times_a_loader(fw):
     )
 
 
+def test_a_job_that_waits_for_its_loader_is_not_told_to_give_up_cores(fw):
+    told = fw("run", "--", sys.executable, "-c", LOOP.replace("0.05", "0.25") + "train()", env=PACKAGE).stderr
+    assert "Starved: steps waited for data" in told and "Fewer cores" not in told
+
+
 def test_the_package_does_nothing_unwatched_and_records_a_block(fw):
     script = (
         LOOP
