@@ -1,5 +1,7 @@
 #include "render/report_text.h"
 
+#include <set>
+
 #include "core/text.h"
 #include "core/xid.h"
 #include "render/accounting_text.h"
@@ -41,8 +43,9 @@ std::string results_section(const Report& report, const Terminal& terminal, bool
   std::vector<Benchmark> results = report.benchmarks;
   std::erase_if(results, [](const Benchmark& result) { return result.kind == "nccl"; });
   HealthChecks checks = report.checks;
+  std::set<std::pair<Labels, std::string>> told;  // The findings count the repeats.
   for (const Event& event : report.events) {
-    if (is_xid(event)) checks.push_back(judge_event(event));
+    if (is_xid(event) && told.emplace(event.labels, event.text).second) checks.push_back(judge_event(event));
   }
   Sheet sheet = checks_sheet(checks);
   const std::size_t count = sheet.rows.size();

@@ -54,6 +54,7 @@ def test_the_real_kernel_logs(fw):
     assert [(event["code"], event["class"], event["uuid"][:12]) for event in timeouts] == [
         (119, "hardware", "GPU-509665ad")
     ] * 3
+    assert fw("report", logs / "dmesg-xid-119.log").stdout.count("fault   xid") == 1
     links = events(fw, logs / "dmesg-xid-149-154.log")
     assert [gpu for code, kind, gpu in links if (code, kind) == (149, "hardware")] == [
         "0009:01:00.0",
