@@ -1,5 +1,6 @@
 #include "query/find_job.h"
 
+#include "core/catalogue.h"
 #include "core/text.h"
 
 namespace fw {
@@ -44,6 +45,8 @@ Error no_such_job(Store& store, const std::string& reference) {
   if (reference == "last" && !page.problems.empty()) return {page.problems[0]};
   if (reference == "last")
     return fail("no job has been recorded yet. Try: flopwatch run -- COMMAND, or flopwatch report LOGFILE");
+  if (find_metric(reference))
+    return fail("{0} is a metric, not a job. get and plot take it as -m {0}", reference);
   std::vector<std::string> known = {"last"};
   for (const Job& job : page.jobs) known.insert(known.end(), {job.id, job.name});
   return fail("no job or file is called {}.{} 'flopwatch list' shows the jobs.", quoted_excerpt(reference),

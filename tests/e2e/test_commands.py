@@ -233,6 +233,10 @@ def test_a_slip_gets_a_suggestion(fw, words, hint):
     assert f"Did you mean {hint}" in fw(*words, status=2).stderr
 
 
+def test_a_metric_in_place_of_a_job_is_pointed_to_its_flag(fw):
+    assert "-m gpu_power" in fw("plot", "gpu_power", status=1).stderr
+
+
 def test_bad_settings_stop_a_reader_but_never_a_job(fw):
     (fw.folder / ".config/flopwatch").mkdir(parents=True)
     (fw.folder / ".config/flopwatch/config.toml").write_text("[thresholds]\nstarved_utilisation = 0.5\n")
