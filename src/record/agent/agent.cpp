@@ -288,8 +288,9 @@ Result<void> run_agent(AgentOptions options) {
                            : options.engine.write_url ? options.engine.write_url->authority()
                                                       : "/metrics alone",
                            format_duration(options.interval)));
-  Agent(options, site, std::move(kubernetes), last_heartbeat, std::move(*listener), std::move(*alerts))
-      .run(signals, *lock);
+  Agent agent(options, site, std::move(kubernetes), last_heartbeat, std::move(*listener), std::move(*alerts));
+  release_code_pages();  // What starting needed is not needed again.
+  agent.run(signals, *lock);
   return {};
 }
 
