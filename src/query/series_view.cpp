@@ -179,6 +179,19 @@ PointSpan stored_or_derived(const Subject& subject, const Metric& metric, Points
   return derived;
 }
 
+// Totals and derived metrics are worked out sample by sample.
+std::vector<std::string> only_charted(const SeriesRequest& request) {
+  std::vector<std::string> keys, inputs;
+  for (const Metric* metric : request.metrics) {
+    const bool is_as_stored = metric->kind == Kind::kGauge && metric->source.empty() &&
+                              (!request.has_totals || metric->combine == Combine::kNever);
+    for (std::string& key : input_keys(*metric)) (is_as_stored ? keys : inputs).push_back(std::move(key));
+  }
+  std::erase_if(keys,
+                [&](const std::string& key) { return std::count(inputs.begin(), inputs.end(), key) > 0; });
+  return keys;
+}
+
 struct Gathered {
   const Metric* metric;
   SeriesCombiner total;
@@ -250,7 +263,10 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   if (!documents) return documents.error();
   const GpuRoster roster(*documents, range.lived);
   SubjectFilter filter(request, *documents);
-  SeriesSelector selector{.range = range.weighted, .step = maker.step()};
+  SeriesSelector selector{
+      .range = range.weighted, .step = maker.step(), .charted = {only_charted(request), range.lived}};
+  const bool wants_estimate =
+      std::count(request.metrics.begin(), request.metrics.end(), &Key("train_mfu_estimate").metric()) > 0;
   std::vector<Gathered> gathered;
   for (const Metric* metric : request.metrics) {
     gathered.push_back({metric, {metric->kind, metric->combine}});
@@ -262,7 +278,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
     if (!filter.admits(subject.labels) ||
         (subject.labels.contains(label::kOrigin) && !logs.insert(subject.labels).second))
       return;
-    if (is_gpu(subject.labels))
+    if (wants_estimate && is_gpu(subject.labels))
       add_mfu_estimate(subject, rules.gpu_name(roster.inventory_of(subject.labels)));
     for (Gathered& one : gathered) {
       Points derived;

@@ -42,7 +42,17 @@ Json band_object(const SeriesBand& band) {
 
 void append_number(std::string& out, double value) {
   char digits[400];  // For any double, written without an exponent.
-  out.append(digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr);
+  // Most are whole thousandths, and integers are written several times faster.
+  const auto thousandths = static_cast<std::int64_t>(value > 0 && value < 1e12 ? value * 1000 + 0.25 : 1);
+  if (static_cast<double>(thousandths) / 1000 != value) {
+    out.append(digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr);
+    return;
+  }
+  char* end = std::to_chars(digits, std::end(digits), thousandths / 1000).ptr;
+  if (thousandths % 1000 != 0) *end++ = '.';
+  for (std::int64_t rest = thousandths % 1000; rest != 0; rest = rest % 100 * 10)
+    *end++ = static_cast<char>('0' + rest / 100);
+  out.append(digits, end);
 }
 
 // Points are written straight out: a tree of them costs more than reading the samples.

@@ -1,5 +1,6 @@
 #include "server/replies.h"
 
+#define ZLIB_CONST
 #include <zlib.h>
 
 #include "core/text.h"
@@ -9,14 +10,14 @@
 namespace fw {
 namespace {
 
-std::shared_ptr<const std::string> gzip(std::string& bytes) {
+std::shared_ptr<const std::string> gzip(const std::string& bytes) {
   constexpr int kWithGzipHeader = 16 + MAX_WBITS;
   z_stream stream{};
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kWithGzipHeader, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) !=
       Z_OK)
     return nullptr;
   std::string packed(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
+  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
   stream.avail_in = bytes.size();
   stream.next_out = reinterpret_cast<Bytef*>(packed.data());
   stream.avail_out = packed.size();
@@ -29,9 +30,10 @@ std::shared_ptr<const std::string> gzip(std::string& bytes) {
 
 Content Content::of(std::string bytes, const char* type) {
   constexpr std::size_t kSmall = 4096, kHuge = std::size_t{1} << 30;
-  auto gzipped =
-      bytes.size() > kSmall && bytes.size() < kHuge && !contains(type, "octet") ? gzip(bytes) : nullptr;
-  return {std::make_shared<const std::string>(std::move(bytes)), std::move(gzipped), type};
+  const bool is_worth_it = bytes.size() > kSmall && bytes.size() < kHuge && !contains(type, "octet");
+  const auto plain = std::make_shared<const std::string>(std::move(bytes));
+  return {plain, std::async(std::launch::deferred, [=] { return is_worth_it ? gzip(*plain) : nullptr; }),
+          type};
 }
 
 HttpReply reply_with(const Content& content, const HttpRequest& request, int status) {
@@ -45,9 +47,9 @@ HttpReply reply_with(const Content& content, const HttpRequest& request, int sta
                     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src "
                     "data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"}},
                   content.plain};
-  if (content.gzipped && contains(label_value(request.headers, "accept-encoding"), "gzip")) {
+  if (contains(label_value(request.headers, "accept-encoding"), "gzip") && content.gzipped.get()) {
     reply.headers.emplace_back("Content-Encoding", "gzip");
-    reply.body = content.gzipped;
+    reply.body = content.gzipped.get();
   }
   return reply;
 }

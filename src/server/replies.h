@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <string>
 
@@ -8,13 +9,14 @@
 
 namespace fw {
 
-// A body that many replies can share, packed once.
+// A body that many replies can share, packed when first a client takes it so.
 struct Content {
-  std::shared_ptr<const std::string> plain, gzipped;  // The second is null where it is not worth it.
+  std::shared_ptr<const std::string> plain;
+  std::shared_future<std::shared_ptr<const std::string>> gzipped;  // Null where it is not worth it.
   const char* type = "application/json";
 
   static Content of(std::string bytes, const char* type = "application/json");
-  std::size_t size() const { return plain->size() + (gzipped ? gzipped->size() : 0); }
+  std::size_t size() const { return plain->size() * 3 / 2; }  // With room for the packed form.
 };
 
 HttpReply reply_with(const Content& content, const HttpRequest& request, int status = 200);

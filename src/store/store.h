@@ -39,12 +39,20 @@ struct JobPage {
   std::vector<std::string> problems;  // Jobs that could not be read, and why.
 };
 
+// Gauges that are wanted only for a chart, whose steps count from the start of `range`. In each step, a store
+// may give fewer points with the same first, last, least, most and mean.
+struct Charted {
+  std::vector<std::string> keys;
+  TimeRange range;
+};
+
 struct SeriesSelector {
   std::vector<std::string> keys;  // Empty for all.
   TimeRange range;                // A hint: points outside it may be returned too, and counters come whole.
   // Where a store would give means in place of a great many samples:
   Millis step = 0;        // That of the chart that they are for.
   bool is_exact = false;  // It must not.
+  Charted charted;
 };
 
 // How what a store gave falls short of every sample.

@@ -44,9 +44,13 @@ Result<void> visit_subjects(const std::vector<StoredSeries>& stored, const Serie
   for (const Group& group : group_by_subject(stored, selector)) {
     Subject subject{group.labels};
     for (const auto& [key, members] : group.by_key) {
+      // Several recordings are merged sample by sample.
+      const bool is_for_chart =
+          members.size() == 1 && members[0]->load_for_chart &&
+          std::count(selector.charted.keys.begin(), selector.charted.keys.end(), key) > 0;
       std::vector<Series> recorded;
       for (const StoredSeries* member : members) {
-        auto points = member->load();
+        auto points = is_for_chart ? member->load_for_chart() : member->load();
         if (!points) return points.error();
         recorded.push_back({*member->info, std::move(*points)});
       }

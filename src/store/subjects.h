@@ -11,6 +11,7 @@ namespace fw {
 struct StoredSeries {
   const SeriesInfo* info;
   std::function<Result<Points>()> load;
+  std::function<Result<Points>()> load_for_chart;  // Optional: see `Charted`.
 };
 
 // Merges stored series into subjects, and visits them in order, loading one subject at a time.

@@ -18,7 +18,9 @@ TEST(ColumnCodec, ReturnsAnyValuesExactly) {
     std::string encoded;
     append_column(encoded, values);
     bytes::Reader reader(encoded);
-    ASSERT_EQ(EncodedColumn::read(reader).decode(values.size()), values);
+    std::vector<std::int64_t> decoded(values.size());
+    ASSERT_TRUE(EncodedColumn::read(reader).decode(decoded));
+    ASSERT_EQ(decoded, values);
     ASSERT_TRUE(reader.at_end());
   }
 }

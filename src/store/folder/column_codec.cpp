@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
 
@@ -29,6 +30,20 @@ bool decompress(std::string_view packed, std::string& plain) {
                                                                                      ZSTD_freeDCtx);
   return ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), packed.data(), packed.size()) ==
          plain.size();
+}
+
+template <std::size_t Width>
+void add_up(const char* planes, std::uint64_t running, std::span<std::int64_t> values) {
+  const std::size_t count = values.size();
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    std::uint64_t delta = 0;
+#pragma GCC unroll 8
+    for (std::size_t plane = 0; plane != Width; ++plane)
+      delta |= std::uint64_t{static_cast<unsigned char>(planes[plane * count + i])} << (8 * plane);
+    running += static_cast<std::uint64_t>(bytes::unzigzag(delta));
+    values[i] = static_cast<std::int64_t>(running);
+  }
 }
 
 }  // namespace
@@ -78,30 +93,21 @@ EncodedColumn EncodedColumn::read(bytes::Reader& reader) {
 
 bool EncodedColumn::has_known_codec() const { return codec == kPlainPlanes || codec == kZstdPlanes; }
 
-std::optional<std::vector<std::int64_t>> EncodedColumn::decode(std::size_t count) const {
+bool EncodedColumn::decode(std::span<std::int64_t> values) const {
+  constexpr std::array kByWidth = {add_up<0>, add_up<1>, add_up<2>, add_up<3>, add_up<4>,
+                                   add_up<5>, add_up<6>, add_up<7>, add_up<8>};
   bytes::Reader reader(data);
   const std::int64_t first = reader.signed_varint();
   const std::size_t width = reader.fixed(1);
-  if (!reader.ok() || !has_known_codec() || width > sizeof(std::int64_t) || count == 0) return std::nullopt;
-  const std::size_t steps = count - 1;
+  if (!reader.ok() || !has_known_codec() || width >= kByWidth.size() || values.empty()) return false;
+  const std::size_t steps = values.size() - 1;
   std::string unpacked(codec == kZstdPlanes ? width * steps : 0, '\0');
-  if (codec == kZstdPlanes && !decompress(reader.rest(), unpacked)) return std::nullopt;
+  if (codec == kZstdPlanes && !decompress(reader.rest(), unpacked)) return false;
   const std::string_view planes = codec == kZstdPlanes ? unpacked : reader.rest();
-  if (planes.size() != width * steps) return std::nullopt;
-
-  std::vector<std::int64_t> values(count);
-  for (std::size_t plane = 0; plane < width; ++plane) {
-    const std::string_view digits = planes.substr(plane * steps, steps);
-    for (std::size_t i = 0; i < steps; ++i)
-      values[i + 1] |=
-          static_cast<std::int64_t>(std::uint64_t{static_cast<unsigned char>(digits[i])} << (8 * plane));
-  }
-  auto running = static_cast<std::uint64_t>(first);
-  for (std::int64_t& value : values) {
-    running += static_cast<std::uint64_t>(bytes::unzigzag(static_cast<std::uint64_t>(value)));
-    value = static_cast<std::int64_t>(running);
-  }
-  return values;
+  if (planes.size() != width * steps) return false;
+  values[0] = first;
+  kByWidth[width](planes.data(), first, values.subspan(1));
+  return true;
 }
 
 }  // namespace fw

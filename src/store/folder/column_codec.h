@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -7,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <bit>
 #include "store/folder/bytes.h"
 
 namespace fw {
@@ -22,10 +22,11 @@ class Restorer {
   explicit Restorer(double precision);
 
   double operator()(std::int64_t stored) const {
-    if (precision_ == 0) return std::bit_cast<double>(stored);
-    // Dividing gives 350 thousandths as exactly 0.35.
-    return steps_per_unit_ > 0 ? static_cast<double>(stored) / steps_per_unit_
-                               : static_cast<double>(stored) * precision_;
+    return precision_ == 0 ? std::bit_cast<double>(stored) : scaled(static_cast<double>(stored));
+  }
+  // Dividing gives 350 thousandths as exactly 0.35.
+  double scaled(double steps) const {
+    return steps_per_unit_ > 0 ? steps / steps_per_unit_ : steps * precision_;
   }
 
  private:
@@ -41,7 +42,7 @@ struct EncodedColumn {
 
   static EncodedColumn read(bytes::Reader& reader);
   bool has_known_codec() const;
-  std::optional<std::vector<std::int64_t>> decode(std::size_t count) const;
+  bool decode(std::span<std::int64_t> values) const;
 };
 
 }  // namespace fw

@@ -147,11 +147,9 @@ Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events
 }
 
 // Empty for a file whose first frame is not yet written.
-Result<std::optional<RecordingOutline>> read_outline(const std::string& path, const FileLoader& load,
+Result<std::optional<RecordingOutline>> take_outline(RecordingFile& file, const std::string& path,
                                                      const std::string& job_id) {
-  const auto file = open_recording(path, load);
-  if (!file) return file.error();
-  RecordingOutline outline = std::move((*file)->outline());
+  RecordingOutline outline = std::move(file.outline());
   if (outline.facts) return std::optional(std::move(outline));
   if (outline.losses.empty()) return std::optional<RecordingOutline>();
   if (outline.sampled.length() < 0)
@@ -204,11 +202,18 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
   std::vector<RecordingOutline> outlines;
   std::map<std::string, std::vector<std::string>> files_by_node;
   std::vector<Error> errors;
+  decltype(parsed) kept;
+  std::size_t room = std::size_t{16} << 20;
   for (const std::string& path : files.names) {
-    auto read = read_outline(path, files.load, id);
+    auto file = open_recording(path, files.load);
+    auto read = file ? take_outline(**file, path, id) : file.error();
     if (!read) errors.push_back(read.error());
     if (!read || !*read || (filter && !filter(*(*read)->facts))) continue;
     files_by_node[(*read)->facts->node].push_back(path);
+    if ((*read)->ending && (*file)->size() <= room) {
+      room -= (*file)->size();
+      kept[path] = std::move(*file);
+    }
     outlines.push_back(std::move(**read));
   }
   if (outlines.empty())
@@ -217,6 +222,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
   JobFolder folder = of_outlines(id, std::move(outlines), now, files.is_copy);
   folder.files_by_node = std::move(files_by_node);
   folder.recordings = std::move(files);
+  folder.parsed = std::move(kept);
   if (!errors.empty()) {
     folder.job.losses[loss::kUnreadableFile] += std::ssize(errors);
     folder.documents.push_back(note(fmt::format("Part of the job is missing: {}.", errors[0].message)));
@@ -230,13 +236,17 @@ Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisi
   for (const auto& [node, paths] : files_by_node) nodes.push_back(node);
   std::sort(nodes.begin(), nodes.end(), natural_less);
   for (const std::string& node : nodes) {
-    std::vector<std::unique_ptr<RecordingFile>> files;
+    std::vector<std::shared_ptr<const RecordingFile>> files;
     std::vector<StoredSeries> stored;
     for (const std::string& path : files_by_node.at(node)) {
-      auto file = open_recording(path, recordings.load);
-      if (!file) return file.error();
-      for (StoredSeries& one : (*file)->series(selector.range)) stored.push_back(std::move(one));
-      files.push_back(std::move(*file));
+      if (parsed.contains(path)) {
+        files.push_back(parsed.at(path));
+      } else {
+        auto file = open_recording(path, recordings.load);
+        if (!file) return file.error();
+        files.push_back(std::move(*file));
+      }
+      for (StoredSeries& one : files.back()->series(selector)) stored.push_back(std::move(one));
     }
     if (auto visited = visit_subjects(stored, selector, visit); !visited)
       return fail("job {}: {}", printable(job.id), visited.error().message);

@@ -13,14 +13,15 @@ namespace fw {
 // Picks some of a job's recordings. Empty for all.
 using RecordingFilter = std::function<bool(const RecordingFacts&)>;
 
-// A job's recordings, put together. Holds no samples.
+// A job's recordings, put together.
 struct JobFolder {
   Job job;
   std::vector<Event> events;
   std::vector<Document> documents;
   std::map<std::string, std::vector<std::string>> files_by_node;
   Recordings recordings;
-  std::set<std::string> keys;  // Of its series.
+  std::set<std::string> keys;                                          // Of its series.
+  std::map<std::string, std::shared_ptr<const RecordingFile>> parsed;  // Some small files that have ended.
 
   // Empty when no file has got as far as its first frame. Fails if none of them can be read.
   static Result<std::optional<JobFolder>> read(const std::string& id, Recordings files, Millis now,

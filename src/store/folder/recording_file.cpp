@@ -81,8 +81,14 @@ void RecordingFile::extend_sampled(TimeRange range) {
                       std::max(outline_.sampled.end, range.end)};
 }
 
-Result<Points> RecordingFile::load(const SeriesInfo& info, const Samples& samples, TimeRange range) const {
-  Points points;
+std::span<const Stretch> RecordingFile::stretches_in(std::size_t block, Chart& chart) const {
+  const auto [entry, is_new] = chart.by_block.try_emplace(block);
+  if (is_new) entry->second = find_stretches(blocks_[block].moments(), chart.grid);
+  return entry->second;
+}
+
+Result<Points> RecordingFile::load(const SeriesInfo& info, const Samples& samples, TimeRange range,
+                                   Chart* chart) const {
   const auto& columns = samples.in_blocks;
   std::vector<std::size_t> wanted;
   std::size_t count = samples.in_rows.size();
@@ -95,26 +101,42 @@ Result<Points> RecordingFile::load(const SeriesInfo& info, const Samples& sample
     count += blocks_[columns[i].first].count;
   }
   constexpr std::size_t kMostTrusted = 1 << 22;  // A damaged file can claim any count.
-  points.reserve(std::min(count, kMostTrusted));
+  constexpr std::size_t kUsualInAChart = 4096;
+  Points points;
+  points.reserve(std::min(count, chart ? kUsualInAChart : kMostTrusted));
+  const Restorer restored(info.precision);
+  std::vector<std::int64_t> values;
   for (const std::size_t i : wanted) {
-    if (!blocks_[columns[i].first].append_points(columns[i].second, info.precision, points))
-      return fail("a block of {} cannot be decoded", printable(info.key));
+    const auto& [block, column] = columns[i];
+    const auto moments = blocks_[block].moments();
+    values.resize(moments.size());
+    if (!column.decode(values)) return fail("a block of {} cannot be decoded", printable(info.key));
+    append_points(moments, values, chart ? stretches_in(block, *chart) : std::span<const Stretch>(), restored,
+                  points);
   }
   for (const auto& [moment, value] : samples.in_rows)
-    points.push_back({moment.time, restore(value, info.precision), moment.interval});
+    points.push_back({moment.time, restored(value), moment.interval});
   const auto earlier = [](const Point& a, const Point& b) { return a.time < b.time; };
-  if (!std::is_sorted(points.begin(), points.end(), earlier))
-    std::stable_sort(points.begin(), points.end(), earlier);
+  if (std::is_sorted(points.begin(), points.end(), earlier)) return points;
+  if (chart) return load(info, samples, range, nullptr);  // Another sample may lie within a stretch.
+  std::stable_sort(points.begin(), points.end(), earlier);
   return points;
 }
 
-std::vector<StoredSeries> RecordingFile::series(TimeRange range) const {
+std::vector<StoredSeries> RecordingFile::series(const SeriesSelector& selector) const {
+  const auto chart = std::make_shared<Chart>(Chart{{selector.charted.range, selector.step}});
   std::vector<StoredSeries> stored;
   for (const auto& entry : samples_) {
     const auto definition = definitions_.find(entry.first);
     if (definition == definitions_.end()) continue;
     const SeriesInfo* info = &definition->second;
-    stored.push_back({info, [this, info, &entry, range] { return load(*info, entry.second, range); }});
+    const auto loader = [&](const std::shared_ptr<Chart>& of) {
+      return [this, info, &entry, range = selector.range, of] {
+        return load(*info, entry.second, range, of.get());
+      };
+    };
+    stored.push_back({info, loader(nullptr)});
+    if (info->kind == Kind::kGauge && info->precision > 0) stored.back().load_for_chart = loader(chart);
   }
   return stored;
 }

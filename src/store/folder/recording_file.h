@@ -2,10 +2,10 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "store/folder/frame.h"
 #include "store/folder/records.h"
 #include "store/subjects.h"
@@ -29,8 +29,9 @@ class RecordingFile {
   static Result<std::unique_ptr<RecordingFile>> parse(std::string content);
 
   RecordingOutline& outline() { return outline_; }
+  std::size_t size() const { return content_.size(); }
   // The loaders point into this object.
-  std::vector<StoredSeries> series(TimeRange range) const;
+  std::vector<StoredSeries> series(const SeriesSelector& selector) const;
 
  private:
   struct Samples {
@@ -38,11 +39,17 @@ class RecordingFile {
     std::vector<std::pair<Moment, std::int64_t>> in_rows;
   };
 
+  struct Chart {
+    ChartGrid grid;
+    std::map<std::size_t, std::vector<Stretch>> by_block;
+  };
+
   bool take(const Frame& frame);
   bool take_row(std::string_view payload);
   bool take_block(std::string_view payload);
   void extend_sampled(TimeRange range);
-  Result<Points> load(const SeriesInfo& info, const Samples& samples, TimeRange range) const;
+  std::span<const Stretch> stretches_in(std::size_t block, Chart& chart) const;
+  Result<Points> load(const SeriesInfo& info, const Samples& samples, TimeRange range, Chart* chart) const;
 
   std::string content_;
   RecordingOutline outline_;

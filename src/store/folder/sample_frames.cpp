@@ -108,21 +108,17 @@ std::optional<Block> Block::parse(std::string_view payload) {
   return readable ? std::optional(std::move(block)) : std::nullopt;
 }
 
-bool Block::append_points(const EncodedColumn& column, double precision, Points& points) const {
-  if (moments.empty()) {
-    const auto at = times.decode(count), every = intervals.decode(count);
-    std::vector<Moment> decoded;
-    for (std::size_t i = 0; at && every && i < count && is_sane({(*at)[i], (*every)[i]}); ++i)
-      decoded.push_back({(*at)[i], (*every)[i]});
-    if (decoded.size() != count) return false;
-    moments = std::move(decoded);
+std::span<const Moment> Block::moments() const {
+  if (!decoded_moments.empty()) return decoded_moments;
+  std::vector<std::int64_t> at(count), every(count);
+  if (!times.decode(at) || !intervals.decode(every)) return {};
+  std::vector<Moment> decoded(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    decoded[i] = {at[i], every[i]};
+    if (!is_sane(decoded[i])) return {};
   }
-  const auto values = column.decode(count);
-  if (!values) return false;
-  const Restorer restored(precision);
-  for (std::size_t i = 0; i < count; ++i)
-    points.push_back({moments[i].time, restored((*values)[i]), moments[i].interval});
-  return true;
+  decoded_moments = std::move(decoded);
+  return decoded_moments;
 }
 
 }  // namespace fw

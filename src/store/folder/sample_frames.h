@@ -8,18 +8,12 @@
 
 #include "core/series.h"
 #include "store/folder/column_codec.h"
+#include "store/folder/stretches.h"
 
 // The two forms that samples take on disk: a row per tick, and blocks of columns.
 namespace fw {
 
 using SeriesId = std::uint32_t;
-
-struct Moment {
-  Millis time = 0;
-  Millis interval = 0;
-
-  auto operator<=>(const Moment&) const = default;
-};
 
 struct SampleRow {
   Moment moment;
@@ -43,10 +37,11 @@ struct Block {
   std::size_t count = 0;
   EncodedColumn times, intervals;
   std::vector<std::pair<SeriesId, EncodedColumn>> columns;
-  mutable std::vector<Moment> moments;  // Decoded once, for all its columns.
+  mutable std::vector<Moment> decoded_moments;
 
   static std::optional<Block> parse(std::string_view payload);
-  bool append_points(const EncodedColumn& column, double precision, Points& points) const;
+  // Decoded once, for all its columns. Empty if they cannot be.
+  std::span<const Moment> moments() const;
 };
 
 }  // namespace fw
