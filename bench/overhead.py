@@ -51,7 +51,9 @@ def measure_start(run: list[str], workload: str) -> bool:
 def measure_job(build: Path, flopwatch: list[str], workload: str) -> bool:
     length = str(SETTLING_SECONDS + TICKS + 3)
     job = subprocess.Popen(
-        [*flopwatch, "run", "-q", "--", workload, "job", "8", "1024", length], stdout=subprocess.PIPE
+        [*flopwatch, "run", "-q", "--", workload, "job", "8", "1024", length],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     )
     # A neighbour in the cgroup forces the costlier way of measuring: process by process.
     neighbour = subprocess.Popen(["sleep", length])

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kTailSize = 256;
 
 std::string read_at(const Fd& file, std::uint64_t offset, std::size_t length) {
+  if (length == 0) return {};
   std::string bytes(length, '\0');
   bytes.resize(std::max<ssize_t>(0, ::pread(file.get(), bytes.data(), length, static_cast<off_t>(offset))));
   return bytes;
@@ -40,6 +41,8 @@ GrowingFile& GrowingFile::skip_to_end() {
 GrowingFile::News GrowingFile::read(std::size_t most) {
   constexpr std::uint64_t kLongestBacklog = 8;  // In reads.
   struct stat status{};
+  // Most jobs never write to the file that is made for them.
+  if (frees_ && offset_ == 0 && ::stat(path_.c_str(), &status) == 0 && status.st_size == 0) return {};
   const Fd file = open_if_regular(
       path_, frees_ ? O_RDWR | (path_.starts_with("/proc/") ? 0 : O_NOFOLLOW) : O_RDONLY, status);
   if (!file) return {};

@@ -3,11 +3,12 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <functional>
 
 #include "core/text.h"
 
-#include <functional>
 #include "core/workload.h"
+#include "os/process.h"
 #include "os/tool.h"
 #include "record/job_output.h"
 #include "record/sampler.h"
@@ -75,7 +76,7 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
 
   Millis last = is_first_recorder ? start : plan.clock.now();
   take_sample({last, is_first_recorder ? 0 : schedule.interval_at(last - start)});
-  while (true) {
+  for (int samples = 0;;) {
     const Millis due = schedule.next_after(std::max(last, plan.clock.now()) - start);
     const auto news = link.wait(start + due - plan.clock.now());
     if (!news) return std::nullopt;
@@ -86,6 +87,7 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
     if (plan.clock.now() < start + due) continue;
     last = plan.clock.now();
     take_sample({last, schedule.interval_at(due)});
+    if (++samples == 1) release_code_pages();  // What starting needed is not needed again.
   }
 }
 

@@ -3,8 +3,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <system_error>
-#include <thread>
 
 #include "core/series.h"
 
@@ -15,6 +13,7 @@ struct Sampler::Shared {
   std::condition_variable answered;
   int awaited = 0;  // Workers that were asked in this round and have not answered.
   std::uint64_t round = 0;
+  bool has_news = false;  // All have answered, or one has found another source.
 };
 
 // All but `source` is guarded by the shared mutex.
@@ -22,28 +21,21 @@ struct Sampler::Worker {
   std::unique_ptr<Source> source;
   std::string name;
   Labels subject;
-  std::condition_variable asked;
-  std::optional<Occasion> question;
   std::optional<Readings> answer;
   std::optional<Millis> busy_since;
   Millis last_stamp = -kForever, rest_until = 0;
   std::uint64_t round = 0;
   bool retired = false, stalled = false, has_answered = false;
 
-  void serve(Shared& shared, SteadyWallClock clock) {
+  void serve(Shared& shared, Readings readings) {
+    source->sample(readings);
     std::unique_lock lock(shared.mutex);
-    while (true) {
-      asked.wait(lock, [&] { return question || retired; });
-      if (retired) return;
-      Readings readings(*std::exchange(question, {}), clock);
-      lock.unlock();
-      source->sample(readings);
-      lock.lock();
-      if (round == shared.round && (--shared.awaited == 0 || !readings.discovered.empty()))
-        shared.answered.notify_one();
-      last_stamp = readings.occasion.time;
-      answer = std::move(readings);
-    }
+    const bool is_news = round == shared.round && (--shared.awaited == 0 || !readings.discovered.empty());
+    shared.has_news |= is_news;
+    last_stamp = readings.occasion.time;
+    answer = std::move(readings);
+    lock.unlock();
+    if (is_news) shared.answered.notify_one();
   }
 };
 
@@ -62,11 +54,13 @@ Sampler::Sampler(std::vector<std::unique_ptr<Source>> sources, SteadyWallClock c
 }
 
 Sampler::~Sampler() {
-  const std::lock_guard lock(shared_->mutex);
-  for (const auto& worker : workers_) {
-    worker->retired = true;
-    worker->asked.notify_one();
-  }
+  for (auto& worker : workers_) dismiss(std::move(worker));
+  threads_.run_in_turn();
+}
+
+// Closing a source can block too.
+void Sampler::dismiss(std::shared_ptr<Worker> worker) {
+  threads_.add([held = std::move(worker)] {});
 }
 
 void Sampler::adopt(std::unique_ptr<Source> source) {
@@ -74,12 +68,6 @@ void Sampler::adopt(std::unique_ptr<Source> source) {
   worker->name = source->name();
   worker->subject = source->subject();
   worker->source = std::move(source);
-  try {
-    std::thread([worker, shared = shared_, clock = clock_] { worker->serve(*shared, clock); }).detach();
-  } catch (const std::system_error&) {
-    // At a limit on threads. It is then reported like any source that does not answer.
-    worker->busy_since = clock_.now();
-  }
   workers_.push_back(std::move(worker));
 }
 
@@ -102,7 +90,6 @@ void Sampler::collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<So
   worker.has_answered = true;
   worker.rest_until = readings.rest_until;
   worker.retired = readings.source_is_done;
-  if (worker.retired) worker.asked.notify_one();
 }
 
 void Sampler::note_if_stalled(Worker& worker, const Occasion& occasion, Tick& tick) const {
@@ -117,33 +104,51 @@ void Sampler::note_if_stalled(Worker& worker, const Occasion& occasion, Tick& ti
                          .text = fmt::format("Reading {} stalled", worker.name)});
 }
 
+void Sampler::ask(const std::shared_ptr<Worker>& worker, Occasion question) {
+  question.time = std::max(question.time, worker->last_stamp + 1);
+  worker->busy_since = question.time;
+  worker->round = shared_->round;
+  ++shared_->awaited;
+  threads_.add([worker, shared = shared_, question = std::move(question), clock = clock_] {
+    worker->serve(*shared, Readings(question, clock));
+  });
+}
+
 Tick Sampler::sample(const Occasion& occasion, Millis patience) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(patience);
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kLongestInLine = std::chrono::milliseconds(3);
+  const auto deadline = Clock::now() + std::chrono::milliseconds(patience);
+  const auto has_news = [&] { return std::exchange(shared_->has_news, false); };
   std::unique_lock lock(shared_->mutex);
   const std::uint64_t round = ++shared_->round;
   shared_->awaited = 0;
   Tick tick;
   for (bool timed_out = false;;) {
     std::vector<std::unique_ptr<Source>> discovered;
-    for (const auto& worker : workers_) collect(*worker, tick, discovered);
-    std::erase_if(workers_, [](const auto& worker) { return worker->retired; });
+    for (auto& worker : workers_) {
+      collect(*worker, tick, discovered);
+      if (worker->retired) dismiss(std::move(worker));
+    }
+    std::erase(workers_, nullptr);
     for (auto& source : discovered) adopt(std::move(source));
     if (timed_out) break;
+    Occasion question = occasion;
+    // One found during the round is asked later than the rest, and its counters must say when.
+    if (!discovered.empty()) question.time = std::max(occasion.time, clock_.now());
     for (const auto& worker : workers_) {
-      if (worker->busy_since || worker->round == round ||
-          (occasion.time < worker->rest_until && !occasion.ending))
-        continue;
-      worker->question = occasion;
-      // One found during the round is asked later than the rest, and its counters must say when.
-      if (!discovered.empty()) worker->question->time = std::max(occasion.time, clock_.now());
-      worker->question->time = std::max(worker->question->time, worker->last_stamp + 1);
-      worker->busy_since = worker->question->time;
-      worker->round = round;
-      ++shared_->awaited;
-      worker->asked.notify_one();
+      if (!worker->busy_since && worker->round != round &&
+          (occasion.time >= worker->rest_until || occasion.ending))
+        ask(worker, question);
     }
-    if (shared_->awaited == 0) break;
-    timed_out = shared_->answered.wait_until(lock, deadline) == std::cv_status::timeout;
+    const bool awaits_any = shared_->awaited > 0;
+    lock.unlock();
+    threads_.run_in_turn();
+    lock.lock();
+    if (!awaits_any) break;
+    if (shared_->answered.wait_until(lock, std::min(deadline, Clock::now() + kLongestInLine), has_news))
+      continue;
+    threads_.run_at_once();
+    timed_out = !shared_->answered.wait_until(lock, deadline, has_news);
   }
   for (const auto& worker : workers_) {
     if (worker->round != round && worker->busy_since) ++tick.losses[loss::kSourceLate];

@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "os/clock.h"
+#include "record/task_threads.h"
 #include "sources/host/kernel_log_source.h"
 #include "sources/source.h"
 
 namespace fw {
 
-// Runs each source on a thread of its own and gathers what they hand over. A reading is taken
-// once, so a source that hangs leaves a gap and an event, never a repeated value. Threads are
-// never joined: one may be stuck in a driver.
+// Asks the sources from other threads, and gathers what they hand over. A reading is taken once, so a source
+// that hangs leaves a gap and an event, never a repeated value. It delays the others by a few milliseconds.
 class Sampler {
  public:
   Sampler(std::vector<std::unique_ptr<Source>> sources, SteadyWallClock clock);
@@ -29,11 +29,14 @@ class Sampler {
   struct Worker;
 
   void adopt(std::unique_ptr<Source> source);
+  void dismiss(std::shared_ptr<Worker> worker);
+  void ask(const std::shared_ptr<Worker>& worker, Occasion question);
   void collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<Source>>& discovered);
   void note_if_stalled(Worker& worker, const Occasion& occasion, Tick& tick) const;
 
   SteadyWallClock clock_;
   XidMatcher xids_;
+  TaskThreads threads_;
   std::shared_ptr<Shared> shared_;
   std::vector<std::shared_ptr<Worker>> workers_;
 };

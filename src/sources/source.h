@@ -13,7 +13,7 @@ namespace fw {
 
 class Readings;
 
-// Reads one part of the live machine. Each runs on a thread of its own, so it may block.
+// Reads one part of the live machine. It may block: the others then get threads of their own.
 class Source {
  public:
   virtual ~Source() = default;

@@ -12,8 +12,9 @@ double number_or_zero(std::string_view text) { return parse_number(text).value_o
 
 std::string_view take_word(std::string_view& text) {
   while (!text.empty() && is_space(text[0])) text.remove_prefix(1);
-  const std::string_view word =
-      text.substr(0, std::find_if(text.begin(), text.end(), is_space) - text.begin());
+  std::size_t length = 0;
+  while (length < text.size() && !is_space(text[length])) ++length;
+  const std::string_view word = text.substr(0, length);
   text.remove_prefix(word.size());
   return word;
 }

@@ -109,21 +109,15 @@ void ProcessTree::admit(pid_t pid) {
   if (!outsider && pids_.insert(pid).second) members_.push_back(open(pid));
 }
 
-void ProcessTree::find_through_children_files() {
-  for (const pid_t child : parse_pids(root_files_->children.read())) admit(child);
-  for (std::size_t i = 0; i < members_.size(); ++i) {  // NOLINT(modernize-loop-convert): admit appends.
-    Member& member = *members_[i];
-    const int known_threads = member.process.stat.threads;
-    if ((known_threads > 0 ? known_threads
-                           : parse_process_stat(member.stat.read()).value_or(ProcessStat{}).threads) <= 1) {
-      for (const pid_t child : parse_pids(member.children.read())) admit(child);
-      continue;
-    }
-    const std::string threads = fmt::format("/proc/{}/task", member.process.pid);
-    for (const std::string& thread : list_directory(threads).value_or({})) {
-      for (const pid_t child : parse_pids(read_or_empty(fmt::format("{}/{}/children", threads, thread))))
-        admit(child);
-    }
+void ProcessTree::admit_children_of(Member& member) {
+  if (member.process.stat.threads <= 1) {
+    for (const pid_t child : parse_pids(member.children.read())) admit(child);
+    return;
+  }
+  const std::string threads = fmt::format("/proc/{}/task", member.process.pid);
+  for (const std::string& thread : list_directory(threads).value_or({})) {
+    for (const pid_t child : parse_pids(read_or_empty(fmt::format("{}/{}/children", threads, thread))))
+      admit(child);
   }
 }
 
@@ -162,9 +156,10 @@ bool ProcessTree::parent_ignores(const Process& process) const {
 void ProcessTree::refresh() {
   int threads = 0;
   for (const Process* process : living_) threads += process->stat.threads;
-  if (has_children_files_ && threads <= kMostThreadsToAsk) {
+  const bool asks_parents = has_children_files_ && threads <= kMostThreadsToAsk;
+  if (asks_parents) {
     strangers_.clear();
-    find_through_children_files();
+    for (const pid_t child : parse_pids(root_files_->children.read())) admit(child);
   } else {
     find_by_scanning();
   }
@@ -175,9 +170,11 @@ void ProcessTree::refresh() {
   std::set<pid_t> reaped_within;
   living_.clear();
   exited_ = 0;
-  for (const auto& member : members_) {
-    const Process& process = member->process;
-    if (read(*member)) {
+  for (std::size_t i = 0; i < members_.size(); ++i) {  // NOLINT(modernize-loop-convert): admit appends.
+    Member& member = *members_[i];
+    const Process& process = member.process;
+    if (read(member)) {
+      if (asks_parents) admit_children_of(member);
       now.add(process.totals);
       if (process.stat.state != 'Z' || process.stat.threads > 1) living_.push_back(&process);
       continue;
@@ -188,9 +185,10 @@ void ProcessTree::refresh() {
     if (leaves_tree || parent_ignores(process)) unreaped_.add(process.totals);
     if (!leaves_tree) reaped_within.insert(process.pid);
     pids_.erase(process.pid);
+    member.is_gone = true;
     ++exited_;
   }
-  std::erase_if(members_, [&](const auto& member) { return !pids_.contains(member->process.pid); });
+  std::erase_if(members_, [](const auto& member) { return member->is_gone; });
   now.add(unreaped_);
   if (root_.is_member && !std::exchange(has_baseline_, true)) root_.inherited = now;
   now.add(root_.inherited, -1);

@@ -52,13 +52,14 @@ class ProcessTree {
     Process process;
     double core_wait_seconds = 0;
     KernelFile stat, io, status, schedstat, children;
+    bool is_gone = false;
   };
 
   static std::unique_ptr<Member> open(pid_t pid);
   bool read(Member& member);
   UsageTotals reaped_by_root();
   void admit(pid_t pid);
-  void find_through_children_files();
+  void admit_children_of(Member& member);
   void find_by_scanning();
   bool parent_ignores(const Process& process) const;
 

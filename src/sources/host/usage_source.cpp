@@ -167,7 +167,7 @@ class UsageSource : public Source {
 
  private:
   WatchedJob job_;
-  std::optional<JobUsage> usage_;  // Opened on the source's own thread.
+  std::optional<JobUsage> usage_;  // Opened when first asked, since that can block.
 };
 
 }  // namespace
