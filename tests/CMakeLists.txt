@@ -8,16 +8,19 @@ target_include_directories(fake_nvml PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(fake_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake-nvml)
 
+# It is loaded into the job too, which has no sanitizer.
 add_library(faults SHARED fakes/faults.cpp)
+target_compile_options(faults PRIVATE -fno-sanitize=all)
+target_link_options(faults PRIVATE -fno-sanitize=all)
 
 if(FLOPWATCH_FUZZ)
-  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)
+  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp fuzz/conversations.cpp)
   flopwatch_use_layers(fuzzer cli server operate render query record store sources analysis formats os core)
   target_include_directories(fuzzer PRIVATE .)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp fuzz/conversations.cpp)
 add_executable(unit_tests ${unit_sources})
 flopwatch_use_layers(unit_tests cli server operate render query record store sources analysis formats os core)
 target_include_directories(unit_tests PRIVATE .)

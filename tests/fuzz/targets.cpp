@@ -2,9 +2,11 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+
 #include <cstdlib>
 
 #include "analysis/condition.h"
+#include "cli/listen_address.h"
 #include "cli/settings.h"
 #include "core/text.h"
 #include "formats/amd/gpu_metrics.h"
@@ -24,11 +26,15 @@
 #include "formats/slurm/values.h"
 #include "formats/text/timestamp.h"
 #include "formats/training/transformer.h"
+#include "fuzz/conversations.h"
 #include "os/url.h"
 #include "query/report.h"
 #include "query/series_view.h"
+#include "record/command_line.h"
 #include "render/json.h"
 #include "render/report_text.h"
+#include "server/parameters.h"
+#include "sources/host/ancestry.h"
 #include "store/files/log_store.h"
 #include "store/folder/bundle.h"
 #include "store/folder/frame.h"
@@ -76,7 +82,8 @@ void accounting(std::string_view bytes) {
 
 // Checksums would keep the fuzzer out, so it gives a type, two bytes of length and a payload for each frame.
 void recordings(std::string_view bytes) {
-  ignore(BundleStore::of_bytes(std::string(bytes), "bundle", 0));
+  ignore(BundleStore::of_bytes(std::string(bytes), "bundle", 0), decode<KeptJob>(bytes),
+         decode<JobPage>(bytes));
   std::string recording, bundle;
   append_file_header(recording);
   while (bytes.size() >= 3) {
@@ -119,7 +126,7 @@ void kernel(std::string_view bytes) {
          parse_pressure_seconds(bytes), parse_machine_ticks(bytes), parse_diskstats(bytes),
          parse_net_dev(bytes), locate_cgroup("cpu", bytes, bytes), parse_cpu_quota(bytes),
          parse_memory_limit(bytes), parse_memory_stat(bytes, true), parse_block_operations(bytes),
-         parse_block_bytes(bytes), parse_gpu_metrics(bytes));
+         parse_block_bytes(bytes), parse_gpu_metrics(bytes), parse_pids(bytes));
   KernelLog log;
   for (const std::string_view line : split(bytes, '\n'))
     log.take(line, read_kernel_stamp(line, 20'000 * kDay).value_or(KernelStamp()).time, "n1");
@@ -130,13 +137,23 @@ void typed(std::string_view bytes) {
          Url::parse(bytes), parse_query(bytes), expand_hostlist(bytes), expand_numbers(bytes),
          parse_quantity(bytes), parse_slurm_time(bytes), parse_slurm_seconds(bytes), tres_gpus(bytes),
          ColumnChoices::parse(bytes), judge_condition(std::string(bytes), {{"job", {{"gpus", 1.0}}}}));
+  ignore(parse_prune_age(bytes), parse_store_size(bytes), parse_listen_address(bytes));
+  const Labels query = parse_query(bytes);
+  ignore(range_in(query), series_request_in(query), search_in(query), usage_request_in(query));
+  std::vector<std::string> command;
+  for (const std::string_view word : split(bytes, '\n')) command.emplace_back(word);
+  if (!command.empty()) ignore(masked_command(command), default_job_name(command), guess_job_kind(command));
   if (printable(printable(bytes)) != printable(bytes)) std::abort();
 }
 
-constexpr FuzzTarget kTargets[] = {
-    {"logs", logs},         {"accounting", accounting}, {"recordings", recordings},
-    {"settings", settings}, {"replies", replies},       {"kernel", kernel},
-    {"typed", typed}};
+constexpr FuzzTarget kTargets[] = {{"logs", logs},
+                                   {"accounting", accounting},
+                                   {"recordings", recordings},
+                                   {"settings", settings},
+                                   {"replies", replies},
+                                   {"kernel", kernel},
+                                   {"typed", typed},
+                                   {"conversations", conversations}};
 
 }  // namespace
 
