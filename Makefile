@@ -52,14 +52,15 @@ format:
 SANITIZERS ?= address,undefined
 sanitize:
 	@scripts/install-deps.sh test $(BUILD)
-	@$(CONFIGURE) -B build-sanitize -DFLOPWATCH_TESTS=ON -DFLOPWATCH_SANITIZE=$(SANITIZERS)
+	@scripts/install-deps.sh clang $(BUILD)
+	@$(CONFIGURE) -B build-sanitize -DCMAKE_CXX_COMPILER=clang++-19 -DFLOPWATCH_TESTS=ON -DFLOPWATCH_SANITIZE=$(SANITIZERS)
 	cmake --build build-sanitize -j $(JOBS)
 	scripts/sanitized-tests.sh build-sanitize $(BUILD)
 
 SECONDS_EACH ?= 120
 fuzz:
 	@scripts/install-deps.sh test $(BUILD)
-	@scripts/install-deps.sh fuzz $(BUILD)
+	@scripts/install-deps.sh clang $(BUILD)
 	@$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_COMPILER=clang++-19 -DFLOPWATCH_TESTS=ON -DFLOPWATCH_FUZZ=ON \
 	  -DFLOPWATCH_SANITIZE=address,undefined
 	cmake --build build-fuzz -j $(JOBS) --target fuzzer

@@ -66,7 +66,7 @@ def main(build: Path) -> int:
             "prmon": [f"{peers}/prmon", "--interval=10", "--", *job],
         }
         for name, command in commands.items():
-            if not peers.exists():
+            if not Path(command[0]).exists():
                 print(f"      {name}: skipped, since it is not installed")
                 continue
             packages = [*peers.parent.glob(f"conda-meta/{name}-*"), *peers.parent.glob(f"lib/*/*/{name}-*")]

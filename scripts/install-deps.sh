@@ -130,15 +130,16 @@ test)
 portable-x86_64 | portable-aarch64)
   install_packages "${build_packages[@]}" rpm python3-pip python3-setuptools python3-wheel
   if [[ $purpose == *x86_64 ]]; then platform=64 architecture=amd64; else platform=aarch64 architecture=arm64; fi
-  [[ $purpose == *$(uname -m) ]] || install_packages qemu-user-static
-  from_conda_forge "$purpose/conda" "the packages" "sysroot_linux-$platform=2.28" "gxx_impl_linux-$platform=12"
+  [[ $purpose == *$(uname -m) ]] || unpack_packages "$purpose/qemu" qemu-user-static
+  from_conda_forge "$purpose/conda" "the packages" "sysroot_linux-$platform=2.28" "gxx_impl_linux-$platform=14"
   unpack_libraries "$purpose/debian" "$architecture"
   ;;
-fuzz) install_packages clang-19 libclang-rt-19-dev ;;
+clang) install_packages clang-19 libclang-rt-19-dev ;;
 bench)
-  install_packages time python3-venv
+  install_packages time
   from_conda_forge peers "the runs of W&B and prmon" prmon wandb pip
-  [[ ! -d $deps/peers || -x $deps/peers/bin/psrecord ]] || "$deps/peers/bin/pip" install --quiet psrecord
+  [[ ! -d $deps/peers || -x $deps/peers/bin/psrecord ]] || "$deps/peers/bin/pip" install --quiet --retries 0 psrecord ||
+    echo "Without PyPI, the run of psrecord will be skipped."
   ;;
 pytorch)
   from_conda_forge pytorch "the tests with PyTorch" lightning transformers accelerate pytorch-cpu
@@ -149,7 +150,7 @@ lint)
   from_conda_forge ruff "ruff" ruff
   ;;
 *)
-  echo "usage: $0 build|page|test|pytorch|lint|fuzz|bench|portable-ARCH BUILD_FOLDER" >&2
+  echo "usage: $0 build|page|test|pytorch|lint|clang|bench|portable-ARCH BUILD_FOLDER" >&2
   exit 2
   ;;
 esac

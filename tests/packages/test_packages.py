@@ -25,9 +25,10 @@ UNPACK = {
 def test_it_runs_reports_and_serves(tmp_path, package):
     subprocess.run(["sh", "-c", UNPACK[package.suffix], package], cwd=tmp_path, check=True)
     arch = "aarch64" if re.search("aarch64|arm64", package.name) else "x86_64"
-    sysroot = BUILD / f"deps/portable-{arch}/conda/{arch}-conda-linux-gnu/sysroot"
+    tools = BUILD / f"deps/portable-{arch}"
+    sysroot = tools / f"conda/{arch}-conda-linux-gnu/sysroot"
     old_glibc = [sysroot / "lib64/ld-2.28.so", "--library-path", sysroot / "lib64"]
-    emulator = [] if arch == platform.machine() else [f"qemu-{arch}-static"]
+    emulator = [] if arch == platform.machine() else [tools / f"qemu/usr/bin/qemu-{arch}-static"]
     program = [*emulator, *old_glibc, tmp_path / "usr/bin/flopwatch"]
     options = {"cwd": tmp_path, "env": {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}, "text": True}
     docs = tmp_path / "usr/share/doc/flopwatch"
