@@ -1,11 +1,6 @@
-// The only file that includes toml++.
-#define TOML_EXCEPTIONS 0
-#define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 16
-#include <toml++/toml.h>
-
 #include "cli/setting_table.h"
 #include "cli/site_settings.h"
+#include "cli/toml.h"
 #include "core/text.h"
 
 namespace fw {
