@@ -3,8 +3,8 @@
 set -euo pipefail
 
 purpose=$1
-mkdir -p "$2/deps"
-deps=$(cd "$2/deps" && pwd)
+deps=$(realpath -m "$2/deps")
+[[ $purpose == page ]] || mkdir -p "$deps"
 
 library_packages=(libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
   libpugixml-dev liblua5.4-dev libssl-dev libpcre2-dev libsqlite3-dev libagg-dev libstb-dev fonts-dejavu-core
@@ -134,7 +134,7 @@ portable-x86_64 | portable-aarch64)
   from_conda_forge "$purpose/conda" "the packages" "sysroot_linux-$platform=2.28" "gxx_impl_linux-$platform=14"
   unpack_libraries "$purpose/debian" "$architecture"
   ;;
-clang) install_packages clang-19 libclang-rt-19-dev ;;
+clang) install_packages clang-19 libclang-rt-19-dev llvm-19 ;;
 bench)
   install_packages time
   from_conda_forge peers "the runs of W&B and prmon" prmon wandb pip

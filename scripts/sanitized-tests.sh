@@ -2,7 +2,7 @@
 # Runs the tests on a sanitized build. Arguments: that build, the usual one, then any of pytest's.
 set -euo pipefail
 build=$(realpath "$1")
-ln -sfn "$(realpath "$2")/deps" "$build/deps"
+ln -sfnT "$(realpath "$2")/deps" "$build/deps"
 shift 2
 
 # A report from a recorder or an agent fails no test by itself, so all go to files.

@@ -194,6 +194,7 @@ threading.Thread(target=spin).start()"""
     assert fw.series("cpu_pressure")[0]["mean"] > 0.3
 
 
+@pytest.mark.unsanitized
 def test_known_fault_cache_does_not_fill_the_memory_meter(fw, cgroup):
     enter = cgroup("memory", limit_in_bytes=200 * MIB)
     summary = fw(
