@@ -40,6 +40,7 @@ def test_a_kill_in_the_first_moment_leaves_a_store_that_opens(fw):
     assert fw("list").stderr == ""
 
 
+@pytest.mark.unsanitized
 def test_each_tick_is_on_disk_before_the_next(fw):
     job = fw.start()
     fw.wait_for_samples("cpu_time", 3)

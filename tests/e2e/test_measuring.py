@@ -59,6 +59,7 @@ def test_known_fault_workers_and_short_children_count_and_shared_pages_count_onc
     assert check_known_job(fw)["memory_peak_is_lower_bound"]
 
 
+@pytest.mark.unsanitized
 def test_in_its_own_cgroup_the_peak_is_the_kernels(fw, cgroup):
     assert not check_known_job(fw, preexec_fn=cgroup("memory"))["memory_peak_is_lower_bound"]
 

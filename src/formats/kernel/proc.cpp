@@ -106,7 +106,7 @@ std::vector<DeviceBytes> parse_diskstats(std::string_view text) {
     const std::string_view name = take_word(rest);
     const auto read = number_at(rest, 2);
     const auto written = number_at(rest, 6);
-    if (read && written) disks.push_back({name, *read * kSector, *written * kSector});
+    if (read && written) disks.push_back({std::string(name), *read * kSector, *written * kSector});
   }
   return disks;
 }
@@ -118,7 +118,7 @@ std::vector<DeviceBytes> parse_net_dev(std::string_view text) {
     if (colon == std::string_view::npos) continue;
     const auto received = number_at(line.substr(colon + 1), 0);
     const auto sent = number_at(line.substr(colon + 1), 8);
-    if (received && sent) interfaces.push_back({trim(line.substr(0, colon)), *received, *sent});
+    if (received && sent) interfaces.push_back({std::string(trim(line.substr(0, colon))), *received, *sent});
   }
   return interfaces;
 }

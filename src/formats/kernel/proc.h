@@ -47,7 +47,7 @@ std::optional<MachineTicks> parse_machine_ticks(std::string_view text);
 
 // A disk's bytes read and written, or an interface's bytes received and sent.
 struct DeviceBytes {
-  std::string_view name;
+  std::string name;
   double in = 0;
   double out = 0;
 };
