@@ -76,7 +76,7 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
 
   Millis last = is_first_recorder ? start : plan.clock.now();
   take_sample({last, is_first_recorder ? 0 : schedule.interval_at(last - start)});
-  for (int samples = 0;;) {
+  for (bool has_started = false;;) {
     const Millis due = schedule.next_after(std::max(last, plan.clock.now()) - start);
     const auto news = link.wait(start + due - plan.clock.now());
     if (!news) return std::nullopt;
@@ -87,7 +87,8 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
     if (plan.clock.now() < start + due) continue;
     last = plan.clock.now();
     take_sample({last, schedule.interval_at(due)});
-    if (++samples == 1) release_code_pages();  // What starting needed is not needed again.
+    // What starting needed is not needed again.
+    if (!std::exchange(has_started, true)) release_code_pages();
   }
 }
 

@@ -73,6 +73,9 @@ def test_a_run_reads_back_whole(fw, store, driver):
     assert (report["job"], report["resolution_seconds"]) == (truth["job"], None)
     assert (report["job"]["state"], report["job"]["exit_code"], len(report["gpus"])) == ("failed", 3, 2)
     assert report["training"]["steps"]
+    assert report["gpus"][0]["metrics"]["gpu_energy"]["max"] == pytest.approx(
+        report["gpus"][0]["energy_joules"]
+    )
     assert_alike(report, truth, ["gpus", "workers", "nodes", "totals", "training", "events", "losses"])
 
     for words in (

@@ -41,10 +41,15 @@ void set_scheduled_intervals(Series& series, const Stay& stay) {
   Millis before = stay.facts().start;
   for (Point& point : series.points) {
     const Millis elapsed = point.time - stay.facts().start;
+    // `run` reads a GPU as soon as it has found it, and that reading covers no time.
+    const bool is_before_first_tick = stay.facts().agent.empty() && &point == series.points.data() &&
+                                      elapsed < stay.facts().schedule.next_after(0) &&
+                                      point.time < stay.span().end;
     point.interval =
-        elapsed <= 0 ? 0
-                     : std::max(stay.facts().schedule.interval_at(elapsed),
-                                pace == stay.paces.end() ? 0 : std::min(pace->second, point.time - before));
+        elapsed <= 0 || is_before_first_tick
+            ? 0
+            : std::max(stay.facts().schedule.interval_at(elapsed),
+                       pace == stay.paces.end() ? 0 : std::min(pace->second, point.time - before));
     before = point.time;
   }
 }
