@@ -127,8 +127,11 @@ def test_megatrons_arguments_give_the_model(fw, name, quantity):
 
 @pytest.mark.parametrize(
     "row",
-    [row for row in table(WORKLOADS / "training/mfu-reference.tsv") if row["N"]],
-    ids=lambda row: row["case"],
+    [
+        pytest.param(row, id=row["case"])
+        for row in table(WORKLOADS / "training/mfu-reference.tsv")
+        if row["N"]
+    ],
 )
 def test_published_mfu(fw, row):
     attention = ["--layers", row["L"], "--heads", 1, "--head-size", row["HQ"], "--seq-len", row["T"]]
