@@ -145,6 +145,7 @@ class Cluster:
             "-u",
             "-p",
             "-m",
+            "--root",  # Entering a mount namespace would leave a chroot.
             f"--wdns={self.work}",
         ]
         return [*enter, *become, *map(str, words)]
