@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - gxx=12
+  - binutils
   - sysroot_linux-64=2.28
   - cmake
   - ninja
