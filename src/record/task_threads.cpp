@@ -67,8 +67,8 @@ void TaskThreads::wake(std::size_t most) {
   for (const auto& sleeper : called) sleeper->called.notify_one();
   try {
     for (; wanted > 0; --wanted) std::thread([state = state_] { state->serve(); }).detach();
-  } catch (
-      const std::system_error&) {  // NOLINT(bugprone-empty-catch): at a limit on threads, the tasks wait.
+  } catch (const std::system_error&) {
+    return;  // At a limit on threads, the tasks wait.
   }
 }
 

@@ -73,8 +73,9 @@ class NodeSource : public Source {
     const auto total = number_field(meminfo, "MemTotal");
     const auto available = number_field(meminfo, "MemAvailable");
     if (total && available) out.add(node, "node_memory_utilization", 1 - *available / *total);
-    if (const auto disks = disks_.update(parse_diskstats(diskstats_.read()),
-                                         [&](auto disk) { return is_whole_disk(job_.host_root, disk); })) {
+    if (const auto disks = disks_.update(parse_diskstats(diskstats_.read()), [&](const auto& disk) {
+          return is_whole_disk(job_.host_root, disk);
+        })) {
       out.add(node, "node_disk_read_total", disks->first);
       out.add(node, "node_disk_write_total", disks->second);
     }
