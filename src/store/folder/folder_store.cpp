@@ -132,19 +132,23 @@ JobPage FolderStore::read_page(std::vector<Place>& places, const JobFilter& filt
 
   constexpr Millis kClockSkew = kHour;
   JobPage result;
+  std::multimap<std::string, Job> oldest_first;
   for (const auto& [modified, place] : by_age) {
-    if (result.jobs.size() > page.limit && modified + kClockSkew < result.jobs.back().created) break;
+    if (oldest_first.size() > page.limit && modified + kClockSkew < oldest_first.begin()->second.created)
+      break;
     auto read = read_job(*place);
     if (!read) result.problems.push_back(read.error().message);
     if (read && *read && amend_) amend_(**read);
     if (!read || !*read || !filter.matches(**read)) continue;
     Job& job = **read;
-    if (!page.after.empty() && cursor_of(job) >= page.after) continue;
+    std::string cursor = cursor_of(job);
+    if (!page.after.empty() && cursor >= page.after) continue;
     places_[{job.id, job.user}] = *place;
-    const auto newer = [&](const Job& other) { return cursor_of(other) > cursor_of(job); };
-    result.jobs.insert(std::partition_point(result.jobs.begin(), result.jobs.end(), newer), std::move(job));
-    if (result.jobs.size() - 1 > page.limit) result.jobs.pop_back();
+    oldest_first.emplace(std::move(cursor), std::move(job));
+    if (oldest_first.size() - 1 > page.limit) oldest_first.erase(oldest_first.begin());
   }
+  for (auto newest = oldest_first.rbegin(); newest != oldest_first.rend(); ++newest)
+    result.jobs.push_back(std::move(newest->second));
   if (result.jobs.size() > page.limit) {
     result.jobs.pop_back();
     if (!result.jobs.empty()) result.next = cursor_of(result.jobs.back());
