@@ -1,6 +1,7 @@
 #include "operate/catch_up.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/health/suspects.h"
 #include "formats/slurm/js1.h"
@@ -52,8 +53,9 @@ class CatchUp {
     if (!marked) return marked.error();
     const auto last = range_ ? std::nullopt : parse_integer(*marked);
     since_ = last;
+    settled_until_ = now_;
     const auto taken = take(last ? std::optional(*last - kClockSkew) : std::nullopt);
-    return taken && !range_ ? ledger_.set_progress(name, std::to_string(now_)) : taken;
+    return taken && !range_ ? ledger_.set_progress(name, std::to_string(settled_until_)) : taken;
   }
 
   MeasuredJob measure(Store& store, Job job, const Report& report) const {
@@ -71,47 +73,61 @@ class CatchUp {
     return measured;
   }
 
+  void add_usage(const Job& job, const std::string& account, Millis part, const JobUsage& usage) {
+    writes_.emplace_back([this, job, account, part, usage] {
+      return put_usage(ledger_.database(), job, account, part, usage);
+    });
+  }
+
   // A service may run for months, so only its latest days are measured again.
-  Result<void> take_days(Store& store, const Job& job) {
+  void take_days(Store& store, const Job& job) {
     const Millis from = std::max(job.start, range_ ? range_->start : since_ ? *since_ - kHour : 0);
     for (Millis day = from / kDay * kDay; day < job.ending.time; day += kDay) {
       const auto range = resolve_range(job, {.start = day, .end = day + kDay}, job.ending.time);
       const auto report = range ? build_report(store, job, *range, rules_) : range.error();
       if (!report) outcome.warnings.push_back(report.error().message);
-      if (auto put =
-              report ? put_usage(ledger_.database(), job, job.account, day, report->usage) : Result<void>();
-          !put)
-        return put;
+      if (report) add_usage(job, job.account, day, report->usage);
     }
-    return {};
   }
 
-  Result<void> take_job(Store& store, const Job& job) {
+  void take_job(Store& store, const Job& job) {
+    // It may yet end without another write, as when its node dies.
+    if (job.state == JobState::kRunning) settled_until_ = std::min(settled_until_, job.ending.time);
     const auto range = resolve_range(job, {.is_lifetime = !job.endless}, job.ending.time);
     const auto report = range ? build_report(store, job, *range, rules_) : range.error();
-    if (!report) {
-      outcome.warnings.push_back(report.error().message);
-      return {};
-    }
-    auto added = add_node_events(ledger_.database(), node_events_of(*report, report->findings));
-    if (added && job.dated)
-      added = job.endless
-                  ? take_days(store, job)
-                  : put_usage(ledger_.database(), job, summary_of(*report, rules_).account, 0, report->usage);
-    if (!added || job.state == JobState::kRunning) return added;
+    if (!report) return outcome.warnings.push_back(report.error().message);
+    for (NodeEvent& event : node_events_of(*report, report->findings)) events_.push_back(std::move(event));
+    if (job.dated && job.endless) take_days(store, job);
+    if (job.dated && !job.endless) add_usage(job, summary_of(*report, rules_).account, 0, report->usage);
+    if (job.state == JobState::kRunning) return;
     ++outcome.measured;
-    return ledger_.put(measure(store, job, *report));
+    writes_.emplace_back([this, measured = measure(store, job, *report)] { return ledger_.put(measured); });
+  }
+
+  // Many at once, since a commit takes longer than measuring a job; and no lock is held while one is read.
+  Result<void> write() {
+    auto written = add_node_events(ledger_.database(), std::exchange(events_, {}));
+    if (!written || writes_.empty()) return written;
+    return ledger_.database().transaction([&]() -> Result<void> {
+      for (const auto& one : std::exchange(writes_, {})) {
+        if (auto done = one(); !done) return done;
+      }
+      return {};
+    });
   }
 
   Result<void> take_jobs(Store& store, TimeRange range) {
+    constexpr std::size_t kWritesAtOnce = 200;
     for (Page page{kAllJobs};;) {
       const auto found = store.jobs({.range = range}, page);
       if (!found) return found.error();
       outcome.warnings.insert(outcome.warnings.end(), found->problems.begin(), found->problems.end());
       for (const Job& job : found->jobs) {
-        if (auto taken = take_job(store, job); !taken) return taken;
+        take_job(store, job);
+        if (auto written = writes_.size() < kWritesAtOnce ? Result<void>() : write(); !written)
+          return written;
       }
-      if (found->next.empty()) return {};
+      if (found->next.empty()) return write();
       page.after = found->next;
     }
   }
@@ -133,6 +149,9 @@ class CatchUp {
   Millis now_;
   std::optional<TimeRange> range_;
   std::optional<Millis> since_;
+  Millis settled_until_ = 0;
+  std::vector<NodeEvent> events_;
+  std::vector<std::function<Result<void>()>> writes_;
 };
 
 }  // namespace

@@ -4,12 +4,14 @@ import base64
 import contextlib
 import gzip
 import json
+import os
 import re
+import signal
 import sqlite3
 import time
 
 import pytest
-from harness import CAPTURES, GIB, with_captures, write_tree
+from harness import CAPTURES, GIB, process_state, recorder_of, wait_for, with_captures, write_tree
 
 HEADER = (
     "JobID|JobIDRaw|Cluster|User|Account|State|ExitCode|Start|End|NNodes|NCPUS|"
@@ -153,6 +155,37 @@ def test_rows_outlive_the_series(fw, sql, driver):
     fw("prune", "della-1")
     kept = fw.json("report", 1)
     assert (kept["verdict"]["headline"], len(kept["accounting"]["jobstats_gpus"])) == (verdict["headline"], 1)
+
+
+def age(fw, pattern):
+    for path in fw.store.glob(pattern):
+        os.utime(path, (NOW - 3600, NOW - 3600))
+
+
+def test_a_job_is_not_measured_at_every_sync(fw, driver):
+    record_and_account(fw)
+    fw("slurm", "sync")
+    age(fw, "jobs/*/*/*")
+    assert fw.json("slurm", "sync")["measured"] == 1  # Its recording is still fresh.
+    age(fw, "jobs/*/*/*/*")
+    assert fw.json("slurm", "sync")["measured"] == 0
+
+
+def test_a_sync_follows_a_running_job_whose_folder_is_old(fw, sql, driver):
+    fw.install_tool("sacct", f"echo '{HEADER}'")
+    job = fw.start()
+    fw.wait_for_samples("gpu_power", 2)
+    recorder = recorder_of(job.pid)
+    os.kill(recorder, signal.SIGSTOP)
+    wait_for(lambda: process_state(recorder) == "T")
+    fw("slurm", "sync")
+    os.kill(recorder, signal.SIGCONT)
+    [[first]] = sql("SELECT end_ms FROM job_usage")
+    # Should it die now, the next sync must look as far back as its last sample.
+    assert sql("SELECT value FROM progress WHERE name LIKE 'measured%'") == [[first]]
+    age(fw, "jobs/*/*/*")
+    wait_for(lambda: fw("slurm", "sync") and sql("SELECT end_ms FROM job_usage") > [[first]], 10)
+    fw.finish(job)
 
 
 def test_with_the_database_down_the_next_sync_catches_up(fw, mariadb, driver):

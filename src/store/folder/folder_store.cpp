@@ -40,6 +40,14 @@ std::string stamp_of(const std::vector<std::string>& files) {
   return fmt::format("{:016x}", stable_hash(description));
 }
 
+// An append leaves the folder's own time as it was.
+bool was_written_since(const std::vector<std::string>& folders, Millis time) {
+  const std::vector<std::string> files = files_of(folders);
+  return std::any_of(files.begin(), files.end(), [&](const std::string& path) {
+    return file_status(path).value_or(FileStatus{}).modified >= time;
+  });
+}
+
 constexpr std::size_t kCursorDigits = 15;
 
 }  // namespace
@@ -125,7 +133,8 @@ JobPage FolderStore::read_page(std::vector<Place>& places, const JobFilter& filt
     Millis modified = 0;
     for (const std::string& folder : place.folders)
       modified = std::max(modified, file_status(folder).value_or(FileStatus{}).modified);
-    if (modified >= changed_since_) by_age.emplace_back(modified, &place);
+    if (modified >= changed_since_ || was_written_since(place.folders, changed_since_))
+      by_age.emplace_back(modified, &place);
   }
   std::stable_sort(by_age.begin(), by_age.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
@@ -192,8 +201,10 @@ void FolderStore::keep_summary(const Job& job) {
     return;
   const std::string& folder = place->second.folders[0];
   if (!file_status(folder).value_or(FileStatus{}).is_ours) return;
-  // A failure costs only the time to work the summary out again.
   const std::string summary = encode(KeptJob{job, place->second.files_stamp});
+  // Writing it again would make the job count as changed.
+  if (read_file(summary_path(folder), kLargestSummary).value_or("") == summary) return;
+  // A failure costs only the time to work the summary out again.
   static_cast<void>(replace_file(
       summary_path(folder),
       [&](int file) {
