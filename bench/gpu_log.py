@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import random
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from measure import cost_of, judged, version
 
-SIZE, GPUS, MOST_MIB = 10**9, 8, 200
+SIZE, GPUS, MOST_MIB, TRIES = 10**9, 8, 200, 7
 HEADER = "timestamp, index, name, utilization.gpu [%], utilization.memory [%], memory.used [MiB], "
 HEADER += "memory.total [MiB], power.draw [W], temperature.gpu, clocks.current.sm [MHz]\n"
 
@@ -37,8 +38,14 @@ def main(build: str) -> int:
     with tempfile.TemporaryDirectory(dir=build) as folder:
         log = Path(folder, "gpus.csv")
         write_log(log, SIZE)
-        ours = cost_of([f"{build}/flopwatch", "report", str(log)], tries=3)
-        awk = cost_of(["awk", "-F,", "{ sum += $4 } END { print sum }", str(log)], tries=3)
+        os.sync()  # Writing it back would take a core.
+        commands = [
+            [f"{build}/flopwatch", "report", str(log)],
+            ["awk", "-F,", "{ sum += $4 } END { print sum }", str(log)],
+        ]
+        # In turns, so that a slow spell of the machine falls on both.
+        turns = [[cost_of(command) for command in commands] for _ in range(TRIES)]
+        ours, awk = map(min, zip(*turns, strict=True))
     text = f"A 1 GB log: {ours.seconds:.2f} s, {ours.seconds / awk.seconds:.2f} of "
     text += f"{version('awk', '-W', 'version')}'s; "
     text += f"{ours.cpu_seconds / awk.cpu_seconds:.2f} of its CPU time; {ours.mebibytes:.0f} MiB"

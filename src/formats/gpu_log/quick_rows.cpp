@@ -62,7 +62,8 @@ class Scanner {
       value = NAN;
       return take("[N/A]") || take("N/A") || take("[Not Supported]");
     }
-    if (whole == 1 && digits == 0 && take('x')) {
+    if (take('x')) {
+      if (whole != 1 || digits != 0) return false;
       const char* const start = at_;
       value = take_any_cell() ? static_cast<double>(parse_integer({start, at_}, 16).value_or(-1)) : -1;
       return value >= 0 && value < kLeastMarker;
@@ -70,12 +71,12 @@ class Scanner {
     const std::size_t decimals = point_is_proven && take('.') ? take_digits(digits) : 0;
     // Below 2^53, one division is rounded as the decimal is.
     if (whole + decimals >= std::size(kPowers)) return false;
-    value = static_cast<double>(static_cast<std::int64_t>(digits));
-    if (decimals > 0) value /= kPowers[decimals];
-    if (take(' ') &&
-        (column.cell_unit.empty() || !take(column.cell_unit) || column.column.scale != column.cell_scale))
-      return false;
-    return value < kLeastMarker || (value > kLeastMarker + 3 && value < 0x1p47);
+    auto number = static_cast<double>(static_cast<std::int64_t>(digits));
+    if (decimals > 0) number /= kPowers[decimals];
+    if (number >= kLeastMarker && (number <= kLeastMarker + 3 || number >= 0x1p47)) return false;
+    value = number;
+    return !take(' ') ||
+           (!column.cell_unit.empty() && take(column.cell_unit) && column.column.scale == column.cell_scale);
   }
 
  private:
@@ -132,17 +133,19 @@ void QuickRows::learn(const Layout& layout, const std::vector<std::size_t>& tabl
   minute_start_ = row.time - into;
 }
 
-std::optional<std::size_t> QuickRows::add(std::string_view line, RowTable& table) {
-  if (minute_.empty()) return std::nullopt;
+std::size_t QuickRows::add(std::string_view line, RowTable& table) {
+  if (minute_.empty()) return 0;
   const std::uint32_t identity = spellings_[last_].next;
   const std::vector<std::string>& spelled = spellings_[identity].cells;
-  if (spelled.empty()) return std::nullopt;
+  if (spelled.empty()) return 0;
   Scanner rest(line);
   Millis into = 0;
   std::size_t last_length = 0;
   for (std::size_t i = 0; i < spelled.size(); ++i) {
-    if (i > 0 && !rest.take(',')) return std::nullopt;
-    rest.take(' ');
+    if (i == 0 || !rest.take(", ")) {
+      if (i > 0 && !rest.take(',')) return 0;
+      rest.take(' ');
+    }
     last_length = rest.left();
     Cell& cell = cells_[i];
     const bool is_read = cell.use == Use::kNumber     ? rest.take_number(table.columns[cell.column],
@@ -150,9 +153,9 @@ std::optional<std::size_t> QuickRows::add(std::string_view line, RowTable& table
                          : cell.use == Use::kIdentity ? rest.take(spelled[i])
                          : cell.use == Use::kTime     ? rest.take(minute_) && rest.take_seconds(into)
                                                       : rest.take_any_cell();
-    if (!is_read) return std::nullopt;
+    if (!is_read) return 0;
   }
-  if (rest.left() > 0) return std::nullopt;
+  if (rest.left() > 0) return 0;
   const std::size_t rows = table.rows.size();
   for (const Cell& cell : cells_) {
     if (cell.use != Use::kNumber) continue;

@@ -14,8 +14,8 @@ class QuickRows {
   // `row` is what the parser made of `cells`.
   void learn(const Layout& layout, const std::vector<std::size_t>& table_columns,
              const std::vector<std::string_view>& cells, const Row& row);
-  // The length of its last cell. Empty, with the table as it was, for a row that the parser must read.
-  std::optional<std::size_t> add(std::string_view line, RowTable& table);
+  // The length of its last cell. 0, with the table as it was, for a row that the parser must read.
+  std::size_t add(std::string_view line, RowTable& table);
 
  private:
   enum class Use { kSkip, kIdentity, kTime, kNumber };

@@ -151,8 +151,8 @@ Result<void> RowParser::read_time(Row& row, RowIdentity& identity, std::string& 
 }
 
 Result<void> RowParser::add(std::string_view line, std::int64_t line_number) {
-  if (const auto last_length = quick_.add(line, table_)) {
-    last_cell_length_ = *last_length;
+  if (const std::size_t last_length = quick_.add(line, table_); last_length > 0) {
+    last_cell_length_ = last_length;
     return {};
   }
   const auto& columns = layout_->columns;

@@ -16,15 +16,19 @@ std::size_t closing_quote(std::string_view line, std::size_t open) {
   return at;
 }
 
-bool is_plain_ascii(std::string_view line) {
-  std::uint64_t all = 0, word = 0;
-  std::size_t at = 0;
-  for (; at + sizeof word <= line.size(); at += sizeof word) {
+bool is_surely_plain(std::string_view line) {
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  if (line.size() < sizeof kEachByte) return false;
+  // An escape becomes 0, and then borrows, which sets its high bit.
+  const auto marks_at = [&](std::size_t at) {
+    std::uint64_t word = 0;
     std::memcpy(&word, &line[at], sizeof word);
-    all |= word;
-  }
-  for (; at < line.size(); ++at) all |= static_cast<unsigned char>(line[at]);
-  return (all & 0x8080808080808080) == 0 && line.find('\x1b') == std::string_view::npos;
+    return word | ((word ^ kEachByte * 0x1b) - kEachByte);
+  };
+  const std::size_t last = line.size() - sizeof kEachByte;
+  std::uint64_t marks = marks_at(last);
+  for (std::size_t at = 0; at < last; at += sizeof kEachByte) marks |= marks_at(at);
+  return (marks & kEachByte * 0x80) == 0;
 }
 
 bool starts_with_group(std::string_view text) {
@@ -74,7 +78,7 @@ bool normalise_marks(std::string& figures, WrittenNumber& number) {
 }  // namespace
 
 std::string_view without_decoration(std::string_view line, std::string& buffer) {
-  if (is_plain_ascii(line)) return line;
+  if (is_surely_plain(line)) return line;
   // An escape, or the first byte of an unusual space.
   const auto plain_length = [&] {
     return static_cast<std::size_t>(

@@ -117,6 +117,7 @@ std::string LineReader::from_utf16(std::string_view bytes) {
 }
 
 Result<void> LineReader::split_lines(std::string_view text) {
+  const bool has_returns = contains(text, "\r");
   while (!text.empty()) {
     if (std::exchange(after_carriage_return_, false) && text[0] == '\n') text.remove_prefix(1);
     if (partial_line_.empty()) {
@@ -126,7 +127,7 @@ Result<void> LineReader::split_lines(std::string_view text) {
       if (nul_run_ > kLongestNulRun)
         return fail("more than {} MiB of NUL bytes in a row", kLongestNulRun >> 20);
     }
-    const std::size_t length = line_length(text);
+    const std::size_t length = has_returns ? line_length(text) : std::min(text.find('\n'), text.size());
     std::string_view line = text.substr(0, length);
     if (!partial_line_.empty() || length == text.size()) {
       // One NUL is enough to mark a line as damaged, however long the hole is.
