@@ -137,7 +137,7 @@ portable-x86_64 | portable-aarch64)
 clang) install_packages clang-19 libclang-rt-19-dev llvm-19 ;;
 bench)
   install_packages time
-  from_conda_forge peers "the runs of W&B and prmon" prmon wandb pip
+  from_conda_forge peers "the runs of W&B and prmon" pip prmon "wandb>=0.19"
   [[ ! -d $deps/peers || -x $deps/peers/bin/psrecord ]] || "$deps/peers/bin/pip" install --quiet --retries 0 psrecord ||
     echo "Without PyPI, the run of psrecord will be skipped."
   ;;
