@@ -49,7 +49,7 @@ def measure_start(run: list[str], workload: str) -> bool:
 
 
 def measure_job(build: Path, flopwatch: list[str], workload: str) -> bool:
-    length = str(SETTLING_SECONDS + TICKS + 3)
+    length = str(SETTLING_SECONDS + TICKS + 8)
     job = subprocess.Popen(
         [*flopwatch, "run", "-q", "--", workload, "job", "8", "1024", length],
         stdout=subprocess.PIPE,
@@ -59,6 +59,8 @@ def measure_job(build: Path, flopwatch: list[str], workload: str) -> bool:
     neighbour = subprocess.Popen(["sleep", length])
     time.sleep(SETTLING_SECONDS + 0.5)  # Half-way between two ticks.
     command, recorder = children(job.pid)
+    while len(children(command)) < 8:  # Else the bare loop would have fewer files to read.
+        time.sleep(1)
     ours = [job.pid, recorder]
     tree = [command, *children(command)[:8]]
     files = [f"/proc/{pid}/{name}" for pid in tree for name in ("stat", "io", "status", "schedstat")]
@@ -82,7 +84,13 @@ def measure_job(build: Path, flopwatch: list[str], workload: str) -> bool:
     cpu_error = worker["cpu_seconds"] / truth["cpu_seconds"] - 1
     memory_error = worker["memory_peak_bytes"] / truth["memory_bytes"] - 1
     results = [
-        row("CPU per sample", tick / floor, "x", 2, f"a bare loop over the same files: {tick * 1e3:.2f} ms"),
+        row(
+            "CPU per sample",
+            tick / floor,
+            "x",
+            2,
+            f"a bare loop over the same files; ours is {tick * 1e3:.2f} ms",
+        ),
         row(
             "Memory, both processes",
             resident / MIB,

@@ -13,7 +13,7 @@ from pathlib import Path
 from measure import cpu_seconds, judged
 
 MOST_CPU = 0.002
-# Seconds into the job. Our steady interval starts at two minutes, and must take in a pass over the memory.
+# Seconds into the job. Our steady interval starts at two minutes.
 OUR_MARKS, THEIR_MARKS = (1, 125, 425), (8, 68)
 WANDB = """import subprocess, sys, time
 began = time.monotonic()
