@@ -131,8 +131,8 @@ def test_a_running_job_and_the_page(fw, store):
     (listed,) = api("jobs")["jobs"]
     wait_for(lambda: store.settle() or api(f"jobs/{listed['id']}/series?metric=process_count")["series"])
     fw.finish(job)
-    store.settle()
-    assert api(f"jobs/{listed['id']}/report")["job"]["state"] == "succeeded"
+    # VictoriaMetrics can take some seconds to show a new series to a query that it has answered before.
+    wait_for(lambda: store.settle() or api(f"jobs/{listed['id']}/report")["job"]["state"] == "succeeded")
 
 
 @pytest.mark.parametrize(
