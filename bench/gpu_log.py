@@ -45,7 +45,7 @@ def main(build: str) -> int:
         ]
         # In turns, so that a slow spell of the machine falls on both.
         turns = [[cost_of(command) for command in commands] for _ in range(TRIES)]
-        ours, awk = map(min, zip(*turns, strict=True))
+        ours, awk = min(turn[0] for turn in turns), min(turn[1] for turn in turns)
     text = f"A 1 GB log: {ours.seconds:.2f} s, {ours.seconds / awk.seconds:.2f} of "
     text += f"{version('awk', '-W', 'version')}'s; "
     text += f"{ours.cpu_seconds / awk.cpu_seconds:.2f} of its CPU time; {ours.mebibytes:.0f} MiB"
