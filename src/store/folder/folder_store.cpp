@@ -156,8 +156,8 @@ JobPage FolderStore::read_page(std::vector<Place>& places, const JobFilter& filt
     oldest_first.emplace(std::move(cursor), std::move(job));
     if (oldest_first.size() - 1 > page.limit) oldest_first.erase(oldest_first.begin());
   }
-  for (auto newest = oldest_first.rbegin(); newest != oldest_first.rend(); ++newest)
-    result.jobs.push_back(std::move(newest->second));
+  for (auto& [cursor, job] : oldest_first) result.jobs.push_back(std::move(job));
+  std::reverse(result.jobs.begin(), result.jobs.end());
   if (result.jobs.size() > page.limit) {
     result.jobs.pop_back();
     if (!result.jobs.empty()) result.next = cursor_of(result.jobs.back());
