@@ -17,7 +17,7 @@ constexpr std::string_view kNumbers[] = {"SAMPLING_PERIOD",       "GPU_UTIL_RED"
                                          "TIME_EFFICIENCY_BLACK", "MIN_MEMORY_USAGE", "MIN_RUNTIME_SECONDS",
                                          "MAX_JOBNAME_LEN"};
 
-std::string quoted(std::string_view text) {
+std::string toml_string(std::string_view text) {
   return '"' + replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\"") + '"';
 }
 
@@ -48,13 +48,14 @@ class Converter {
         out_ += fmt::format("{} = {}\n", lower(name), *number);
     }
     if (const std::string server = label_value(take("PROM_SERVER"), ""); !server.empty())
-      out_ += "prometheus = " + quoted(server) + "\n";
+      out_ += "prometheus = " + toml_string(server) + "\n";
     if (label_value(take("GPU_EXPORTER_JOBID"), "") != "True") out_ += "gpu_exporter_jobid = false\n";
     add_database();
     if (unread_.contains("NOTES")) out_ += "notes = true\n";
     const Labels clusters = take("CLUSTER_TRANS");
     if (!clusters.empty()) out_ += "\n[jobstats.clusters]\n";
-    for (const auto& [typed, real] : clusters) out_ += fmt::format("{} = {}\n", quoted(typed), quoted(real));
+    for (const auto& [typed, real] : clusters)
+      out_ += fmt::format("{} = {}\n", toml_string(typed), toml_string(real));
     add_columns();
     list_the_rest();
     return out_;
@@ -109,10 +110,10 @@ class Converter {
       out_ += fmt::format(
           "\n[[report.columns]]\nname = {}\nmetric = \"{}\"\nstatistic = \"{}\"\noverall = {}\nper_gpu = "
           "{}\nstore = {}\n",
-          quoted(title), metric->key.name(), operation, field("show_overall") == "True",
+          toml_string(title), metric->key.name(), operation, field("show_overall") == "True",
           field("show_per_gpu") != "False", field("write_to_db") == "True");
-      if (!field("long_name").empty()) out_ += "long_name = " + quoted(field("long_name")) + "\n";
-      if (docs.starts_with("http")) out_ += "docs_url = " + quoted(docs) + "\n";
+      if (!field("long_name").empty()) out_ += "long_name = " + toml_string(field("long_name")) + "\n";
+      if (docs.starts_with("http")) out_ += "docs_url = " + toml_string(docs) + "\n";
     }
   }
 
