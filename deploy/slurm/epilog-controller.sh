@@ -1,9 +1,5 @@
 #!/bin/sh
-# Slurm's EpilogSlurmctld, for summaries within seconds of a job's end. It only wakes flopwatch-sync.path,
-# so the controller never waits on a database or a shared filesystem.
-(
-  # The nodes and slurmdbd have their last word by then.
-  /bin/sleep 15
-  : >/run/flopwatch-sync/job-ended
-) </dev/null >/dev/null 2>&1
+# Slurm's EpilogSlurmctld, for summaries within seconds of a job's end. A job stays COMPLETING while this runs,
+# so it only leaves a file for flopwatch-sync.path. tmpfiles.conf makes the folder.
+/usr/bin/touch /run/flopwatch-sync/job-ended 2>/dev/null
 exit 0
