@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "formats/kernel/cgroup.h"
 #include "formats/kernel/proc.h"
 #include "os/files.h"
@@ -56,10 +59,10 @@ bool CgroupMeter::follow(const JobCgroup& cgroup) {
   return true;
 }
 
-void CgroupMeter::read_cpu() {
+bool CgroupMeter::read_cpu() {
   const std::string_view text = cpu_file_.read(), split = cpu_split_.read();
   const auto used = cgroup_.v2 ? times(number_field(text, "usage_usec"), 1e-6) : times(number_at(text), 1e-9);
-  if (!used) return;
+  if (!used) return false;
   // Between two steps, Slurm may remove the cgroup and make it again.
   if (used < cpu_) earlier_cgroups_cpu_ += *cpu_;
   cpu_ = used;
@@ -68,6 +71,7 @@ void CgroupMeter::read_cpu() {
       either(times(number_field(text, "user_usec"), 1e-6), times(number_field(split, "user"), tick));
   details.system_seconds =
       either(times(number_field(text, "system_usec"), 1e-6), times(number_field(split, "system"), tick));
+  return true;
 }
 
 bool CgroupMeter::add_memory(const Labels& labels, Readings& out) {
@@ -81,7 +85,8 @@ bool CgroupMeter::add_memory(const Labels& labels, Readings& out) {
   out.add(labels, "memory_usage", use->held);
   out.add(labels, "memory_shared", details.shared);
   out.add(labels, "memory_cache", std::max(0.0, use->cache));
-  out.add(labels, "memory_peak", number_at(memory_peak_.read()));
+  highest_peak_ = number_at(memory_peak_.read());
+  out.add(labels, "memory_peak", highest_peak_);
   const std::string_view events = memory_events_.read();
   details.limit_hits =
       v2 ? number_field(events, "oom") : number_at(read_or_empty(cgroup_.memory + "/memory.failcnt"));
@@ -99,13 +104,38 @@ bool CgroupMeter::add_memory(const Labels& labels, Readings& out) {
 
 void CgroupMeter::sample(const Labels& labels, Readings& out) {
   const Millis now = out.occasion.time;
-  read_cpu();
+  if (read_cpu()) {
+    labels_ = labels;
+    last_sample_ = now;
+    glance_ = {};
+  }
   out.add(labels, "cpu_time", sum(cpu_, earlier_cgroups_cpu_));
   has_memory_ = add_memory(labels, out);
   const auto stalled = parse_pressure_seconds(cpu_stalls_.read());
   has_stall_files_ = stalled.has_value();
   out.add(labels, "cpu_pressure", cpu_pressure_.share(stalled, now));
   out.add(labels, "io_pressure", io_pressure_.share(parse_pressure_seconds(io_stalls_.read()), now));
+}
+
+void CgroupMeter::glance(Millis now) {
+  if (!last_sample_ || !read_cpu()) return;
+  glance_.time = now;
+  // The peak counts the cache, so it means little without it.
+  const auto peak = number_at(memory_peak_.read());
+  const auto use = peak > highest_peak_ ? parse_memory_stat(memory_stat_.read(), cgroup_.v2) : std::nullopt;
+  if (!use) return;
+  glance_.memory_peak = highest_peak_ = peak;
+  glance_.memory_cache = std::max(glance_.memory_cache.value_or(0), use->cache);
+}
+
+std::vector<Batch> CgroupMeter::last_totals(Millis end) const {
+  const Millis time = std::min(glance_.time, end);
+  if (!last_sample_ || time <= *last_sample_) return {};
+  Readings out({time, time - *last_sample_});
+  out.add(labels_, "cpu_time", sum(cpu_, earlier_cgroups_cpu_));
+  out.add(labels_, "memory_peak", glance_.memory_peak);
+  out.add(labels_, "memory_cache", glance_.memory_cache);
+  return std::move(out.tick.batches);
 }
 
 }  // namespace fw

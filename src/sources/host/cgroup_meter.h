@@ -30,24 +30,38 @@ class CgroupMeter {
   // Returns whether it is another than before.
   bool follow(const JobCgroup& cgroup);
   void sample(const Labels& labels, Readings& out);
+  // A cgroup goes with its job, and takes the totals with it. This notes them between samples, at little
+  // cost.
+  void glance(Millis now);
+  // For the job's end: what the glances saw after the last sample.
+  std::vector<Batch> last_totals(Millis end) const;
 
   const JobCgroup& cgroup() const { return cgroup_; }
   // As of the last sample.
   bool has_cpu() const { return cpu_.has_value(); }
   bool has_memory() const { return has_memory_; }
   bool has_stall_files() const { return has_stall_files_; }
+  bool has_oom_kill() const { return oom_kills_ > 0.0; }
 
   CgroupDetails details;
 
  private:
-  void read_cpu();
+  struct Glance {
+    Millis time = 0;
+    std::optional<double> memory_peak, memory_cache;
+  };
+
+  bool read_cpu();
   bool add_memory(const Labels& labels, Readings& out);
 
   JobCgroup cgroup_;
   KernelFile cpu_file_, cpu_split_, memory_stat_, memory_charged_, memory_peak_, memory_events_, cpu_stalls_,
       io_stalls_;
   RateMeter cpu_pressure_, io_pressure_;
-  std::optional<double> cpu_, oom_kills_;
+  std::optional<double> cpu_, oom_kills_, highest_peak_;
+  Labels labels_;
+  std::optional<Millis> last_sample_;
+  Glance glance_;
   double earlier_cgroups_cpu_ = 0;
   bool has_memory_ = false, has_stall_files_ = false;
 };
