@@ -53,10 +53,16 @@ Verdict conclude(HostLimit limit, const HostLoad& load) {
           {"Fewer cores would probably do as well."}};
 }
 
-std::optional<std::string> describe_memory(const WorkerAssessment& worker) {
+std::optional<std::string> describe_memory(const WorkerAssessment& worker, bool was_oom_killed) {
+  constexpr double kNearLimit = 0.5;
   const auto used = worker.memory_peak();
   if (!used) return std::nullopt;
   const auto capacity = worker.memory_capacity();
+  if (was_oom_killed && capacity && *used < kNearLimit * *capacity)
+    return fmt::format(
+        "Memory was read at no more than {}, of {} reserved: it rose after the last reading, or met another "
+        "limit.",
+        byte_size(*used), byte_size(*capacity));
   return fmt::format("Memory use reached {}{}.", byte_size(*used),
                      capacity ? fmt::format(", of {} reserved", byte_size(*capacity)) : "");
 }
@@ -94,7 +100,7 @@ Verdict judge_host(const JobAssessment& job, const Thresholds& limits) {
                {"If the job uses no GPU, flopwatch run --gpus none judges the host alone."}};
   }
   if (worker == job.workers.end()) return verdict;
-  if (const auto memory = describe_memory(*worker)) verdict.evidence.push_back(*memory);
+  if (const auto memory = describe_memory(*worker, job.was_oom_killed())) verdict.evidence.push_back(*memory);
   if (job.workers.size() > 1) {
     verdict.evidence.push_back(fmt::format("These figures are for {}, the busiest of {} workers.",
                                            label_value(worker->labels, label::kWorker), job.workers.size()));

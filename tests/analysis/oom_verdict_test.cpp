@@ -1,0 +1,31 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+#include "support/jobs.h"
+
+namespace fw {
+namespace {
+
+using testing::Contains;
+using testing::StartsWith;
+
+std::vector<std::string> evidence_of_kill_at(double used) {
+  return test::JobBuilder()
+      .host({{"cpu_time", 1}, {"memory_usage", used}, {"memory_limit", 8 * kGiB}})
+      .oom_kill()
+      .report()
+      .verdict.evidence;
+}
+
+TEST(OomVerdict, DoesNotCallAReadingFarUnderTheLimitThePeak) {
+  EXPECT_THAT(evidence_of_kill_at(kGiB),
+              Contains(StartsWith("Memory was read at no more than 1 GiB, of 8 GiB")));
+  EXPECT_THAT(evidence_of_kill_at(7 * kGiB), Contains(StartsWith("Memory use reached 7 GiB, of 8 GiB")));
+}
+
+}  // namespace
+}  // namespace fw
