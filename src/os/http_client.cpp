@@ -19,6 +19,7 @@
 #include "core/text.h"
 #include "os/files.h"
 #include "os/http_client.h"
+#include "os/proxy.h"
 #include "os/tls.h"
 
 namespace fw {
@@ -56,10 +57,14 @@ class Steps {
   Failure outcome_;
 };
 
-std::string request_for(const Url& url, const HttpOptions& options) {
+// A `proxy` is told the whole address.
+std::string request_for(const Url& url, const HttpOptions& options, const std::optional<Url>& proxy = {}) {
   const std::string& bearer = options.bearer;
-  http::request<http::string_body> request(http::string_to_verb(options.method),
-                                           url.target.empty() ? "/" : url.target, 11);
+  http::request<http::string_body> request(
+      http::string_to_verb(options.method),
+      (proxy ? "http://" + url.authority() : "") + (url.target.empty() ? "/" : url.target), 11);
+  if (proxy && !proxy->credentials.empty())
+    request.set(http::field::proxy_authorization, "Basic " + base64(proxy->credentials));
   request.set(http::field::host, url.authority());
   request.set(http::field::user_agent, "flopwatch");
   request.keep_alive(false);
@@ -84,8 +89,20 @@ const Limit& body_limit(const HttpOptions& options) {
   return options.body_limit ? *options.body_limit : limit::kReply;
 }
 
-HttpAnswer exchange(auto& stream, const Url& url, const HttpOptions& options, Steps& steps) {
-  const std::string request = request_for(url, options);
+// Gives the proxy's status. After 200, the socket leads to `url`.
+unsigned open_tunnel(tcp::socket& socket, const Url& url, const Url& proxy, Steps& steps) {
+  const std::string request = fmt::format(
+      "CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", url.authority(),
+      proxy.credentials.empty() ? "" : "Proxy-Authorization: Basic " + base64(proxy.credentials) + "\r\n");
+  steps.run([&](auto done) { asio::async_write(socket, asio::buffer(request), done); });
+  boost::beast::flat_buffer buffer;
+  http::response_parser<http::string_body> reply;
+  reply.skip(true);
+  steps.run([&](auto done) { http::async_read_header(socket, buffer, reply, done); });
+  return reply.get().result_int();
+}
+
+HttpAnswer exchange(auto& stream, const std::string& request, const HttpOptions& options, Steps& steps) {
   steps.run([&](auto done) { asio::async_write(stream, asio::buffer(request), done); });
   boost::beast::flat_buffer buffer;
   http::response_parser<http::string_body> reply;
@@ -130,7 +147,7 @@ HttpAnswer exchange_securely(tcp::socket& socket, const Url& url, const HttpOpti
   stream.set_verify_callback(asio::ssl::host_name_verification(url.host));
   SSL_set_tlsext_host_name(stream.native_handle(), url.host.c_str());
   steps.run([&](auto done) { stream.async_handshake(asio::ssl::stream_base::client, done); });
-  return exchange(stream, url, options, steps);
+  return exchange(stream, request_for(url, options), options, steps);
 }
 
 }  // namespace
@@ -138,17 +155,24 @@ HttpAnswer exchange_securely(tcp::socket& socket, const Url& url, const HttpOpti
 Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options) {
   if (!options.ca_file.empty() && url.is_secure && !path_exists(options.ca_file))
     return fail("there is no file {}", printable(options.ca_file));
+  const auto chosen = proxy_for(url, Environment::of_this_process());
+  if (!chosen) return chosen.error();
+  const std::optional<Url>& proxy = *chosen;
+  const std::string way = proxy ? fmt::format(", through the proxy {}", proxy->authority()) : "";
   try {
     Steps steps(options.time_limit);
+    const Url& next = proxy ? *proxy : url;
     const auto addresses =
-        tcp::resolver(steps.io).resolve(url.host, url.port, tcp::resolver::numeric_service);
+        tcp::resolver(steps.io).resolve(next.host, next.port, tcp::resolver::numeric_service);
     tcp::socket socket(steps.io);
     steps.run([&](auto done) { asio::async_connect(socket, addresses, done); });
-    return url.is_secure ? exchange_securely(socket, url, options, steps)
-                         : exchange(socket, url, options, steps);
+    if (!url.is_secure) return exchange(socket, request_for(url, options, proxy), options, steps);
+    if (const unsigned status = proxy ? open_tunnel(socket, url, *proxy, steps) : 200; status / 100 != 2)
+      return fail("the proxy {} refused with HTTP status {}", proxy->authority(), status);
+    return exchange_securely(socket, url, options, steps);
   } catch (const boost::system::system_error& error) {
     return error.code() == http::error::body_limit ? body_limit(options).refusal()
-                                                   : Error{error.code().message()};
+                                                   : Error{error.code().message() + way};
   }
 }
 

@@ -31,7 +31,7 @@ struct HttpAnswer {
   std::optional<Millis> date;  // By the server's clock.
 };
 
-// It follows no redirect and uses no proxy.
+// It follows no redirect, and goes through the proxy that the environment names: see proxy.h.
 Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options);
 // The body of a 200 reply.
 Result<std::string> http_get(const Url& url, Millis time_limit);
