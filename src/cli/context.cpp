@@ -6,6 +6,8 @@
 #include "core/text.h"
 #include "os/fd.h"
 #include "os/files.h"
+#include "os/process.h"
+#include "query/missing_recording.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "store/folder/folder_store.h"
@@ -48,7 +50,18 @@ std::unique_ptr<Store> Context::open_local(Millis time) const {
     folders.also_read(settings.site_store);
   if (const std::string spare = spare_store(environment); stands_in_for(spare, settings.store))
     folders.also_read(spare);
-  return std::make_unique<AccountedStore>(std::move(folders), settings.ledger_address());
+  return std::make_unique<WithMissingRecordings<AccountedStore>>(recording_places(), std::move(folders),
+                                                                 settings.ledger_address());
+}
+
+RecordingPlaces Context::recording_places() const {
+  RecordingPlaces places{.stores = {settings.site_store, settings.store},
+                         .ledger = settings.ledger_address(),
+                         .reader = ::geteuid() == 0 ? "" : user_name(environment)};
+  std::erase(places.stores, "");
+  if (settings.site_store != Settings().site_store && !path_exists(settings.site_store))
+    places.absent_site_store = settings.site_store;
+  return places;
 }
 
 Result<void> Context::print_counts(const Counts& counts, std::string_view text) const {

@@ -11,6 +11,8 @@
 
 namespace fw {
 
+struct RecordingPlaces;
+
 enum class Format { kTable, kJson, kCsv };
 
 // Everything that a command is given.
@@ -31,6 +33,8 @@ struct Context {
   Result<std::unique_ptr<Store>> open_store() const;
   // Without a server: the engine, or else the user's store, the site's and the ledger as one.
   std::unique_ptr<Store> open_local(Millis time) const;
+  // Where a job that only Slurm knows may have a recording.
+  RecordingPlaces recording_places() const;
   // As the format asks; `text` is for people.
   Result<void> print_counts(const std::vector<std::pair<const char*, std::int64_t>>& counts,
                             std::string_view text) const;

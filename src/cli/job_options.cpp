@@ -6,6 +6,7 @@
 #include "formats/text/timestamp.h"
 #include "os/files.h"
 #include "query/find_job.h"
+#include "query/missing_recording.h"
 #include "sources/schedulers/slurm_tools.h"
 #include "store/files/log_store.h"
 #include "store/folder/bundle.h"
@@ -80,10 +81,10 @@ Result<OpenJob> open_node(const Context& context, const std::string& reference) 
 }
 
 // For a job that was not recorded, and that no ledger of ours has.
-std::optional<OpenJob> ask_accounting(const std::string& id) {
+std::optional<OpenJob> ask_accounting(const Context& context, const std::string& id) {
   const auto accounted = read_accounting_of(id, "");
   if (!accounted) return std::nullopt;
-  auto store = std::make_unique<AccountingStore>();
+  auto store = std::make_unique<WithMissingRecordings<AccountingStore>>(context.recording_places());
   Job job = store->add(*accounted);
   return OpenJob{std::move(store), std::move(job)};
 }
@@ -96,7 +97,7 @@ Result<OpenJob> open_stored(const Context& context, const std::string& reference
   std::unique_ptr<Store> store = std::move(*opened);
   const auto job = find_job(*store, reference);
   if (!job) return job.error();
-  if (auto accounted = !*job && is_slurm_id(reference) ? ask_accounting(reference) : std::nullopt)
+  if (auto accounted = !*job && is_slurm_id(reference) ? ask_accounting(context, reference) : std::nullopt)
     return std::move(*accounted);
   if (!*job) return no_such_job(*store, reference);
   return OpenJob{std::move(store), **job};

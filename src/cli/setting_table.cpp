@@ -42,6 +42,12 @@ Result<void> check_database(const std::string& text) {
   return is_mysql_address(text) ? Result<void>() : fail("it must start with mysql://");
 }
 
+Result<void> check_folder(const std::string& text) {
+  return contains(text, "://")
+             ? fail("it must be a folder, and not a URL. A server or an engine goes in store")
+             : Result<void>();
+}
+
 Bounded in_unit(double& target, Unit unit) {
   constexpr double kPlausibleSeconds = 1e7, kPlausibleFactor = 100;
   if (unit == Unit::kNumber) return {&target, 1, kPlausibleFactor, unit_name(unit)};
@@ -53,7 +59,7 @@ SettingTable own_settings(Settings& settings) {
   constexpr double kLeastAllowance = 0.001;
   ServeOptions& serve = settings.serve;
   return {{"store", plain(settings.store)},
-          {"site_store", plain(settings.site_store)},
+          {"site_store", checked(settings.site_store, check_folder)},
           {"ledger", plain(settings.ledger)},
           {"share_arguments", &settings.shares_arguments},
           {"color", checked(settings.color, one_of({"auto", "always", "never"}))},
@@ -80,7 +86,7 @@ SettingTable cluster_settings(Settings& settings) {
   EngineOptions& engine = settings.engine;
   return {{"agent.listen", plain(settings.agent_listen)},
           {"agent.compat", plain(settings.agent_compat)},
-          {"agent.state_dir", plain(agent.state_folder)},
+          {"agent.state_dir", checked(agent.state_folder, check_folder)},
           {"agent.node", plain(agent.node)},
           {"agent.cluster", plain(agent.cluster)},
           {"agent.gpu_order", checked(agent.gpu_order, one_of({"auto", "minor", "pci"}))},
@@ -109,6 +115,9 @@ SettingTable cluster_settings(Settings& settings) {
 
 SettingTable jobstats_settings(JobstatsOptions& options) {
   return {{"jobstats.prometheus", parsed(options.prometheus, Url::parse)},
+          {"jobstats.token_file", plain(options.token_file)},
+          {"jobstats.ca_file", plain(options.ca_file)},
+          {"jobstats.tenant", plain(options.tenant)},
           {"jobstats.database", checked(options.database, check_database)},
           {"jobstats.write",
            checked(options.write, one_of({JobstatsOptions::kAdminComment, JobstatsOptions::kDatabase}))},

@@ -8,6 +8,7 @@
 #include "formats/text/line_reader.h"
 #include "os/files.h"
 #include "os/limited_file.h"
+#include "store/ledger/ledger_home.h"
 
 namespace fw {
 namespace {
@@ -130,7 +131,11 @@ std::string Settings::operators_store(bool may_make) const {
 }
 
 std::string Settings::ledger_address() const {
-  return ledger.empty() ? operators_store() + "/ledger.sqlite" : ledger;
+  if (!ledger.empty()) return ledger;
+  // Where the store is mounted read-only, root must not get a second ledger.
+  const std::string sites = site_store + "/ledger.sqlite";
+  const bool reads_sites = !site_store.empty() && ::geteuid() == 0 && home_of_ledger(sites);
+  return reads_sites ? sites : operators_store() + "/ledger.sqlite";
 }
 
 Result<double> parse_store_size(std::string_view text) {

@@ -18,8 +18,8 @@ struct CaughtUp {
   std::vector<std::string> warnings;
 };
 
-// Brings the ledger's measured jobs and node history up to date with the stores. With a `range`, its jobs are
-// measured again.
+// Brings the ledger's measured jobs and node history up to date with the stores: whatever is new, has
+// changed, or was measured by other rules. With a `range`, the jobs of that are measured again.
 Result<CaughtUp> catch_up(const SiteStores& stores, Ledger& ledger, const Rules& rules, Millis now,
                           std::optional<TimeRange> range = {});
 

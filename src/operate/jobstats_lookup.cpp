@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "formats/slurm/js1.h"
 #include "operate/jobstats_prometheus.h"
+#include "operate/summary_publisher.h"
 #include "query/jobstats_summary.h"
 #include "sources/schedulers/slurm_tools.h"
 #include "store/ledger/jobstats_tables.h"
@@ -110,12 +111,12 @@ Result<JobstatsReport> JobstatsLookup::find(const std::string& id) const {
         ask_slurm(sacct_about(run->job_id, cluster, {"-n", "-P", "-X", "-o", "sluid"})).value_or("");
     if (const auto all = words(sluids); !all.empty() && all.back().starts_with('s')) run->sluid = all.back();
     auto asked = ask_jobstats_prometheus(
-        options, *run, run->end ? report.seconds : to_seconds(now) - *run->start, columns, debug);
+        options, engine, *run, run->end ? report.seconds : to_seconds(now) - *run->start, columns, debug);
     if (!asked) return asked.error();
     summary = std::move(*asked);
   }
   summary.total_time = fmt::format("{:.0f}", report.seconds);
-  summary.gpus = fmt::format("{:.0f}", run->gpus.value_or(0));
+  set_gpu_count(summary, *run);
   return report;
 }
 

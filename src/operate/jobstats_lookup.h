@@ -3,6 +3,7 @@
 #include <string>
 
 #include "operate/slurm_options.h"
+#include "store/prometheus/options.h"
 #include "store/store.h"
 
 namespace fw {
@@ -17,6 +18,7 @@ struct JobstatsLookup {
   bool ignores_stored = false;
   Millis now = 0;
   Tell debug;
+  EngineOptions engine;  // The settings under [prometheus].
 
   // The summary has no nodes if there is none. The report is not yet complete.
   Result<JobstatsReport> find(const std::string& id) const;

@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "formats/prometheus/query_reply.h"
-#include "os/http_client.h"
 #include "query/jobstats_summary.h"
+#include "store/prometheus/api_request.h"
 
 namespace fw {
 namespace {
@@ -15,7 +14,7 @@ struct Question {
   int decimals = 0;
 };
 
-std::string quoted(std::string_view text) {
+std::string promql_string(std::string_view text) {
   return "'" + replace_all(replace_all(printable(text), "\\", "\\\\"), "'", "\\'") + "'";
 }
 
@@ -25,9 +24,9 @@ std::vector<Question> cgroup_questions(const AccountedRun& run, std::int64_t sec
     std::vector<std::string> parts;
     for (const std::string& id : {run.job_id, run.sluid}) {
       if (!id.empty())
-        parts.push_back(replace_all(
-            query, "{}",
-            fmt::format("{{cluster={},jobid={},step='',task=''}}", quoted(run.cluster), quoted(id))));
+        parts.push_back(replace_all(query, "{}",
+                                    fmt::format("{{cluster={},jobid={},step='',task=''}}",
+                                                promql_string(run.cluster), promql_string(id))));
     }
     return join(parts, " or ");
   };
@@ -44,8 +43,9 @@ std::vector<Question> cgroup_questions(const AccountedRun& run, std::int64_t sec
 
 std::vector<Question> gpu_questions(const JobstatsOptions& options, const AccountedRun& run,
                                     std::int64_t seconds, const std::vector<SiteColumn>& columns) {
-  const std::string selector = fmt::format("{{cluster={}{}}}", quoted(run.cluster),
-                                           options.gpu_exporter_jobid ? ",jobid=" + quoted(run.job_id) : "");
+  const std::string selector =
+      fmt::format("{{cluster={}{}}}", promql_string(run.cluster),
+                  options.gpu_exporter_jobid ? ",jobid=" + promql_string(run.job_id) : "");
   const auto gauge = [&](std::string_view name) { return fmt::format("nvidia_gpu_{}{}", name, selector); };
   const auto over_time = [&](std::string_view operation, const std::string& series) {
     return fmt::format("{}_over_time({}[{}s:])", operation,
@@ -69,37 +69,54 @@ std::vector<Question> gpu_questions(const JobstatsOptions& options, const Accoun
   return questions;
 }
 
-Result<void> ask(Url server, const Question& question, double time, JobstatsSummary& summary) {
-  while (server.target.ends_with('/')) server.target.pop_back();
-  server.target += fmt::format("/api/v1/query?query={}&time={:.3f}", percent_encoded(question.query), time);
-  const auto reply = http_get(server, kMinute);
+// What is set under [prometheus] holds here too, unless it is for an engine elsewhere.
+EngineOptions access_to(const JobstatsOptions& options, EngineOptions engine) {
+  for (const std::optional<Url>& other : {engine.url, engine.write_url}) {
+    if (other && other->authority() != options.prometheus->authority())
+      engine = {.tenant_header = engine.tenant_header, .time_limit = engine.time_limit};
+  }
+  engine.url = options.prometheus;
+  if (!options.token_file.empty()) engine.token_file = options.token_file;
+  if (!options.ca_file.empty()) engine.ca_file = options.ca_file;
+  if (!options.tenant.empty()) engine.tenant = options.tenant;
+  return engine;
+}
+
+// With GET, as Jobstats asks.
+Result<void> ask(const EngineOptions& server, const Question& question, double time,
+                 JobstatsSummary& summary) {
+  Url url = below(*server.url, "/api/v1/query");
+  url.target += fmt::format("{}query={}&time={:.3f}", contains(url.target, "?") ? "&" : "?",
+                            percent_encoded(question.query), time);
+  const auto request = server.request();
+  const auto answer = request ? request_with_retries(url, *request) : request.error();
+  const auto reply = answer ? understand_answer(*answer) : answer.error();
   if (!reply) return reply.error();
-  return parse_query_reply(*reply, [&](const Labels& labels, PointSpan points) {
+  for (const auto& [labels, points] : reply->series) {
     const std::string instance = label_value(labels, "instance"), gpu = label_value(labels, "minor_number");
-    if (points.empty() || !std::isfinite(points.back().value) || points.back().value < 0)
-      return Result<void>();
+    if (points.empty() || !std::isfinite(points.back().value) || points.back().value < 0) continue;
     JobstatsSummary::Node& node = summary.node(instance.substr(0, instance.find(':')));
     if (!node.get(question.key, gpu)) node.add(question.key, gpu, points.back().value, question.decimals);
-    return Result<void>();
-  });
+  }
+  return {};
 }
 
 }  // namespace
 
-Result<JobstatsSummary> ask_jobstats_prometheus(const JobstatsOptions& options, const AccountedRun& run,
-                                                double seconds, const std::vector<SiteColumn>& columns,
-                                                const Tell& debug) {
+Result<JobstatsSummary> ask_jobstats_prometheus(const JobstatsOptions& options, const EngineOptions& engine,
+                                                const AccountedRun& run, double seconds,
+                                                const std::vector<SiteColumn>& columns, const Tell& debug) {
   const std::int64_t range = std::max<std::int64_t>(1, std::llround(seconds));
   std::vector<Question> questions = cgroup_questions(run, range);
   if (run.gpus > 0.0) {
     for (Question& question : gpu_questions(options, run, range, columns))
       questions.push_back(std::move(question));
   }
+  const EngineOptions server = access_to(options, engine);
   JobstatsSummary summary;
   for (const Question& question : questions) {
     debug("asking Prometheus: " + question.query);
-    if (const auto asked = ask(*options.prometheus, question, run.start.value_or(0) + seconds, summary);
-        !asked)
+    if (const auto asked = ask(server, question, run.start.value_or(0) + seconds, summary); !asked)
       return fail("Prometheus at {}: {}", options.prometheus->authority(), asked.error().message);
   }
   return summary;

@@ -14,6 +14,7 @@ namespace fw {
 // The settings under [jobstats].
 struct JobstatsOptions : JobstatsRules {
   std::optional<Url> prometheus;
+  std::string token_file, ca_file, tenant;  // For that Prometheus.
   bool gpu_exporter_jobid = true;
   std::string database;
   std::vector<std::string> write;  // Where summaries go.

@@ -1,5 +1,7 @@
 #include "operate/slurm_sync.h"
 
+#include <map>
+
 #include "core/text.h"
 #include "formats/slurm/js1.h"
 #include "operate/accounting_import.h"
@@ -7,7 +9,7 @@
 #include "operate/summary_publisher.h"
 #include "query/job_list.h"
 #include "query/jobstats_summary.h"
-#include "store/folder/folder_store.h"
+#include "store/ledger/ledger_home.h"
 
 namespace fw {
 namespace {
@@ -21,6 +23,8 @@ class Sync {
       if (const auto done = (this->*step)(); !done) outcome_.problems.push_back(done.error().message);
     }
     if (outcome_.problems.empty()) static_cast<void>(mark(kLastSync, request_.now));
+    if (const auto copied = refresh_ledger_copy(request_.ledger, ledger_.database(), request_.now); !copied)
+      outcome_.problems.push_back("other machines read an old copy of the ledger: " + copied.error().message);
     return outcome_;
   }
 
@@ -71,23 +75,49 @@ class Sync {
     if (static_cast<double>(summary.nodes.size()) < run.nodes && request_.now - run.ending().time < kHour)
       return "";
     summary.total_time = fmt::format("{:.0f}", seconds);
-    summary.gpus = fmt::format("{:.0f}", run.gpus.value_or(0));
+    set_gpu_count(summary, run);
     return summary.nodes.empty() ? "JS1:None" : encode_js1(summary);
   }
 
-  Result<void> publish() {
+  static std::string refusal_of(const MeasuredRun& measured) {
+    return "summary refused " + measured.id_in_store;
+  }
+
+  // Those that were refused before come last, so that they cannot hold up the others.
+  Result<std::multimap<Millis, MeasuredRun>> waiting_by_refusal() {
     constexpr Millis kOldest = 365 * kDay;
+    auto waiting = ledger_.unpublished(request_.now - kOldest);
+    if (!waiting) return waiting.error();
+    std::multimap<Millis, MeasuredRun> ordered;
+    for (MeasuredRun& measured : *waiting) {
+      const Millis refused = marked(refusal_of(measured)).value_or({}).value_or(0);
+      ordered.emplace(refused, std::move(measured));
+    }
+    return ordered;
+  }
+
+  Result<void> publish() {
+    // So many in a row are no one job's fault.
+    constexpr int kRefusalsOfAnOutage = 10;
     if (request_.jobstats.write.empty()) return {};
-    const auto waiting = ledger_.unpublished(request_.now - kOldest);
+    const auto waiting = waiting_by_refusal();
     if (!waiting) return waiting.error();
     SummaryPublisher publisher(request_.jobstats, request_.slurm_database, ledger_);
-    for (const MeasuredRun& measured : *waiting) {
+    int refusals = 0;
+    for (const auto& [refused, measured] : *waiting) {
       const std::string comment = comment_for(measured);
       if (comment.empty()) continue;
-      const auto written = publisher.publish(measured.run, comment);
-      if (!written) return fail("summaries were not stored: {}", written.error().message);
-      if (auto kept = ledger_.mark_published(measured); !kept) return kept;
-      outcome_.published += *written ? 1 : 0;
+      const auto written = publisher.publish(measured.run, comment, outcome_.warnings);
+      if (auto kept = written ? ledger_.mark_published(measured) : mark(refusal_of(measured), request_.now);
+          !kept)
+        return kept;
+      outcome_.published += written.value_or(false) ? 1 : 0;
+      refusals = written ? 0 : refusals + 1;
+      if (written) continue;
+      if (publisher.is_blocked() || refusals == kRefusalsOfAnOutage)
+        return fail("summaries were not stored: {}", written.error().message);
+      outcome_.warnings.push_back(fmt::format("the summary of job {} is tried again next time: {}",
+                                              printable(measured.run.scheduler_id), written.error().message));
     }
     return {};
   }
@@ -100,7 +130,9 @@ class Sync {
 }  // namespace
 
 Result<SyncOutcome> sync_with_slurm(const SyncRequest& request) {
-  auto ledger = Ledger::open(request.ledger, Access::kWrite);
+  const auto moved = request.local_folder.empty() ? Result<void>()
+                                                  : give_ledger_a_home(request.ledger, request.local_folder);
+  auto ledger = moved ? Ledger::open(request.ledger, Access::kWrite) : moved.error();
   if (!ledger) return fail("{}. Nothing is lost: the next sync catches up", ledger.error().message);
   return Sync(request, *ledger).run();
 }

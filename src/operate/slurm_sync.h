@@ -16,6 +16,7 @@ struct SyncRequest {
   const JobstatsOptions& jobstats;
   Millis now = 0;
   EngineOptions engine;
+  std::string local_folder;  // If given, the ledger is moved there: see store/ledger/ledger_home.h.
 };
 
 struct SyncOutcome {

@@ -11,12 +11,8 @@ namespace {
 // It is a valid value, so no reader is misled while it stands.
 constexpr const char* kProbe = "JS1:None";
 
-Result<Database*> connected(std::unique_ptr<Database>& database, const std::string& address) {
-  if (database) return database.get();
-  auto opened = open_mysql(address);
-  if (opened) database = std::move(*opened);
-  return opened ? Result(database.get()) : opened.error();
-}
+// Slurm's column is MySQL's TEXT. A server that is not strict would cut a longer value short.
+constexpr std::size_t kAdminCommentBytes = 65'535;
 
 // Empty if `run` is no longer the job's latest record, which is the one that sacctmgr changes.
 Result<std::optional<std::string>> read_comment(const AccountedRun& run) {
@@ -45,6 +41,15 @@ Error changes_case() {
 
 }  // namespace
 
+Result<Database*> SummaryPublisher::connected(std::unique_ptr<Database>& database,
+                                              const std::string& address) {
+  if (database) return database.get();
+  auto opened = open_mysql(address);
+  is_blocked_ = !opened;
+  if (opened) database = std::move(*opened);
+  return opened ? Result(database.get()) : opened.error();
+}
+
 Result<void> SummaryPublisher::check_sacctmgr(const AccountedRun& run) {
   if (sacctmgr_release_.empty())
     sacctmgr_release_ = "sacctmgr of " + std::string(trim(ask_slurm({"sacctmgr", "-V"}).value_or("")));
@@ -60,7 +65,8 @@ Result<void> SummaryPublisher::check_sacctmgr(const AccountedRun& run) {
       return cleared.error();
     if (auto kept = ledger_.set_progress(sacctmgr_release_, *known); !kept) return kept;
   }
-  return *known == "keeps case" ? Result<void>() : changes_case();
+  is_blocked_ = *known != "keeps case";
+  return is_blocked_ ? changes_case() : Result<void>();
 }
 
 Result<bool> SummaryPublisher::set_admin_comment(const AccountedRun& run, const std::string& comment) {
@@ -81,17 +87,33 @@ Result<bool> SummaryPublisher::set_admin_comment(const AccountedRun& run, const 
               printable(run.scheduler_id));
 }
 
-Result<bool> SummaryPublisher::publish(const AccountedRun& run, const std::string& comment) {
+Result<bool> SummaryPublisher::publish(const AccountedRun& run, const std::string& comment,
+                                       std::vector<std::string>& warnings) {
   const bool to_database = options_.writes(JobstatsOptions::kDatabase);
   if (to_database) {
     const auto database = connected(jobstats_, options_.database);
     const auto written =
         database ? write_to_jobstats_tables(**database, run, comment, decode_js1(comment).value_or({}))
                  : database.error();
-    if (!written) return written.error();
+    if (!written) {
+      // A statement that is too long makes the server hang up.
+      jobstats_.reset();
+      return written.error();
+    }
   }
-  const auto set = options_.writes(JobstatsOptions::kAdminComment) ? set_admin_comment(run, comment) : false;
+  if (!options_.writes(JobstatsOptions::kAdminComment)) return to_database;
+  if (comment.size() > kAdminCommentBytes) {
+    warnings.push_back(
+        fmt::format("the summary of job {} has {} bytes, and AdminComment holds {}. The ledger has it",
+                    printable(run.scheduler_id), comment.size(), kAdminCommentBytes));
+    return to_database;
+  }
+  const auto set = set_admin_comment(run, comment);
   return set ? Result(*set || to_database) : set;
+}
+
+void set_gpu_count(JobstatsSummary& summary, const AccountedRun& run) {
+  if (run.gpus > 0.0 || summary.gpus.empty()) summary.gpus = fmt::format("{:.0f}", run.gpus.value_or(0));
 }
 
 }  // namespace fw

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "core/workload.h"
+#include "query/missing_recording.h"
 
 namespace fw {
 namespace {
@@ -21,7 +22,39 @@ JobTotals totals_of(const Accounting& known) {
   return totals;
 }
 
-Verdict verdict_of(const Accounting& known) {
+struct Absence {
+  std::string why, advice;
+};
+
+Absence absence_of(const Job& job, const Labels& fields) {
+  using namespace missing_recording;
+  const std::string why = label_value(fields, kWhy), place = printable(label_value(fields, kPlace));
+  if (why == kPruned) return {"its recording has been deleted by flopwatch prune"};
+  if (why == kOtherUser)
+    return {fmt::format("it is {0}'s job, and only {0} and root can read a recording of it",
+                        printable(job.user))};
+  if (why == kUnreadable)
+    return {fmt::format("you may not read {}, where its recording would be", place),
+            "The store's filesystem may have no ACLs. Ask your site for the address of its flopwatch serve, "
+            "and give that as --store."};
+  if (why == kNoStore) return {fmt::format("the site's store, {}, is not on this machine", place)};
+  return {"flopwatch did not record this job"};
+}
+
+// Slurm knows that a job failed, and only its recording knew why.
+std::optional<Blame> blame_of(const Job& job, const Labels& fields) {
+  using namespace missing_recording;
+  auto blame = blame_for(job.state, job.ending.scheduler_state);
+  const Blame recorded{label_value(fields, kParty), label_value(fields, kReason)};
+  if (recorded.party == "hardware" && (blame || job.state == JobState::kCancelled)) return recorded;
+  if (job.ending.scheduler_state != "FAILED") return blame;
+  if (!recorded.party.empty()) return recorded;
+  if (fields.contains(kWhy) && label_value(fields, kWhy) != kPruned)
+    return Blame{"unknown", "It ended with an error, and only its recording can rule out the hardware."};
+  return blame;
+}
+
+Verdict verdict_of(const Accounting& known, const Absence& absence) {
   if (known.fields.contains("headline"))
     return {label_value(known.fields, "verdict"),
             known.fields.at("headline"),
@@ -32,8 +65,9 @@ Verdict verdict_of(const Accounting& known) {
   if (idle > 0 && idle == std::ssize(known.gpus) && !(known.get("gpus") > static_cast<double>(idle)))
     return {"idle",
             fmt::format("Idle: Jobstats saw no work on {}.", idle == 1 ? "the GPU" : "any of the GPUs"),
-            {"flopwatch did not record this job, so it cannot say why."}};
-  Verdict verdict{"unknown", "No verdict: flopwatch did not record this job."};
+            {fmt::format("Why is not known: {}.", absence.why)}};
+  Verdict verdict{"unknown", fmt::format("No verdict: {}.", absence.why)};
+  if (!absence.advice.empty()) verdict.evidence.push_back(absence.advice);
   if (idle > 0) verdict.evidence.push_back(fmt::format("Jobstats saw no work on {} of its GPUs.", idle));
   return verdict;
 }
@@ -54,9 +88,12 @@ std::optional<Report> report_unrecorded(const Job& job, const std::vector<Docume
   if (const auto attempts = known.get("attempts"); attempts > 1.0)
     report.notes.push_back(
         fmt::format("GPU-hours are of all {} attempts, and the rest is of the last.", *attempts));
-  report.verdict = verdict_of(known);
+  report.verdict = verdict_of(known, absence_of(job, known.fields));
+  report.blame = blame_of(job, known.fields);
   report.totals = totals_of(known);
-  report.sizing.withheld = "The job was not recorded.";
+  report.sizing.withheld = known.fields.contains(missing_recording::kWhy)
+                               ? "No recording of the job can be read."
+                               : "The job was not recorded.";
   return report;
 }
 

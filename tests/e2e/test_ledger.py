@@ -165,9 +165,6 @@ def age(fw, pattern):
 def test_a_job_is_not_measured_at_every_sync(fw, driver):
     record_and_account(fw)
     fw("slurm", "sync")
-    age(fw, "jobs/*/*/*")
-    assert fw.json("slurm", "sync")["measured"] == 1  # Its recording is still fresh.
-    age(fw, "jobs/*/*/*/*")
     assert fw.json("slurm", "sync")["measured"] == 0
 
 
@@ -181,8 +178,8 @@ def test_a_sync_follows_a_running_job_whose_folder_is_old(fw, sql, driver):
     fw("slurm", "sync")
     os.kill(recorder, signal.SIGCONT)
     [[first]] = sql("SELECT end_ms FROM job_usage")
-    # Should it die now, the next sync must look as far back as its last sample.
-    assert sql("SELECT value FROM progress WHERE name LIKE 'measured%'") == [[first]]
+    # Should it die now, without another write, the next sync must still look at it.
+    assert sql("SELECT COUNT(*) FROM taken_recordings") == [["0"]]
     age(fw, "jobs/*/*/*")
     wait_for(lambda: fw("slurm", "sync") and sql("SELECT end_ms FROM job_usage") > [[first]], 10)
     fw.finish(job)

@@ -63,7 +63,8 @@ Result<void> jobstats(Context& context) {
       [&](const std::string& text) {
         if (arguments.has("--debug")) static_cast<void>(print("DEBUG: " + printable(text) + "\n"));
         if (arguments.has("--syslog")) ::syslog(LOG_INFO, "%s", printable(text).c_str());
-      }};
+      },
+      settings.engine};
   // One bad id must not hide the others' reports.
   Result<void> outcome;
   for (const std::string& id : arguments.operands) {

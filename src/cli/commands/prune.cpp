@@ -2,6 +2,7 @@
 
 #include "cli/context.h"
 #include "core/text.h"
+#include "operate/pruner.h"
 #include "os/files.h"
 #include "query/find_job.h"
 #include "render/csv.h"
@@ -75,16 +76,26 @@ Labels add_old_node_days(const std::string& root, Millis before, PrunePlan& plan
 }
 
 // Those that cannot be removed leave the plan. Returns how many.
-std::int64_t carry_out(FolderStore& store, const Labels& node_folders, PrunePlan& plan) {
-  return static_cast<std::int64_t>(std::erase_if(plan.removals, [&](const PrunePlan::Removal& removal) {
-    const auto removed = node_folders.contains(removal.job.id) ? remove_tree(node_folders.at(removal.job.id))
-                                                               : store.remove(removal.job);
+std::int64_t carry_out(const Context& context, FolderStore& store, const Labels& node_folders,
+                       PrunePlan& plan) {
+  remove_abandoned_work(store.root());
+  Pruner pruner(store, context.settings.rules, context.now);
+  // The own store of whoever may write the site's is in no ledger.
+  if (!context.arguments.has("--force") && is_same_file(store.root(), context.settings.operators_store()))
+    pruner.guard_ledger(context.settings.ledger, plan);
+  const std::size_t failures = std::erase_if(plan.removals, [&](const PrunePlan::Removal& removal) {
+    const auto day = node_folders.find(removal.job.id);
+    const auto removed =
+        day != node_folders.end() ? pruner.remove_node_day(day->second) : pruner.remove(removal.job);
     if (removed) return false;
     complain(removed.error().message);
     ++plan.kept_jobs;
     plan.kept_bytes += removal.bytes;
     return true;
-  }));
+  });
+  pruner.finish();
+  for (const std::string& warning : pruner.warnings) complain("warning: " + warning);
+  return static_cast<std::int64_t>(failures);
 }
 
 Result<void> prune(Context& context) {
@@ -105,8 +116,7 @@ Result<void> prune(Context& context) {
   const Labels node_folders =
       limits->older_than ? add_old_node_days(*folder, context.now - *limits->older_than, plan) : Labels();
   plan.is_dry_run = context.arguments.has("--dry-run");
-  if (!plan.is_dry_run) remove_abandoned_work(*folder);
-  const std::int64_t failures = plan.is_dry_run ? 0 : carry_out(store, node_folders, plan);
+  const std::int64_t failures = plan.is_dry_run ? 0 : carry_out(context, store, node_folders, plan);
   const auto printed = print(context.format == Format::kJson  ? prune_json(plan)
                              : context.format == Format::kCsv ? prune_csv(plan)
                                                               : prune_text(plan, context.terminal()));
@@ -121,7 +131,8 @@ Command prune_command() {
           {"JOB", "Delete these. A name means only its newest job", 0, kAnyNumber},
           {{"--older-than", "DURATION", "Delete jobs that ended longer ago than this, such as 90d"},
            {"--max-size", "SIZE", "Delete the oldest jobs until the rest fit this, such as 10G"},
-           {"-n,--dry-run", "", "Only show what would be deleted"}},
+           {"-n,--dry-run", "", "Only show what would be deleted"},
+           {"--force", "", "Also delete what the ledger cannot take in, as on a full disk"}},
           "  flopwatch prune --older-than 90d --dry-run\n  flopwatch prune k3f9x2",
           prune};
 }

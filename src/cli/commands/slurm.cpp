@@ -17,6 +17,7 @@
 #include "render/accounting_text.h"
 #include "render/csv.h"
 #include "render/json.h"
+#include "store/ledger/ledger_home.h"
 
 namespace fw {
 namespace {
@@ -49,17 +50,42 @@ Result<std::optional<TimeRange>> asked_range(const Context& context) {
                 std::min(context.now, range->end.value_or(kForever))});
 }
 
+// Where a ledger that would lie in a shared store is kept instead. Empty to leave it where it is.
+std::string local_ledger_folder(const Context& context) {
+  const Settings& settings = context.settings;
+  const std::string store = settings.operators_store(), folder = parse_agent_state(context).state_folder;
+  if (home_of_ledger(settings.ledger_address())) return folder;
+  // The site's counts as shared even on the machine that exports it, where it looks local.
+  const bool is_sites = store == settings.site_store;
+  if (!settings.ledger.empty() || !(is_sites || (::geteuid() == 0 && is_on_network_filesystem(store))))
+    return "";
+  const bool is_usable = folder.starts_with('/') && !is_on_network_filesystem(folder) &&
+                         (!path_exists(folder) || ::access(folder.c_str(), W_OK) == 0);
+  if (!is_usable)
+    complain(
+        fmt::format("warning: the ledger stays in the shared store, where SQLite is not safe, since {} is no "
+                    "local folder that you can write. Name one with --state-dir, or set ledger",
+                    printable(folder)));
+  return is_usable ? folder : "";
+}
+
 Result<void> sync(const Context& context) {
   const Settings& settings = context.settings;
   const auto range = asked_range(context);
   if (!range) return range.error();
   if (const auto folder = context.store_folder(); !folder && settings.operators_store().empty())
     return folder.error();
+  if (::geteuid() == 0 && !settings.engine.url && !settings.site_store.empty() &&
+      settings.site_store != Settings().site_store && ::access(settings.site_store.c_str(), W_OK) != 0 &&
+      (settings.ledger.empty() || !path_exists(settings.site_store)))
+    return fail("{}. Is it mounted? Nothing is lost: the next sync catches up",
+                system_error("write to the site's store", settings.site_store).message);
   if (settings.jobstats.writes(JobstatsOptions::kDatabase) && settings.jobstats.database.empty())
     return misuse("jobstats.write names the database, but jobstats.database is not set");
-  const auto outcome = sync_with_slurm({settings.operators_store(), settings.ledger_address(),
-                                        settings.slurm_database, context.arguments.text("--cluster"), *range,
-                                        settings.rules, settings.jobstats, context.now, settings.engine});
+  const auto outcome =
+      sync_with_slurm({settings.operators_store(), settings.ledger_address(), settings.slurm_database,
+                       context.arguments.text("--cluster"), *range, settings.rules, settings.jobstats,
+                       context.now, settings.engine, local_ledger_folder(context)});
   if (!outcome) return outcome.error();
   for (const std::string& warning : outcome->warnings) complain("warning: " + warning);
   const auto printed = context.print_counts(

@@ -48,14 +48,6 @@ std::string stamp_of(const std::vector<std::string>& files) {
   return fmt::format("{:016x}", stable_hash(description));
 }
 
-// An append leaves the folder's own time as it was.
-bool was_written_since(const std::vector<std::string>& folders, Millis time) {
-  const std::vector<std::string> files = files_of(folders);
-  return std::any_of(files.begin(), files.end(), [&](const std::string& path) {
-    return file_status(path).value_or(FileStatus{}).modified >= time;
-  });
-}
-
 constexpr std::size_t kCursorDigits = 15;
 
 }  // namespace
@@ -151,11 +143,11 @@ JobPage FolderStore::read_page(std::vector<Place>& places, const JobFilter& filt
   // and the rest left once the page is full.
   std::vector<std::pair<Millis, Place*>> by_age;
   for (Place& place : places) {
+    if (is_known_ && is_known_(place.id, stamp_of(files_in(place)))) continue;
     Millis modified = 0;
     for (const std::string& folder : place.folders)
       modified = std::max(modified, file_status(folder).value_or(FileStatus{}).modified);
-    if (modified >= changed_since_ || was_written_since(place.folders, changed_since_))
-      by_age.emplace_back(modified, &place);
+    by_age.emplace_back(modified, &place);
   }
   std::stable_sort(by_age.begin(), by_age.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
@@ -240,6 +232,11 @@ void FolderStore::keep_summary(const Job& job) {
 Result<Recordings> FolderStore::recordings(const Job& job) {
   const auto folder = open(job);
   return folder ? Result((*folder)->recordings) : folder.error();
+}
+
+bool FolderStore::is_whole(const Job& job) {
+  const auto folder = open(job);
+  return folder && !(*folder)->job.losses.contains(loss::kUnreadableFile);
 }
 
 double FolderStore::size_of(const Job& job) const {

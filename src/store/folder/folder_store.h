@@ -29,7 +29,9 @@ class FolderStore : public Store {
   const std::string& root() const { return root_; }
   // It is applied to each job before the filter is.
   void amend_with(std::function<void(Job&)> amend) { amend_ = std::move(amend); }
-  void skip_unchanged_since(Millis time) { changed_since_ = time; }
+  // `jobs` leaves out, unread, those for which it holds.
+  using IsKnown = std::function<bool(const std::string& id, const std::string& version)>;
+  void skip_known(IsKnown is_known) { is_known_ = std::move(is_known); }
   // Of the folders that the last call of `jobs` came across, read or not.
   bool has_seen(const Job& job) const;
 
@@ -44,6 +46,8 @@ class FolderStore : public Store {
 
   // Where more recordings of a job that `jobs` returned belong.
   std::string folder_of(const Job& job) const;
+  // Whether each of its files can be read now, whatever its kept summary says.
+  bool is_whole(const Job& job);
   double size_of(const Job& job) const;
   // After its end, a job's recorders still compact and read it.
   bool is_being_recorded(const Job& job);
@@ -72,7 +76,7 @@ class FolderStore : public Store {
   std::optional<std::vector<std::string>> only_files_;
   std::optional<Place> only_place_;
   std::function<void(Job&)> amend_;
-  Millis changed_since_ = -kForever;
+  IsKnown is_known_;
   std::set<std::string> seen_;  // OWNER/ID.
   RecordingFilter filter_;
   std::map<std::pair<std::string, std::string>, Place> places_;  // By id and user.

@@ -14,8 +14,4 @@ Result<void> record_node_events(const std::string& root, const std::string& node
 
 std::vector<std::string> recorded_nodes(const std::string& root);
 
-// Of the days that meet `range`.
-Result<std::vector<Event>> recorded_node_events(const std::string& root, const std::string& node,
-                                                TimeRange range, Millis now);
-
 }  // namespace fw

@@ -1,6 +1,7 @@
 #include "store/ledger/database.h"
 
 #include "core/text.h"
+#include "store/ledger/ledger_home.h"
 
 namespace fw {
 
@@ -26,7 +27,8 @@ bool is_mysql_address(std::string_view address) {
 Result<std::unique_ptr<Database>> open_database(const std::string& address, Access access) {
   if (is_mysql_address(address)) return open_mysql(address);
   if (contains(address, "://")) return misuse("a database is a file, or like mysql://user@host/name");
-  return open_sqlite(address, access);
+  const auto home = home_of_ledger(address);
+  return home ? open_at_home(address, *home, access) : open_sqlite(address, access);
 }
 
 std::string describe_database(const std::string& address) {

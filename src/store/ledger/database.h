@@ -55,6 +55,8 @@ bool is_mysql_address(std::string_view address);
 // there is no such file to read, or it is not for us to read.
 Result<std::unique_ptr<Database>> open_database(const std::string& address, Access access);
 Result<std::unique_ptr<Database>> open_sqlite(const std::string& path, Access access);
+// To read a file that nobody changes.
+Result<std::unique_ptr<Database>> open_sqlite_without_locks(const std::string& path);
 Result<std::unique_ptr<Database>> open_mysql(const std::string& address);
 // Without its secrets.
 std::string describe_database(const std::string& address);

@@ -52,7 +52,8 @@ Result<void> write_to_jobstats_tables(Database& database, const AccountedRun& ru
         "INSERT INTO job_summary (cluster, jobid, admin_comment, total_time, gpus) VALUES (?,?,?,?,?) ON "
         "DUPLICATE KEY UPDATE "
         "admin_comment = VALUES(admin_comment), total_time = VALUES(total_time), gpus = VALUES(gpus)",
-        {run.cluster, run.job_id, comment, value_of(run.elapsed), value_of(run.gpus)});
+        {run.cluster, run.job_id, comment, value_of(run.elapsed),
+         value_of(run.gpus > 0.0 || summary.gpus.empty() ? run.gpus : parse_number(summary.gpus))});
     const auto id = added ? database.value("SELECT id FROM job_summary WHERE cluster = ? AND jobid = ?",
                                            {run.cluster, run.job_id})
                           : added.error();

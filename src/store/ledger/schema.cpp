@@ -41,7 +41,8 @@ constexpr const char* kMigrations[] = {
          id VARCHAR(128) NOT NULL, user_name VARCHAR(128) NOT NULL, part BIGINT NOT NULL, start_ms BIGINT,
          end_ms BIGINT, flags BIGINT, figures MEDIUMTEXT, course MEDIUMTEXT,
          PRIMARY KEY (id, user_name, part)))",
-    "CREATE TABLE mail_sent (id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, what TEXT)"};
+    "CREATE TABLE mail_sent (id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, what TEXT)",
+    "CREATE TABLE taken_recordings (id BIGINT NOT NULL PRIMARY KEY, rules VARCHAR(64), until_ms BIGINT)"};
 
 // Readers do without the tables that came later.
 constexpr std::int64_t kOldestReadable = 7;

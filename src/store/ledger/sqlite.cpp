@@ -2,11 +2,24 @@
 #include <unistd.h>
 
 #include "core/text.h"
+#include "os/clock.h"
 #include "os/files.h"
+#include "os/url.h"
 #include "store/ledger/database.h"
 
 namespace fw {
 namespace {
+
+// On a network filesystem the lock is a folder, which outlives a command that is killed. No transaction takes
+// this long.
+constexpr Millis kLockIsAbandonedAfter = 10 * kMinute;
+
+std::string lock_of(const std::string& path) { return path + ".lock"; }
+
+void remove_abandoned_lock(const std::string& path) {
+  const auto lock = file_status(lock_of(path));
+  if (lock && wall_time() - lock->modified > kLockIsAbandonedAfter) ::rmdir(lock_of(path).c_str());
+}
 
 struct Cells : SqlCells {
   explicit Cells(sqlite3_stmt* prepared) : statement(prepared) {}
@@ -27,11 +40,12 @@ struct Cells : SqlCells {
 
 class Sqlite : public Database {
  public:
-  explicit Sqlite(const std::string& path) : path_(printable(path)) {}
+  explicit Sqlite(const std::string& path) : path_(path) {}
 
   Result<void> open(const std::string& path, Access access) {
     constexpr int kPatience = 20'000;
     sqlite3* handle = nullptr;
+    if (path != kScratchDatabase) remove_abandoned_lock(path);
     // Even a reader may have to roll back what a killed writer left. Network filesystems' own locks are not
     // to be trusted.
     const int status = sqlite3_open_v2(path == kScratchDatabase ? "" : path.c_str(), &handle,
@@ -41,6 +55,15 @@ class Sqlite : public Database {
     if (status != SQLITE_OK) return problem();
     sqlite3_busy_timeout(handle, kPatience);
     return access == Access::kWrite ? execute("PRAGMA cache_size = -32768") : Result<void>();
+  }
+
+  Result<void> open_without_locks() {
+    sqlite3* handle = nullptr;
+    const int status =
+        sqlite3_open_v2(fmt::format("file:{}?immutable=1", percent_encoded(path_)).c_str(), &handle,
+                        SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+    handle_.reset(handle);
+    return status == SQLITE_OK ? Result<void>() : problem();
   }
 
   bool is_mysql() const override { return false; }
@@ -74,7 +97,13 @@ class Sqlite : public Database {
  private:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
-  Error problem() const { return fail("{}: {}", path_, printable(sqlite3_errmsg(handle_.get()))); }
+  Error problem() const {
+    Error error = fail("{}: {}", printable(path_), printable(sqlite3_errmsg(handle_.get())));
+    if (sqlite3_errcode(handle_.get()) == SQLITE_BUSY && path_exists(lock_of(path_)))
+      error.message += fmt::format(". If a killed command left {}, it is removed after {}",
+                                   printable(lock_of(path_)), format_duration(kLockIsAbandonedAfter));
+    return error;
+  }
 
   Statement prepare(const std::string& sql) const {
     sqlite3_stmt* statement = nullptr;
@@ -114,6 +143,13 @@ Result<std::unique_ptr<Database>> open_sqlite(const std::string& path, Access ac
   }
   auto database = std::make_unique<Sqlite>(path);
   if (auto opened = database->open(path, access); !opened) return opened.error();
+  return std::unique_ptr<Database>(std::move(database));
+}
+
+Result<std::unique_ptr<Database>> open_sqlite_without_locks(const std::string& path) {
+  if (::access(path.c_str(), R_OK) != 0) return absent("{}", system_error("read", path).message);
+  auto database = std::make_unique<Sqlite>(path);
+  if (auto opened = database->open_without_locks(); !opened) return opened.error();
   return std::unique_ptr<Database>(std::move(database));
 }
 

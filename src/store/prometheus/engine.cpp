@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "core/text.h"
-#include "os/clock.h"
+#include "store/prometheus/api_request.h"
 #include "store/prometheus/promql.h"
 
 namespace fw {
@@ -24,39 +24,6 @@ std::string encoded(const Labels& form) {
   for (const auto& [name, value] : form)
     text += fmt::format("{}{}={}", text.empty() ? "" : "&", name, percent_encoded(value));
   return text;
-}
-
-bool is_about_size(std::string_view cause) {
-  constexpr std::string_view kSigns[] = {"too many", "exceed", "more than", "not enough memory", "timed out"};
-  return std::any_of(std::begin(kSigns), std::end(kSigns),
-                     [text = lower(cause)](std::string_view sign) { return contains(text, sign); });
-}
-
-Result<HttpAnswer> with_retries(const Url& url, const HttpOptions& options) {
-  constexpr int kTries = 3;
-  constexpr Millis kFirstPause = 200, kSlowestPause = 10 * kSecond;
-  for (int tries = 1;; ++tries) {
-    auto answer = http_request(url, options);
-    const bool may_pass =
-        answer ? answer->status == 429 || answer->status >= 500 : !is_about_size(answer.error().message);
-    if (!may_pass || tries == kTries) return answer;
-    sleep_for(std::min(kSlowestPause,
-                       (answer ? answer->retry_after : std::nullopt).value_or(kFirstPause * tries * tries)));
-  }
-}
-
-Result<ApiReply> understand(const HttpAnswer& answer) {
-  constexpr std::size_t kShown = 300;
-  auto reply = parse_api_reply(answer.body);
-  if (answer.status == 200 && (!reply || reply->status == "success")) return reply;
-  const std::string_view cause = reply ? reply->error : trim(answer.body);
-  const char* hint = answer.status == 401 || answer.status == 403
-                         ? ". Give USER:PASSWORD@ in the address, or set prometheus.token_file"
-                     : answer.status == 404 ? ". The address must be what stands before /api/v1/query"
-                                            : "";
-  // VictoriaMetrics repeats the whole query before it says what is wrong.
-  return fail("HTTP status {}: {}{}", answer.status,
-              printable(cause.substr(cause.size() - std::min(cause.size(), kShown))), hint);
 }
 
 }  // namespace
@@ -81,8 +48,8 @@ Engine::Refusal Engine::ask(std::string_view route, Labels form, ApiReply& reply
   } else {
     url.target += (contains(url.target, "?") ? "&" : "?") + body;
   }
-  const auto answer = request ? with_retries(url, *request) : request.error();
-  auto read = answer ? understand(*answer) : answer.error();
+  const auto answer = request ? request_with_retries(url, *request) : request.error();
+  auto read = answer ? understand_answer(*answer) : answer.error();
 
   const std::lock_guard lock(mutex_);
   if (!read && answer && can_split && is_about_size(read.error().message)) return Refusal::kTooLarge;

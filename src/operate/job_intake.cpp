@@ -1,0 +1,151 @@
+#include "operate/job_intake.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/health/suspects.h"
+#include "core/text.h"
+#include "core/xid.h"
+#include "formats/slurm/js1.h"
+#include "query/job_list.h"
+#include "query/jobstats_summary.h"
+#include "store/ledger/node_history.h"
+#include "store/ledger/usage_tables.h"
+
+namespace fw {
+namespace {
+
+Result<Report> report_on(Store& store, const Job& job, const RangeRequest& asked, const Rules& rules) {
+  const auto range = resolve_range(job, asked, job.ending.time);
+  return range ? build_report(store, job, *range, rules) : range.error();
+}
+
+MeasuredJob measured_job(Store& store, Job job, const Report& report, const Rules& rules) {
+  job.summary = summary_of(report, rules);
+  const JobTotals& totals = report.totals;
+  MeasuredJob measured{job, totals.energy ? std::optional(totals.energy->joules) : std::nullopt,
+                       totals.cpu_seconds, totals.memory_peak};
+  if (job.scheduler != "slurm") return measured;
+  const bool was_requeued = std::any_of(report.events.begin(), report.events.end(), [](const Event& event) {
+    return event.kind == event_kind::kRestart;
+  });
+  const auto attempt = was_requeued ? report_last_attempt(store, job, rules) : Result(report);
+  if (attempt) measured.jobstats = encode_js1(summarise_for_jobstats(*attempt, stored_columns(rules)));
+  return measured;
+}
+
+// The recorder saw a fault of the hardware, but not whether the job then failed.
+bool blame_depends_on_slurm(const Report& report) {
+  const Job& job = report.job;
+  return job.scheduler == "slurm" && !job.scheduler_ids.empty() &&
+         (job.state == JobState::kEnded || job.state == JobState::kDetached) &&
+         std::any_of(report.events.begin(), report.events.end(),
+                     [](const Event& event) { return event.fault_class == fault_class::kHardware; });
+}
+
+std::optional<Ending> ending_in_slurm(Ledger& ledger, const Job& job) {
+  const auto runs = ledger.jobs({.scheduler_id = job.scheduler_ids[0],
+                                 .range = {job.latest_launch - kMinute, job.ending.time + kMinute}},
+                                kAllJobs, {});
+  for (const AccountedJob& run : runs.value_or({})) {
+    const Job known = run.as_job();
+    if (known.id == slurm_job_id(job.cluster, job.scheduler_ids[0]) && known.has_ended()) return known.ending;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+JobIntake::Write JobIntake::note_as_taken(TakenRecordings::Key key, const Job& job) {
+  return [this, key, until = job.ending.time] {
+    return TakenRecordings::add(ledger_.database(), key, rules_.summary_stamp(), until);
+  };
+}
+
+// A service may run for months, so while it does, only its latest days are measured again.
+Result<void> JobIntake::measure_days(Store& store, const Job& job, Rows& rows, std::optional<Millis> from) {
+  const auto days = TakenRecordings::key_of(job.id, fmt::format("days of {} from {}", job.user, job.start));
+  const Millis first = std::max(
+      job.start, from.value_or(job.state == JobState::kRunning ? taken_.until(days).value_or(0) - kHour : 0));
+  Result<void> outcome;
+  for (Millis day = first / kDay * kDay; day < job.ending.time; day += kDay) {
+    const auto report = report_on(store, job, {.start = day, .end = day + kDay}, rules_);
+    if (!report) outcome = report.error();
+    if (!report) continue;
+    rows.writes.emplace_back([this, job, day, usage = report->usage] {
+      return put_usage(ledger_.database(), job, job.account, day, usage);
+    });
+  }
+  if (outcome && !from) rows.writes.push_back(note_as_taken(days, job));
+  return outcome;
+}
+
+// After an error, `rows` has what could be measured.
+Result<void> JobIntake::measure(Store& store, Job job, Rows& rows, std::optional<Millis> from) {
+  // As far as a first sync looks back.
+  constexpr Millis kWaitForSlurm = 30 * kDay;
+  auto report = report_on(store, job, {.is_lifetime = !job.endless}, rules_);
+  if (!report) return report.error();
+  job.summary = summary_of(*report, rules_);
+  store.keep_summary(job);
+  Result<void> outcome;
+  if (blame_depends_on_slurm(*report)) {
+    if (const auto ending = ending_in_slurm(ledger_, job)) {
+      job.end_as(*ending);
+      report = report_on(store, job, {.is_lifetime = !job.endless}, rules_);
+      if (!report) return report.error();
+    } else if (now_ - job.ending.time < kWaitForSlurm) {
+      outcome = fail("its hardware had a fault, and no sync has yet learnt from Slurm how it ended");
+    }
+  }
+  for (NodeEvent& event : node_events_of(*report, report->findings)) events_.push_back(std::move(event));
+  if (job.dated && job.endless) outcome = measure_days(store, job, rows, from);
+  if (job.dated && !job.endless)
+    rows.writes.emplace_back([this, job, usage = report->usage] {
+      return put_usage(ledger_.database(), job, job.summary->account, 0, usage);
+    });
+  if (job.state == JobState::kRunning) return outcome;
+  ++measured;
+  rows.writes.emplace_back(
+      [this, row = measured_job(store, job, *report, rules_)] { return ledger_.put(row); });
+  return outcome;
+}
+
+Result<void> JobIntake::take(Store& store, const Job& job, std::optional<TakenRecordings::Key> key,
+                             std::optional<Millis> from) {
+  // A commit takes longer than measuring a job; and no lock is held while one is read.
+  constexpr std::size_t kJobsAtOnce = 100;
+  Rows& rows = held_.emplace_back(Rows{job});
+  const auto outcome = measure(store, job, rows, from);
+  if (!outcome) failures.push_back({job, outcome.error().message});
+  // A running job may yet end without another write, as when its node dies.
+  const bool is_final = job.state != JobState::kRunning && !(job.endless && from);
+  if (outcome && key && is_final) rows.writes.push_back(note_as_taken(*key, job));
+  return held_.size() < kJobsAtOnce ? Result<void>() : finish();
+}
+
+Result<void> JobIntake::write(std::span<const Rows> jobs) {
+  return ledger_.database().transaction([&]() -> Result<void> {
+    for (const Rows& rows : jobs) {
+      for (const Write& one : rows.writes) {
+        if (auto done = one(); !done) return done;
+      }
+    }
+    return {};
+  });
+}
+
+Result<void> JobIntake::finish() {
+  const std::vector<Rows> jobs = std::exchange(held_, {});
+  if (auto added = add_node_events(ledger_.database(), std::exchange(events_, {})); !added) return added;
+  if (jobs.empty() || write(jobs)) return {};
+  for (const Rows& rows : jobs) {
+    // If it takes this, it is the job's row that it refuses.
+    if (auto works = ledger_.set_progress("last refusal", std::to_string(now_)); !works) return works;
+    if (const auto written = write({&rows, 1}); !written)
+      failures.push_back({rows.job, written.error().message});
+  }
+  return {};
+}
+
+}  // namespace fw

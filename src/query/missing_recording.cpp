@@ -1,0 +1,65 @@
+#include "query/missing_recording.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "core/text.h"
+#include "core/xid.h"
+#include "store/ledger/node_history.h"
+
+namespace fw {
+namespace {
+
+using namespace missing_recording;
+
+// The first folder on the way to the job's recording that is closed to us.
+std::optional<std::string> closed_folder(const std::string& store, const Job& job) {
+  const std::string owner = fmt::format("{}/jobs/{}", store, as_file_name(job.user)),
+                    day = fmt::format("{}/{}", owner, format_utc_date(job.start));
+  for (const std::string& folder : {store, store + "/jobs", owner, day, fmt::format("{}/{}", day, job.id)}) {
+    if (::access(folder.c_str(), R_OK | X_OK) != 0)
+      return errno == EACCES ? std::optional(folder) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// For a recording that was deleted without a note.
+void MissingRecordings::add_fault_from_ledger(const Job& job, Labels& accounting) {
+  if (job.state == JobState::kSucceeded) return;
+  if (!ledger_) ledger_.emplace(Ledger::open(places_.ledger, Access::kRead));
+  if (!*ledger_) return;
+  const TimeRange lately{std::max(job.start, job.ending.time - kHour), job.ending.time + kMinute};
+  for (const NodeEvent& event : read_node_events((*ledger_)->database(), lately).value_or({})) {
+    if (event.job != job.id || event.fault_class != fault_class::kHardware) continue;
+    accounting[kParty] = "hardware";
+    accounting[kReason] = fmt::format("{} ({}).", event.text, event.node);
+    return;
+  }
+}
+
+void MissingRecordings::explain(const Job& job, Labels& accounting) {
+  for (const std::string& store : places_.stores) {
+    if (const auto pruned = pruned_.find(store, job)) {
+      accounting.insert({{kWhy, kPruned}, {kParty, pruned->party}, {kReason, pruned->reason}});
+      return;
+    }
+  }
+  if (accounting.contains("headline")) {
+    accounting[kWhy] = kPruned;
+    add_fault_from_ledger(job, accounting);
+  } else if (!places_.reader.empty() && !job.user.empty() && job.user != places_.reader) {
+    accounting[kWhy] = kOtherUser;
+  } else if (!places_.absent_site_store.empty()) {
+    accounting.insert({{kWhy, kNoStore}, {kPlace, places_.absent_site_store}});
+  }
+  for (const std::string& store : places_.stores) {
+    if (const auto closed = closed_folder(store, job))
+      accounting.insert({{kWhy, kUnreadable}, {kPlace, *closed}});
+  }
+}
+
+}  // namespace fw

@@ -1,0 +1,100 @@
+"""The site's ledger lies on the machine that syncs, and the shared store has a copy."""
+
+import os
+import shutil
+import sqlite3
+import stat
+
+import pytest
+from harness import write_tree
+from slurm_site import Site
+
+
+@pytest.fixture
+def site(fw):
+    return Site(fw)
+
+
+def listed(fw, **options):
+    return sorted(job["id"] for job in fw.json("list", **options)["jobs"])
+
+
+def test_a_lock_in_the_shared_store_holds_up_nothing(fw, site):
+    site.account(1, "ada")
+    site.sync()
+    site.account(2, "ada")
+    holder = sqlite3.connect(site.copy, isolation_level=None)
+    holder.execute("BEGIN EXCLUSIVE")
+    assert listed(fw, **site.on("login2")) == ["della-1"]
+    site.sync()
+    holder.close()
+    assert listed(fw, **site.on("login2")) == ["della-1", "della-2"]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (site.copy, site.ledger)} == {0o600}
+
+
+def test_an_existing_ledger_is_carried_over_whole(fw, site):
+    site.account(1, "ada")
+    fw("import", "sacct.txt")
+    site.sql("INSERT INTO mail_sent VALUES ('a', 1, 'a digest')", site.copy)
+    site.copy.chmod(0o640)
+    lock = site.store / "ledger.sqlite.lock"
+    lock.mkdir()
+    os.utime(lock, (0, 0))
+    fw.install_tool("sacct", f"head -1 {fw.folder}/sacct.txt")
+    site.sync()
+    for path in (site.ledger, site.copy):
+        assert site.sql("SELECT id, what FROM slurm_jobs, (SELECT what FROM mail_sent)", path) == [
+            ("della-1", "a digest")
+        ]
+        assert stat.S_IMODE(path.stat().st_mode) == 0o640
+    assert not lock.exists()
+
+
+def test_another_machine_reads_the_copy_and_starts_no_ledger_of_its_own(fw, site):
+    site.account(1, "ada", seconds=3600)
+    site.sync(**site.on("head"))
+    before = site.copy.read_bytes()
+    usage = fw("usage", **site.on("login2"))
+    assert "ada" in usage.stdout and "kept on head" in usage.stderr
+    for words in (["slurm", "sync"], ["import", "sacct.txt"]):
+        assert "kept on head" in fw(*words, status=1, **site.on("login2")).stderr
+    assert site.copy.read_bytes() == before and not (fw.folder / "login2").exists()
+
+
+def test_root_gets_no_second_ledger_where_the_store_is_read_only(fw, site):
+    site.account(1, "ada")
+    site.sync(**site.on("head"))
+    script = f'mount --bind -o ro {site.store} {site.store} && exec "$@"'
+    assert "ada" in fw("usage", prefix=["unshare", "-rm", "sh", "-c", script, "sh"]).stdout
+    assert not list(fw.folder.glob(".local/**/*.sqlite"))
+
+
+def test_the_ledger_moves_as_the_message_says_and_survives_its_disk(fw, site):
+    site.account(1, "ada")
+    site.sync(**site.on("head"))
+    fw.install_tool("sacct", f"head -1 {fw.folder}/sacct.txt")
+    (site.store / "ledger.sqlite.home").unlink()
+    site.sync()
+    assert "kept on" in fw("slurm", "sync", status=1, **site.on("head")).stderr
+    shutil.rmtree(site.ledger.parent)
+    assert "restores it" in fw("import", "sacct.txt", status=1).stderr
+    site.sync()
+    assert site.sql("SELECT id FROM slurm_jobs") == [("della-1",)]
+
+
+def test_a_store_that_is_not_mounted_gets_no_new_ledger(fw, site):
+    site.sync()
+    site.store.rename(fw.folder / "away")
+    assert "mounted" in fw("slurm", "sync", status=1, **site.on("head")).stderr
+    site.store.mkdir()
+    assert "mounted" in fw("slurm", "sync", status=1).stderr
+    assert list(site.store.iterdir()) == []
+
+
+def test_a_url_is_no_site_store(fw):
+    del fw.env["FLOPWATCH_STORE"]
+    write_tree(fw.folder, {"site-config.toml": 'site_store = "prometheus+http://127.0.0.1:9"'})
+    for command in ("list", "usage"):
+        assert "site_store" in fw(command, status=2).stderr
+    assert "not a URL" in fw("agent", status=2).stderr
+    assert not list(fw.folder.glob("prometheus*"))

@@ -1,0 +1,77 @@
+"""What users are told of a job whose recording they cannot see."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from fake_node import Node
+from harness import BINARY, Driver, Flopwatch, needs, one_line, wait_for
+from slurm_site import Site
+
+NOBODY = 65534
+
+
+@pytest.fixture(scope="module")
+def site():
+    """The agent recorded jobs 1 and 2 of nobody, of which Xid 79 killed the second. 3 it did not."""
+    needs(os.geteuid() == 0, "root, to be other users")
+    with tempfile.TemporaryDirectory() as name:
+        fw = Flopwatch(Path(name))
+        fw.folder.chmod(0o755)
+        site, driver, node = Site(fw), Driver(fw), Node(fw)
+        shutil.copy(BINARY, fw.folder)
+        try:
+            driver.set("gpus=3")
+            node.start()
+            for job in (1, 2):
+                node.begin(job, USER="nobody", UID=NOBODY, GPUS=job)
+            node.wait_for_jobs(2)
+            driver.set("2.xids=79")
+            wait_for(lambda: fw.json("report", "della-2")["events"])
+            for job in (1, 2):
+                node.end(job, "1:0", USER="nobody", UID=NOBODY)
+            node.wait_for_jobs(0)
+            node.stop()
+            for job in (1, 2, 3):
+                site.account(job, "nobody", "FAILED")
+            fw.install_tool(
+                "sacct",
+                f"""cd {name}; for last; do :; done; head -1 sacct.txt; grep "^${{last#*=}}|" sacct.txt""",
+            )
+            yield site
+        finally:
+            fw.end_what_was_started()
+
+
+def report(site, job, uid=NOBODY, **env):
+    fw = site.fw
+    done = subprocess.run(
+        [fw.folder / "flopwatch", "report", str(job)],
+        env={**fw.env, **env},
+        cwd=fw.folder,
+        user=uid,
+        group=uid,
+        extra_groups=[],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return one_line(done.stdout)
+
+
+def test_a_store_without_acls(site):
+    folder = site.store / "jobs/nobody"
+    mode = folder.stat().st_mode
+    folder.chmod(0o700)
+    text = report(site, 1)
+    folder.chmod(mode)
+    assert f"you may not read {folder}" in text and "serve" in text and "not record" not in text
+
+
+def test_a_store_that_is_not_there(site):
+    settings = site.fw.folder / "other.toml"
+    settings.write_text(f'site_store = "{site.fw.folder}/unmounted"')
+    assert "is not on this machine" in report(site, 1, FLOPWATCH_SITE_CONFIG=str(settings))

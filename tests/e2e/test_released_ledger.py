@@ -1,0 +1,49 @@
+"""The store and ledger that release f025401 left: see tests/stores/README.md."""
+
+import contextlib
+import shutil
+import sqlite3
+
+import pytest
+from harness import ROOT, START
+from slurm_site import Site
+
+RELEASED = ROOT / "tests/stores/ledger-12"
+PERIOD = ("--start", START, "--end", START + 86400)
+
+
+@pytest.fixture
+def site(fw):
+    site = Site(fw)
+    shutil.copytree(RELEASED / "store", site.store, dirs_exist_ok=True)
+    with contextlib.closing(sqlite3.connect(site.copy)) as database:
+        database.executescript((RELEASED / "ledger.sql").read_text())
+    return site
+
+
+def test_the_first_sync_loses_no_row_and_measures_what_is_left_again(fw, site):
+    def kept(path):
+        return [
+            site.sql(f"SELECT * FROM {rows}", path)
+            for rows in (
+                "slurm_jobs",
+                "node_events ORDER BY id",
+                "measured_jobs WHERE id IN ('della-103', 'della-104')",
+                "job_usage WHERE id IN ('della-103', 'della-104') ORDER BY id",
+            )
+        ]
+
+    before = kept(site.copy)
+    assert all(before)
+    site.sql("UPDATE measured_jobs SET verdict = 'stale' WHERE id IN ('della-101', 'della-102')", site.copy)
+    assert [site.sync()["measured"] for _ in range(2)] == [3, 0]
+    assert kept(site.ledger) == kept(site.copy) == before
+    assert site.sql("SELECT id, verdict FROM measured_jobs ORDER BY id") == [
+        (f"della-{job}", "compute") for job in range(101, 106)
+    ]
+
+
+def test_usage_has_every_job_measured_without_a_sync(fw, site):
+    users = fw.json("usage", *PERIOD)["rows"]
+    assert sorted(user["name"] for user in users) == ["ada", "bob", "cy", "dee", "eve"]
+    assert all(user["measured_share"] > 0.95 for user in users)
