@@ -23,7 +23,7 @@ constexpr Sign kSigns[] = {
      "names, events and exit status, from agent or run with --remote-write"},
     {"engine_agent", "Scraped agents", "flopwatch_agent_samples_total",
      "every job with its GPUs, cores and memory, from agent --listen"},
-    {"engine_dcgm_profiling", "DCGM profiling", "DCGM_FI_PROF_SM_ACTIVE",
+    {"engine_dcgm_profiling", "DCGM profiling", "DCGM_FI_PROF_SM_ACTIVE DCGM_FI_PROF_SM_UTIL_RATIO",
      "what limits a busy GPU, once DCGM_FI_PROF_SM_ACTIVE, PIPE_TENSOR_ACTIVE and DRAM_ACTIVE are in the "
      "exporter's counters"},
     {"engine_jobstats_cgroup", "Jobstats cgroups", "cgroup_cpu_total_seconds",
@@ -43,14 +43,16 @@ Check presence(const char* id, const char* title, bool is_there, const char* giv
 }
 
 Check check_dcgm(Engine& engine) {
-  const std::string marker = dcgm_marker(engine);
-  Check check = presence("engine_dcgm", "dcgm-exporter", !marker.empty(), "the GPUs of Slurm jobs and pods");
+  const std::vector<std::string> markers = dcgm_markers(engine);
+  Check check = presence("engine_dcgm", "dcgm-exporter", !markers.empty(), "the GPUs of Slurm jobs and pods");
   const auto is_labelled = [&](const char* matchers) {
-    return !first_sightings(engine, engine.selector({marker}, matchers), "",
-                            {engine.now() - kDay, engine.now()})
-                .empty();
+    return std::any_of(markers.begin(), markers.end(), [&](const std::string& marker) {
+      return !first_sightings(engine, engine.selector({marker}, matchers), "",
+                              {engine.now() - kDay, engine.now()})
+                  .empty();
+    });
   };
-  if (marker.empty() || is_labelled(R"(,hpc_job!="")") || is_labelled(R"(,exported_pod!="")") ||
+  if (markers.empty() || is_labelled(R"(,hpc_job!="")") || is_labelled(R"(,exported_pod!="")") ||
       is_labelled(R"(,pod!="",pod!~".*dcgm-exporter.*")"))
     return check;
   return {check.id, check.title, kLimited,
@@ -90,8 +92,13 @@ std::vector<Check> diagnose_engine(const EngineOptions& options, Millis now) {
   if (const auto outcome = engine.take_outcome(); !outcome)
     return {{"engine", "Engine", kFault, outcome.error().message,
              "Check the store's address, and the settings under [prometheus]."}};
-  for (const Sign& sign : kSigns)
-    checks.push_back(presence(sign.id, sign.title, names.contains(sign.name), sign.gives));
+  for (const Sign& sign : kSigns) {
+    const auto spellings = words(sign.name);
+    const bool is_there = std::any_of(spellings.begin(), spellings.end(), [&](std::string_view name) {
+      return names.contains(std::string(name));
+    });
+    checks.push_back(presence(sign.id, sign.title, is_there, sign.gives));
+  }
   checks.push_back(presence("engine_servers", "Inference servers",
                             std::any_of(names.begin(), names.end(), is_server_metric),
                             "latency, queue and cache of vLLM or SGLang, by namespace and pod"));

@@ -131,13 +131,25 @@ Fetched Engine::samples(const std::string& selector, TimeRange range, std::int64
 }
 
 Fetched Engine::steps(const std::string& expression, TimeRange range, Millis step) {
-  return ask_in_pieces("query_range", range, step, std::min(kSpanOfARequest, step * kStepsInARequest),
-                       [&](TimeRange piece) {
-                         return Labels{{"query", expression},
-                                       {"start", spelled(piece.start)},
-                                       {"end", spelled(piece.end)},
-                                       {"step", fmt::format("{}ms", step)}};
-                       });
+  // For an engine that aligns: at the next whole steps, with an offset back to the times that are wanted.
+  const Millis shift = aligns_steps_ ? (step - range.start % step) % step : 0;
+  Fetched all = ask_in_pieces("query_range", {range.start + shift, range.end + shift}, step,
+                              std::min(kSpanOfARequest, step * kStepsInARequest), [&](TimeRange piece) {
+                                return Labels{{"query", with_offset(expression, shift)},
+                                              {"start", spelled(piece.start)},
+                                              {"end", spelled(piece.end)},
+                                              {"step", fmt::format("{}ms", step)}};
+                              });
+  const bool was_moved =
+      shift == 0 && range.start % step != 0 && !all.empty() && all[0].points[0].time % step == 0;
+  if (was_moved) {
+    aligns_steps_ = true;
+    return steps(expression, range, step);
+  }
+  for (EngineSeries& series : all) {
+    for (Point& point : series.points) point.time -= shift;
+  }
+  return all;
 }
 
 Fetched Engine::statistic(std::string_view name, const std::string& selector, TimeRange range) {

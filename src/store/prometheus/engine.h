@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -48,6 +49,7 @@ class Engine {
   EngineOptions options_;
   Millis now_, earliest_ = kForever;
   std::optional<std::set<std::string>> names_;
+  std::atomic<bool> aligns_steps_ = false;  // As the query frontends of Thanos and Cortex do.
   std::mutex mutex_;
   std::optional<Error> failure_;
   std::set<std::string> warnings_;

@@ -21,17 +21,16 @@ std::string_view short_name(std::string_view host) {
   return !host.empty() && is_digit(host[0]) ? host : host.substr(0, host.find('.'));
 }
 
-void add_xids(Engine& engine, const StayGroup& group) {
-  constexpr const char* kXids = "DCGM_FI_DEV_XID_ERRORS";
+void add_xids(Engine& engine, const StayGroup& group, const char* metric) {
   const std::string matchers = group.matchers(Exporter::kDcgm);
-  if (matchers.empty() || !engine.has(kXids)) return;
-  for (const EngineSeries& worst : engine.statistic("max", engine.selector({kXids}, matchers), group.span)) {
+  if (matchers.empty() || !engine.has(metric)) return;
+  for (const EngineSeries& worst : engine.statistic("max", engine.selector({metric}, matchers), group.span)) {
     if (worst.points[0].value <= 0) continue;
     for (Stay* stay : group.owners(Exporter::kDcgm, worst.labels)) {
       // Each code can be a series of its own.
       const Fetched codes =
-          engine.samples(engine.selector({kXids}, labels_are(stay->sources[Exporter::kDcgm]) +
-                                                      label_is("gpu", label_value(worst.labels, "gpu"))),
+          engine.samples(engine.selector({metric}, labels_are(stay->sources[Exporter::kDcgm]) +
+                                                       label_is("gpu", label_value(worst.labels, "gpu"))),
                          stay->span());
       for (Event& event : read_dcgm(*stay, pointers_to(codes)).events) {
         const auto is_same = [&](const Event& other) {
@@ -65,18 +64,38 @@ void add_node_exporter(Engine& engine, const StayGroup& group) {
 
 }  // namespace
 
-std::string dcgm_marker(Engine& engine) {
-  // Slices have no utilization.
-  for (const char* name :
-       {"DCGM_FI_DEV_FB_USED", "DCGM_FI_DEV_GPU_TEMP", "DCGM_FI_DEV_POWER_USAGE", "DCGM_FI_DEV_GPU_UTIL"}) {
-    if (engine.has(name)) return name;
-  }
-  for (const DcgmField& field : dcgm_fields()) {
-    for (const std::string_view name : split(field.rule.names, '|')) {
-      if (engine.has("DCGM_FI_" + upper(name))) return "DCGM_FI_" + upper(name);
+std::vector<std::string> dcgm_markers(Engine& engine) {
+  // The names up to dcgm-exporter 4.8, and those since. Slices have no utilization.
+  constexpr std::string_view kSpellings[] = {
+      "FB_USED GPU_TEMP POWER_USAGE GPU_UTIL",
+      "FB_USED_BYTES GPU_TEMP_CELSIUS BOARD_POWER_WATTS GPU_UTIL_RATIO"};
+  std::vector<std::string> markers;
+  for (const std::string_view spelling : kSpellings) {
+    for (const std::string_view field : words(spelling)) {
+      if (!engine.has(fmt::format("DCGM_FI_DEV_{}", field))) continue;
+      markers.push_back(fmt::format("DCGM_FI_DEV_{}", field));
+      break;
     }
   }
-  return "";
+  if (!markers.empty()) return markers;
+  for (const DcgmField& field : dcgm_fields()) {
+    for (const std::string_view name : split(field.rule.names, '|')) {
+      if (engine.has("DCGM_FI_" + upper(name))) markers.push_back("DCGM_FI_" + upper(name));
+    }
+    if (!markers.empty()) break;
+  }
+  return markers;
+}
+
+std::vector<Sighting> dcgm_sightings(Engine& engine, const std::string& matchers) {
+  std::vector<Sighting> all;
+  for (const std::string& marker : dcgm_markers(engine)) {
+    for (Sighting& one : sightings(engine, engine.selector({marker}, matchers)))
+      all.push_back(std::move(one));
+  }
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Sighting& a, const Sighting& b) { return a.span.start < b.span.start; });
+  return all;
 }
 
 std::string dcgm_node(const Labels& labels) {
@@ -87,8 +106,12 @@ std::string dcgm_node(const Labels& labels) {
 void add_dcgm_gpu(const Sighting& sighting, std::initializer_list<std::string_view> by, Stay& stay) {
   Labels& source = stay.sources[Exporter::kDcgm];
   for (const std::string_view name : by) source[std::string(name)] = label_value(sighting.labels, name);
-  source[std::string(node_label(sighting.labels))] =
-      label_value(sighting.labels, node_label(sighting.labels));
+  // An upgrade of the exporter during the job renames the host's label, and no series has both.
+  const std::string host(node_label(sighting.labels));
+  const bool is_renamed =
+      std::any_of(std::begin(kNodeLabels), std::end(kNodeLabels),
+                  [&](std::string_view name) { return name != host && source.contains(name); });
+  if (!is_renamed) source[host] = label_value(sighting.labels, host);
   EngineSeries any{sighting.labels, {{sighting.span.start, 1}}};
   any.labels["__name__"] = "DCGM_FI_DEV_FB_USED";
   for (Document& gpu : read_dcgm(stay, {&any}).documents) {
@@ -100,7 +123,8 @@ void add_dcgm_gpu(const Sighting& sighting, std::initializer_list<std::string_vi
 
 void complete_foreign_stays(Engine& engine, std::vector<Stay>& stays) {
   for (const StayGroup& group : in_groups(stays)) {
-    add_xids(engine, group);
+    for (const char* metric : {"DCGM_FI_DEV_XID_ERRORS", "DCGM_FI_DEV_XID_ERROR"})
+      add_xids(engine, group, metric);
     add_node_exporter(engine, group);
   }
   for (Stay& stay : stays)

@@ -6,8 +6,11 @@ namespace fw {
 
 // What the finders of other exporters' jobs share.
 
-// A metric that dcgm-exporter gives for every GPU and slice. Empty when the engine has none.
-std::string dcgm_marker(Engine& engine);
+// Metrics that dcgm-exporter gives for every GPU and slice: one for each of its spellings that the engine
+// has. Ask for each apart, since a function over two fails where their labels are the same.
+std::vector<std::string> dcgm_markers(Engine& engine);
+// Those of all markers, oldest first.
+std::vector<Sighting> dcgm_sightings(Engine& engine, const std::string& matchers);
 // The node that such a series is of.
 std::string dcgm_node(const Labels& labels);
 // Adds the GPU to the stay. Its series are those that agree with the sighting in the labels `by`, and in its

@@ -48,9 +48,8 @@ class Owners {
   std::map<Thing, Thing> owners_;
 };
 
-std::vector<Lead> leads(Engine& engine, const JobFilter& filter, TimeRange window) {
-  const std::string marker = dcgm_marker(engine);
-  if (marker.empty() || is_slurm_id(filter.scheduler_id)) return {};
+std::vector<Lead> leads_by(const std::string& marker, Engine& engine, const JobFilter& filter,
+                           TimeRange window) {
   std::map<std::string, Owners> owners;
   std::vector<Lead> found;
   for (const auto& [namespace_label, pod_label] : kSpellings) {
@@ -70,6 +69,15 @@ std::vector<Lead> leads(Engine& engine, const JobFilter& filter, TimeRange windo
                          time,
                          {{"namespace", name_space}, {"kind", workload.kind}, {"name", workload.name}}});
     }
+  }
+  return found;
+}
+
+std::vector<Lead> leads(Engine& engine, const JobFilter& filter, TimeRange window) {
+  std::vector<Lead> found;
+  if (is_slurm_id(filter.scheduler_id)) return found;
+  for (const std::string& marker : dcgm_markers(engine)) {
+    for (Lead& lead : leads_by(marker, engine, filter, window)) found.push_back(std::move(lead));
   }
   return found;
 }
@@ -133,10 +141,8 @@ std::vector<Stay> stays(Engine& engine, const Lead& lead) {
   for (std::size_t i = 0; i < std::size(kSpellings); ++i) {
     const auto [namespace_label, pod_label] = kSpellings[i];
     for (Sighting& gpu :
-         sightings(engine,
-                   engine.selector({dcgm_marker(engine)}, of_workloads(pod_label) +
-                                                              label_is(namespace_label, workload.name_space) +
-                                                              label_matches(pod_label, pods)))) {
+         dcgm_sightings(engine, of_workloads(pod_label) + label_is(namespace_label, workload.name_space) +
+                                    label_matches(pod_label, pods))) {
       life = {std::min(life.start, gpu.span.start - kHour), std::max(life.end, gpu.span.end + kMinute)};
       gpus.emplace_back(std::move(gpu), i);
     }

@@ -46,4 +46,16 @@ std::string over_time(std::string_view statistic, std::string_view selector, Mil
   return fmt::format("{}_over_time({}[{}ms])", statistic, selector, std::max<Millis>(1, window));
 }
 
+std::string with_offset(std::string_view expression, Millis offset) {
+  std::string shifted;
+  bool is_quoted = false, is_escaped = false;
+  for (const char c : expression) {
+    shifted += c;
+    if (c == '"' && !is_escaped) is_quoted = !is_quoted;
+    is_escaped = c == '\\' && !is_escaped;
+    if (c == ']' && !is_quoted && offset != 0) shifted += fmt::format(" offset {}ms", offset);
+  }
+  return shifted;
+}
+
 }  // namespace fw

@@ -17,4 +17,7 @@ std::string labels_are(const Labels& labels);
 // "max_over_time(SELECTOR[60000ms])".
 std::string over_time(std::string_view statistic, std::string_view selector, Millis window);
 
+// The expression, with each of its range selectors looking that much further back.
+std::string with_offset(std::string_view expression, Millis offset);
+
 }  // namespace fw

@@ -25,9 +25,10 @@ std::vector<Lead> leads(Engine& engine, const JobFilter& filter, TimeRange windo
                               : is_slurm_id(number)        ? as_pattern(number) + ".*"
                                                            : "[1-9].*";
   std::vector<Lead> found;
-  for (const auto& [name, key] : {std::pair<std::string, const char*>(dcgm_marker(engine), "hpc_job"),
-                                  {kCgroupMarker, "jobid"},
-                                  {kGpuMarker, "jobid"}}) {
+  std::vector<std::pair<std::string, const char*>> markers = {{kCgroupMarker, "jobid"},
+                                                              {kGpuMarker, "jobid"}};
+  for (const std::string& marker : dcgm_markers(engine)) markers.emplace_back(marker, "hpc_job");
+  for (const auto& [name, key] : markers) {
     if (!engine.has(name)) continue;
     for (const auto& [labels, time] :
          first_sightings(engine, engine.selector({name}, label_matches(key, pattern)),
@@ -52,7 +53,7 @@ class Search {
                 .scheduler_ids = {id_}}} {}
 
   std::vector<Stay> run() {
-    for (const Sighting& gpu : seen(dcgm_marker(engine_), label_is("hpc_job", id_)))
+    for (const Sighting& gpu : dcgm_sightings(engine_, label_is("hpc_job", id_) + in_cluster_))
       add_dcgm_gpu(gpu, {"hpc_job", kCluster}, stay_on(dcgm_node(gpu.labels), gpu));
     for (const Sighting& cgroup : seen(kCgroupMarker, label_is("jobid", id_) + kWholeJob))
       stay_on(host(cgroup.labels), cgroup).sources[Exporter::kJobstatsCgroup] = {
