@@ -12,6 +12,7 @@ AgentOptions parse_agent_state(const Context& context) {
   const Settings& settings = context.settings;
   AgentOptions options = settings.agent;
   options.store = settings.operators_store(true);
+  options.store_is_shared = options.store == settings.site_store;
   options.host_root = settings.host_root;
   options.environment = context.environment;
   options.tell = complain;

@@ -17,6 +17,9 @@ constexpr const char* kWatch = "Nothing needs doing unless it keeps coming.";
 constexpr const char* kReset = "Drain the node and reset the GPU.";
 constexpr const char* kReplace = "Drain the node, and have the GPU replaced.";
 constexpr const char* kCheckLink = "Drain the node, reset its GPUs and check the link.";
+constexpr const char* kAskDriver =
+    "Run flopwatch health on the node, which asks the driver whether a reset is needed.";
+constexpr const char* kNotKnown = "";
 constexpr const char* kFatalLink = "fatal NVLink error";
 
 struct XidRange {
@@ -47,6 +50,7 @@ constexpr XidRange kXids[] = {
     {62, 62, kHardware, "the on-board controller halted", kReset},
     {63, 63, kInfo, "a memory row is queued for remapping", "Reset the GPU when it is free."},
     {64, 64, kHardware, "remapping a memory row failed", kReplace},
+    {66, 67, kInfo, "an illegal access in a context switch", kWatch},
     {68, 68, kUser, "video or image engine error", kRerun},
     {69, 69, kUser, "illegal engine command", kRerun},
     {70, 72, kUser, "copy engine error", kRerun},
@@ -74,17 +78,29 @@ constexpr XidRange kXids[] = {
     {137, 137, kUser, "NVLink privilege fault", kRerun},
     {139, 139, kUser, "video or image engine error", kRerun},
     {140, 140, kHardware, "unrecovered memory error", kReset},
+    {141, 141, kInfo, "error in CUDA's fast path", kWatch},
+    {142, 142, kUser, "video or image engine error", kRerun},
     {143, 143, kHardware, "the GPU failed to initialise", kReset},
-    {144, 150, kHardware, "NVLink error", "If the kernel log calls it fatal, drain the node and reset its GPUs."},
+    {144, 150, kNotKnown, "NVLink error of unknown severity", kAskDriver},
     {151, 151, kHardware, "key rotation failed", "Drain the node and restart its virtual machine."},
-    {154, 154, kInfo, "the recovery that the GPU needs has changed", "Do what the kernel log's line names."},
+    {154, 154, kNotKnown, "the recovery that the GPU needs has changed", kAskDriver},
     {155, 155, kHardware, "NVLink error", kCheckLink},
     {156, 156, kHardware, "an on-chip resource was retired", kReset},
     {157, 157, kHardware, "retiring an on-chip resource failed", "Report it to the vendor."},
     {158, 158, kHardware, "fatal timeout", kReset},
+    {159, 159, kNotKnown, "chip-to-chip link error", kAskDriver},
     {160, 161, kInfo, "a memory channel was retired, or that failed", kWatch},
     {162, 165, kInfo, "the power smoothing circuit changed state", kNothing},
+    {166, 166, kNotKnown, "NVLink encryption error", kAskDriver},
+    {167, 167, kHardware, "fatal PCIe timeout", kReset},
+    {168, 168, kNotKnown, "the GPU has less memory than it should", kAskDriver},
+    {169, 169, kHardware, "the security controller halted", kReset},
+    {170, 170, kNotKnown, "secure NVLink error", kAskDriver},
     {171, 172, kHardware, "uncorrectable memory error", kReset},
+    {173, 173, kHardware, "the chip-to-chip link failed", "Drain the node and reboot it."},
+    {174, 174, kInfo, "work stopped when its process was killed", kNothing},
+    {175, 175, kHardware, "the memory subsystem failed", kReset},
+    {176, 176, kInfo, "corrected PCIe errors", kWatch},
 };
 // clang-format on
 
@@ -96,6 +112,15 @@ const XidRange* find_xid(std::int64_t code) {
 }
 
 bool depends_on_detail(std::int64_t code) { return code >= 144 && code <= 150; }
+
+// An event keeps only its text, which ends in the action's meaning.
+std::optional<RecoveryAction> recovery_told_by(const Event& xid) {
+  for (int number = 0; number <= static_cast<int>(RecoveryAction::kOther); ++number) {
+    if (xid.text.ends_with(meaning_of(recovery_action_numbered(number))))
+      return recovery_action_numbered(number);
+  }
+  return std::nullopt;
+}
 
 bool is_always_fatal(std::int64_t sxid) {
   return sxid == 10003 || sxid == 12020 || sxid == 22003 || sxid == 22011 || (sxid >= 23001 && sxid <= 23017);
@@ -115,6 +140,27 @@ Event xid_event(std::int64_t code, Millis time, Labels gpu, std::optional<bool> 
   return event;
 }
 
+Event xid_event(std::int64_t code, Millis time, Labels gpu, RecoveryAction recovery) {
+  const bool is_needed = recovery != RecoveryAction::kNone;
+  Event event = xid_event(code, time, std::move(gpu));
+  if (code == kRecoveryActionXid) {
+    event.text = fmt::format("Xid {}: {}", code, meaning_of(recovery));
+  } else if (depends_on_detail(code)) {
+    event.text = fmt::format("Xid {}: NVLink error, and {}", code,
+                             is_needed ? meaning_of(recovery) : "the driver asks for no reset");
+  } else {
+    return event;
+  }
+  event.fault_class = is_needed ? kHardware : kInfo;
+  return event;
+}
+
+bool is_settled_by_recovery_action(const Event& event) {
+  if (event.kind == event_kind::kGpuRecovery) return true;
+  const XidRange* xid = event.kind == event_kind::kXid ? find_xid(event.code.value_or(0)) : nullptr;
+  return xid && (event.code == kRecoveryActionXid || event.fault_class.empty());
+}
+
 Event sxid_event(std::int64_t code, Millis time, Labels labels, std::optional<bool> is_fatal) {
   if (is_always_fatal(code)) is_fatal = true;
   return {time,
@@ -132,8 +178,12 @@ Event sxid_event(std::int64_t code, Millis time, Labels labels, std::optional<bo
 
 std::string_view action_for(const Event& event) {
   if (event.kind == event_kind::kGpuLost) return "Drain the node, and reset the GPU or reboot.";
+  if (event.kind == event_kind::kGpuRecovery)
+    return advice_for(recovery_action_numbered(static_cast<double>(event.code.value_or(-1))));
   if (!is_xid(event)) return "";
-  if (event.fault_class.empty()) return "Look the code up in NVIDIA's catalogue.";
+  if (const auto recovery = recovery_told_by(event)) return advice_for(*recovery);
+  if (event.fault_class.empty())
+    return is_settled_by_recovery_action(event) ? kAskDriver : "Look the code up in NVIDIA's catalogue.";
   if (event.kind == event_kind::kSxid)
     return event.fault_class == kHardware ? "Drain the node, and reset all its GPUs and switches." : kWatch;
   if (contains(event.text, std::string(": ") + kFatalLink)) return kCheckLink;

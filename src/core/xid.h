@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/driver_events.h"
 #include "core/event.h"
 
 namespace fw {
@@ -18,6 +19,13 @@ inline constexpr const char* kInfo = "info";
 // whether a link's error was fatal.
 Event xid_event(std::int64_t code, Millis time, Labels gpu, std::optional<bool> is_fatal = {});
 
+// The same where the driver's recovery action is known, which settles Xid 154 and a link's error.
+Event xid_event(std::int64_t code, Millis time, Labels gpu, RecoveryAction recovery);
+
+inline constexpr std::int64_t kRecoveryActionXid = 154;
+// Whether it says no more than the driver's recovery action does, so that a later word on that replaces it.
+bool is_settled_by_recovery_action(const Event& event);
+
 // An NVSwitch's error.
 Event sxid_event(std::int64_t code, Millis time, Labels labels, std::optional<bool> is_fatal);
 
@@ -25,7 +33,7 @@ inline bool is_xid(const Event& event) {
   return event.kind == event_kind::kXid || event.kind == event_kind::kSxid;
 }
 
-// What to do about an Xid, an SXid or a lost GPU. Empty for other events.
+// What to do about an Xid, an SXid, a lost GPU or one that needs recovery. Empty for other events.
 std::string_view action_for(const Event& event);
 
 // Whether it leaves the hardware unfit for the next job.

@@ -25,6 +25,7 @@ using enum HealthCheck::Status;
 const char* kind_in_history(const HealthCheck& check) {
   if (check.id == "xid") return check.detail.starts_with("SXid") ? event_kind::kSxid : event_kind::kXid;
   if (check.id == event_kind::kGpuLost) return event_kind::kGpuLost;
+  if (check.id == event_kind::kGpuRecovery) return event_kind::kGpuRecovery;
   return is_one_of(check.id, {"ecc", "row_remap"})         ? "ecc"
          : is_one_of(check.id, {"pcie", "nvlink", "link"}) ? "link"
          : check.id == "slowdown"                          ? "throttling"

@@ -12,4 +12,6 @@ Result<Library> Library::open(const std::string& name) {
 
 void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
 
+void Library::unload() const { dlclose(handle_); }
+
 }  // namespace fw

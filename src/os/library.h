@@ -6,13 +6,15 @@
 
 namespace fw {
 
-// A shared library, loaded on demand and never unloaded: a thread may be stuck inside it.
+// A shared library, loaded on demand. It is not unloaded by itself: a thread may be stuck inside it.
 class Library {
  public:
   static Result<Library> open(const std::string& name);
 
   // Null when the library lacks the symbol.
   void* symbol(const char* name) const;
+  // Once for each `open`, when nothing will call it any more.
+  void unload() const;
 
  private:
   explicit Library(void* handle) : handle_(handle) {}

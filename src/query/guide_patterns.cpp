@@ -128,7 +128,7 @@ std::span<const Pattern> guide_patterns() {
        {"Paste the lines of flopwatch summary. Smaller jobs start sooner."},
        ""},
       {"hardware", "The hardware is at fault",
-       "link_fault diagnostic_failed " "throttled throttled_clocks gpu_lost xid xid_hardware xid_user gpu_memory_errors gpu_memory_wear "
+       "link_fault diagnostic_failed " "throttled throttled_clocks gpu_lost gpu_recovery xid xid_hardware xid_user gpu_memory_errors gpu_memory_wear "
        "gpu_error_history gpu_link_errors fabric_errors device_health",
        "gpu_temperature gpu_throttle_reasons gpu_xid_errors gpu_ecc_uncorrected",
        "Clocks are held down by heat, error counters rise, or a device disappears.",

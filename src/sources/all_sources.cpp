@@ -17,7 +17,7 @@
 
 namespace fw {
 
-Sources make_machine_sources(WatchedJob job) {
+Sources make_machine_sources(WatchedJob job, std::shared_ptr<DriverHold> hold) {
   Sources sources;
   sources.push_back(make_node_source(job));
   sources.push_back(make_filesystem_source(job));
@@ -26,7 +26,7 @@ Sources make_machine_sources(WatchedJob job) {
     sources.push_back(std::move(meter));
   if (job.gpus == "none") return sources;
   job.nvml = std::make_shared<NvmlCoverage>();
-  sources.push_back(make_nvidia_source(job));
+  sources.push_back(make_nvidia_source(job, std::move(hold)));
   sources.push_back(make_kernel_log_source(job));
   if (job.dcgm_exporter) sources.push_back(make_exporter_source(job));
   sources.push_back(make_other_vendors_source(job));

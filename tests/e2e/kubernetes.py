@@ -118,11 +118,15 @@ class Kubelet:
     """Its pod-resources API, on a real gRPC server."""
 
     def __init__(self, socket):
-        self.pods = {}
+        self.pods, self.allocatable = {}, []
         self.server = grpc.server(ThreadPoolExecutor(1))
         answer = grpc.unary_unary_rpc_method_handler(self.list)
+        methods = {
+            "List": answer,
+            "GetAllocatableResources": grpc.unary_unary_rpc_method_handler(self.list_all),
+        }
         self.server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler("v1.PodResourcesLister", {"List": answer})]
+            [grpc.method_handlers_generic_handler("v1.PodResourcesLister", methods)]
         )
         self.server.add_insecure_port(f"unix:{socket}")
         self.server.start()
@@ -132,6 +136,9 @@ class Kubelet:
 
     def give_claimed(self, pod, pool, device):
         self.pods[pod] = field(5, field(4, field(2, "gpu.nvidia.com") + field(3, pool) + field(4, device)))
+
+    def list_all(self, request, context):
+        return b"".join(field(1, field(1, "nvidia.com/gpu") + field(2, one)) for one in self.allocatable)
 
     def list(self, request, context):
         # More than HTTP/2 sends without being asked.

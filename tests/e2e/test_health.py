@@ -60,7 +60,7 @@ def test_the_real_kernel_logs(fw):
         "0009:01:00.0",
         "0008:01:00.0",
     ]
-    assert [kind for code, kind, _ in links if code == 154] == ["info"] * 4
+    assert [kind for code, kind, _ in links if code == 154] == ["hardware"] * 4
     assert events(fw, logs / "fabricmanager.log") == [(12028, "info", None)]
     assert events(fw, logs / "kmsg-peermem.log") == events(fw, logs / "dmesg-iso-nccl-segfault.log") == []
 

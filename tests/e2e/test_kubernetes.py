@@ -239,8 +239,8 @@ def test_the_watch_survives_a_new_token_and_an_outage(fw, api, pod_node):
     }
 
 
-def define(api, group, kind):
-    plural = kind.lower() + "s"
+def define(api, group, kind, plural=None):
+    plural = plural or kind.lower() + "s"
     version = {
         "name": "v1",
         "served": True,

@@ -1,4 +1,5 @@
 // A libnvidia-ml.so.1 that plays a script (see script.h). All that it reports is simulated.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -6,6 +7,8 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
+#include <mutex>
+#include <utility>
 
 #include "fakes/script.h"
 #include "sources/accelerators/nvidia/nvml_api.h"
@@ -61,6 +64,16 @@ Status text(const std::string& device, const char* key, const std::string& fallb
   });
 }
 
+// The script's device_file stands for /dev/nvidia0, which is open while any session or event set is.
+void hold_device(int change) {
+  static std::mutex mutex;
+  static int holders = 0, file = -1;
+  const std::lock_guard lock(mutex);
+  holders += change;
+  if (holders > 0 && file < 0) file = ::open(Script().text("device_file").c_str(), O_RDONLY | O_CLOEXEC);
+  if (holders == 0 && file >= 0) ::close(std::exchange(file, -1));
+}
+
 bool has_mig(Device device) {
   return device->instance >= 0 || !Script(name_of(device)).list("slices").empty();
 }
@@ -78,7 +91,10 @@ void fill_field(const Script& script, FieldValue& field) {
 extern "C" {
 
 Status nvmlInit_v2() {
-  return answer("", "init", [](const Script&) {});
+  return answer("", "init", [](const Script&) { hold_device(1); });
+}
+Status nvmlShutdown() {
+  return answer("", "shutdown", [](const Script&) { hold_device(-1); });
 }
 Status nvmlSystemGetDriverVersion(char* out, unsigned size) {
   return text("", "driver", "0.0-simulated", out, size);
@@ -236,7 +252,16 @@ Status nvmlDeviceGetComputeRunningProcesses_v3(Device device, unsigned* count, P
 }
 
 Status nvmlEventSetCreate(EventSet* out) {
-  return answer("", "event_set", [&](const Script&) { *out = new OpaqueEventSet; });
+  return answer("", "event_set", [&](const Script&) {
+    *out = new OpaqueEventSet;
+    hold_device(1);
+  });
+}
+
+Status nvmlEventSetFree(EventSet set) {
+  delete set;
+  hold_device(-1);
+  return kSuccess;
 }
 
 Status nvmlDeviceRegisterEvents(Device device, unsigned long long types, EventSet set) {
@@ -260,6 +285,11 @@ Status nvmlGpmQueryDeviceSupport(Device device, GpmSupport* out) {
 
 Status nvmlGpmSampleAlloc(GpmSample* out) {
   return answer("", "gpm_allocate", [&](const Script&) { *out = new OpaqueGpmSample; });
+}
+
+Status nvmlGpmSampleFree(GpmSample sample) {
+  delete sample;
+  return kSuccess;
 }
 
 Status nvmlGpmSampleGet(Device device, GpmSample out) {

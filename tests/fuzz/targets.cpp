@@ -112,8 +112,9 @@ void replies(std::string_view bytes) {
   ignore(parse_api_reply(bytes),
          parse_query_reply(bytes, [](const Labels&, PointSpan) { return Result<void>(); }),
          parse_pod_list(bytes), parse_pod_change(bytes), parse_pod_resources(bytes),
-         parse_device_identities(bytes), parse_ray_origin(bytes), parse_scontrol_job(bytes, "1", "n1"),
-         decode_js1(bytes), read_model_config(bytes));
+         parse_device_identities(bytes), parse_allocatable_devices(bytes), parse_node_change(bytes),
+         parse_ray_origin(bytes), parse_scontrol_job(bytes, "1", "n1"), decode_js1(bytes),
+         read_model_config(bytes));
   if (const auto summary = parse_jobstats_json(bytes))
     ignore(total_up(*summary), indented_jobstats_json(*summary));
   ServerPage page;

@@ -142,6 +142,7 @@ TEST(NvmlApi, ConstantsHaveTheHeadersValues) {
       {kLinkRecoveries, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY},
       {kLinkCrcErrors, NVML_FI_DEV_NVLINK_ERROR_DL_CRC},
       {kLink5Recoveries, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS},
+      {kRecoveryAction, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION},
       {kGpmEngine, NVML_GPM_METRIC_GRAPHICS_UTIL},
       {kGpmSm, NVML_GPM_METRIC_SM_UTIL},
       {kGpmOccupancy, NVML_GPM_METRIC_SM_OCCUPANCY},

@@ -6,7 +6,8 @@ image:
 imagePullSecrets: []
 
 prometheus:
-  # What stands before /api/v1/query.
+  # What stands before /api/v1/query. A Prometheus must take remote write: in kube-prometheus-stack, set
+  # prometheus.prometheusSpec.enableRemoteWriteReceiver.
   url: http://prometheus-operated.monitoring.svc:9090
   # Where it is not that address with /api/v1/write.
   writeUrl: ""
@@ -29,12 +30,21 @@ agent:
   # Lets the agent name a RayJob, and find GPUs that were claimed through dynamic resource allocation.
   readRayClusters: true
   readResourceSlices: true
-  # The GPU Operator's, which brings in NVIDIA's library. "" where that runtime is the default.
+  # The GPU Operator's, which brings in NVIDIA's library. "" where that runtime is the default. In a
+  # cluster without the class, as in the operator's NRI mode, the chart asks for the GPUs by annotation.
   runtimeClassName: nvidia
-  # For SM and Tensor Core activity on GPUs before Hopper, such as http://$(NODE_IP):9400.
+  # For helm template in NRI mode: { nvidia.cdi.k8s.io/container.agent: management.nvidia.com/gpu=all }
+  podAnnotations: {}
+  # Most runtimes let only a privileged container open /dev/kmsg. It adds SXids, and Xids while the agent has
+  # let go of the driver.
+  privileged: false
+  # For SM and Tensor Core activity on GPUs before Hopper: http://nvidia-dcgm-exporter.gpu-operator.svc:9400,
+  # with the operator's dcgmExporter.service.internalTrafficPolicy set to Local, so that each agent
+  # reaches its own node's.
   dcgmExporter: ""
   kubeletFolder: /var/lib/kubelet
   stateFolder: /var/lib/flopwatch/agent
+  # The agent stays through a driver upgrade or a MIG change, and lets go of the driver meanwhile.
   nodeSelector:
     nvidia.com/gpu.present: "true"
   tolerations:

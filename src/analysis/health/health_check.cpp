@@ -1,5 +1,7 @@
 #include "analysis/health/health_check.h"
 
+#include <algorithm>
+
 #include "core/health.h"
 #include "core/text.h"
 #include "core/xid.h"
@@ -31,6 +33,26 @@ HealthCheck judge_event(const Event& event) {
   if (event.fault_class == fault_class::kUser) check.detail += " (a program's fault)";
   if (event.code) check.figures["code"] = std::to_string(*event.code);
   return check;
+}
+
+std::vector<Event> standing_events(const std::vector<Event>& events) {
+  const auto tells_recovery = [](const Event& event) {
+    return is_one_of(event.kind, {event_kind::kGpuRecovery, event_kind::kGpuRecovered}) ||
+           (event.kind == event_kind::kXid && event.code == kRecoveryActionXid && !event.fault_class.empty());
+  };
+  std::vector<Event> standing;
+  for (auto event = events.begin(); event != events.end(); ++event) {
+    const bool is_replaced =
+        tells_recovery(*event) && std::any_of(event + 1, events.end(), [&](const Event& later) {
+          return tells_recovery(later) && later.labels == event->labels;
+        });
+    if (!is_replaced && !action_for(*event).empty()) standing.push_back(*event);
+  }
+  return standing;
+}
+
+bool is_from_kernel_log(const Event& event) {
+  return is_xid(event) || (event.kind == event_kind::kGpuRecovery && !is_gpu(event.labels));
 }
 
 HealthChecks judge_documents(const std::vector<Document>& documents) {

@@ -31,8 +31,11 @@ using HealthChecks = std::vector<HealthCheck>;
 HealthCheck judge_link(const Document& link);
 HealthCheck judge_diagnostic(const Document& test);
 
-// For an Xid, an SXid or a lost GPU.
+// For an Xid, an SXid, a lost GPU or one that needs recovery.
 HealthCheck judge_event(const Event& event);
+// Those of a log that can be judged. Of a GPU's recovery actions only the last stands.
+std::vector<Event> standing_events(const std::vector<Event>& events);
+bool is_from_kernel_log(const Event& event);
 
 // Of those documents that tell of links and diagnostics.
 HealthChecks judge_documents(const std::vector<Document>& documents);

@@ -25,6 +25,21 @@ std::optional<double> reading(const InspectedGpu& gpu, std::string_view key) {
   return found == gpu.readings.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<RecoveryAction> recovery_of(const InspectedGpu& gpu) {
+  const auto number = figure_in(gpu.fields, "recovery_action");
+  return number ? std::optional(recovery_action_numbered(*number)) : std::nullopt;
+}
+
+bool tells_recovery(const InspectedGpu& gpu) { return recovery_of(gpu).has_value(); }
+
+// A board in slices has no utilization.
+bool is_under_load(const InspectedGpu& gpu) {
+  constexpr double kBusy = 0.5;
+  if (const auto utilization = reading(gpu, "gpu_utilization")) return *utilization >= kBusy;
+  const auto limit = reading(gpu, "gpu_power_limit");
+  return limit > 0.0 && reading(gpu, "gpu_power") >= kBusy * *limit;
+}
+
 class NodeJudge {
  public:
   NodeJudge(const Inspection& node, const HealthSettings& settings, Labels& memory)
@@ -33,6 +48,10 @@ class NodeJudge {
   HealthChecks run() {
     check_driver();
     check_gpu_count();
+    // Only drivers from 565 on have a recovery action.
+    if (std::any_of(node_.gpus.begin(), node_.gpus.end(), tells_recovery))
+      for_each_gpu(event_kind::kGpuRecovery, &NodeJudge::check_recovery,
+                   "the driver asks for no reset or reboot");
     check_xids();
     for_each_gpu("ecc", &NodeJudge::check_ecc, "no uncorrectable memory errors, and few corrected ones");
     for_each_gpu("row_remap", &NodeJudge::check_remaps,
@@ -96,12 +115,32 @@ class NodeJudge {
     checks_.push_back(std::move(check));
   }
 
+  Outcome check_recovery(const InspectedGpu& gpu) {
+    const auto action = recovery_of(gpu);
+    if (!action) return {};
+    return action == RecoveryAction::kNone ? HealthCheck{}
+                                           : judge_event(recovery_event(*action, node_.time, gpu.labels));
+  }
+
+  // The log outlasts a reset, so what the driver says now goes before it.
+  bool is_settled(const Event& event) const {
+    if (!is_settled_by_recovery_action(event)) return false;
+    if (!is_gpu(event.labels))
+      return !node_.gpus.empty() && std::all_of(node_.gpus.begin(), node_.gpus.end(), tells_recovery);
+    return std::any_of(node_.gpus.begin(), node_.gpus.end(), [&](const InspectedGpu& gpu) {
+      return board_identity(gpu.labels) == board_identity(event.labels) && tells_recovery(gpu);
+    });
+  }
+
   void check_xids() {
     const std::size_t before = checks_.size();
     const double cleared = figure_in(memory_, "cleared").value_or(-1);
+    std::vector<Event> logged = node_.events;
+    std::erase_if(logged, [&](const Event& event) {
+      return !is_from_kernel_log(event) || static_cast<double>(event.time) <= cleared || is_settled(event);
+    });
     std::set<std::string> told;
-    for (const Event& event : node_.events) {
-      if (!is_xid(event) || static_cast<double>(event.time) <= cleared) continue;
+    for (const Event& event : standing_events(logged)) {
       HealthCheck check = judge_event(event);
       if (check.status == kOk || !told.insert(check.subject() + event.text).second) continue;
       check.detail += ", at " + format_local_time(event.time);
@@ -196,11 +235,17 @@ class NodeJudge {
 
   Outcome check_pcie(const InspectedGpu& gpu) {
     const auto width = reading(gpu, "gpu_pcie_width");
-    if (!(width > 0.0)) return {};
+    // GB10 is part of its processor, and gives a placeholder.
+    if (!(width > 0.0) || label_value(gpu.fields, "name").ends_with("GB10")) return {};
     const double seen = most_seen(memory_key(gpu, "pcie"), *width),
                  most = std::max(seen, figure_in(gpu.fields, "pcie_max_width").value_or(0));
     if (*width >= most || (*width >= seen && figure_in(memory_, memory_key(gpu, "pcie_accepted")) == width))
       return HealthCheck{};
+    if (!is_under_load(gpu))
+      return HealthCheck{
+          .status = kUnknown,
+          .detail = fmt::format("PCIe is at {} of {} lanes, which saves power on an idle GPU", *width, most),
+          .action = "It is judged when the GPU is under load."};
     HealthCheck check =
         hardware_fault(fmt::format("PCIe is at {} of {} lanes", *width, most),
                        "Reseat the GPU and its riser. If the slot is that narrow, run health --clear.");

@@ -47,8 +47,9 @@ void add_to(NodeHistory& history, NodeEvent event) {
 
 std::optional<NodeEvent> as_node_event(const Event& event) {
   using namespace event_kind;
-  if (!is_xid(event) && !is_one_of(event.kind, {kGpuLost, kDeviceHealth, kDiagnosticPassed, kCleared,
-                                                kDrained, kResumed, "ecc", "link", "throttling", "health"}))
+  if (!is_xid(event) &&
+      !is_one_of(event.kind, {kGpuLost, kGpuRecovery, kDeviceHealth, kDiagnosticPassed, kCleared, kDrained,
+                              kResumed, "ecc", "link", "throttling", "health"}))
     return std::nullopt;
   if (!event.labels.contains(label::kNode)) return std::nullopt;
   return NodeEvent{event.time,

@@ -42,9 +42,8 @@ Result<void> judge_files(const Context& context) {
   if (!logs) return logs.error();
   const std::vector<Document> documents = *logs->documents(logs->job());
   HealthChecks checks = judge_documents(documents);
-  for (const Event& event : logs->events(logs->job()).value_or({})) {
-    if (!action_for(event).empty()) checks.push_back(judge_event(event));
-  }
+  for (const Event& event : standing_events(logs->events(logs->job()).value_or({})))
+    checks.push_back(judge_event(event));
   const bool has_kernel_log = std::any_of(documents.begin(), documents.end(), [](const Document& one) {
     return one.kind == document_kind::kKernelLog;
   });
@@ -75,7 +74,7 @@ void accept_logged_xids(const Inspection& node, Labels& memory) {
   constexpr Millis kJitter = 2 * kSecond;
   memory.erase("cleared");
   for (const Event& event : node.events) {
-    if (is_xid(event))
+    if (is_from_kernel_log(event))
       set_figure(
           memory, "cleared",
           std::max(figure_in(memory, "cleared").value_or(0), static_cast<double>(event.time + kJitter)));

@@ -64,6 +64,9 @@ void TroubleWatch::take(const DeviceReport& device, Millis time, std::vector<Eve
     events.push_back(
         {time, event_kind::kGpuLost, device.labels, {}, "hardware", "The driver has lost this GPU"});
   is_lost_ = device.is_lost;
+  if (device.recovery && *device.recovery != recovery_)
+    events.push_back(recovery_event(*device.recovery, time, device.labels));
+  recovery_ = device.recovery.value_or(recovery_);
   if (!device.bad_health.empty() && device.bad_health != bad_health_) {
     events.push_back({time,
                       event_kind::kDeviceHealth,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/catalogue.h"
+#include "core/driver_events.h"
 #include "core/event.h"
 #include "core/tick.h"
 #include "core/vendor.h"
@@ -31,6 +32,7 @@ struct DeviceReport {
   std::vector<int> pids;
   std::optional<std::int64_t> last_xid;
   std::string bad_health;  // The tool's own word for it.
+  std::optional<RecoveryAction> recovery;
   bool is_lost = false;
   std::string time;  // As spelled, where the tool gives one.
 };
@@ -54,6 +56,7 @@ class TroubleWatch {
  private:
   std::optional<std::int64_t> last_xid_;
   std::string bad_health_;
+  RecoveryAction recovery_ = RecoveryAction::kNone;
   bool is_lost_ = false;
 };
 

@@ -98,6 +98,13 @@ std::optional<bool> said_to_be_fatal(std::string_view message) {
   return contains(text, "fatal") ? std::optional(true) : std::nullopt;
 }
 
+// "GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)".
+std::optional<RecoveryAction> new_recovery_action(std::string_view message) {
+  const std::string_view action = after(after(message, "action changed from "), " to 0x");
+  if (action.empty()) return std::nullopt;
+  return recovery_action_numbered(parse_number(before(action, " ")).value_or(-1));
+}
+
 }  // namespace
 
 std::optional<KernelStamp> read_kernel_stamp(std::string_view line, Millis now) {
@@ -159,6 +166,13 @@ void KernelLog::take_xid(std::string_view message, Millis time, Labels labels) {
     labels[label::kMig] = std::to_string(*instance);
   // A process chooses its own name.
   const std::string_view detail = contains(message, "name=") ? after(after(message, "name="), ", ") : message;
+  const auto recovery = *code == kRecoveryActionXid ? new_recovery_action(detail) : std::nullopt;
+  if (recovery) {
+    // Only a repeat of the same action is part of a burst.
+    Event event = xid_event(*code, time, std::move(labels), *recovery);
+    const std::string action = event.text;
+    return add(std::move(event), action);
+  }
   add(xid_event(*code, time, std::move(labels), said_to_be_fatal(detail)));
 }
 
@@ -185,6 +199,13 @@ void KernelLog::take(std::string_view line, Millis time, const std::string& node
     return take_sxid(fmt::format("{}): {}, {}", before(after(told, "pci bus id "), " "),
                                  before(after(told, "error "), " "), before(told, " ")),
                      time, labels);
+  // The driver's failed assertions give no address.
+  if (contains(after(line, "NVRM: "), "[NV_ERR_RESET_REQUIRED]")) {
+    labels[label::kDriver] = "nvidia";
+    Event event = recovery_event(RecoveryAction::kGpuReset, time, std::move(labels));
+    event.text = "The driver says that a GPU needs a reset";
+    return add(std::move(event));
+  }
   if (const auto known = after(line, "NVRM: GPU at "); contains(known, " GPU-")) {
     uuids_[node + pci_address(known)] = "GPU-" + std::string(trim(before(after(known, " GPU-"), " \"")));
   } else if (const auto victim = after(line, "ut of memory: Killed process "); !victim.empty()) {

@@ -71,8 +71,9 @@ void read_spec(const Json& spec, Pod& pod) {
   pod.memory_limit = total(spec, containers, "limits", "memory");
   for (const Json* container : containers) {
     for (const auto& limit : at(*container, {"resources", "limits"}).items()) {
-      if (is_accelerator_resource(limit.key()))
-        pod.accelerators += parse_quantity(text(limit.value(), {})).value_or(0);
+      if (!is_accelerator_resource(limit.key())) continue;
+      pod.accelerators += parse_quantity(text(limit.value(), {})).value_or(0);
+      pod.asks_for_replica |= limit.key().ends_with(".shared");
     }
   }
   pod.has_claims = !at(spec, {"resourceClaims"}).empty();
@@ -144,6 +145,17 @@ Result<PodChange> parse_pod_change(std::string_view json) {
                    read_pod(object), version};
 }
 
+std::optional<KubernetesNode> parse_node_change(std::string_view json) {
+  const Json event = parse(json);
+  const Json& object = at(event, {"object"});
+  if (text(object, {"kind"}) != "Node") return std::nullopt;
+  KubernetesNode node{.is_cordoned = at(object, {"spec", "unschedulable"}) == true};
+  for (const auto& label : at(object, {"metadata", "labels"}).items()) {
+    if (label.key().starts_with("nvidia.com/")) node.labels[label.key()] = text(label.value(), {});
+  }
+  return node;
+}
+
 std::optional<double> parse_quantity(std::string_view text) {
   constexpr std::pair<std::string_view, double> kSuffixes[] = {
       {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}, {"Ei", 0x1p60},
@@ -174,12 +186,17 @@ Labels parse_device_identities(std::string_view json) {
   for (const Json& slice : at(list, {"items"})) {
     const Json& spec = at(slice, {"spec"});
     for (const Json& device : at(spec, {"devices"})) {
-      for (const char* attribute : {"uuid", "pciAddr", "resource.kubernetes.io/pciBusID"}) {
-        if (const std::string identity = text(device, {"attributes", attribute, "string"}); !identity.empty())
-          identities.emplace(fmt::format("{}/{}/{}", text(spec, {"driver"}), text(spec, {"pool", "name"}),
-                                         text(device, {"name"})),
-                             identity);
+      const auto attribute = [&](const char* name) { return text(device, {"attributes", name, "string"}); };
+      std::string identity = attribute("uuid");
+      // A part has its card's address, as its neighbours do.
+      const bool is_part = contains(attribute("type"), "mig") || contains(attribute("type"), "partition") ||
+                           !attribute("parentUUID").empty();
+      for (const char* address : {"pciAddr", "resource.kubernetes.io/pciBusID"}) {
+        if (identity.empty() && !is_part) identity = attribute(address);
       }
+      identities.emplace(fmt::format("{}/{}/{}", text(spec, {"driver"}), text(spec, {"pool", "name"}),
+                                     text(device, {"name"})),
+                         identity);
     }
   }
   return identities;

@@ -33,6 +33,7 @@ struct Pod {
   double accelerators = 0;
   std::int64_t restarts = 0;
   std::vector<Termination> terminations;
+  bool asks_for_replica = false;  // Of a shared GPU, by the resource's name.
   bool has_claims = false, is_on_host_network = false, is_being_deleted = false;
 
   bool is_over() const { return phase == "Succeeded" || phase == "Failed"; }
@@ -52,11 +53,19 @@ struct PodChange {
 };
 Result<PodChange> parse_pod_change(std::string_view json);
 
+struct KubernetesNode {
+  Labels labels;  // Only NVIDIA's.
+  bool is_cordoned = false;
+};
+// One line of a watch. Empty unless it holds a node.
+std::optional<KubernetesNode> parse_node_change(std::string_view json);
+
 // "500m", "1.5Gi" or "1e3".
 std::optional<double> parse_quantity(std::string_view text);
 // Such as nvidia.com/gpu.
 bool is_accelerator_resource(std::string_view name);
-// From a list of ResourceSlices: the UUID or PCI address of each "DRIVER/POOL/DEVICE".
+// From a list of ResourceSlices: the UUID or PCI address of each "DRIVER/POOL/DEVICE". It is empty for a
+// part of a card that has no UUID yet.
 Labels parse_device_identities(std::string_view json);
 // From a RayCluster: the RayJob that made it, if one did.
 std::string parse_ray_origin(std::string_view json);

@@ -66,6 +66,19 @@ struct GpuSection {
   }
 };
 
+std::optional<RecoveryAction> read_recovery(const Labels& fields) {
+  if (const auto named = recovery_action_named(first_field(fields, "gpu recovery action"))) return named;
+  // Drivers before 565 have two flags, and any driver may put these words in place of a value.
+  const auto is_set = [&](const char* flag) {
+    return lower(first_field(fields, fmt::format("gpu reset status/{}", flag))) == "yes";
+  };
+  if (is_set("reset required") || std::any_of(fields.begin(), fields.end(), [](const auto& field) {
+        return contains(lower(field.second), "gpu requires reset");
+      }))
+    return RecoveryAction::kGpuReset;
+  return is_set("drain and reset recommended") ? std::optional(RecoveryAction::kDrainAndReset) : std::nullopt;
+}
+
 DeviceReport read_board(const GpuSection& gpu, std::size_t index, const Labels& head, Losses& losses) {
   DeviceReport board(vendor::kNvidia, std::to_string(index));
   if (const std::string uuid = first_field(gpu.fields, "gpu uuid|uuid"); !uuid.empty())
@@ -76,6 +89,7 @@ DeviceReport read_board(const GpuSection& gpu, std::size_t index, const Labels& 
   board.time = first_field(head, "timestamp");
   board.is_lost = std::any_of(gpu.fields.begin(), gpu.fields.end(),
                               [](const auto& field) { return says_gpu_is_lost(field.second); });
+  board.recovery = read_recovery(gpu.fields);
   apply_rules(kBoardRules, gpu.fields, board, losses);
   if (gpu.slices.empty()) apply_rules(kMemoryRules, gpu.fields, board, losses);
   return board;
@@ -90,6 +104,7 @@ ToolOutput read_sections(const std::vector<GpuSection>& gpus, const Labels& head
       DeviceReport slice = board;
       slice.readings.clear();
       slice.is_lost = false;
+      slice.recovery.reset();
       slice.labels[label::kMig] = first_field(fields, "gpu instance id");
       // Compute instances of one GPU instance repeat its memory.
       if (slice.labels[label::kMig].empty() || slice.labels == output.devices.back().labels) continue;

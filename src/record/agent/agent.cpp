@@ -5,10 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <set>
+
 #include "core/text.h"
 #include "os/access.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "record/agent/driver_pause.h"
 #include "record/agent/metrics_listener.h"
 #include "record/agent/node_recording.h"
 #include "record/agent/pod_tracker.h"
@@ -22,7 +26,7 @@ namespace fw {
 namespace {
 
 constexpr Millis kLookForJobs = 2 * kSecond, kWaitForSources = 500, kLookForGpusAgain = 10 * kMinute,
-                 kTimeToExit = 3 * kSecond;
+                 kLookForDriver = 500, kTimeToExit = 3 * kSecond;
 
 class Agent {
  public:
@@ -30,12 +34,14 @@ class Agent {
         Millis last_heartbeat, MetricsListener listener, AgentAlerts alerts)
       : options_(options),
         alerts_(std::move(alerts)),
-        is_by_bus_(site.numbers_gpus_by_bus),
+        pause_(site.node, options.interval),
         node_{site.node, site.cluster, options.interval, nullptr, nullptr, GpuTable()},
         node_recording_(node_),
         listener_(std::move(listener)) {
     if (!options.store.empty())
-      node_.spool = &spool_.emplace(options.state_folder + "/spool", options.store, options.tell);
+      node_.spool = &spool_.emplace(options.state_folder + "/spool",
+                                    Spool::Target{options.store, options.host_root, options.store_is_shared},
+                                    options.tell);
     if (options.engine.write_url)
       node_.outbox = &outbox_.emplace(options.engine, options.state_folder + "/outbox", options.tell);
     node_.watch = alerts_.watch;
@@ -51,21 +57,25 @@ class Agent {
     find_sources();
   }
 
-  void run(const Fd& signals, const Fd& heartbeat) {
-    for (Millis due = clock_.now();;) {
+  Result<void> run(const Fd& signals, const Fd& heartbeat) {
+    using enum DriverPause::Step;
+    DriverPause::Step step = kNothing;
+    for (Millis due = clock_.now(); step != kRestart;) {
       const Millis now = clock_.now();
       const bool is_due = now >= due;
       const bool has_changed = tracker_->update(now, is_due);
       // A job's GPUs are read as soon as it has them.
       const bool has_new_gpus = find_gpus(now);
-      if (is_due || has_new_gpus) sample(is_due);
+      step = pause_.update(now, jobs_with_gpus(), tracker_->kubernetes_node());
+      if (step == kResume) find_sources();
+      const bool samples = is_due || has_new_gpus || step != kNothing;
+      if (samples) sample(is_due);
       if (is_due) {
         due = (clock_.now() / options_.interval + 1) * options_.interval;
         ::futimens(heartbeat.get(), nullptr);
       }
-      if (is_due || has_changed || has_new_gpus) publish();
-      pollfd wanted{signals.get(), POLLIN, 0};
-      if (::poll(&wanted, 1, static_cast<int>(std::clamp<Millis>(due - clock_.now(), 0, kLookForJobs))) > 0)
+      if (samples || has_changed) publish();
+      if (!wait(signals, std::min(due - clock_.now(), pause_.is_probing() ? kLookForDriver : kLookForJobs)))
         break;
     }
     ::futimens(heartbeat.get(), nullptr);
@@ -75,9 +85,30 @@ class Agent {
     node_recording_.close(clock_.now());
     if (outbox_) outbox_->flush(kTimeToExit);
     if (spool_) spool_->flush(kTimeToExit);
+    if (step != kRestart) return {};
+    // A container is given the driver's library when it starts.
+    return fail("the NVIDIA driver was upgraded, so the agent must be started again");
   }
 
  private:
+  // Returns false when we are asked to stop.
+  bool wait(const Fd& signals, Millis time) {
+    pollfd wanted{signals.get(), POLLIN, 0};
+    if (::poll(&wanted, 1, static_cast<int>(std::max<Millis>(time, 0))) <= 0) return true;
+    const int signal = take_signal(signals);
+    if (signal == SIGUSR1) pause_.request_release();
+    if (signal == SIGUSR2) pause_.end_request();
+    return signal == SIGUSR1 || signal == SIGUSR2;
+  }
+
+  std::set<std::string> jobs_with_gpus() {
+    std::set<std::string> jobs;
+    for (const JobRecording* job : tracker_->recordings()) {
+      if (!job->gpus().empty()) jobs.insert(job->id());
+    }
+    return jobs;
+  }
+
   void find_sources() {
     sampler_.emplace(make_machine_sources({.tree = {.pid = ::getpid(), .is_member = true},
                                            .start = clock_.now(),
@@ -85,9 +116,10 @@ class Agent {
                                            .host_root = options_.host_root,
                                            .gpus = "all",
                                            .dcgm_exporter = options_.dcgm_exporter,
-                                           .is_whole_machine = true}),
+                                           .is_whole_machine = true},
+                                          pause_.new_hold()),
                      clock_);
-    node_.gpus = GpuTable(is_by_bus_);
+    node_.gpus = GpuTable();
     node_.inventory.clear();
     node_.knows_all_gpus = false;
     latest_.machine.clear();
@@ -104,7 +136,9 @@ class Agent {
       has_new |= job->gpus().size() > before;
     }
     // MIG may have been set up anew, or the driver loaded after us.
-    if (lacks_one && now - last_search_ > kLookForGpusAgain && latest_.stalled_sources == 0) {
+    const bool has_new_slices = tracker_->has_new_slices();
+    if ((has_new_slices || (lacks_one && now - last_search_ > kLookForGpusAgain)) && !pause_.is_paused() &&
+        latest_.stalled_sources == 0) {
       last_search_ = now;
       find_sources();
     }
@@ -181,7 +215,10 @@ class Agent {
     Tick tick = sampler_->sample({occasion.time, is_first ? 0 : options_.interval},
                                  std::min(kWaitForSources, options_.interval / 2));
     const bool knew_all_gpus = node_.knows_all_gpus;
+    for (Event& event : pause_.take_events()) tick.events.insert(tick.events.begin(), std::move(event));
     take_inventory(tick);
+    if (pause_.is_paused())
+      std::erase_if(latest_.machine, [](const auto& entry) { return is_gpu(entry.first); });
     const auto jobs = tracker_->recordings();
     if (!knew_all_gpus) find_gpus(occasion.time);
     if (is_regular) settle_sharing(tick, jobs, occasion.time);
@@ -236,7 +273,7 @@ class Agent {
   AgentAlerts alerts_;
   JobFacts node_facts_;
   std::unique_ptr<Sink> node_watcher_;
-  bool is_by_bus_;
+  DriverPause pause_;
   SteadyWallClock clock_;
   std::optional<Spool> spool_;
   std::optional<Outbox> outbox_;
@@ -255,7 +292,7 @@ class Agent {
 
 Result<void> run_agent(AgentOptions options) {
   constexpr mode_t kOpenToAll = 0755;  // For doctor, which looks at the heartbeat.
-  const Fd signals = open_stop_signals();
+  const Fd signals = open_stop_signals({SIGUSR1, SIGUSR2});
   raise_descriptor_limit();
   ::mallopt(M_ARENA_MAX, 1);  // A heap for each of the threads would triple our memory.
   const auto state = make_trusted_folder(options.state_folder, kOpenToAll);
@@ -278,7 +315,6 @@ Result<void> run_agent(AgentOptions options) {
       kubernetes ? SlurmSite{.node = host_name()} : SlurmSite::find(options.environment, options.host_root);
   if (!options.cluster.empty()) site.cluster = options.cluster;
   if (!options.node.empty()) site.node = options.node;
-  if (options.gpu_order != "auto") site.numbers_gpus_by_bus = options.gpu_order == "pci";
   auto listener = MetricsListener::start(options);
   if (!listener) return listener.error();
   auto alerts = options.start_alerts();
@@ -290,8 +326,7 @@ Result<void> run_agent(AgentOptions options) {
                            format_duration(options.interval)));
   Agent agent(options, site, std::move(kubernetes), last_heartbeat, std::move(*listener), std::move(*alerts));
   release_code_pages();  // What starting needed is not needed again.
-  agent.run(signals, *lock);
-  return {};
+  return agent.run(signals, *lock);
 }
 
 }  // namespace fw

@@ -36,7 +36,8 @@ struct AgentOptions {
     NameSets names;
   };
 
-  std::string store;  // Empty to keep no files.
+  std::string store;             // Empty to keep no files.
+  bool store_is_shared = false;  // It is the site_store.
   EngineOptions engine;
   std::string scheduler = "slurm";  // Or kubernetes.
   KubernetesOptions kubernetes;

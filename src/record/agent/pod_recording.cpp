@@ -1,6 +1,7 @@
 #include "record/agent/pod_recording.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.h"
 #include "os/clock.h"
@@ -43,6 +44,7 @@ bool PodRecording::is_new_oom_kill(Millis time, bool is_from_cgroup) {
 
 void PodRecording::update(const Pod& pod) {
   pod_ = pod;
+  is_sharing_ |= pod.asks_for_replica;
   for (const Pod::Termination& end : pod.terminations) {
     const auto is_news = [&](const char* kind) {
       std::int64_t& last = told_.try_emplace({kind, end.container}, -1).first->second;
@@ -64,7 +66,24 @@ void PodRecording::update(const Pod& pod) {
 
 void PodRecording::give_gpus(const std::vector<std::string>& ids) { given_gpus = join(ids, ","); }
 
+void PodRecording::mark_unknown_shares() {
+  const auto is_whole_gpu = [](const Document& one) {
+    return one.kind == document_kind::kGpu && !one.fields.contains("share");
+  };
+  for (const Document& document : pending.documents) {
+    if (document.kind == document_kind::kGpu) whole_gpus_.erase(document.labels);
+    if (is_whole_gpu(document)) whole_gpus_.emplace(document.labels, document);
+  }
+  if (!is_sharing_) return;
+  std::erase_if(pending.documents, is_whole_gpu);
+  for (auto& [labels, gpu] : std::exchange(whole_gpus_, {})) {
+    gpu.fields["share"] = "unknown";
+    pending.documents.push_back(std::move(gpu));
+  }
+}
+
 void PodRecording::sample_usage(const Labels& worker, Readings& out) {
+  mark_unknown_shares();
   meter_.sample(worker, out);
   std::erase_if(out.tick.events, [&](const Event& event) {
     return event.kind == event_kind::kOomKill && !is_new_oom_kill(event.time, true);
@@ -100,6 +119,7 @@ void PodRecording::finish(Millis last_seen, bool is_deleted) {
     if (failure) ending.exit_code = failure->exit_code;
   }
   find_gpus();
+  mark_unknown_shares();
   close(ending);
 }
 

@@ -18,6 +18,8 @@ class PodRecording : public JobRecording {
   PodMeter& meter() { return meter_; }
   void update(const Pod& pod);
   void give_gpus(const std::vector<std::string>& ids);
+  // Its GPUs are shared. Those that were given without a share are then parts of unknown size.
+  void note_sharing() { is_sharing_ = true; }
   bool lacks_gpus() const { return given_gpus.empty() && (pod_.accelerators > 0 || pod_.has_claims); }
   // `last_seen` is its end, unless its containers tell.
   void finish(Millis last_seen, bool is_deleted);
@@ -25,10 +27,13 @@ class PodRecording : public JobRecording {
 
  private:
   void sample_usage(const Labels& worker, Readings& out) override;
+  void mark_unknown_shares();
   bool is_new_oom_kill(Millis time, bool is_from_cgroup);
 
   Pod pod_;
   PodMeter meter_;
+  bool is_sharing_ = false;
+  std::map<Labels, Document> whole_gpus_;  // Those that have been written without a share.
   std::map<std::pair<std::string, std::string>, std::int64_t>
       told_;  // The last attempt, by kind of event and container.
   std::vector<std::pair<Millis, bool>> unmatched_oom_kills_;

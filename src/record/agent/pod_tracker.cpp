@@ -3,15 +3,30 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/text.h"
 #include "os/access.h"
 #include "os/files.h"
 
 namespace fw {
+namespace {
+
+// By the kubelet's list of all replicas, or else by the label of GPU Feature Discovery.
+std::optional<double> count_replicas(const std::string& name, const PluginDevice& device,
+                                     const PluginDevices& allocatable, const KubernetesNode& node) {
+  if (const auto all = allocatable.find(name); all != allocatable.end())
+    return static_cast<double>(all->second.replicas.size());
+  const auto labelled =
+      parse_number(label_value(node.labels, replace_all(device.resource, ".shared", "") + ".replicas"));
+  return labelled > 1.0 ? labelled : std::nullopt;
+}
+
+}  // namespace
 
 PodTracker::PodTracker(const AgentOptions& options, const AgentNode& node, KubernetesApi api,
                        Millis last_heartbeat)
     : options_(options),
       node_(node),
+      node_watch_(api, node.name, options.tell),
       watch_(std::move(api), options.kubernetes, node.name, options.tell),
       last_heartbeat_(last_heartbeat) {}
 
@@ -67,13 +82,37 @@ void PodTracker::find_cgroups(Millis now) {
   }
 }
 
+void PodTracker::give_devices(Tracked& pod, const PodWatch::Devices& devices,
+                              const PluginDevices& allocatable) {
+  std::vector<std::string> grants;
+  for (const auto& [name, device] : devices.named) {
+    const auto held = static_cast<double>(device.replicas.size());
+    const auto all = held > 0 ? count_replicas(name, device, allocatable, node_watch_.node()) : std::nullopt;
+    grants.push_back(all >= held ? fmt::format("{}={}", name, held / *all) : name);
+    if (held > 0) pod.recording->note_sharing();
+    if (held > 0 && !(all >= held)) pod.unsized = devices;
+  }
+  if (devices.has_shared_claim) pod.recording->note_sharing();
+  has_new_slices_ |= devices.has_unnamed_claim && !pod.has_unnamed_claim;
+  pod.has_unnamed_claim |= devices.has_unnamed_claim;
+  pod.recording->give_gpus(grants);
+}
+
+// Pods can share one claim, and nothing says in which parts.
+void PodTracker::ask_again(const JobRecording& recording) {
+  for (auto& [uid, pod] : pods_) {
+    if (pod.recording.get() == &recording && pod.recording->pod().has_claims) pod.recording->note_sharing();
+  }
+}
+
 void PodTracker::find_devices(const PodWatch::News& news, Millis now) {
   for (auto& [uid, pod] : pods_) {
+    if (const auto unsized = std::exchange(pod.unsized, std::nullopt)) give_devices(pod, *unsized, {});
     if (pod.is_over || !pod.recording->lacks_gpus()) continue;
     // The kubelet gives no uid, and an older answer may be of an earlier pod with the same name.
     const auto found = news.devices.find(pod.recording->pod().name_space + "/" + pod.recording->pod().name);
     if (found != news.devices.end() && news.devices_asked + kSecond >= pod.began)
-      pod.recording->give_gpus(found->second);
+      give_devices(pod, found->second, news.allocatable);
     if (!pod.recording->lacks_gpus() || now < pod.next_question) continue;
     pod.next_question = now + std::min(kMinute, (now - pod.began) / 2);
     watch_.ask_for_devices();

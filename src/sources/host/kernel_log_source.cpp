@@ -45,8 +45,11 @@ class KernelRecords {
       unread_.erase(0, unread_.size() - end > sizeof buffer ? unread_.size() : end);
     }
     std::vector<Event> events = log_.drain();
+    // It names no GPU, so it is no news of any one job's.
+    if (!is_whole_machine_)
+      std::erase_if(events, [](const Event& event) { return event.kind == event_kind::kGpuRecovery; });
     for (Event& event : events) {
-      if (!is_gpu(event.labels)) event.labels[label::kDriver] = "nvswitch";
+      if (!is_gpu(event.labels)) event.labels.try_emplace(label::kDriver, "nvswitch");
       if (is_gpu(event.labels) && is_whole_machine_) event.labels[kOfMachine] = "";
     }
     return events;

@@ -6,7 +6,6 @@
 
 #include "core/limits/cluster.h"
 #include "core/text.h"
-#include "formats/kubernetes/pod_resources.h"
 #include "os/clock.h"
 #include "os/grpc_call.h"
 #include "os/process.h"
@@ -152,24 +151,37 @@ struct PodWatch::State {
     }
   }
 
+  // Older kubelets do not tell.
+  PluginDevices read_allocatable() const {
+    const auto reply =
+        grpc_call(options.pod_resources, "/v1.PodResourcesLister/GetAllocatableResources", 10 * kSecond);
+    return reply ? parse_allocatable_devices(*reply).value_or({}) : PluginDevices();
+  }
+
   Result<void> read_devices() {
     const Millis time = wall_time();
     const auto reply = grpc_call(options.pod_resources, "/v1.PodResourcesLister/List", 10 * kSecond);
     auto pods = reply ? parse_pod_resources(*reply) : reply.error();
     if (!pods) return pods.error();
     std::optional<Labels> identities;
-    std::map<std::string, std::vector<std::string>> devices;
+    std::map<std::string, Devices> devices;
+    bool has_replicas = false;
     for (auto& [name, pod] : *pods) {
+      Devices& given = devices[name] = {std::move(pod.devices), pod.has_shared_claim};
+      for (const auto& [id, device] : given.named) has_replicas |= !device.replicas.empty();
       for (const std::string& claimed : pod.claimed) {
         if (!identities)
           identities = parse_device_identities(
               api.request(on_node("/apis/resource.k8s.io/v1/resourceslices")).value_or({}).body);
-        if (identities->contains(claimed)) pod.ids.push_back(identities->at(claimed));
+        const std::string identity = label_value(*identities, claimed);
+        given.has_unnamed_claim |= identity.empty();
+        if (!identity.empty()) given.named.try_emplace(identity);
       }
-      devices[name] = std::move(pod.ids);
     }
+    PluginDevices allocatable = has_replicas ? read_allocatable() : PluginDevices();
     const std::lock_guard lock(mutex);
     news.devices = std::move(devices);
+    news.allocatable = std::move(allocatable);
     news.devices_asked = time;
     return {};
   }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "formats/kubernetes/pod_resources.h"
 #include "formats/kubernetes/workload.h"
 #include "sources/schedulers/kubernetes_api.h"
 
@@ -17,11 +18,17 @@ class PodWatch {
     JobFacts facts;
     bool is_deleted = false;
   };
+  struct Devices {
+    PluginDevices named;  // Those of its claims too.
+    bool has_shared_claim = false;
+    bool has_unnamed_claim = false;  // Only its processes can tell which device that is.
+  };
   struct News {
     std::vector<Entry> changes;  // In order.
     // After a fresh list: every pod that there is. The others are gone.
     std::optional<std::set<std::string>> all_uids;
-    std::map<std::string, std::vector<std::string>> devices;  // By "NAMESPACE/NAME", if they were asked for.
+    std::map<std::string, Devices> devices;  // By "NAMESPACE/NAME", if they were asked for.
+    PluginDevices allocatable;               // With them, if a pod has a replica.
     Millis devices_asked = 0;
   };
 

@@ -10,6 +10,7 @@
 #include "store/folder/layout.h"
 #include "store/folder/recording_file.h"
 #include "store/folder/store_copy.h"
+#include "store/folder/store_marker.h"
 
 namespace fw {
 
@@ -19,7 +20,8 @@ struct Spool::State {
     bool is_closed = false;
   };
 
-  std::string folder, store;
+  std::string folder;
+  Target store;
   Tell tell;
 
   std::mutex mutex;
@@ -34,17 +36,28 @@ struct Spool::State {
   std::set<std::string> closed;
   std::string last_problem;
 
-  // A store that has been there and is gone is not made again: its filesystem may just not be mounted.
+  // Whether a folder without the marker may be made the store.
+  Result<void> check_new_store() const {
+    if (auto listed = check_fstab(store.folder, store.host_root); !listed || !store.is_shared) return listed;
+    // A mount point is empty, so the store's place beside other things is no such folder.
+    const bool has_place =
+        !path_exists(store.folder) && !list_directory(folder_of(store.folder)).value_or({}).empty();
+    return has_place ? Result<void>() : check_store_is_mounted(store.folder, store.host_root);
+  }
+
+  // A store that has had its marker is never made again: its filesystem may just not be mounted.
   Result<std::string> reach_store() const {
     constexpr mode_t kOpenToAll = 0755;
-    const std::string mark = folder + "/store";
-    if (read_file(mark).value_or("") == store) {
-      const auto jobs = check_trusted_folder(store + "/jobs");
-      return jobs ? check_trusted_folder(store) : jobs;
-    }
-    auto root = make_trusted_folder(store, kOpenToAll);
+    const std::string memory = folder + "/marked-store";
+    const bool was_marked = read_file(memory).value_or("") == store.folder,
+               is_marked = is_marked_store(store.folder);
+    if (was_marked && !is_marked) return lacks_marker(store.folder);
+    if (const auto fit = is_marked ? Result<void>() : check_new_store(); !fit) return fit.error();
+    auto root =
+        is_marked ? check_trusted_folder(store.folder) : make_trusted_folder(store.folder, kOpenToAll);
     if (const auto jobs = root ? make_trusted_folder(*root + "/jobs", kOpenToAll) : root; !jobs) return jobs;
-    static_cast<void>(replace_file(mark, 0, store, Durability::kSynced));
+    if (const auto marked = is_marked ? Result<void>() : mark_store(*root); !marked) return marked.error();
+    if (!was_marked) static_cast<void>(replace_file(memory, 0, store.folder, Durability::kSynced));
     return root;
   }
 
@@ -61,6 +74,8 @@ struct Spool::State {
       known = open.try_emplace(path, path, *(*file)->outline().facts).first;
     }
     auto copied = known->second.finish(root);
+    // The store may have been unmounted in the middle of a round.
+    if (copied && !is_marked_store(root)) copied = lacks_marker(root);
     if (copied) std::remove(path.c_str());
     open.erase(known);
     return copied;
@@ -74,7 +89,9 @@ struct Spool::State {
       if (!step) outcome = step;
       return static_cast<bool>(step);
     };
-    std::erase_if(closed, [&](const std::string& path) { return note(deliver(path, *root)); });
+    std::erase_if(closed, [&](const std::string& path) {
+      return is_marked_store(*root) && note(deliver(path, *root));
+    });
     for (auto& [path, copy] : open) {
       if (!closed.contains(path)) note(copy.catch_up(*root));
     }
@@ -109,7 +126,7 @@ struct Spool::State {
   }
 };
 
-Spool::Spool(std::string folder, std::string store, Tell tell) : state_(std::make_shared<State>()) {
+Spool::Spool(std::string folder, Target store, Tell tell) : state_(std::make_shared<State>()) {
   for (const std::string& path : recordings_in(folder)) state_->closed.insert(path);
   for (const std::string& name : list_directory(folder).value_or({})) {
     if (name.ends_with(".tmp")) std::remove(fmt::format("{}/{}", folder, name).c_str());

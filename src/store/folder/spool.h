@@ -13,13 +13,17 @@ namespace fw {
 class Spool {
  public:
   using Tell = std::function<void(const std::string&)>;
+  struct Target {
+    std::string folder, host_root;
+    bool is_shared = false;  // The site's, which is taken to be on a filesystem of its own.
+  };
   struct Health {
     bool store_is_up = true;
     double closed_files = 0;  // That still wait.
   };
 
   // `folder` must be trusted. Files that an earlier agent left in it count as closed.
-  Spool(std::string folder, std::string store, Tell tell);
+  Spool(std::string folder, Target store, Tell tell);
 
   Result<RecordingWriter> create(const RecordingFacts& facts);
   // Copying starts once the facts name the user.

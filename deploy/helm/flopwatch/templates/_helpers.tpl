@@ -25,3 +25,16 @@ flopwatch/settings: {{ include (print .Template.BasePath "/settings.yaml") . | s
 - { name: engine-token, secret: { secretName: {{ . | quote }} } }
 {{- end }}
 {{- end }}
+
+{{- /* The Prometheus Operator leaves the receiver off, and then nothing would ever be recorded. */}}
+{{- define "flopwatch.checkReceiver" -}}
+{{- $host := (urlParse .Values.prometheus.url).hostname | splitList "." }}
+{{- if and .Values.agent.remoteWrite (not .Values.prometheus.writeUrl) (eq (first $host) "prometheus-operated") (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1/Prometheus") }}
+{{- $namespace := rest $host | first | default .Release.Namespace }}
+{{- range (lookup "monitoring.coreos.com/v1" "Prometheus" $namespace "").items }}
+{{- if not (or .spec.enableRemoteWriteReceiver (contains "remote-write-receiver" (toJson .spec))) }}
+{{- fail (printf "Prometheus %s/%s takes no remote write. Set its enableRemoteWriteReceiver, or agent.remoteWrite=false and serviceMonitor.enabled=true here." $namespace .metadata.name) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,3 +1,11 @@
+{{- include "flopwatch.checkReceiver" . }}
+{{- $class := .Values.agent.runtimeClassName }}
+{{- $annotations := .Values.agent.podAnnotations }}
+{{- /* Without a cluster, as under helm template, lookup finds nothing. */}}
+{{- if and (eq $class "nvidia") (lookup "v1" "Namespace" "" "kube-system") (not (lookup "node.k8s.io/v1" "RuntimeClass" "" $class)) }}
+{{- $class = "" }}
+{{- $annotations = merge (dict) $annotations (dict "nvidia.cdi.k8s.io/container.agent" "management.nvidia.com/gpu=all") }}
+{{- end }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -15,11 +23,14 @@ spec:
         app.kubernetes.io/component: agent
       annotations:
         {{- include "flopwatch.restartOnChange" . | nindent 8 }}
+        {{- with $annotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name }}-agent
       # The driver and the cgroups name processes by the host's pids.
       hostPID: true
-      {{- with .Values.agent.runtimeClassName }}
+      {{- with $class }}
       runtimeClassName: {{ . }}
       {{- end }}
       nodeSelector: {{ toJson .Values.agent.nodeSelector }}
@@ -57,17 +68,20 @@ spec:
           securityContext:
             # The kubelet's socket is root's. NVIDIA's runtime wants SYS_ADMIN before it shows MIG slices.
             runAsUser: 0
+            privileged: {{ .Values.agent.privileged }}
             readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL], add: [SYS_ADMIN] }
+            capabilities: { drop: [ALL], add: [SYS_ADMIN, SYSLOG] }
           volumeMounts:
             {{- include "flopwatch.mounts" . | nindent 12 }}
             - { name: state, mountPath: /var/lib/flopwatch/agent }
             - { name: proc, mountPath: /host/proc, readOnly: true }
             - { name: sys, mountPath: /host/sys, readOnly: true }
             - { name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true }
+            - { name: kmsg, mountPath: /host/dev/kmsg, readOnly: true }
       volumes:
         {{- include "flopwatch.volumes" . | nindent 8 }}
         - { name: state, hostPath: { path: {{ .Values.agent.stateFolder | quote }}, type: DirectoryOrCreate } }
         - { name: proc, hostPath: { path: /proc } }
         - { name: sys, hostPath: { path: /sys } }
         - { name: pod-resources, hostPath: { path: "{{ .Values.agent.kubeletFolder }}/pod-resources" } }
+        - { name: kmsg, hostPath: { path: /dev/kmsg } }

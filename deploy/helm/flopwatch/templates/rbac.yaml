@@ -10,6 +10,7 @@ metadata:
   name: {{ .Release.Name }}-agent
 rules:
   - { apiGroups: [""], resources: [pods], verbs: [list, watch] }
+  - { apiGroups: [""], resources: [nodes], verbs: [watch] }
   {{- if .Values.drain.enabled }}
   - { apiGroups: [""], resources: [nodes], verbs: [list, patch] }
   {{- end }}

@@ -22,7 +22,8 @@ struct Board {
   unsigned index = 0;
   std::optional<unsigned> minor_number;
   std::string uuid, name, pci_address;
-  bool answers = true;  // False for one that was already lost when we looked.
+  bool answers = true;       // False for one that was already lost when we looked.
+  bool needs_reset = false;  // That is why it does not answer.
   bool is_pending = false;
   bool has_mig = false;
   std::vector<Unit> units;

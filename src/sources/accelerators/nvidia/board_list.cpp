@@ -41,6 +41,7 @@ std::optional<Board> open_board(const Api& api, unsigned index) {
   const Status status = api.device_at(index, &board.handle);
   if (status == kNoPermission || status == kOperatingSystem) return std::nullopt;
   board.answers = status == kSuccess;
+  board.needs_reset = status == kResetRequired;
   if (board.answers) {
     board.uuid = text_from(api.uuid, board.handle);
     board.name = text_from(api.name, board.handle);

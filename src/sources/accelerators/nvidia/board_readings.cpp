@@ -38,6 +38,12 @@ void add_memory(Calls& calls, Device device, const Labels& labels, Readings& out
   out.add(labels, "gpu_memory_total", static_cast<double>(memory.total));
 }
 
+std::optional<RecoveryAction> read_recovery_action(Calls& calls, Device board) {
+  const auto number = calls.fields(board, {{kRecoveryAction}})[kRecoveryAction];
+  if (number) return recovery_action_numbered(*number);
+  return calls.fatal == kResetRequired ? std::optional(RecoveryAction::kGpuReset) : std::nullopt;
+}
+
 void BoardReadings::add_utilization(Calls& calls, Readings& out) const {
   Utilization percents{};
   if (!calls.ok(calls.api.utilization, board_, &percents)) return;
@@ -86,6 +92,7 @@ void BoardReadings::add_fitness(Calls& calls, Readings& out) const {
   Labels fields;
   set_figure(fields, "pcie_max_width", calls.number<unsigned>(calls.api.pcie_max_width, board_));
   set_figure(fields, "pages_pending", calls.fields(board_, {{kRetiredPending}})[kRetiredPending]);
+  set_figure(fields, "recovery_action", calls.fields(board_, {{kRecoveryAction}})[kRecoveryAction]);
   std::optional<double> up;
   for (unsigned link = 0; link < kLinkNumbers; ++link) {
     // Asked directly: a link that does not exist is no failed read.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/driver_events.h"
 #include "sources/accelerators/nvidia/calls.h"
 #include "sources/source.h"
 
@@ -7,6 +8,9 @@ namespace fw::nvml {
 
 // Of a whole board or a slice.
 void add_memory(Calls& calls, Device device, const Labels& labels, Readings& out);
+
+// Empty before driver 565, unless the driver refuses the question for want of a reset.
+std::optional<RecoveryAction> read_recovery_action(Calls& calls, Device board);
 
 // What belongs to a board, however it is sliced.
 class BoardReadings {

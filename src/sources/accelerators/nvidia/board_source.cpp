@@ -6,6 +6,7 @@
 #include "sources/accelerators/nvidia/board_readings.h"
 #include "sources/accelerators/nvidia/coverage.h"
 #include "sources/accelerators/nvidia/gpm.h"
+#include "sources/accelerators/nvidia/session.h"
 
 namespace fw::nvml {
 namespace {
@@ -33,12 +34,23 @@ class BoardSource : public Source {
     for (const Unit& unit : board_.units)
       units_.push_back({labels_of(board_, job, unit.gpu_instance), Gpm(board_.handle, unit.gpu_instance)});
   }
+  BoardSource(const BoardSource&) = delete;
+  BoardSource& operator=(const BoardSource&) = delete;
+  // An event set keeps a device file open.
+  ~BoardSource() override {
+    if (!api_.session->hold().is_released) return;
+    if (xids_) api_.free_event_set(xids_);
+    for (const UnitState& unit : units_) unit.gpm.free_samples(api_);
+  }
+
   std::string name() const override { return "the GPU driver"; }
   Labels subject() const override { return labels_; }
 
   void sample(Readings& out) override {
+    out.source_is_done = api_.session->hold().is_released;
+    if (out.source_is_done) return;
     Calls calls(api_);
-    if (!board_.answers) calls.fatal = kGpuIsLost;
+    if (!board_.answers) calls.fatal = board_.needs_reset ? kResetRequired : kGpuIsLost;
     if (claims_by_process_) claim_units(calls, out);
     if (std::all_of(board_.units.begin(), board_.units.end(),
                     [](const Unit& unit) { return unit.attribution.empty(); }))
@@ -48,6 +60,7 @@ class BoardSource : public Source {
     readings_.add_power_and_clocks(calls, out);
     if (const auto interval = health_.due(out.occasion)) {
       readings_.add_health(calls, *interval, out);
+      ask_for_recovery(calls, out);
       look_for_other_users(calls, out);
       if (job_.is_whole_machine && in_host_pid_namespace()) list_processes(calls, out);
     }
@@ -112,12 +125,20 @@ class BoardSource : public Source {
     if (!has_link_rates) readings_.add_link_rates(calls, out);
   }
 
+  // A GPU that refuses every question is told of as lost.
+  std::optional<RecoveryAction> ask_for_recovery(Calls& calls, Readings& out) {
+    const auto action = read_recovery_action(calls, board_.handle);
+    if (action && !calls.fatal && std::exchange(recovery_, *action) != *action)
+      out.tick.events.push_back(recovery_event(*action, out.occasion.time, labels_));
+    return action;
+  }
+
   void take_xids(Calls& calls, Readings& out) {
     if (!asked_for_xids_) {
       asked_for_xids_ = true;
-      if (!calls.ok(api_.create_event_set, &xids_) ||
-          !calls.ok(api_.register_events, board_.handle, kXidEvent, xids_))
-        xids_ = nullptr;
+      if (!calls.ok(api_.create_event_set, &xids_)) xids_ = nullptr;
+      if (xids_ && !calls.ok(api_.register_events, board_.handle, kXidEvent, xids_))
+        api_.free_event_set(std::exchange(xids_, nullptr));
     }
     if (!xids_) return;
     // Asked directly: the Xid that explains a lost GPU may still be waiting.
@@ -130,7 +151,10 @@ class BoardSource : public Source {
       }
       if (!where || event.type != kXidEvent) continue;  // Another tenant's slice.
       ++xid_count_;
-      out.tick.events.push_back(xid_event(static_cast<std::int64_t>(event.data), out.occasion.time, *where));
+      const auto code = static_cast<std::int64_t>(event.data);
+      const auto recovery = ask_for_recovery(calls, out);
+      out.tick.events.push_back(recovery ? xid_event(code, out.occasion.time, *where, *recovery)
+                                         : xid_event(code, out.occasion.time, *where));
     }
     // The first reading is the counter's baseline, and must not hide what it found.
     out.add(labels_, "gpu_xid_errors", std::exchange(has_xid_baseline_, true) ? xid_count_ : 0);
@@ -144,6 +168,9 @@ class BoardSource : public Source {
       out.tick.events.back().fault_class = "hardware";
     }
     lost_ = calls.fatal.has_value();
+    const bool needs_reset = calls.fatal == kResetRequired || is_reset(recovery_);
+    if (std::exchange(needs_reset_, needs_reset) != needs_reset)
+      api_.session->hold().gpus_needing_reset += needs_reset ? 1 : -1;
     failed_ticks_ = calls.failed > calls.succeeded ? failed_ticks_ + 1 : 0;
     if (failed_ticks_ == kFailedTicksBeforeEvent)
       out.add_event(event_kind::kDriverError, labels_, "The driver keeps failing queries about this GPU");
@@ -157,7 +184,8 @@ class BoardSource : public Source {
   BoardReadings readings_;
   std::vector<UnitState> units_;
   EventSet xids_ = nullptr;
-  bool asked_for_xids_ = false, has_xid_baseline_ = false, lost_ = false;
+  bool asked_for_xids_ = false, has_xid_baseline_ = false, lost_ = false, needs_reset_ = false;
+  RecoveryAction recovery_ = RecoveryAction::kNone;
   double xid_count_ = 0;
   int failed_ticks_ = 0;
   SlowReading health_;

@@ -51,6 +51,7 @@ FieldValues Calls::fields(Device device, std::vector<FieldValue> wanted) {
   if (wanted.empty() || !ok(api.field_values, device, static_cast<int>(wanted.size()), wanted.data()))
     return values;
   for (const FieldValue& field : wanted) {
+    if (field.status == kResetRequired) fatal = kResetRequired;
     if (const auto value = value_of(field)) values.add(static_cast<Field>(field.field), *value);
   }
   return values;

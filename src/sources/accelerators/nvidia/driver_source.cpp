@@ -7,6 +7,7 @@
 #include "sources/accelerators/nvidia/board_list.h"
 #include "sources/accelerators/nvidia/board_source.h"
 #include "sources/accelerators/nvidia/coverage.h"
+#include "sources/accelerators/nvidia/session.h"
 
 namespace fw::nvml {
 namespace {
@@ -55,18 +56,29 @@ class LateBoardSource : public Source {
 
 class DriverSource : public Source {
  public:
-  explicit DriverSource(WatchedJob job) : job_(std::move(job)) {}
+  DriverSource(WatchedJob job, std::shared_ptr<DriverHold> hold)
+      : job_(std::move(job)), hold_(std::move(hold)) {}
   std::string name() const override { return "the GPU driver"; }
   Labels subject() const override { return {{label::kNode, job_.node}, {label::kDriver, "nvidia"}}; }
 
   void sample(Readings& out) override {
     out.source_is_done = true;
-
-    const auto library = Library::open("libnvidia-ml.so.1");
-    const std::optional<Api> api = library ? std::optional(Api{*library}) : std::nullopt;
+    if (session_) {
+      out.source_is_done = hold_->is_released;
+      return;
+    }
+    if (hold_->is_released) return job_.nvml->settle(true, {});
+    const auto library = Library::open(kLibraryName);
+    std::optional<Api> api = library ? std::optional(Api{*library}) : std::nullopt;
     unsigned count = 0;
     Status status = api ? api->init() : kDriverNotLoaded;
-    if (status == kSuccess) status = api->device_count(&count);
+    if (status == kSuccess) {
+      api->session = std::make_shared<Session>(*api, hold_);
+      // The agent must be able to let go of a driver that shows no GPU, too.
+      if (job_.is_whole_machine) session_ = api->session;
+      out.source_is_done = !session_;
+      status = api->device_count(&count);
+    }
     if (status == kSuccess) {
       discover(*api, count, out);
       return;
@@ -111,6 +123,8 @@ class DriverSource : public Source {
   }
 
   WatchedJob job_;
+  std::shared_ptr<DriverHold> hold_;
+  std::shared_ptr<Session> session_;
 };
 
 }  // namespace
@@ -118,8 +132,8 @@ class DriverSource : public Source {
 
 namespace fw {
 
-std::unique_ptr<Source> make_nvidia_source(const WatchedJob& job) {
-  return std::make_unique<nvml::DriverSource>(job);
+std::unique_ptr<Source> make_nvidia_source(const WatchedJob& job, std::shared_ptr<DriverHold> hold) {
+  return std::make_unique<nvml::DriverSource>(job, std::move(hold));
 }
 
 }  // namespace fw

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sources/accelerators/nvidia/driver_hold.h"
 #include "sources/source.h"
 #include "sources/watched_job.h"
 
@@ -9,6 +10,6 @@ namespace fw {
 
 // Loads NVML, takes the inventory, and hands over a source for each board that may be the job's.
 // With no driver it yields nothing.
-std::unique_ptr<Source> make_nvidia_source(const WatchedJob& job);
+std::unique_ptr<Source> make_nvidia_source(const WatchedJob& job, std::shared_ptr<DriverHold> hold);
 
 }  // namespace fw

@@ -42,6 +42,12 @@ bool Gpm::prepare(Calls& calls) {
   return *supported_;
 }
 
+void Gpm::free_samples(const Api& api) const {
+  for (const GpmSample sample : {older_, newer_}) {
+    if (sample) api.gpm_free(sample);
+  }
+}
+
 bool Gpm::add_metrics(Calls& calls, const Labels& labels, Readings& out) const {
   const auto query = std::make_unique<GpmQuery>();
   query->version = kGpmVersion;

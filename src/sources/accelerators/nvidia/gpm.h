@@ -15,6 +15,7 @@ class Gpm {
 
   // Returns whether the counters work. They can stop and start again while a job runs.
   bool sample(Calls& calls, const Labels& labels, Readings& out);
+  void free_samples(const Api& api) const;
 
  private:
   bool prepare(Calls& calls);

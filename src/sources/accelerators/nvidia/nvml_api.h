@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "os/library.h"
 
@@ -109,6 +110,7 @@ enum Field : unsigned {
   kLinkRecoveries = 162,
   kLinkCrcErrors = 163,
   kLink5Recoveries = 215,
+  kRecoveryAction = 230,
 };
 inline constexpr unsigned kAllLinks = ~0U;
 
@@ -165,6 +167,7 @@ inline constexpr unsigned kTextSize = 96;
 // clang-format off
 #define FW_NVML_FUNCTIONS(X) \
   X(init, nvmlInit_v2, ()) \
+  X(shutdown, nvmlShutdown, ()) \
   X(driver_version, nvmlSystemGetDriverVersion, (char*, unsigned)) \
   X(cuda_version, nvmlSystemGetCudaDriverVersion, (int*)) \
   X(device_count, nvmlDeviceGetCount_v2, (unsigned*)) \
@@ -202,10 +205,12 @@ inline constexpr unsigned kTextSize = 96;
   X(graphics_processes, nvmlDeviceGetGraphicsRunningProcesses_v3, (Device, unsigned*, ProcessInfo*)) \
   X(mps_processes, nvmlDeviceGetMPSComputeRunningProcesses_v3, (Device, unsigned*, ProcessInfo*)) \
   X(create_event_set, nvmlEventSetCreate, (EventSet*)) \
+  X(free_event_set, nvmlEventSetFree, (EventSet)) \
   X(register_events, nvmlDeviceRegisterEvents, (Device, unsigned long long, EventSet)) \
   X(wait_for_event, nvmlEventSetWait_v2, (EventSet, EventData*, unsigned)) \
   X(gpm_support, nvmlGpmQueryDeviceSupport, (Device, GpmSupport*)) \
   X(gpm_allocate, nvmlGpmSampleAlloc, (GpmSample*)) \
+  X(gpm_free, nvmlGpmSampleFree, (GpmSample)) \
   X(gpm_sample, nvmlGpmSampleGet, (Device, GpmSample)) \
   X(gpm_slice_sample, nvmlGpmMigSampleGet, (Device, unsigned, GpmSample)) \
   X(gpm_metrics, nvmlGpmMetricsGet, (GpmQuery*))
@@ -227,13 +232,16 @@ class Function<Status(Arguments...)> {
   Status (*function_)(Arguments...);
 };
 
-// NVML is never shut down: a sick driver can hang there too, and the recorder is about to exit.
+class Session;
+
+// Only the agent shuts NVML down: a sick driver can hang there too, and a recorder is about to exit.
 struct Api {
   Library library;
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a parameter list.
 #define FW_DECLARE(member, name, parameters) Function<Status parameters> member{library.symbol(#name)};
   FW_NVML_FUNCTIONS(FW_DECLARE)
 #undef FW_DECLARE
+  std::shared_ptr<Session> session = nullptr;
 };
 
 }  // namespace fw::nvml

@@ -1,0 +1,81 @@
+#include "sources/schedulers/node_status.h"
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "core/limits/cluster.h"
+#include "core/text.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "sources/schedulers/slurm_tools.h"
+
+namespace fw {
+
+Result<bool> is_out_of_service_in_slurm(const std::string& node) {
+  const auto listed = ask_slurm(
+      {"sinfo", "--noheader", "--Node", "--all", "--nodes=" + node, "--format=%N|%T|%E"}, 10 * kSecond);
+  if (!listed) return listed.error();
+  const auto lines = split(*listed, '\n');
+  // A drained node can show other states, such as "reboot", but it keeps its reason.
+  return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
+    const auto cells = split(line, '|');
+    return cells.size() >= 3 && cells[0] == node &&
+           (contains(cells[1], "maint") || !is_one_of(trim(cells[2]), {"", "none"}));
+  });
+}
+
+struct NodeWatch::State {
+  State(KubernetesApi server, std::string node_name) : api(std::move(server)), name(std::move(node_name)) {}
+
+  KubernetesApi api;
+  std::string name;
+  mutable std::mutex mutex;
+  KubernetesNode node;
+
+  // A watch from version 0 starts with the object as it is.
+  Result<void> watch(Millis length) {
+    std::string unread;
+    const auto take = [&](std::string_view bytes) {
+      unread += bytes;
+      for (std::size_t end = unread.find('\n'); end != std::string::npos; end = unread.find('\n')) {
+        if (auto changed = parse_node_change(std::string_view(unread).substr(0, end))) {
+          const std::lock_guard lock(mutex);
+          node = std::move(*changed);
+        }
+        unread.erase(0, end + 1);
+      }
+      return unread.size() <= limit::kReply.most;
+    };
+    const auto answer = api.request(
+        fmt::format("/api/v1/nodes?fieldSelector={}&watch=true&resourceVersion=0&timeoutSeconds={}",
+                    percent_encoded("metadata.name=" + name), length / kSecond),
+        {.time_limit = length + 30 * kSecond, .take = take});
+    return answer ? Result<void>() : answer.error();
+  }
+
+  [[noreturn]] void follow(const std::function<void(const std::string&)>& tell) {
+    constexpr Millis kFirstPause = 500, kSlowestPause = 30 * kSecond;
+    for (Millis pause = kFirstPause;;) {
+      // The nodes must not all come back at one moment.
+      const auto watched = watch(4 * kMinute + static_cast<Millis>(random_bits() % (2 * kMinute)));
+      if (!watched && pause == kFirstPause)
+        tell("cannot watch this node for a cordon or a driver upgrade: " + watched.error().message);
+      pause = watched ? kFirstPause : std::min(kSlowestPause, pause * 3 / 2);
+      sleep_for(pause);
+    }
+  }
+};
+
+NodeWatch::NodeWatch(KubernetesApi api, std::string node, std::function<void(const std::string&)> tell)
+    : state_(std::make_shared<State>(std::move(api), std::move(node))) {
+  std::thread([state = state_, teller = std::move(tell)] { state->follow(teller); }).detach();
+}
+
+KubernetesNode NodeWatch::node() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->node;
+}
+
+}  // namespace fw

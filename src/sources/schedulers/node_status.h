@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "formats/kubernetes/pod.h"
+#include "sources/schedulers/kubernetes_api.h"
+
+namespace fw {
+
+// Whether Slurm has the node drained, down or in maintenance.
+Result<bool> is_out_of_service_in_slurm(const std::string& node);
+
+// Follows one Node object through the API server, on a thread of its own.
+class NodeWatch {
+ public:
+  NodeWatch(KubernetesApi api, std::string node, std::function<void(const std::string&)> tell);
+
+  // As it was last seen.
+  KubernetesNode node() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;  // Its thread is never joined.
+};
+
+}  // namespace fw

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "core/result.h"
+
+// A file in a shared store's root tells the store from the bare folder that its filesystem is mounted on.
+namespace fw {
+
+bool is_marked_store(const std::string& root);
+Result<void> mark_store(const std::string& root);
+// What to tell of a folder that should have the marker.
+Error lacks_marker(const std::string& root);
+
+// Fails if /etc/fstab has a filesystem at or above `root` that is not mounted.
+Result<void> check_fstab(const std::string& root, const std::string& host_root);
+
+// A store without the marker passes if it has jobs, or lies on a filesystem that is plainly mounted.
+Result<void> check_store_is_mounted(const std::string& root, const std::string& host_root);
+
+}  // namespace fw

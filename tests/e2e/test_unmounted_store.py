@@ -1,0 +1,73 @@
+"""The site's store comes and goes. A folder that is renamed stands for its filesystem."""
+
+import os
+
+import pytest
+from fake_node import Node
+from harness import wait_for, write_tree
+
+MARKER = "flopwatch-store"
+
+
+@pytest.fixture
+def node(fw, driver):
+    del fw.env["FLOPWATCH_STORE"]
+    node = Node(fw)
+    node.store = fw.folder / "shared/store"
+    write_tree(fw.folder, {"site-config.toml": f'site_store = "{node.store}"'})
+    return node
+
+
+def run_job(node, number):
+    node.begin(number, GPUS="0")
+    node.wait_for_jobs(1)
+    node.end(number)
+    node.wait_for_jobs(0)
+
+
+def recorded(fw, node, count):
+    wait_for(lambda: sum(bool(job["end"]) for job in fw.jobs("--store", node.store)) == count)
+
+
+def files_under(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root's agent waits for a missing store")
+@pytest.mark.parametrize("mount_point", ["shared/store", "shared"])
+def test_an_agent_that_starts_first_waits_for_the_mount(fw, node, mount_point):
+    bare = fw.folder / mount_point
+    bare.mkdir(parents=True)
+    node.start()
+    run_job(node, 1)
+    assert (files_under(bare), node.value("flopwatch_agent_store_up")) == ([], 0)
+    write_tree(node.store, {MARKER: ""})
+    recorded(fw, node, 1)
+    assert f"touch {node.store / MARKER}" in node.stop()
+
+
+def test_an_earlier_store_is_marked_and_then_told_from_what_lies_under_it(fw, node):
+    (node.store / "jobs").mkdir(parents=True)
+    node.start()
+    run_job(node, 1)
+    recorded(fw, node, 1)
+    node.stop()
+    node.store.rename(fw.folder / "away")
+    (node.store / "jobs").mkdir(parents=True)
+    node.start()
+    run_job(node, 2)
+    assert files_under(node.store) == ["jobs"]
+    node.store.rename(fw.folder / "under")
+    (fw.folder / "away").rename(node.store)
+    recorded(fw, node, 2)
+
+
+def test_a_folder_that_fstab_mounts_over_is_never_taken_for_the_store(fw, node):
+    (node.store / "jobs").mkdir(parents=True)
+    write_tree(
+        node.root, {"etc/fstab": f"/dev/sda1 / ext4 defaults 0 1\nnas:/x {node.store.parent}/ nfs rw 0 0"}
+    )
+    node.start()
+    run_job(node, 1)
+    assert "/etc/fstab" in node.stop()
+    assert files_under(node.store) == ["jobs"]
