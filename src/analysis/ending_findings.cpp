@@ -39,7 +39,13 @@ constexpr EndingRule kRules[] = {
 
 std::vector<Finding> find_endings(const JobAssessment& job) {
   std::vector<Finding> findings;
+  const std::string& cancel_reason = job.job.ending.cancel_reason;
+  if (!cancel_reason.empty())
+    findings.push_back(
+        {kCancelled, Severity::kWarning, cancel_reason,
+         "Ask for GPUs only for the part of the work that uses them, and end a job that is done."});
   for (const EndingRule& rule : kRules) {
+    if (!cancel_reason.empty() && std::string_view(rule.kind) == kCancelled) continue;
     const auto last = std::find_if(job.events.rbegin(), job.events.rend(),
                                    [&](const Event& event) { return event.kind == rule.kind; });
     if (last == job.events.rend()) continue;

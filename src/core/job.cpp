@@ -52,10 +52,14 @@ void Job::end_as(const Ending& by_scheduler) {
     ending.signal = by_scheduler.signal;
     ending.exit_code = ending.signal ? std::nullopt : std::optional(by_scheduler.exit_code.value_or(0));
   }
+  // Slurm's 0:125 is its mark for a lack of memory, and no signal.
+  constexpr int kSlurmOutOfMemory = 125;
+  if (ending.signal == kSlurmOutOfMemory) ending.signal.reset();
   if (word == "COMPLETED") {
     state = JobState::kSucceeded;
   } else if (word == "CANCELLED") {
     state = JobState::kCancelled;
+    ending.cancel_reason = by_scheduler.cancel_reason;
   } else if (is_one_of(word, {"TIMEOUT", "DEADLINE"})) {
     state = JobState::kTimeout;
   } else if (is_one_of(word, {"FAILED", "BOOT_FAIL", "NODE_FAIL"})) {

@@ -70,6 +70,7 @@ struct Ending {
   std::optional<double> largest_resident;  // The peak of its largest process. Stored as a document.
 
   std::string scheduler_state;  // Such as "TIMEOUT". It outranks what any one command says.
+  std::string cancel_reason;    // A sentence, if `idle` cancelled it.
 
   bool succeeded() const { return exit_code == 0; }
   bool failed() const { return signal || exit_code.value_or(0) != 0; }

@@ -2,13 +2,23 @@
 
 #include <algorithm>
 
+#include "core/idle_cancel.h"
 #include "core/text.h"
 #include "operate/audit.h"
 #include "os/clock.h"
-#include "sources/schedulers/job_control.h"
 #include "store/ledger/mail_sent.h"
 
 namespace fw {
+namespace {
+
+std::string typed_id(const Job& job) { return job.scheduler_ids.empty() ? job.id : job.scheduler_ids.back(); }
+
+// The name of a step in the ledger.
+std::string step_of(const Job& job, std::string_view step) {
+  return fmt::format("idle {} {} {}", step, job.id, job.user);
+}
+
+}  // namespace
 
 bool IdlePolicy::is_exempt(const Job& job) const {
   const auto lists = [](const std::vector<std::string>& list, const std::string& name) {
@@ -38,6 +48,7 @@ std::string IdlePolicy::why_not_yet(const IdleJob& idle, Millis warned) const {
 }
 
 Result<IdleOutcome> IdlePolicy::note(const IdleJob& idle, IdleOutcome outcome) const {
+  if (settings_.is_dry_run) return outcome;
   const auto written = write_audit(audit_file_, wall_time(), "idle_" + outcome.action,
                                    {{"job", idle.job.id},
                                     {"user", idle.job.user},
@@ -47,14 +58,40 @@ Result<IdleOutcome> IdlePolicy::note(const IdleJob& idle, IdleOutcome outcome) c
   return written ? Result(std::move(outcome)) : written.error();
 }
 
-Result<IdleOutcome> IdlePolicy::warn(const IdleJob& idle, const std::string& what) {
+Result<std::optional<Millis>> IdlePolicy::when_noted(const std::string& what) const {
+  return ledger_ ? when_sent(*ledger_, what) : std::optional<Millis>();
+}
+
+// The server answers for each address. One that it puts off is tried again, and the others are not.
+Result<std::vector<std::string>> IdlePolicy::mail_each(Mail mail, const std::string& what, Millis since) {
+  std::vector<std::string> reached;
+  std::optional<Error> refusal, delay;
+  for (const std::string& address : std::exchange(mail.to, {})) {
+    const std::string step = fmt::format("{} to {}", what, address);
+    const auto before = when_noted(step);
+    if (!before) return before.error();
+    if (!(*before >= since)) {
+      mail.to = {address};
+      if (const auto sent = send_mail(mail_, mail); !sent) {
+        (sent.error().is_usage ? refusal : delay) = fail("to {}: {}", address, sent.error().message);
+        continue;
+      }
+      if (auto noted = note_sent(*ledger_, step, wall_time()); !noted) return noted.error();
+    }
+    reached.push_back(address);
+  }
+  if (delay) return *delay;
+  return reached.empty() && refusal ? *refusal : Result(std::move(reached));
+}
+
+Result<IdleOutcome> IdlePolicy::warn(const IdleJob& idle, const std::string& what, Millis since) {
   const Job& job = idle.job;
   const auto to = addresses_of(job.user, job.scheduler == kKubernetes ? &leaders_ : nullptr, mail_);
   if (mail_.server.empty() || to.empty())
     return IdleOutcome{"not_warned", "[mail] gives no server, or no address for its owner."};
   if (settings_.is_dry_run) return IdleOutcome{"would_warn", "This is a dry run."};
 
-  const std::string id = job.scheduler_ids.empty() ? job.id : job.scheduler_ids.back();
+  const std::string id = typed_id(job);
   std::string text = fmt::format(
       "Your job {} ({}) holds {}, of which {} had no work since {}.\n\nIf you no longer need it, please end "
       "it, so that others can run.\n",
@@ -65,14 +102,56 @@ Result<IdleOutcome> IdlePolicy::warn(const IdleJob& idle, const std::string& wha
         "\nIf it stays idle, it will be cancelled after {}. Any work on one of its GPUs stops that.\n",
         format_local_time(wall_time() + settings_.cancel_after - settings_.warn_after));
   text += fmt::format("\nMore: flopwatch report {}\n", job.id);
-  if (auto sent = send_mail(mail_, {to,
-                                    fmt::format("Job {} holds {}{}", id, counted(idle.idle_gpus, "idle GPU"),
-                                                may_cancel(idle) ? ", and will be cancelled" : ""),
-                                    text, "", fmt::format("{} {}", what, idle.idle.start)});
-      !sent)
-    return sent.error();
-  if (auto noted = note_sent(ledger_, what, wall_time()); !noted) return noted.error();
-  return note(idle, {"warned", "Mailed to " + join(to, ", ") + "."});
+  const std::string subject = fmt::format("Job {} holds {}{}", id, counted(idle.idle_gpus, "idle GPU"),
+                                          may_cancel(idle) ? ", and will be cancelled" : "");
+  const auto reached =
+      mail_each({to, subject, text, "", fmt::format("{} {}", what, idle.idle.start)}, what, since);
+  if (!reached) return reached.error();
+  if (auto noted = note_sent(*ledger_, what, wall_time()); !noted) return noted.error();
+  std::string detail = "Mailed to " + join(*reached, ", ") + ".";
+  for (const std::string& address : to) {
+    if (std::ranges::count(*reached, address) == 0) detail += fmt::format(" The server refused {}.", address);
+  }
+  return note(idle, {"warned", detail});
+}
+
+Result<void> IdlePolicy::tell_of_cancel(const Job& job, const std::string& reason) {
+  const auto cancelled = when_noted(step_of(job, "cancel"));
+  if (!cancelled) return cancelled.error();
+  if (!*cancelled || settings_.is_dry_run) return {};
+  const std::string what = step_of(job, "cancelled");
+  const auto reached = mail_each(
+      {addresses_of(job.user, nullptr, mail_),
+       fmt::format("Job {} was cancelled: its GPUs were idle", typed_id(job)),
+       fmt::format(
+           "Your job {} ({}) was cancelled at {}, after a warning.\n\n{}\n\nMore: flopwatch report {}\n",
+           printable(typed_id(job)), printable(job.name), format_local_time(**cancelled), printable(reason),
+           job.id),
+       "", what},
+      what, **cancelled);
+  return reached ? Result<void>() : reached.error();
+}
+
+// The reason goes to Slurm first. There the agent finds it when the job ends, and sacct shows it.
+Result<IdleOutcome> IdlePolicy::carry_out_cancel(const IdleJob& idle, const LiveAllocation& allocation,
+                                                 Millis warned) {
+  auto outcome =
+      note(idle, {"cancelled", fmt::format("Its owner was warned at {}.", format_local_time(warned))});
+  if (!outcome) return outcome;
+  const std::string reason = fmt::format("{}its {} had no work since {}.", kIdleCancelMark,
+                                         idle.gpus == 1 ? "GPU" : "GPUs", format_local_time(idle.idle.start));
+  const std::string& before = allocation.admin_comment;
+  const auto marked = set_admin_comment(allocation, before.empty() ? reason : before + " " + reason);
+  if (const auto done = cancel_job(allocation); !done) {
+    if (marked) static_cast<void>(set_admin_comment(allocation, before));
+    static_cast<void>(note(idle, {"cancel_failed", done.error().message}));
+    return done.error();
+  }
+  if (!marked) outcome->detail += fmt::format(" Its report cannot say why: {}.", marked.error().message);
+  auto told = note_sent(*ledger_, step_of(idle.job, "cancel"), wall_time());
+  if (told) told = tell_of_cancel(idle.job, reason);
+  if (!told) outcome->detail += fmt::format(" They are not yet told of this: {}.", told.error().message);
+  return outcome;
 }
 
 Result<IdleOutcome> IdlePolicy::cancel(const IdleJob& idle, Millis warned) {
@@ -83,6 +162,10 @@ Result<IdleOutcome> IdlePolicy::cancel(const IdleJob& idle, Millis warned) {
   const bool is_same = allocation->is_running && allocation->user == job.user &&
                        allocation->start <= idle.idle.start + kMinute;
   if (!is_same) return note(idle, {"spared", "Slurm no longer runs this attempt."});
+  if (!allocation->gpus)
+    return note(idle,
+                {"spared",
+                 "Slurm does not count its GPUs: they are shards, or AccountingStorageTRES lacks gres/gpu."});
   if (allocation->nodes > idle.nodes || allocation->gpus > idle.gpus)
     return note(idle, {"spared", "Slurm gave it nodes or GPUs that were not recorded."});
   const auto latest = look_again_(job);
@@ -90,25 +173,18 @@ Result<IdleOutcome> IdlePolicy::cancel(const IdleJob& idle, Millis warned) {
     return note(idle, {"spared", "It is no longer seen idle."});
   ++cancelled_;
   if (settings_.is_dry_run) return note(idle, {"would_cancel", "This is a dry run."});
-  auto outcome =
-      note(idle, {"cancelled", fmt::format("Its owner was warned at {}.", format_local_time(warned))});
-  if (!outcome) return outcome;
-  const auto done = cancel_job(*allocation);
-  if (done) return outcome;
-  static_cast<void>(note(idle, {"cancel_failed", done.error().message}));
-  return done.error();
+  return carry_out_cancel(idle, *allocation, warned);
 }
 
 Result<IdleOutcome> IdlePolicy::act_on(const IdleJob& idle) {
   if (is_exempt(idle.job)) return IdleOutcome{"exempt", ""};
   // Only a warning that spoke of cancelling counts towards it.
-  const std::string what =
-      fmt::format("idle {} {} {}", may_cancel(idle) ? "notice" : "warning", idle.job.id, idle.job.user);
-  const auto warned = when_sent(ledger_, what);
+  const std::string what = step_of(idle.job, may_cancel(idle) ? "notice" : "warning");
+  const auto warned = when_noted(what);
   if (!warned) return warned.error();
   // A job that idles between bursts of work is reminded once a day at most.
   const Millis since = may_cancel(idle) ? idle.idle.start : wall_time() - kDay;
-  if (!(*warned >= since)) return warn(idle, what);
+  if (!(*warned >= since)) return warn(idle, what, since);
   const std::string reason = why_not_yet(idle, **warned);
   return reason.empty() ? cancel(idle, **warned) : IdleOutcome{"warned_before", reason};
 }

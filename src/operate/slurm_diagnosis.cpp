@@ -1,11 +1,15 @@
 #include "operate/slurm_diagnosis.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "operate/slurm_sync.h"
 #include "os/access.h"
 #include "os/files.h"
+#include "sources/schedulers/slurm_gpus.h"
 #include "sources/schedulers/slurm_tools.h"
 #include "store/folder/folder_store.h"
+#include "store/folder/store_marker.h"
 #include "store/ledger/ledger.h"
 
 namespace fw {
@@ -24,6 +28,8 @@ Check check_site_store(const SlurmSetup& setup) {
   if (!trusted)
     return check(kFault, fmt::format("The agent will not write there: {}.", trusted.error().message),
                  "Only root may own or change the store and the folders above it.");
+  if (const auto mounted = check_store_is_mounted(setup.store, setup.host_root); !mounted)
+    return check(kFault, fmt::format("The agent waits: {}.", mounted.error().message));
   return check(kOk, fmt::format("Users cannot tamper with {}.", setup.store));
 }
 
@@ -66,6 +72,45 @@ bool runs_flopwatch(std::string_view settings, std::string_view hook) {
   return false;
 }
 
+// Whether the setting, in what `scontrol show config` prints, has that item.
+bool lists(std::string_view settings, std::string_view key, std::string_view item) {
+  return std::ranges::any_of(split(settings, '\n'), [&](std::string_view line) {
+    const auto parts = words(line);
+    return parts.size() > 2 && parts[0] == key && std::ranges::count(split(parts[2], ','), item) > 0;
+  });
+}
+
+Check check_gpu_accounting(std::string_view settings) {
+  if (lists(settings, "AccountingStorageTRES", "gres/gpu"))
+    return {"slurm_tres", "Slurm: GPU count", kOk, "Slurm counts each job's GPUs."};
+  return {"slurm_tres", "Slurm: GPU count", kLimited,
+          "Slurm does not count GPUs, so a job that was not recorded has none, and idle cancels nothing.",
+          "Add gres/gpu to AccountingStorageTRES."};
+}
+
+Check check_gpu_order(const SlurmSetup& setup) {
+  const auto check = [](Check::Status status, std::string detail, std::string fix = "") {
+    return Check{"slurm_gpus", "Slurm: GPU order", status, std::move(detail), std::move(fix)};
+  };
+  if (setup.gpu_order != "auto")
+    return check(
+        kOk, fmt::format("Slurm's numbers are taken in {} order, as agent.gpu_order says.", setup.gpu_order));
+  const auto gres = read_node_gres(
+      {.named = setup.environment.text("SLURM_CONF"),
+       .host_root = setup.host_root,
+       .node = setup.node.empty() ? SlurmSite::find(setup.environment, setup.host_root).node : setup.node,
+       .may_ask_controller = true});
+  const auto order = gres ? slurm_gpu_order(*gres, setup.gpus) : gres.error();
+  if (order)
+    return check(kOk, fmt::format("By {}, Slurm's GPUs from 0 on are {}.", printable(gres->path),
+                                  printable(join(*order, ", "))));
+  return check(kLimited,
+               fmt::format("A job's GPUs are a guess until its processes are seen on them: {}.",
+                           order.error().message),
+               "Name slurmd's slurm.conf in SLURM_CONF, or give each GPU's File in gres.conf, or set "
+               "agent.gpu_order.");
+}
+
 Check check_hooks(const Result<std::string>& settings) {
   const auto check = [](Check::Status status, std::string detail, std::string fix = "") {
     return Check{"slurm_hooks", "Slurm 3: hooks", status, std::move(detail), std::move(fix)};
@@ -81,11 +126,9 @@ Check check_hooks(const Result<std::string>& settings) {
                       hook),
           "Add the hooks of deploy/slurm to slurm.conf.");
   }
-  const std::string_view flags =
-      std::string_view(*settings).substr(std::min(settings->size(), settings->find("\nPrologFlags") + 1));
-  if (!contains(flags.substr(0, flags.find('\n')), "Alloc"))
+  if (!lists(*settings, "PrologFlags", "Alloc"))
     return check(kLimited, "The hooks are set, but a node that a job holds and never uses is not seen.",
-                 "Set PrologFlags=Alloc.");
+                 "Add Alloc to the list in PrologFlags.");
   return check(kOk, "The prolog and epilog run flopwatch, from the moment of allocation.");
 }
 
@@ -129,8 +172,13 @@ std::vector<Check> diagnose_slurm(const SlurmSetup& setup) {
   }
   const auto settings = ask_slurm({"scontrol", "show", "config"}, 3 * kSecond);
   const bool has_hooks = settings && runs_flopwatch(*settings, "Prolog");
-  return {check_site_store(setup), check_agent(setup, setup.agent_was_named || has_hooks),
-          check_hooks(settings), check_sync(setup), check_first_report(setup)};
+  std::vector<Check> checks = {check_site_store(setup),
+                               check_agent(setup, setup.agent_was_named || has_hooks), check_hooks(settings),
+                               check_sync(setup), check_first_report(setup)};
+  if (!settings || !lists(*settings, "GresTypes", "gpu")) return checks;
+  checks.push_back(check_gpu_accounting(*settings));
+  if (!setup.gpus.empty()) checks.push_back(check_gpu_order(setup));
+  return checks;
 }
 
 }  // namespace fw

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "core/check.h"
+#include "core/event.h"
 #include "core/time.h"
+#include "os/environment.h"
 
 namespace fw {
 
@@ -12,9 +14,13 @@ struct SlurmSetup {
   std::string store, ledger, heartbeat_file;
   Millis interval = 0, now = 0;
   bool agent_was_named = false;  // Then one is expected to run.
+  Environment environment;
+  std::string host_root, node, gpu_order;  // As the agent has them.
+  std::vector<Document> gpus;              // As it last saw them.
 };
 
-// One for each step of docs/slurm.md. Without Slurm, only one for an agent that has run here.
+// One for each step of docs/slurm.md, and two for GPUs. Without Slurm, only one for an agent that has run
+// here.
 std::vector<Check> diagnose_slurm(const SlurmSetup& setup);
 
 }  // namespace fw

@@ -1,4 +1,6 @@
 #include "query/gpu_roster.h"
+
+#include "core/attribution.h"
 #include "core/text.h"
 
 namespace fw {
@@ -11,6 +13,11 @@ GpuRoster::GpuRoster(const std::vector<Document>& documents, TimeRange range) : 
         {std::max(document.valid.start, range.start), std::min(document.valid.end, range.end)});
     if (document.fields.contains("share"))
       entry->second.document.fields["share"] = document.fields.at("share");
+    // Another recorder may know for certain.
+    if (Labels& fields = entry->second.document.fields; is_guessed(fields) && !is_guessed(document.fields)) {
+      fields[attribution::kField] = label_value(document.fields, attribution::kField);
+      fields.erase(attribution::kDoubtField);
+    }
     // Some rank is beside it.
     if (const std::string cores = label_value(document.fields, "local_cores"); parse_integer(cores) > 0)
       entry->second.document.fields["local_cores"] = cores;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/gpu_means.h"
+#include "core/attribution.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/workload.h"
@@ -76,6 +77,8 @@ JobstatsSummary summarise_for_jobstats(const Report& attempt, const std::vector<
   }
   std::map<std::string, std::set<std::string>> taken;
   for (const GpuAssessment& gpu : attempt.gpus) {
+    // Jobstats' readers mail users on these figures.
+    if (is_guessed(gpu.inventory)) continue;
     const std::string node = label_value(gpu.labels, label::kNode);
     add_gpu(gpu, gpu_key(gpu, taken[node]), columns, summary.node(node));
   }

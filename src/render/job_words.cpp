@@ -41,6 +41,7 @@ std::string signal_name(int signal) {
 }
 
 std::string cause_of_end(const Job& job, bool oom_killed) {
+  if (!job.ending.cancel_reason.empty()) return "idle GPUs";
   if (job.state != JobState::kFailed && job.state != JobState::kKilled) return "";
   const Ending& ending = job.ending;
   const std::string status = ending.signal     ? signal_name(*ending.signal)
@@ -73,7 +74,10 @@ std::string describe_run(const Report& report) {
                  : fmt::format("{} after {}", job.ending.scheduler_state == "REQUEUED" ? "requeued" : "ended",
                                length);
       break;
-    case JobState::kCancelled: text = "cancelled after " + length; break;
+    case JobState::kCancelled:
+      text =
+          cause.empty() ? "cancelled after " + length : fmt::format("cancelled after {}: {},", length, cause);
+      break;
     case JobState::kTimeout: text = "stopped at its time limit after " + length; break;
     case JobState::kImported:
       text = report.is_snapshot()

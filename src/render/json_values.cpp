@@ -37,6 +37,7 @@ Json job_object(const Job& job) {
           {"slurm_id",
            job.scheduler == "slurm" && !job.scheduler_ids.empty() ? Json(job.scheduler_ids.back()) : Json()},
           {"scheduler_state", text_or_null(job.ending.scheduler_state)},
+          {"cancel_reason", text_or_null(job.ending.cancel_reason)},
           {"account", text_or_null(job.account)},
           {"partition", text_or_null(job.partition)},
           {"qos", text_or_null(job.qos)},

@@ -11,7 +11,7 @@ SCOPE = "sys/fs/cgroup/system.slice/slurmstepd.scope"
 
 
 class Node:
-    def __init__(self, fw, name="n1"):
+    def __init__(self, fw, name="n1", has_slurm_settings=True):
         self.fw, self.name = fw, name
         self.root = fw.folder / f"host-{name}"
         self.state = fw.folder / f"state-{name}"
@@ -26,6 +26,10 @@ class Node:
                 "proc/stat": "cpu 1 0 1 8 0 0 0 0",
             },
         )
+        if has_slurm_settings:
+            write_tree(
+                self.root / "etc/slurm", {"slurm.conf": "", "gres.conf": "Name=gpu File=/dev/nvidia[0-15]"}
+            )
 
     def start(self, *options):
         words = [

@@ -157,7 +157,8 @@ def test_it_writes_nowhere_that_a_user_could_redirect(fw, node):
 
 def test_slices_are_handed_out_one_by_one(fw, node, driver):
     driver.set("gpus=2", "0.slices=1 2")
-    node.start()
+    write_tree(fw.folder, {"site.toml": '[agent]\ngpu_order = "pci"'})
+    node.start("--config", "site.toml")
     node.begin(1, GPUS="1")
     node.begin(2, GPUS="2")
     node.wait_for_jobs(2)

@@ -266,7 +266,9 @@ def test_doctor_checks_each_step(cluster, jobs):
         for check in cluster.json("doctor")["checks"]
         if check["id"].startswith("slurm_")
     }
-    assert checks == {f"slurm_{step}": "ok" for step in ("store", "agent", "hooks", "sync", "report")}
+    assert checks == {
+        f"slurm_{step}": "ok" for step in ("store", "agent", "hooks", "sync", "report", "tres", "gpus")
+    }
 
 
 def test_attach_from_a_login_node(cluster, jobs):

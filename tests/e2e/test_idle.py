@@ -1,16 +1,13 @@
 """Usage and idle jobs under a real Slurm. Its network is its own, so the mail sink runs inside."""
 
 import json
-import subprocess
-import sys
 import time
 
 import pytest
-from harness import needs, wait_for
+from cluster_mail import MAIL, start_mail_sink
+from harness import finding_ids, one_line, wait_for
 from servers import Cluster
 
-SINK = [sys.executable, "-m", "aiosmtpd", "-n", "-l", "127.0.0.1:2525", "-c", "aiosmtpd.handlers.Mailbox"]
-MAIL = '[mail]\nserver = "smtp://127.0.0.1:2525"\nfrom = "fw@example.org"\ndomain = "example.org"\n'
 POLICY = '[idle]\nwarn_after = "2s"\ncancel_after = "4s"\n'
 
 
@@ -20,7 +17,6 @@ def silent(*gpus):
 
 @pytest.fixture(scope="module")
 def cluster(mariadb):
-    needs(subprocess.run([*SINK[:3], "--version"], capture_output=True).returncode == 0, "aiosmtpd")
     cluster = Cluster(mariadb)
     try:
         cluster.wait_until_up()
@@ -60,15 +56,7 @@ def test_only_a_warned_and_wholly_idle_job_is_cancelled(cluster):
         assert "3 jobs could not be dealt with" in actions(cluster, status=1)
     assert set(actions(cluster, "--dry-run").values()) == {"would_warn"}
 
-    cluster("sh", "-c", '"$@" >/dev/null 2>&1 &', "sh", *SINK, cluster.folder / "mail")
-    wait_for(
-        lambda: (
-            subprocess.run(
-                cluster.inside(["bash", "-c", ": </dev/tcp/127.0.0.1/2525"], None), capture_output=True
-            ).returncode
-            == 0
-        )
-    )
+    start_mail_sink(cluster)
     cluster.configure(MAIL + POLICY + 'cancel = true\nexempt_accounts = ["physics"]')
     assert set(actions(cluster).values()) == {"exempt"}
     cluster.configure(MAIL + POLICY + "cancel = true\n")
@@ -99,6 +87,23 @@ def test_only_a_warned_and_wholly_idle_job_is_cancelled(cluster):
         json.loads(line)["action"] for line in (cluster.folder / "agent/audit.jsonl").read_text().splitlines()
     ]
     assert trail.count("idle_cancelled") == 1 and "idle_warned" in trail
+    assert "idle_would_cancel" not in trail
+
+    (gone,) = everyone - running(cluster)
+    wait_for(lambda: "cancelled (idle GPUs)" in cluster.flopwatch("list"))
+    report = cluster.json("report", gone)
+    reason = report["job"]["cancel_reason"]
+    assert reason.startswith("Cancelled by flopwatch idle: its GPU had no work since")
+    assert "cancelled" in finding_ids(report) and reason in one_line(cluster.flopwatch("report", gone))
+    wait_for(lambda: reason in cluster("sacct", "-aXPn", "-j", gone, "-o", "admincomment"))
+    cluster.configure(MAIL + POLICY + "cancel = true\nmax_cancels = 0")
+    actions(cluster)
+    mails = [path.read_text() for path in (cluster.folder / "mail/new").iterdir()]
+    assert sum(f"Subject: Job {gone} was cancelled" in mail for mail in mails) == 1
+
+    cluster("scancel", half_busy)
+    wait_for(lambda: cluster.json("report", half_busy)["job"]["state"] == "cancelled")
+    assert cluster.json("report", half_busy)["job"]["cancel_reason"] is None
 
 
 def test_gpu_hours_agree_with_sacct_and_sreport(cluster, mariadb):

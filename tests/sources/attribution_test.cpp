@@ -50,7 +50,10 @@ TEST(KnownFault, DeviceListsAreResolvedAsCudaDoes) {
 }
 
 TEST(KnownFault, TheWrongGpuIsNotCharged) {
-  EXPECT_EQ(chosen({{"SLURM_JOB_GPUS", "0"}}), "bb33");
+  // Without Slurm's settings its number is a guess, which is left to the processes where they can tell.
+  const Labels numbered = {{"SLURM_JOB_GPUS", "0"}, {"SLURM_CONF", "/dev/null"}};
+  EXPECT_EQ(chosen(numbered), "");
+  EXPECT_EQ(chosen(numbered, "", false), "bb33");
   EXPECT_EQ(chosen({{"CUDA_VISIBLE_DEVICES", "0"}, {"SLURM_JOB_GPUS", "3"}}, "", true, {machine()[1]}),
             "aa22");
   std::vector<Board> mixed = machine();

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "operate/slurm_diagnosis.h"
 #include "os/clock.h"
+#include "record/agent/gpu_table.h"
 #include "record/diagnosis.h"
 #include "render/csv.h"
 #include "render/json.h"
@@ -38,7 +39,9 @@ Result<void> doctor(Context& context) {
   // First, since no tool can be started once the sources have been stopped.
   const std::vector<Check> slurm = diagnose_slurm(
       {settings.site_store.empty() ? settings.store : settings.site_store, settings.ledger_address(),
-       agent.heartbeat_file(), agent.interval, context.now, context.arguments.has("--state-dir")});
+       agent.heartbeat_file(), agent.interval, context.now, context.arguments.has("--state-dir"),
+       context.environment, agent.host_root, agent.node, agent.gpu_order,
+       GpuTable::read(agent.state_folder + "/gpus", agent.host_root).units()});
   for (Check& check : diagnose_machine(std::move(*options))) checks.push_back(std::move(check));
   checks.insert(checks.end(), slurm.begin(), slurm.end());
   for (Check& check : diagnose_engine(settings.engine, wall_time())) checks.push_back(std::move(check));

@@ -7,13 +7,27 @@
 namespace fw {
 namespace {
 
+// For when the mail server was away at the time.
+std::vector<std::string> tell_of_earlier_cancels(Store& store, IdlePolicy& actor, Millis now) {
+  std::vector<std::string> problems;
+  const auto ended =
+      store.jobs({.states = {JobState::kCancelled}, .range = {now - kDay, kForever}}, {kAllJobs});
+  for (const Job& job : ended.value_or({}).jobs) {
+    if (job.ending.cancel_reason.empty()) continue;
+    if (const auto told = actor.tell_of_cancel(job, job.ending.cancel_reason); !told)
+      problems.push_back(fmt::format("the owner of job {} is not yet told that it was cancelled: {}",
+                                     printable(job.id), told.error().message));
+  }
+  return problems;
+}
+
 Result<void> idle(Context& context) {
   const Settings& settings = context.settings;
   if (settings.server) return context.store_folder().error();
   IdleSettings policy = settings.idle;
   policy.is_dry_run |= context.arguments.has("--dry-run");
-  auto ledger = Ledger::open(settings.ledger_address(), Access::kWrite);
-  if (!ledger) return ledger.error();
+  auto ledger = Ledger::open(settings.ledger_address(), policy.is_dry_run ? Access::kRead : Access::kWrite);
+  if (!ledger && !(policy.is_dry_run && ledger.error().is_absent)) return ledger.error();
   const auto find = [&](const std::string& id) {
     const Millis now = wall_time();
     return find_idle_jobs(*context.open_local(now), policy.warn_after, 2 * policy.cancel_after + kDay,
@@ -23,14 +37,16 @@ Result<void> idle(Context& context) {
   if (!found) return found.error();
   warn_of(found->problems);
 
-  IdlePolicy actor(policy, settings.mail, digest_settings(settings).leaders, ledger->database(),
-                   state_file(context, "audit.jsonl"), [&](const Job& job) -> std::optional<IdleJob> {
+  IdlePolicy actor(policy, settings.mail, digest_settings(settings).leaders,
+                   ledger ? &ledger->database() : nullptr, state_file(context, "audit.jsonl"),
+                   [&](const Job& job) -> std::optional<IdleJob> {
                      const IdleJobs again = find(job.id).value_or({});
                      for (const IdleJob& one : again.jobs) {
                        if (one.job.id == job.id && one.job.user == job.user) return one;
                      }
                      return std::nullopt;
                    });
+  if (policy.cancels) warn_of(tell_of_earlier_cancels(*context.open_local(context.now), actor, context.now));
   std::vector<IdleOutcome> outcomes;
   std::int64_t failures = 0;
   for (const IdleJob& job : found->jobs) {
@@ -46,13 +62,14 @@ Result<void> idle(Context& context) {
 }  // namespace
 
 Command idle_command() {
-  return {"idle",
-          "Warn the owners of idle GPUs, and cancel their jobs where that is switched on",
-          {},
-          std::vector<Option>{{"--dry-run", "", "Say what would be done, and neither mail nor cancel"}} +
-              agent_state_options(),
-          "  flopwatch idle --dry-run",
-          idle};
+  return {
+      "idle",
+      "Warn the owners of idle GPUs, and cancel their jobs where that is switched on",
+      {},
+      std::vector<Option>{{"--dry-run", "", "Say what would be done, and neither mail, cancel nor write"}} +
+          agent_state_options(),
+      "  flopwatch idle --dry-run",
+      idle};
 }
 
 }  // namespace fw

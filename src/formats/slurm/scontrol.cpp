@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/idle_cancel.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "formats/slurm/hostlist.h"
@@ -23,28 +24,46 @@ Labels pairs_in(std::string_view text) {
   return pairs;
 }
 
-// "gpu:a100:2(IDX:0-1),shard:3(0/4,3/4)".
-std::string gpus_in(std::string_view gres) {
-  std::vector<std::string> gpus;
+// "gpu:a100:2(IDX:0-1)", "shard:3(0/4,3/4)" or "shard:3(IDX:1)".
+void add_gpus(std::string_view gres, Labels& facts) {
+  std::vector<std::string> gpus, shares;
   for (std::string_view item : split(gres, ')')) {
     const std::size_t open = item.rfind('(');
     if (open == kNone) continue;
     const std::string_view inside = item.substr(open + 1);
     item = item.substr(0, open);
-    const std::string_view kind = item.substr(item.rfind(',') + 1);
-    if (kind.starts_with("gpu") && inside.starts_with("IDX:")) {
-      for (std::string& index : expand_numbers(inside.substr(4))) gpus.push_back(std::move(index));
-    } else if (kind.starts_with("shard") || kind.starts_with("mps")) {
-      int index = 0;
-      for (const std::string_view part : split(inside, ',')) {
-        const auto taken = parse_number(part.substr(0, part.find('/'))),
-                   whole = parse_number(part.substr(part.find('/') + 1));
-        if (taken > 0.0 && whole >= taken) gpus.push_back(fmt::format("{}={}", index, *taken / *whole));
-        ++index;
-      }
+    item = item.substr(item.rfind(',') + 1);
+    const std::string_view kind = item.substr(0, item.find(':')), count = item.substr(item.rfind(':') + 1);
+    if (!is_one_of(kind, {"gpu", "shard", "mps"})) continue;
+    if (inside.starts_with("IDX:")) {
+      const auto numbers = expand_numbers(inside.substr(4));
+      gpus.insert(gpus.end(), numbers.begin(), numbers.end());
+      // It does not say how a count is spread over several.
+      shares.resize(gpus.size(),
+                    kind == "gpu" ? kWholeGpu : fmt::format("{}:{}", kind, numbers.size() == 1 ? count : ""));
+      continue;
+    }
+    const auto parts = split(inside, ',');
+    for (std::size_t number = 0; number < parts.size() && kind != "gpu"; ++number) {
+      const std::string_view part = parts[number];
+      const auto taken = parse_number(part.substr(0, part.find('/'))),
+                 whole = parse_number(part.substr(part.find('/') + 1));
+      if (!(taken > 0.0 && whole >= taken)) continue;
+      gpus.push_back(std::to_string(number));
+      shares.push_back(fmt::format("{}", *taken / *whole));
     }
   }
-  return join(gpus, ",");
+  facts[kGpus] = join(gpus, ",");
+  facts[kShares] = join(shares, ",");
+}
+
+// Takes a line that follows the job's name off its end, and returns the value.
+std::string take_last_line(std::string_view& name, std::string_view key) {
+  const std::size_t start = name.rfind('\n');
+  const std::string_view line = start == kNone ? "" : trim(name.substr(start));
+  if (!line.starts_with(key)) return "";
+  name = name.substr(0, start);
+  return std::string(line.substr(key.size()));
 }
 
 void add_share_of_node(std::string_view details, std::string_view node, Labels& facts) {
@@ -57,7 +76,7 @@ void add_share_of_node(std::string_view details, std::string_view node, Labels& 
       facts[kCores] = std::to_string(cores.size());
     if (const auto memory = parse_number(label_value(group, "Mem")); memory > 0.0)
       facts[kMemory] = fmt::format("{:.0f}", *memory * kMiB);
-    facts[kGpus] = gpus_in(label_value(group, "GRES"));
+    add_gpus(label_value(group, "GRES"), facts);
   }
 }
 
@@ -72,21 +91,27 @@ Result<Labels> parse_record(std::string_view record, std::string_view node) {
   const auto field = [&](const char* key) { return label_value(fields, key); };
   const std::string owner = field("UserId"), tasks = field("NtasksPerN:B:S:C");
   const std::size_t open = std::min(owner.rfind('('), owner.size());
-  Labels facts = {
-      {kId, label_value(head, "JobId")},
-      {kName, std::string(trim(record.substr(name + kNameKey.size(), user - name - kNameKey.size())))},
-      {kUser, owner.substr(0, open)},
-      {kUid, open < owner.size() ? owner.substr(open + 1, owner.size() - open - 2) : ""},
-      {kAccount, field("Account")},
-      {kPartition, field("Partition")},
-      {kQos, field("QOS")},
-      {kReservation, field("Reservation")},
-      {kState, field("JobState")},
-      {kStatus, field("ExitCode")},
-      {kRestarts, field("Restarts")},
-      {kNodes, field("NumNodes")},
-      {kNodeList, field("NodeList")},
-      {kSluid, label_value(head, "SLUID")}};
+  std::string_view job_name = record.substr(name + kNameKey.size(), user - name - kNameKey.size());
+  job_name = job_name.substr(0, job_name.find_last_not_of(" \n") + 1);
+  if (head.contains("HetJobId")) take_last_line(job_name, "HetJobIdSet=");
+  const std::string sluid = take_last_line(job_name, "SLUID=");
+  const std::string_view comment =
+      record.substr(std::min(record.size(), record.find("\n   AdminComment=", user)));
+  Labels facts = {{kId, label_value(head, "JobId")},
+                  {kName, std::string(trim(job_name))},
+                  {kUser, owner.substr(0, open)},
+                  {kUid, open < owner.size() ? owner.substr(open + 1, owner.size() - open - 2) : ""},
+                  {kAccount, field("Account")},
+                  {kPartition, field("Partition")},
+                  {kQos, field("QOS")},
+                  {kReservation, field("Reservation")},
+                  {kState, field("JobState")},
+                  {kStatus, field("ExitCode")},
+                  {kRestarts, field("Restarts")},
+                  {kNodes, field("NumNodes")},
+                  {kNodeList, field("NodeList")},
+                  {kCancelReason, cancel_reason_in(comment.substr(0, comment.find('\n', 1)))},
+                  {kSluid, sluid}};
   if (!tasks.starts_with('0')) facts[kTasksPerNode] = tasks.substr(0, tasks.find(':'));
   if (head.contains("ArrayTaskId"))
     facts[kTypedId] = label_value(head, "ArrayJobId") + "_" + head.at("ArrayTaskId");
@@ -149,7 +174,9 @@ Labels facts_from_hook(const Labels& variables) {
                                                                 {kNodes, "NUM_NODES"},
                                                                 {kNodeList, "NODELIST"},
                                                                 {kSluid, "SLUID"}};
-  Labels facts = {{kCluster, label_value(variables, "SLURM_CLUSTER_NAME")}};
+  Labels facts = {{kCluster, label_value(variables, "SLURM_CLUSTER_NAME")},
+                  {kSlurmConf, label_value(variables, "SLURM_CONF")},
+                  {kNodeName, label_value(variables, "SLURMD_NODENAME")}};
   for (const auto& [fact, name] : kVariables)
     facts[fact] = label_value(variables, fmt::format("SLURM_JOB_{}", name));
   if (facts[kNodeList].empty()) facts[kNodeList] = label_value(variables, "SLURM_NODELIST");

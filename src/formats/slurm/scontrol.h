@@ -29,10 +29,16 @@ inline constexpr const char* kNodes = "nodes";
 inline constexpr const char* kNodeList = "node_list";
 inline constexpr const char* kTasksPerNode = "tasks_per_node";
 inline constexpr const char* kSluid = "sluid";
-// Of this node. GPUs are Slurm's indexes or UUIDs, with commas between; one that is shared is INDEX=SHARE.
+inline constexpr const char* kCancelReason = "cancel_reason";
+// Of this node.
+inline constexpr const char* kSlurmConf = "slurm_conf";
+inline constexpr const char* kNodeName = "node_name";
 inline constexpr const char* kCores = "cores";
 inline constexpr const char* kMemory = "memory_bytes";
-inline constexpr const char* kGpus = "gpus";
+inline constexpr const char* kGpus = "gpus";  // Slurm's numbers or UUIDs, with commas between.
+// For each of them "whole", a share such as "0.25", or a count such as "shard:1", as Slurm 22.05 gives it.
+inline constexpr const char* kShares = "shares";
+inline constexpr const char* kWholeGpu = "whole";
 }  // namespace slurm_fact
 
 // From `scontrol -d show job`, which may list other tasks of an array too. Slurm does not escape a job's

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/attribution.h"
 #include "core/catalogue.h"
+#include "core/text.h"
 #include "query/checked_series.h"
 #include "query/gpu_roster.h"
 
@@ -47,6 +49,10 @@ Result<IdleJob> look_at(Store& store, const Job& job, const std::vector<Document
           return;
         silence->start = std::max(silence->start, last_work);
         if (silence->length() < least) return;
+        if (is_guessed(roster.inventory_of(subject.labels))) {
+          found.has_idle_guess = true;
+          return;
+        }
         ++found.idle_gpus;
         found.idle = {std::max(found.idle.start, silence->start), std::min(found.idle.end, silence->end)};
       });
@@ -87,6 +93,9 @@ Result<IdleJobs> find_idle_jobs(Store& store, Millis least, Millis most, const T
       if (job.recordings == 0) continue;
       auto found = idle_part_of(store, job, least, most, tariff, now);
       if (!found) all.problems.push_back(found.error().message);
+      if (found && found->has_idle_guess)
+        all.problems.push_back(fmt::format(
+            "some GPUs of job {} are a guess, and are not judged. Its report says why", printable(job.id)));
       all.running += found && found->gpus > 0;
       if (found && found->idle_gpus > 0) all.jobs.push_back(std::move(*found));
     }

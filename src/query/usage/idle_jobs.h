@@ -11,6 +11,7 @@ struct IdleJob {
   std::int64_t gpus = 0, idle_gpus = 0, nodes = 0;
   TimeRange idle;  // In which all of `idle_gpus` were seen idle.
   Millis interval = 0;
+  bool has_idle_guess = false;  // A GPU that may not be the job's. It is not among `idle_gpus`.
   std::optional<double> cost_per_hour;
 
   bool is_wholly_idle() const { return idle_gpus == gpus; }

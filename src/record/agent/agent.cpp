@@ -104,7 +104,7 @@ class Agent {
   std::set<std::string> jobs_with_gpus() {
     std::set<std::string> jobs;
     for (const JobRecording* job : tracker_->recordings()) {
-      if (!job->gpus().empty()) jobs.insert(job->id());
+      if (job->records_gpus()) jobs.insert(job->id());
     }
     return jobs;
   }
@@ -225,7 +225,7 @@ class Agent {
     note(node_recording_.record(tick, occasion.time));
     watch_node(tick, jobs);
     for (JobRecording* job : jobs) {
-      if (is_regular || !job->gpus().empty()) note(job->record(tick, occasion));
+      if (is_regular || job->records_gpus()) note(job->record(tick, occasion));
     }
     ++latest_.samples;
     latest_.sample_seconds = to_seconds(clock_.now() - occasion.time);

@@ -11,7 +11,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "record/agent/gpu_table.h"
-#include "sources/schedulers/slurm_tools.h"
+#include "sources/schedulers/slurm_gpus.h"
 
 namespace fw {
 namespace {
@@ -66,21 +66,26 @@ Result<void> keep_mapping(const std::string& path, const std::string& id, const 
 }
 
 Result<void> keep_mappings(const AgentOptions& options, bool is_end, const Labels& facts) {
-  const bool is_by_bus = options.gpu_order == "auto"
-                             ? slurm_numbers_gpus_by_bus(options.environment, options.host_root)
-                             : options.gpu_order == "pci";
-  const GpuTable table = GpuTable::read(options.state_folder + "/gpus", options.host_root, is_by_bus);
+  const GpuTable table = GpuTable::read(options.state_folder + "/gpus", options.host_root);
+  const std::string list = is_end ? "" : facts.at(slurm_fact::kGpus),
+                    node = label_value(facts, slurm_fact::kNodeName);
+  const auto [names, doubt] =
+      list.empty() ? NamedGpus()
+                   : name_slurm_gpus(list,
+                                     read_node_gres({label_value(facts, slurm_fact::kSlurmConf),
+                                                     options.host_root, node.empty() ? options.node : node}),
+                                     table.units(), options.gpu_order);
+  if (!doubt.empty()) return fail("no mapping file is written, since the job's GPUs are a guess: {}", doubt);
   std::vector<std::string> unknown;
   std::set<std::string> indexes, uuids;
-  for (const auto& [unit, share] : table.resolve(is_end ? "" : facts.at(slurm_fact::kGpus), unknown)) {
+  for (const auto& [unit, share] : table.resolve(join(names, ","), unknown)) {
     const bool is_slice = unit.labels.contains(label::kMig);
     indexes.insert(replace_all(gpu_display_name(unit.labels), "/", "."));
     uuids.insert(as_file_name(is_slice ? label_value(unit.fields, "mig_uuid")
                                        : label_value(unit.labels, label::kUuid)));
   }
   for (const std::string& entry : unknown) {
-    uuids.insert(as_file_name(entry));
-    if (parse_integer(entry)) indexes.insert(entry);
+    if (entry.starts_with("GPU-") || entry.starts_with("MIG-")) uuids.insert(as_file_name(entry));
   }
   // Jobs that share a GPU may start together. The caller limits the wait.
   auto lock = lock_file(options.state_folder + "/mapping-lock");

@@ -8,6 +8,20 @@
 #include "os/process.h"
 
 namespace fw {
+namespace {
+
+// Whether a job with these GPUs has to do with the subject. A slice's power and clocks are its board's.
+bool is_about(const std::vector<Labels>& gpus, const Labels& labels) {
+  if (!is_gpu(labels)) return !gpus.empty() || !labels.contains(label::kDriver);
+  return std::any_of(gpus.begin(), gpus.end(), [&](const Labels& gpu) {
+    return gpu == labels ||
+           (!labels.contains(label::kMig) &&
+            label_value(gpu, label::kGpu) == label_value(labels, label::kGpu) &&
+            (!labels.contains(label::kUuid) || board_identity(gpu) == board_identity(labels)));
+  });
+}
+
+}  // namespace
 
 JobRecording::JobRecording(const AgentNode& node, RecordingFacts first_facts, bool counts_from_start)
     : facts(std::move(first_facts)), node_(node), output_(node, facts), owes_baseline_(counts_from_start) {
@@ -21,25 +35,31 @@ Labels JobRecording::worker_labels() const {
   return {{label::kNode, facts.node}, {label::kWorker, facts.worker.empty() ? facts.node : facts.worker}};
 }
 
-void JobRecording::add_gpu(Document unit, const char* attribution, std::optional<double> share) {
-  const bool is_new = std::count(gpus_.begin(), gpus_.end(), unit.labels) == 0;
-  if (!is_new && !share) return;
-  if (is_new) gpus_.push_back(unit.labels);
-  if (is_new && gpus_.size() == 1) last_machine_sample_ = -kForever;
-  unit.fields["attribution"] = attribution;
-  if (!facts.worker.empty()) unit.fields[label::kWorker] = facts.worker;
-  if (share) unit.fields["share"] = fmt::format("{}", *share);
-  pending.documents.push_back(std::move(unit));
-  inventory_written_ = 0;  // The driver's is of interest now.
+void JobRecording::write_gpus() {
+  const bool had_none = !records_gpus();
+  for (Document& gpu : held_.take_changes()) {
+    if (had_none) last_machine_sample_ = -kForever;
+    if (!facts.worker.empty()) gpu.fields[label::kWorker] = facts.worker;
+    pending.documents.push_back(std::move(gpu));
+    inventory_written_ = 0;  // The driver's is of interest now.
+  }
 }
 
-void JobRecording::claim(const Document& unit) { add_gpu(unit, "process", std::nullopt); }
+void JobRecording::claim(const Document& unit) {
+  if (!held_.see_process_on(unit)) return;
+  note_process_on(unit);
+  write_gpus();
+}
 
 bool JobRecording::find_gpus() {
-  const std::string& list = given_gpus;
-  if (list == resolved_list_ || !node_.knows_all_gpus) return false;
+  if (!node_.knows_all_gpus) return false;
+  name_gpus(node_.gpus);
+  const std::string list = given_gpus + numbered_gpus + numbering_doubt;
+  if (list == resolved_list_) return false;
   std::vector<std::string> unknown;
-  for (auto& [unit, share] : node_.gpus.resolve(list, unknown)) add_gpu(std::move(unit), "allocated", share);
+  held_.give(node_.gpus.resolve(given_gpus, unknown));
+  held_.give_by_number(node_.gpus.resolve(numbered_gpus, unknown), numbering_doubt);
+  write_gpus();
   if (unknown.empty()) resolved_list_ = list;
   // The first time, the agent looks at the node again.
   if (!unknown.empty() && ++failed_searches_ == 2)
@@ -59,24 +79,15 @@ bool JobRecording::mark_shared(const Labels& gpu, Millis time) {
   return true;
 }
 
-// A slice's power and clocks are its board's.
-bool JobRecording::concerns(const Labels& labels) const {
-  if (!is_gpu(labels)) return !gpus_.empty() || !labels.contains(label::kDriver);
-  return std::any_of(gpus_.begin(), gpus_.end(), [&](const Labels& gpu) {
-    return gpu == labels ||
-           (!labels.contains(label::kMig) &&
-            label_value(gpu, label::kGpu) == label_value(labels, label::kGpu) &&
-            (!labels.contains(label::kUuid) || board_identity(gpu) == board_identity(labels)));
-  });
-}
+bool JobRecording::concerns(const Labels& labels) const { return is_about(held_.certain(), labels); }
 
 void JobRecording::add_machine(const Tick& machine, Millis time) {
   for (; inventory_written_ < node_.inventory.size(); ++inventory_written_) {
     const Document& document = node_.inventory[inventory_written_];
-    if (document.kind != document_kind::kDriver || !gpus_.empty()) pending.documents.push_back(document);
+    if (document.kind != document_kind::kDriver || records_gpus()) pending.documents.push_back(document);
   }
   for (const Batch& batch : machine.batches) {
-    if (!concerns(batch.labels) || batch.time < facts.start) continue;
+    if (!is_about(held_.all(), batch.labels) || batch.time < facts.start) continue;
     Batch& own = pending.batches.emplace_back(batch);
     if (own.labels.contains(label::kWorker)) own.labels[label::kWorker] = worker_labels()[label::kWorker];
     // A gauge that reaches back before the start tells of the job before.
@@ -92,13 +103,18 @@ void JobRecording::add_machine(const Tick& machine, Millis time) {
   for (const Event& event : machine.events) {
     if (takes(event)) pending.events.push_back(event);
   }
-  if (!gpus_.empty()) add_losses(pending.losses, machine.losses);
+  if (records_gpus()) add_losses(pending.losses, machine.losses);
   last_machine_sample_ = time;
 }
 
 void JobRecording::watch(const Tick& tick) {
   if (!watcher_ && node_.watch) watcher_ = node_.watch(facts);
-  if (watcher_) static_cast<void>(watcher_->write(tick));
+  if (!watcher_) return;
+  if (held_.all().size() == gpus().size()) return static_cast<void>(watcher_->write(tick));
+  // Nobody is alerted on a guess.
+  Tick certain = tick;
+  std::erase_if(certain.batches, [&](const Batch& batch) { return !concerns(batch.labels); });
+  static_cast<void>(watcher_->write(certain));
 }
 
 Result<void> JobRecording::record(const Tick& machine, const Occasion& occasion) {
@@ -129,6 +145,6 @@ void JobRecording::close(const std::optional<Ending>& ending) {
   output_.close(std::exchange(pending, {}), ending);
 }
 
-JobSnapshot JobRecording::snapshot() const { return {facts, gpus_, latest_, details()}; }
+JobSnapshot JobRecording::snapshot() const { return {facts, gpus(), latest_, details()}; }
 
 }  // namespace fw

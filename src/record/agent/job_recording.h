@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "record/agent/held_gpus.h"
 #include "record/agent/recording_output.h"
 #include "record/agent/snapshot.h"
 #include "sources/source.h"
@@ -17,14 +18,16 @@ class JobRecording {
   virtual ~JobRecording() = default;
 
   virtual bool holds(pid_t pid) const = 0;
-  // A GPU that it was not given, and runs on.
+  // A GPU that it runs on.
   void claim(const Document& unit);
   // Returns whether it was given a GPU that the node does not show.
   bool find_gpus();
   // Returns whether that is news.
   bool mark_shared(const Labels& gpu, Millis time);
-  const std::vector<Labels>& gpus() const { return gpus_; }
+  bool records_gpus() const { return !held_.all().empty(); }
 
+  // These leave out a GPU that is only a guess: it is recorded, and nothing is done on it.
+  const std::vector<Labels>& gpus() const { return held_.certain(); }
   bool concerns(const Labels& labels) const;
   bool takes(const Event& event) const {
     return concerns(event.labels) && last_machine_sample_ >= facts.start;
@@ -43,15 +46,20 @@ class JobRecording {
 
   virtual void sample_usage(const Labels& worker, Readings& out) = 0;
   virtual CgroupDetails details() const { return {}; }
+  // Brings `given_gpus` and `numbered_gpus` up to date.
+  virtual void name_gpus(const GpuTable& /*table*/) {}
+  virtual void note_process_on(const Document& /*unit*/) {}
   Labels worker_labels() const;
   void facts_have_changed() { output_.update(); }
 
   RecordingFacts facts;
   Tick pending;
-  std::string given_gpus;  // For GpuTable::resolve.
+  // For GpuTable::resolve: those that the scheduler named, and those that Slurm's numbers are taken for.
+  std::string given_gpus, numbered_gpus;
+  std::string numbering_doubt;  // Why the latter are a guess.
 
  private:
-  void add_gpu(Document unit, const char* attribution, std::optional<double> share);
+  void write_gpus();
 
   void add_machine(const Tick& machine, Millis time);
   void watch(const Tick& tick);
@@ -59,7 +67,7 @@ class JobRecording {
   const AgentNode& node_;
   RecordingOutput output_;
   std::unique_ptr<Sink> watcher_;
-  std::vector<Labels> gpus_;
+  HeldGpus held_;
   std::set<Labels> shared_;
   std::map<Labels, double> earlier_xids_;
   std::string resolved_list_;

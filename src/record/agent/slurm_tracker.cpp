@@ -51,6 +51,20 @@ std::optional<Millis> first_start(const FoundJob& found) {
   return first;
 }
 
+// A job that was running at an upgrade has them as "1=0.25".
+Labels with_shares_apart(Labels facts) {
+  const std::string list = label_value(facts, kGpus);
+  if (!contains(list, "=")) return facts;
+  std::vector<std::string> gpus, shares;
+  for (const std::string_view entry : split(list, ',')) {
+    gpus.emplace_back(entry.substr(0, entry.find('=')));
+    shares.emplace_back(contains(entry, "=") ? entry.substr(entry.find('=') + 1) : kWholeGpu);
+  }
+  facts[kGpus] = join(gpus, ",");
+  facts[kShares] = join(shares, ",");
+  return facts;
+}
+
 }  // namespace
 
 SlurmTracker::SlurmTracker(const AgentOptions& options, const AgentNode& node, Millis last_heartbeat)
@@ -63,7 +77,7 @@ SlurmTracker::SlurmTracker(const AgentOptions& options, const AgentNode& node, M
       std::remove((folder + name).c_str());
       continue;
     }
-    Tracked& job = begin(facts, *began, false);
+    Tracked& job = begin(with_shares_apart(facts), *began, false);
     job.last_seen = std::max(job.start, last_heartbeat);
     job.end = parse_integer(label_value(facts, kEnded));
     // Nothing outlasts a reboot.
@@ -95,13 +109,35 @@ SlurmTracker::Tracked& SlurmTracker::begin(Labels facts, Millis start, bool coun
 void SlurmTracker::learn(Tracked& job, const Labels& facts) {
   const Labels before = job.facts;
   job.facts.insert(facts.begin(), facts.end());
-  // Only the controller knows how much of a GPU a job has.
-  if (const std::string gpus = label_value(facts, kGpus);
-      contains(gpus, "=") || (!gpus.empty() && job.facts[kGpus].empty()))
-    job.facts[kGpus] = gpus;
+  if (facts.contains(kGpus) && job.facts[kGpus].empty()) job.facts[kGpus] = facts.at(kGpus);
   if (job.facts == before) return;
   job.recording->update(job.facts);
   save(job);
+}
+
+// The settings are read for each job: they may have changed, or have come from the controller after we
+// started.
+bool SlurmTracker::number_gpus(Tracked& job, Millis now) {
+  SlurmRecording& recording = *job.recording;
+  if (recording.gpus_in_use() != label_value(job.facts, kGpusInUse)) {
+    job.facts[kGpusInUse] = recording.gpus_in_use();
+    save(job);
+  }
+  if (label_value(job.facts, kGpus).empty() ||
+      (recording.has_gres() && (!recording.has_doubt() || now < job.next_gres_reading)))
+    return false;
+  const auto fact = [&](const char* name, const std::string& otherwise) {
+    return job.facts.contains(name) ? job.facts.at(name) : otherwise;
+  };
+  auto gres = gres_reader_.read({.named = fact(kSlurmConf, options_.environment.text("SLURM_CONF")),
+                                 .host_root = options_.host_root,
+                                 .node = fact(kNodeName, node_.name),
+                                 .may_ask_controller = true},
+                                now);
+  if (!gres) return !recording.has_gres();
+  recording.number_gpus_by(std::move(*gres), options_.gpu_order);
+  job.next_gres_reading = now + std::clamp(now - job.start, kSecond, kSlowestPause);
+  return false;
 }
 
 void SlurmTracker::mark_ended(Tracked& job, Millis time) {
@@ -155,6 +191,7 @@ void SlurmTracker::take_found(const std::map<std::string, FoundJob>& found, Mill
     const FoundJob& one = found.contains(id) ? found.at(id) : nothing;
     const double finished = job.recording->meter().finished_cpu_seconds();
     job.recording->meter().follow(one);
+    job.recording->meter().cgroup_meter().glance(now);
     if (job.recording->meter().finished_cpu_seconds() != finished) save(job);
     const bool is_present = job.is_present && !is_thorough ? &one != &nothing : one.has_processes();
     if (std::exchange(job.is_present, is_present) && !is_present) job.questions = 0;
@@ -201,14 +238,14 @@ void SlurmTracker::take_answer(Tracked& job, const Result<Labels>& answer, Milli
     return;
   }
   Labels facts = *answer;
-  const std::string state = facts[kState], status = facts[kStatus];
+  const std::string state = facts[kState], status = facts[kStatus], cancel_reason = facts[kCancelReason];
   const Millis end = parse_integer(facts[kEnd]).value_or(0) * kSecond;
   const bool is_later_attempt =
       state == "PENDING" ||
       (job.facts.contains(kRestarts) ? facts[kRestarts] != job.facts[kRestarts]
                                      : parse_integer(facts[kStart]) > (job.start + kClockSkew) / kSecond);
-  for (const char* fact : {kState, kStatus, kEnd}) facts.erase(fact);
-  for (const char* fact : {kRestarts, kStart, kGpus, kCores, kMemory, kNodeList}) {
+  for (const char* fact : {kState, kStatus, kEnd, kCancelReason}) facts.erase(fact);
+  for (const char* fact : {kRestarts, kStart, kGpus, kShares, kCores, kMemory, kNodeList}) {
     if (is_later_attempt || label_value(facts, fact).empty()) facts.erase(fact);
   }
   job.is_described = true;
@@ -220,10 +257,13 @@ void SlurmTracker::take_answer(Tracked& job, const Result<Labels>& answer, Milli
         job, is_later_attempt ? job.last_seen : std::clamp(end, job.last_seen, std::max(now, job.last_seen)));
   job.facts[kState] = is_later_attempt ? "REQUEUED" : state;
   if (!is_later_attempt) job.facts[kStatus] = status;
+  if (!is_later_attempt) job.facts[kCancelReason] = cancel_reason;
 }
 
 void SlurmTracker::finish(Tracked& job) {
-  Ending ending{.time = *job.end, .scheduler_state = label_value(job.facts, kState)};
+  Ending ending{.time = *job.end,
+                .scheduler_state = label_value(job.facts, kState),
+                .cancel_reason = label_value(job.facts, kCancelReason)};
   const std::string status = label_value(job.facts, kStatus);
   const auto code = parse_integer(status.substr(0, status.find(':'))),
              signal = parse_integer(status.substr(status.find(':') + 1));
@@ -249,8 +289,10 @@ bool SlurmTracker::update(Millis now, bool is_thorough) {
   }
   for (auto entry = jobs_.begin(); entry != jobs_.end();) {
     Tracked& job = entry->second;
+    const bool awaits_gres = number_gpus(job, now);
     // The other nodes of a job need only their memory, which a cgroup tells.
-    if (!job.is_described && job.questions == 0 && job.facts.contains(kHooked) && !speaks_for_job(job))
+    if (!job.is_described && !awaits_gres && !job.recording->may_share_gpus() && job.questions == 0 &&
+        job.facts.contains(kHooked) && !speaks_for_job(job))
       job.is_described = job.recording->meter().has_cgroup_memory();
     const bool asks = has_question(job, now) && (job.is_present || job.end || job.is_described ||
                                                  speaks_for_job(job) || now - job.last_seen > kSlowestPause);
@@ -264,7 +306,7 @@ bool SlurmTracker::update(Millis now, bool is_thorough) {
       learn(job, {{kUser, name.empty() ? std::to_string(*uid) : name}});
     }
     // One that came and went while no agent ran still held its GPUs.
-    const bool is_over = job.end && !asks && node_.knows_all_gpus;
+    const bool is_over = job.end && !asks && !awaits_gres && node_.knows_all_gpus;
     if (is_over) finish(job);
     entry = is_over ? jobs_.erase(entry) : std::next(entry);
   }

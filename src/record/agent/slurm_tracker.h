@@ -4,6 +4,7 @@
 #include "record/agent/slurm_recording.h"
 #include "record/agent/tracker.h"
 #include "sources/schedulers/controller.h"
+#include "sources/schedulers/slurm_gres_reader.h"
 
 namespace fw {
 
@@ -26,7 +27,7 @@ class SlurmTracker : public Tracker {
     Labels facts;  // Of slurm_fact, and our own.
     std::unique_ptr<SlurmRecording> recording;
     std::uint64_t serial = 0;
-    Millis start = 0, last_seen = 0, next_question = 0;
+    Millis start = 0, last_seen = 0, next_question = 0, next_gres_reading = 0;
     std::optional<Millis> end;
     int questions = 0;  // Since the last change.
     bool is_present = false, is_asking = false, is_described = false;
@@ -37,6 +38,8 @@ class SlurmTracker : public Tracker {
   void take_found(const std::map<std::string, FoundJob>& found, Millis now, bool is_thorough);
   void take_answer(Tracked& job, const Result<Labels>& answer, Millis now);
   void learn(Tracked& job, const Labels& facts);
+  // Returns whether the job waits for Slurm's settings.
+  bool number_gpus(Tracked& job, Millis now);
   void mark_ended(Tracked& job, Millis time);
   bool has_question(const Tracked& job, Millis now) const;
   bool speaks_for_job(const Tracked& job) const;
@@ -47,6 +50,7 @@ class SlurmTracker : public Tracker {
   const AgentNode& node_;
   SlurmScanner scanner_;
   Controller controller_;
+  GresReader gres_reader_;
   std::map<std::string, Tracked> jobs_;
   std::map<std::string, Millis> lingering_;  // Jobs that have ended, while the node still shows them.
   std::uint64_t serials_ = 0;

@@ -75,7 +75,8 @@ Positions chosen_devices(const DeviceList& list, const WatchedJob& job, Readings
   return chosen;
 }
 
-// Under Slurm's device cgroup we can open only the job's, whatever their numbers.
+// Under Slurm's device cgroup we can open only the job's, whatever their numbers. Otherwise Slurm's
+// number may well be the index.
 Positions allocated_devices(const DeviceList& list, std::string_view indexes) {
   const auto entries = split(indexes, ',');
   if (entries.size() == list.runtime_order.size()) return list.runtime_order;
@@ -100,7 +101,8 @@ Claims claim_devices(const DeviceList& list, const WatchedJob& job, Readings& ou
   if (const auto visible = visible_devices(list, job, out)) {
     mark(*visible, "visible");
   } else if (const std::string allocated = slurm_gpu_list(job.environment); !allocated.empty()) {
-    mark(allocated_devices(list, allocated), "allocated");
+    const Positions positions = allocated_devices(list, allocated);
+    mark(positions, positions == list.runtime_order ? "allocated" : "guessed");
   } else if (!claims.by_process) {
     mark(list.runtime_order, "visible");
   }

@@ -40,6 +40,7 @@ class SlurmUsageSource : public Source {
 }  // namespace
 
 void SlurmMeter::follow(const FoundJob& job) {
+  members_.reset();
   was_seen_ |= !job.cgroup.members.empty() || !job.steps.empty();
   std::erase_if(steps_, [&](const auto& entry) {
     const bool is_over = std::none_of(job.steps.begin(), job.steps.end(),
@@ -55,8 +56,10 @@ void SlurmMeter::follow(const FoundJob& job) {
 }
 
 bool SlurmMeter::holds(pid_t pid) const {
-  return std::any_of(steps_.begin(), steps_.end(),
-                     [&](const auto& step) { return step.second.tree.holds(pid); });
+  // One that has left its parents, or came in by ssh, is only in the cgroup.
+  if (!members_) members_ = cgroup_members(cgroup_.cgroup().members);
+  return std::ranges::count(*members_, pid) > 0 ||
+         std::ranges::any_of(steps_, [&](const auto& step) { return step.second.tree.holds(pid); });
 }
 
 void SlurmMeter::add_limits(const Labels& labels, Readings& out) {

@@ -20,6 +20,7 @@ class SlurmMeter {
   // Single processes cost most to read, and are left out unless `in_detail` or there is no other way.
   void sample(const Labels& labels, bool in_detail, Readings& out);
 
+  CgroupMeter& cgroup_meter() { return cgroup_; }
   bool holds(pid_t pid) const;
   bool has_cgroup_memory() const { return !cgroup_.cgroup().memory.empty(); }
   double finished_cpu_seconds() const { return finished_.cpu_seconds; }
@@ -36,6 +37,7 @@ class SlurmMeter {
 
   CgroupMeter cgroup_;
   std::map<pid_t, Step> steps_;
+  mutable std::optional<std::vector<pid_t>> members_;  // Of the cgroup, read when first wanted.
   TreeMemory tree_memory_;
 
   UsageTotals finished_;

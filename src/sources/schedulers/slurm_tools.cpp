@@ -6,6 +6,7 @@
 #include "os/files.h"
 #include "os/kernel_file.h"
 #include "os/process.h"
+#include "sources/schedulers/slurm_conf.h"
 
 namespace fw {
 namespace {
@@ -17,26 +18,6 @@ constexpr const char* kFields =
     "TimelimitRaw,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,TotalCPU,MaxRSS,TRESUsageInTot,"
     "TRESUsageInMax,ConsumedEnergyRaw,"
     "AdminComment,JobName";
-
-std::string settings_path(const Environment& environment, const std::string& host_root) {
-  std::string path = environment.text("SLURM_CONF");
-  for (const char* folder : {"/etc/slurm", "/run/slurm/conf", "/etc/slurm-llnl", "/usr/local/etc"}) {
-    if (!path_exists(path)) path = host_root + folder + "/slurm.conf";
-  }
-  return path;
-}
-
-// The value of the last such key that is not in a comment, in lower case.
-std::string setting_in(const std::string& path, std::string_view key) {
-  const std::string text = lower(read_or_empty(path));
-  std::string value;
-  for (const std::string_view line : split(text, '\n')) {
-    for (const std::string_view word : words(line.substr(0, line.find('#')))) {
-      if (word.starts_with(key)) value = word.substr(key.size());
-    }
-  }
-  return value;
-}
 
 }  // namespace
 
@@ -103,15 +84,9 @@ Result<AccountedJob> read_accounting_of(const std::string& id, const std::string
   return job;
 }
 
-bool slurm_numbers_gpus_by_bus(const Environment& environment, const std::string& host_root) {
-  const std::string path = settings_path(environment, host_root);
-  return !is_one_of(setting_in(path.substr(0, path.rfind('/')) + "/gres.conf", "autodetect="), {"", "off"});
-}
-
 SlurmSite SlurmSite::find(const Environment& environment, const std::string& host_root) {
-  SlurmSite site{setting_in(settings_path(environment, host_root), "clustername="),
-                 read_word_file(host_root + "/proc/sys/kernel/hostname"),
-                 slurm_numbers_gpus_by_bus(environment, host_root)};
+  SlurmSite site{read_cluster_name({.named = environment.text("SLURM_CONF"), .host_root = host_root}),
+                 read_word_file(host_root + "/proc/sys/kernel/hostname")};
   if (site.node.empty()) site.node = host_name();
   site.node = site.node.substr(0, site.node.find('.'));
   // The node's name in Slurm need not be its host name.

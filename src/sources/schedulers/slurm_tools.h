@@ -22,13 +22,9 @@ Result<SacctCounts> read_accounting(const std::vector<std::string>& options, con
 // The job's last attempt. The error is_absent if Slurm does not know it, or it has not started.
 Result<AccountedJob> read_accounting_of(const std::string& id, const std::string& cluster);
 
-// As with AutoDetect in gres.conf. Otherwise they follow their device files.
-bool slurm_numbers_gpus_by_bus(const Environment& environment, const std::string& host_root);
-
 // What the agent needs of Slurm's own settings.
 struct SlurmSite {
   std::string cluster, node;
-  bool numbers_gpus_by_bus = false;
 
   static SlurmSite find(const Environment& environment, const std::string& host_root);
 };

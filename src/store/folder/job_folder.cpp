@@ -165,7 +165,7 @@ JobFolder JobFolder::of_outlines(const std::string& id, std::vector<RecordingOut
                                  bool is_copy) {
   JobFolder folder;
   std::map<std::string, Recording> recordings;
-  std::vector<const Recording*> document_origins;
+  std::vector<std::string> document_origins;
   std::vector<std::vector<Event>> events;
   Losses losses;
   for (RecordingOutline& outline : outlines) {
@@ -183,12 +183,15 @@ JobFolder JobFolder::of_outlines(const std::string& id, std::vector<RecordingOut
                          process_liveness(facts.process) != Liveness::kGone;
     events.push_back(std::move(outline.events));
     folder.documents.insert(folder.documents.end(), outline.documents.begin(), outline.documents.end());
-    document_origins.resize(folder.documents.size(), &recording);
+    document_origins.resize(folder.documents.size(), facts.recording);
     add_losses(losses, outline.losses);
     folder.keys.merge(outline.keys);
   }
-  for (std::size_t i = 0; i < document_origins.size(); ++i)
-    folder.documents[i].valid = {document_origins[i]->facts.start, document_origins[i]->last_seen};
+  folder.withdrawn = WithdrawnGpus(folder.documents, document_origins);
+  for (std::size_t i = 0; i < document_origins.size(); ++i) {
+    const Recording& origin = recordings.at(document_origins[i]);
+    folder.documents[i].valid = {origin.facts.start, origin.last_seen};
+  }
 
   std::vector<Recording> all;
   all.reserve(recordings.size());
@@ -197,6 +200,7 @@ JobFolder JobFolder::of_outlines(const std::string& id, std::vector<RecordingOut
   folder.job.id = id;
   folder.job.losses = std::move(losses);
   merge_events(std::move(events), folder.events);
+  std::erase_if(folder.events, [&](const Event& event) { return folder.withdrawn.has(event.labels); });
   return folder;
 }
 
@@ -251,7 +255,10 @@ Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisi
       }
       for (StoredSeries& one : files.back()->series(selector)) stored.push_back(std::move(one));
     }
-    if (auto visited = visit_subjects(stored, selector, visit); !visited)
+    const auto visit_held = [&](Subject subject) {
+      if (!withdrawn.has(subject.labels)) visit(std::move(subject));
+    };
+    if (auto visited = visit_subjects(stored, selector, visit_held); !visited)
       return fail("job {}: {}", printable(job.id), visited.error().message);
   }
   return {};

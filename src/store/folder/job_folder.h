@@ -6,6 +6,7 @@
 
 #include "store/folder/recording_file.h"
 #include "store/folder/records.h"
+#include "store/folder/withdrawn_gpus.h"
 #include "store/store.h"
 
 namespace fw {
@@ -21,6 +22,7 @@ struct JobFolder {
   Job job;
   std::vector<Event> events;
   std::vector<Document> documents;
+  WithdrawnGpus withdrawn;
   std::map<std::string, std::vector<std::string>> files_by_node;
   Recordings recordings;
   bool is_closing = false;     // A recorder that has written its end is still there, or may be.

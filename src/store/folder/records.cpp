@@ -108,6 +108,7 @@ void fields(auto& visit, Is<Ending> auto& ending) {
   visit("signal", ending.signal);
   visit("detached", ending.detached);
   visit("scheduler_state", ending.scheduler_state);
+  visit("cancel_reason", ending.cancel_reason);
 }
 
 void fields(auto& visit, Is<Losses> auto& losses) { visit("losses", losses); }

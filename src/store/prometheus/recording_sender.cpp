@@ -1,5 +1,6 @@
 #include "store/prometheus/recording_sender.h"
 
+#include "core/attribution.h"
 #include "core/catalogue.h"
 #include "core/exposed_names.h"
 #include "core/text.h"
@@ -178,14 +179,18 @@ void RecordingSender::add_series(const SeriesInfo& info, PointSpan points) {
 
 Result<void> RecordingSender::write(const Tick& tick) {
   const Millis now = wall_time();
-  bool has_new_gpu = false;
+  bool gpus_changed = false;
   for (const Document& document : tick.documents) {
     const auto pieces = spell_record(record_type::kDocument, encode(document));
     send_record(pieces);
     if (documents_.size() < kDocumentsRepeated) documents_.push_back(pieces);
-    if (document.kind == document_kind::kGpu) has_new_gpu |= gpus_.emplace(document.labels, document).second;
+    if (document.kind != document_kind::kGpu) continue;
+    // Rules join on these series to page a job's owner.
+    const bool is_held = !is_guessed(document.fields) && !is_withdrawn(document.fields);
+    gpus_changed |=
+        is_held ? gpus_.emplace(document.labels, document).second : gpus_.erase(document.labels) > 0;
   }
-  if (has_new_gpu) rebuild_presence();
+  if (gpus_changed) rebuild_presence();
 
   std::set<Labels> marks;
   for (const Event& event : tick.events) {

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "sources/schedulers/slurm.h"
+#include "sources/schedulers/slurm_gpus.h"
 #include "sources/watched_job.h"
 
 namespace fw::nvml {
@@ -71,13 +72,29 @@ void mark_chosen(std::vector<Board>& boards, std::string_view list, std::vector<
   }
 }
 
-// Slurm numbers GPUs by their device files. Under its device cgroup we can open only the job's.
-void mark_allocated(std::vector<Board>& boards, std::string_view list) {
-  const auto entries = split(list, ',');
+// Under Slurm's device cgroup we can open only the job's. Where its numbers cannot be read for certain, the
+// job's processes tell, if they can.
+void mark_allocated(std::vector<Board>& boards, std::string_view list, const Environment& environment,
+                    bool pids_are_comparable) {
+  std::vector<Document> documents;
+  std::vector<Unit*> units;
   for (Board& board : boards) {
-    const std::string number = std::to_string(board.minor_number.value_or(board.index));
-    if (entries.size() == boards.size() || std::find(entries.begin(), entries.end(), number) != entries.end())
-      mark(board, "allocated");
+    if (split(list, ',').size() == boards.size()) mark(board, "allocated");
+    for (Unit& unit : board.units) {
+      Document document{.labels = {{label::kGpu, std::to_string(board.index)}},
+                        .fields = {{"name", board.name}, {"vendor", "NVIDIA"}}};
+      if (unit.gpu_instance) document.labels[label::kMig] = std::to_string(*unit.gpu_instance);
+      if (board.minor_number) document.fields["minor_number"] = std::to_string(*board.minor_number);
+      documents.push_back(std::move(document));
+      units.push_back(&unit);
+    }
+  }
+  if (split(list, ',').size() == boards.size()) return;
+  const auto [names, doubt] = name_gpus_of_own_job(list, environment, documents);
+  if (!doubt.empty() && pids_are_comparable) return;
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    if (std::ranges::any_of(names, [&](const std::string& name) { return names_gpu(name, documents[i]); }))
+      units[i]->attribution = doubt.empty() ? "allocated" : "guessed";
   }
 }
 
@@ -103,7 +120,7 @@ bool attribute_units(std::vector<Board>& boards, const std::string& override, co
                                   quoted_excerpt(visible)));
     }
   } else if (!allocated.empty()) {
-    mark_allocated(boards, allocated);
+    mark_allocated(boards, allocated, environment, pids_are_comparable);
   } else if (!pids_are_comparable) {
     for (Board& board : boards) mark(board, "visible");
   }
