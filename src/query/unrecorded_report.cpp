@@ -45,7 +45,7 @@ Absence absence_of(const Job& job, const Labels& fields) {
 std::optional<Blame> blame_of(const Job& job, const Labels& fields) {
   using namespace missing_recording;
   auto blame = blame_for(job.state, job.ending.scheduler_state);
-  const Blame recorded{label_value(fields, kParty), label_value(fields, kReason)};
+  Blame recorded{label_value(fields, kParty), label_value(fields, kReason)};
   if (recorded.party == "hardware" && (blame || job.state == JobState::kCancelled)) return recorded;
   if (job.ending.scheduler_state != "FAILED") return blame;
   if (!recorded.party.empty()) return recorded;

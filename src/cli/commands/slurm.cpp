@@ -53,7 +53,8 @@ Result<std::optional<TimeRange>> asked_range(const Context& context) {
 // Where a ledger that would lie in a shared store is kept instead. Empty to leave it where it is.
 std::string local_ledger_folder(const Context& context) {
   const Settings& settings = context.settings;
-  const std::string store = settings.operators_store(), folder = parse_agent_state(context).state_folder;
+  const std::string store = settings.operators_store();
+  std::string folder = parse_agent_state(context).state_folder;
   if (home_of_ledger(settings.ledger_address())) return folder;
   // The site's counts as shared even on the machine that exports it, where it looks local.
   const bool is_sites = store == settings.site_store;

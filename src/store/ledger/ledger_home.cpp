@@ -83,8 +83,8 @@ Result<std::unique_ptr<Database>> open_at_home(const std::string& copy, const Le
     return fail("{}{}", system_error("open", home.path).message,
                 path_exists(home.path) ? "" : ". flopwatch slurm sync restores it from the store's copy");
   return fail(
-      "the ledger is kept on {}, and this machine only reads the copy of its last sync. To keep it here "
-      "instead, stop the sync there, delete {}, and sync here",
+      "the ledger is kept on {}, and this machine only reads the copy of its last sync. Run this there. To "
+      "keep the ledger here instead, stop the sync there, delete {}, and sync here",
       printable(home.host), printable(note_beside(copy)));
 }
 
