@@ -88,6 +88,8 @@ def test_a_store_that_is_not_mounted_gets_no_new_ledger(fw, site):
     assert "mounted" in fw("slurm", "sync", status=1, **site.on("head")).stderr
     site.store.mkdir()
     assert "mounted" in fw("slurm", "sync", status=1).stderr
+    write_tree(fw.folder, {"host/etc/fstab": f"files:/flopwatch {site.store} nfs defaults 0 0"})
+    assert "fstab" in fw("slurm", "sync", "--host-root", "host", status=1, **site.on("head")).stderr
     assert list(site.store.iterdir()) == []
 
 

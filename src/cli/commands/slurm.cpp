@@ -17,6 +17,7 @@
 #include "render/accounting_text.h"
 #include "render/csv.h"
 #include "render/json.h"
+#include "store/folder/store_marker.h"
 #include "store/ledger/ledger_home.h"
 
 namespace fw {
@@ -70,17 +71,25 @@ std::string local_ledger_folder(const Context& context) {
   return is_usable ? folder : "";
 }
 
+// Or root would start a second ledger, in its own store or under the mount point.
+Result<void> check_site_store(const Settings& settings) {
+  const std::string& store = settings.site_store;
+  if (::geteuid() != 0 || settings.engine.url || store.empty()) return {};
+  if (auto listed = is_marked_store(store) ? Result<void>() : check_fstab(store, settings.host_root); !listed)
+    return listed;
+  const bool is_needed = store != Settings().site_store && (settings.ledger.empty() || !path_exists(store));
+  if (!is_needed || ::access(store.c_str(), W_OK) == 0) return {};
+  return fail("{}, so it may not be mounted", system_error("write to the site's store", store).message);
+}
+
 Result<void> sync(const Context& context) {
   const Settings& settings = context.settings;
   const auto range = asked_range(context);
   if (!range) return range.error();
   if (const auto folder = context.store_folder(); !folder && settings.operators_store().empty())
     return folder.error();
-  if (::geteuid() == 0 && !settings.engine.url && !settings.site_store.empty() &&
-      settings.site_store != Settings().site_store && ::access(settings.site_store.c_str(), W_OK) != 0 &&
-      (settings.ledger.empty() || !path_exists(settings.site_store)))
-    return fail("{}. Is it mounted? Nothing is lost: the next sync catches up",
-                system_error("write to the site's store", settings.site_store).message);
+  if (const auto reachable = check_site_store(settings); !reachable)
+    return fail("{}. Nothing is lost: the next sync catches up", reachable.error().message);
   if (settings.jobstats.writes(JobstatsOptions::kDatabase) && settings.jobstats.database.empty())
     return misuse("jobstats.write names the database, but jobstats.database is not set");
   const auto outcome =
