@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DFLOPWATCH_DEPS=$(abspath $(BUILD))/deps
 
-.PHONY: build install packages test-packages fuzz demo test lint format test-pytorch sanitize bench gpu-check docs clean test-build
+.PHONY: build install packages test-packages fuzz demo test lint format test-pytorch test-guest sanitize bench gpu-check docs clean test-build
 
 build:
 	@scripts/install-deps.sh build $(BUILD)
@@ -40,6 +40,11 @@ test-pytorch: build
 	@scripts/install-deps.sh test $(BUILD)
 	@scripts/install-deps.sh pytorch $(BUILD)
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/pytorch
+
+test-guest: test-build
+	@scripts/install-deps.sh guest $(BUILD)
+	@scripts/guest-image.sh $(BUILD)/guest
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/guest
 
 lint: test-build
 	@scripts/install-deps.sh lint $(BUILD)

@@ -141,6 +141,7 @@ bench)
   [[ ! -d $deps/peers || -x $deps/peers/bin/psrecord ]] || "$deps/peers/bin/pip" install --quiet --retries 0 psrecord ||
     echo "Without PyPI, the run of psrecord will be skipped."
   ;;
+guest) install_packages qemu-system-x86 debootstrap e2fsprogs ;;
 pytorch)
   from_conda_forge pytorch "the tests with PyTorch" lightning transformers accelerate pytorch-cpu
   ;;
@@ -150,7 +151,7 @@ lint)
   from_conda_forge ruff "ruff" ruff
   ;;
 *)
-  echo "usage: $0 build|page|test|pytorch|lint|clang|bench|portable-ARCH BUILD_FOLDER" >&2
+  echo "usage: $0 build|page|test|pytorch|guest|lint|clang|bench|portable-ARCH BUILD_FOLDER" >&2
   exit 2
   ;;
 esac
