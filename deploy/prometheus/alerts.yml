@@ -64,10 +64,58 @@ groups:
         labels: { severity: critical }
         annotations: { summary: "A worker's memory is about to run out." }
 
+  - name: flopwatch-silence
+    interval: 1m
+    rules:
+      # A node that has been silent for a day is taken to be retired. Only remote write tells of a stop on purpose.
+      - record: flopwatch:agent_heartbeat
+        expr: max by (node) (max_over_time(flopwatch_agent_heartbeat_timestamp_seconds[1d]))
+      - alert: agent_silent
+        expr: |
+          time() - flopwatch:agent_heartbeat
+            > 5 * max by (node) (last_over_time(flopwatch_agent_interval_seconds[1d]))
+          unless max by (node) (max_over_time(flopwatch_agent_stop_timestamp_seconds[1d])) + 0.1 > flopwatch:agent_heartbeat
+        for: 2m
+        labels: { severity: critical }
+        annotations: { summary: "Nothing comes from the node's agent." }
+      # A target that has never answered has no node's name.
+      - alert: agent_silent
+        expr: |
+          max by (instance) (up{job="flopwatch"}) == 0
+          unless on (instance) max_over_time(flopwatch_agent_heartbeat_timestamp_seconds[1d])
+          unless on (instance) max_over_time(up{job="flopwatch"}[1h] offset 23h)
+        for: 2m
+        labels: { severity: critical }
+        annotations: { summary: "The agent at this address has not answered yet." }
+      - alert: driver_hung
+        expr: count by (node) (flopwatch_agent_outage_start_timestamp_seconds{kind="driver_hung"})
+        for: 2m
+        labels: { severity: critical }
+        annotations: { summary: "The GPU driver does not answer." }
+      - alert: driver_failing
+        expr: count by (node) (flopwatch_agent_outage_start_timestamp_seconds{kind="driver_failing"})
+        for: 2m
+        labels: { severity: critical }
+        annotations: { summary: "The GPU driver answers only with errors." }
+      - alert: driver_unavailable
+        expr: count by (node) (flopwatch_agent_outage_start_timestamp_seconds{kind="driver_unavailable"})
+        for: 2m
+        labels: { severity: critical }
+        annotations: { summary: "The agent cannot start the GPU driver or its tool." }
+      - alert: source_stalled
+        expr: count by (node, collector) (flopwatch_agent_outage_start_timestamp_seconds{kind="source_stalled"})
+        for: 2m
+        labels: { severity: warning }
+        annotations: { summary: "Reading {{ $labels.collector }} has stalled." }
+      - alert: store_absent
+        expr: count by (node, collector) (flopwatch_agent_outage_start_timestamp_seconds{kind="store_absent"})
+        for: 2m
+        labels: { severity: critical }
+        annotations: { summary: "The agent cannot write to {{ $labels.collector }}." }
+
   - name: flopwatch-hardware
     interval: 1m
     rules:
-      # Events come by remote write. A scraped agent gives only the count, with no code.
       - alert: xid_hardware
         expr: max by (node, gpu, code) (max_over_time(flopwatch_event{kind=~"s?xid", class="hardware"}[1h]))
         labels: { severity: critical }
@@ -86,6 +134,10 @@ groups:
         expr: max by (node, gpu) (max_over_time(flopwatch_event{kind="gpu_lost"}[1h]))
         labels: { severity: critical }
         annotations: { summary: "The driver has lost a GPU." }
+      - alert: gpu_recovery
+        expr: max by (node, gpu) (max_over_time(flopwatch_event{kind="gpu_recovery"}[1h]))
+        labels: { severity: critical }
+        annotations: { summary: "The driver says that a GPU needs a reset, or the node a reboot." }
       - alert: ecc_uncorrected
         expr: max by (node, gpu) (increase(flopwatch_gpu_ecc_uncorrected_total[1h])) > 0
         labels: { severity: critical }

@@ -1,4 +1,8 @@
-# Scrapes agents that run with --listen 0.0.0.0:9642. Agents that use remote write need no job here.
+rule_files: [alerts.yml]
+
+# alerting: { alertmanagers: [{ static_configs: [{ targets: ["localhost:9093"] }] }] }
+
+# For agents that run with --listen 0.0.0.0:9642. Agents that use remote write need no job here.
 scrape_configs:
   - job_name: flopwatch
     # As agent.interval. A slower scrape misses samples, and a faster one repeats them.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cli/agent_options.h"
+#include "operate/health_watch.h"
+#include "operate/node_repairs.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -16,6 +18,10 @@ SiteStores site_stores(const Context& context) {
     stores.folders.push_back(settings.site_store);
   std::erase(stores.folders, "");
   return stores;
+}
+
+std::unique_ptr<NodeStore> open_nodes(const Context& context) {
+  return context.settings.server ? nullptr : open_node_store(site_stores(context), context.now);
 }
 
 std::string state_file(const Context& context, const std::string& name) {
@@ -42,11 +48,17 @@ Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSetti
 Result<std::shared_ptr<Dispatcher>> make_dispatcher(const Context& context, const std::string& state,
                                                     const std::string& scheduler, const Tell& terminal) {
   const Settings& settings = context.settings;
-  std::vector<AlertChannel> channels = make_channels(settings.alert_targets, settings.mail, terminal);
+  const bool is_preview = context.arguments.has("--dry-run");
+  std::vector<AlertChannel> channels =
+      make_channels(is_preview ? AlertTargets() : settings.alert_targets, settings.mail, terminal);
   if (settings.drain.is_enabled) {
-    const auto drainer = make_drainer(context, settings.drain, scheduler);
+    const auto drainer =
+        make_drainer(context, is_preview ? settings.drain.as_preview() : settings.drain, scheduler);
     if (!drainer) return drainer.error();
-    channels.push_back(make_drain_channel(*drainer, complain));
+    const auto is_dealt_with = [stores = site_stores(context)](const std::string& node, Millis fault) {
+      return was_dealt_with(stores, node, fault);
+    };
+    channels.push_back(make_drain_channel(*drainer, is_dealt_with, complain));
   }
   return std::make_shared<Dispatcher>(std::move(channels), state, complain);
 }

@@ -5,6 +5,7 @@
 #include "cli/context.h"
 #include "operate/alerts/dispatcher.h"
 #include "operate/catch_up.h"
+#include "store/node_store.h"
 #include "store/sink.h"
 
 namespace fw {
@@ -19,7 +20,10 @@ std::string state_file(const Context& context, const std::string& name);
 Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSettings settings,
                                               const std::string& scheduler);
 
-// With the drain among its channels, where that is switched on.
+// Null where the store is a server, which keeps its nodes' recordings to itself.
+std::unique_ptr<NodeStore> open_nodes(const Context& context);
+
+// With the drain among its channels, where that is switched on. With --dry-run it tells only the terminal.
 Result<std::shared_ptr<Dispatcher>> make_dispatcher(const Context& context, const std::string& state,
                                                     const std::string& scheduler, const Tell& terminal);
 

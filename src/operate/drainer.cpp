@@ -23,6 +23,7 @@ double count_ours(const std::map<std::string, std::string>& reasons) {
 
 Result<std::string> Drainer::note(const char* action, const std::string& node, const std::string& reason,
                                   std::string outcome) {
+  if (!settings_.is_audited) return outcome;
   const auto written = write_audit(audit_file_, wall_time(), action,
                                    {{"node", node}, {"reason", reason}, {"outcome", outcome}});
   return written ? Result(std::move(outcome)) : written.error();

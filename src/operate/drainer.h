@@ -12,6 +12,9 @@ namespace fw {
 struct DrainSettings {
   bool is_enabled = false, is_dry_run = false;
   double most_nodes = 3;
+  bool is_audited = true;  // False with --dry-run, which writes nothing.
+
+  DrainSettings as_preview() const { return {is_enabled, true, most_nodes, false}; }
 };
 
 // Takes faulty nodes out of service, within the cap, and writes down each step.
@@ -28,6 +31,9 @@ class Drainer {
   // Both say what was done, or why nothing was. After an error it can be tried again.
   Result<std::string> drain(const std::string& node, const std::string& fault);
   Result<std::string> resume(const std::string& node);
+  bool has_returned_since(const std::string& node, Millis time) {
+    return nodes_->has_returned_since(node, time);
+  }
 
  private:
   Result<std::string> note(const char* action, const std::string& node, const std::string& reason,

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "os/clock.h"
+#include "store/folder/folder_nodes.h"
 #include "store/folder/node_events.h"
 #include "store/ledger/node_history.h"
+#include "store/prometheus/engine_nodes.h"
 
 namespace fw {
 
@@ -15,12 +17,16 @@ Result<Suspects> read_suspects(const SiteStores& stores, const Rules& rules, Tim
   return events ? Result(find_suspects(std::move(*events), range)) : events.error();
 }
 
+std::unique_ptr<NodeStore> open_node_store(const SiteStores& stores, Millis now) {
+  return stores.engine.url ? open_engine_nodes(stores.engine, now) : open_folder_nodes(stores.folders, now);
+}
+
 Result<ClusterHealth> HealthWatch::current(Store& store) {
   const std::lock_guard lock(mutex_);
   const Millis began = time_since_boot();
   if (began < fresh_until_) return health_;
   ClusterHealth health{wall_time()};
-  auto alerts = alerts_.look(store, health.now, health.problems);
+  auto alerts = alerts_.look(store, open_node_store(stores_, health.now).get(), health.now, health.problems);
   auto suspects = alerts ? read_suspects(stores_, rules_, {health.now - kSuspectWindow, kForever}, health.now,
                                          health.problems)
                          : alerts.error();
@@ -35,6 +41,9 @@ Result<ClusterHealth> HealthWatch::current(Store& store) {
     for (const std::string& name : recorded_nodes(folder)) {
       if (known.insert(name).second) nodes.push_back({name});
     }
+  }
+  for (const std::string& name : alerts_.nodes()) {
+    if (known.insert(name).second) nodes.push_back({name});
   }
   std::sort(nodes.begin(), nodes.end(),
             [](const NodeHistory& a, const NodeHistory& b) { return natural_less(a.node, b.node); });

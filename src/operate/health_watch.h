@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 
 #include "operate/catch_up.h"
@@ -13,6 +14,8 @@ inline constexpr Millis kSuspectWindow = 14 * kDay;
 // The answer behind `suspects`.
 Result<Suspects> read_suspects(const SiteStores& stores, const Rules& rules, TimeRange range, Millis now,
                                std::vector<std::string>& warnings);
+
+std::unique_ptr<NodeStore> open_node_store(const SiteStores& stores, Millis now);
 
 // The cluster's health for the page, worked out anew when it is stale. Any thread may use it.
 class HealthWatch {

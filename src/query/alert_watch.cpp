@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "analysis/alerts/outage_alerts.h"
+
 namespace fw {
+namespace {
+
+constexpr const char* kRetired = "Nothing has come from the node for a day, so it is taken to be retired.";
+
+}  // namespace
 
 AlertWatch::Watched& AlertWatch::watch(const Job& job) {
   Watched& watched = jobs_[{job.id, job.user}];
@@ -28,15 +35,20 @@ void AlertWatch::advance(Store& store, const Job& job, Millis now, std::vector<s
         watched.alerts->advance(store, job, {std::max(job.start, now - settings_.baseline - kLately), until});
     if (!advanced) problems.push_back(advanced.error().message);
     if (advanced && until == job.ending.time) watched.version = version;
+    if (const auto events = store.events(job)) watched.stalls = stalls_among(*events);
+    if (auto documents = store.documents(job)) watched.places = std::move(*documents);
+    std::erase_if(watched.places, [](const Document& document) {
+      return document.kind != document_kind::kGpu && document.kind != document_kind::kHost;
+    });
   }
+  watched.last_seen = job.ending.time;
+  watched.is_running = job.state == JobState::kRunning;
   if (job.has_ended()) watched.alerts->book.close(job.ending.time);
 }
 
-Result<std::vector<Alert>> AlertWatch::look(Store& store, Millis now, std::vector<std::string>& problems) {
+Result<void> AlertWatch::look_at_jobs(Store& store, Millis now, std::vector<std::string>& problems) {
   // A job that has been silent this long is taken to be over.
   constexpr Millis kGivenUp = kDay;
-  if (began_ == 0) began_ = now;
-  std::vector<Alert> alerts;
   for (Page page{kAllJobs};;) {
     const auto found = store.jobs({.range = {now - kGivenUp, kForever}}, page);
     if (!found) return found.error();
@@ -49,19 +61,97 @@ Result<std::vector<Alert>> AlertWatch::look(Store& store, Millis now, std::vecto
         continue;
       advance(store, job, now, problems);
     }
-    if (found->next.empty()) break;
+    if (found->next.empty()) return {};
     page.after = found->next;
   }
+}
+
+// Where an agent runs, they are the node's.
+void AlertWatch::judge_stalls(Watched& job) const {
+  std::erase_if(job.stalls, [&](const Outage& stall) {
+    return nodes_.contains(label_value(stall.labels, label::kNode));
+  });
+  if (!job.is_running) job.stalls.clear();
+  judge_outages(job.stalls, job.last_seen, settings_, job.alerts->book);
+  resolve_other_outages(job.stalls, job.last_seen, job.alerts->book);
+}
+
+std::map<std::string, std::vector<HeldByJob>> AlertWatch::holdings_by_node() const {
+  std::map<std::string, std::vector<HeldByJob>> holdings;
+  for (const auto& [name, job] : jobs_) {
+    const auto take = [alerts = job.alerts.get()](const Event& event) { alerts->take(event); };
+    const std::set<Labels> guessed = guessed_gpus(job.places);
+    for (const Document& place : job.places) {
+      // The node's recording may be ahead of the job's, and one node of a job behind the others.
+      const bool goes_on = job.is_running && place.valid.end >= job.last_seen - settings_.patience();
+      holdings[label_value(place.labels, label::kNode)].push_back(
+          {place.labels,
+           {place.valid.start, goes_on ? kForever : place.valid.end},
+           take,
+           guessed.contains(place.labels)});
+    }
+  }
+  return holdings;
+}
+
+AlertWatch::WatchedNode& AlertWatch::watch_node(const std::string& name) {
+  WatchedNode& watched = nodes_[name];
+  if (watched.alerts) return watched;
+  watched.alerts = std::make_unique<NodeAlerts>(settings_, rules_);
+  std::erase_if(earlier_, [&](const Alert& alert) {
+    const bool is_its = alert.job.empty() && label_value(alert.labels, label::kNode) == name;
+    if (is_its) watched.alerts->book.resume(alert);
+    return is_its;
+  });
+  return watched;
+}
+
+Result<void> AlertWatch::look_at_nodes(NodeStore& nodes, Millis now, std::vector<std::string>& problems) {
+  // No further back than the jobs that have held its GPUs are known.
+  const TimeRange range{now - kLately, now - settings_.step / 2};
+  auto holdings = holdings_by_node();
+  const auto judge = [&](const RecordedNode& node) {
+    WatchedNode& watched = watch_node(node.name);
+    watched.listed = now;
+    if (const auto judged = watched.alerts->judge_unheld(node, holdings[node.name], range); !judged)
+      problems.push_back(judged.error().message);
+    watched.alerts->judge_agent(node, readable_since_, now);
+  };
+  return nodes.visit_nodes(range.start, judge, problems);
+}
+
+std::vector<std::string> AlertWatch::nodes() const {
+  std::vector<std::string> names;
+  names.reserve(nodes_.size());
+  for (const auto& [name, node] : nodes_) names.push_back(name);
+  return names;
+}
+
+Result<std::vector<Alert>> AlertWatch::look(Store& store, NodeStore* nodes, Millis now,
+                                            std::vector<std::string>& problems) {
+  if (began_ == 0) began_ = now;
+  auto looked = look_at_jobs(store, now, problems);
+  if (looked && nodes) looked = look_at_nodes(*nodes, now, problems);
+  if (!looked) return looked.error();
+  std::vector<Alert> alerts;
   // A job that is missing from a list with problems may only have been unreadable for a moment.
   const auto is_gone = [&](Millis listed) { return problems.empty() ? listed < now : listed < now - kHour; };
   for (auto& [name, watched] : jobs_) {
+    judge_stalls(watched);
     if (is_gone(watched.listed)) watched.alerts->book.close(now);
     for (Alert& alert : watched.alerts->book.alerts()) alerts.push_back(std::move(alert));
     watched.alerts->book.forget_ended_before(now - kLately);
   }
+  for (auto& [name, watched] : nodes_) {
+    for (Alert& alert : watched.alerts->book.alerts())
+      (is_gone(watched.listed) ? earlier_ : alerts).push_back(std::move(alert));
+    watched.alerts->book.forget_ended_before(now - kLately);
+  }
+  std::erase_if(nodes_, [&](const auto& entry) { return is_gone(entry.second.listed); });
   std::erase_if(jobs_, [&](const auto& entry) { return is_gone(entry.second.listed); });
   if (!is_gone(began_ - 1)) return alerts;
   for (Alert& alert : std::exchange(earlier_, {})) {
+    if (!alert.end && alert.job.empty()) alert.why_ended = kRetired;
     if (!alert.end) alert.end = now;
     alerts.push_back(std::move(alert));
   }

@@ -4,10 +4,11 @@
 #include <memory>
 
 #include "query/job_alerts.h"
+#include "query/node_alerts.h"
 
 namespace fw {
 
-// The alerts of every job in a store, kept up to date.
+// The alerts of every job and node in a store, kept up to date.
 class AlertWatch {
  public:
   // `earlier` are those that had fired before a restart.
@@ -15,13 +16,24 @@ class AlertWatch {
       : settings_(settings), rules_(rules), earlier_(std::move(earlier)) {}
 
   // Those that fire, and those that resolved lately. A job that cannot be read is added to `problems`, and
-  // keeps its alerts.
-  Result<std::vector<Alert>> look(Store& store, Millis now, std::vector<std::string>& problems);
+  // keeps its alerts. `nodes` may be null.
+  Result<std::vector<Alert>> look(Store& store, NodeStore* nodes, Millis now,
+                                  std::vector<std::string>& problems);
+  // After the store's absence, agents need a moment to catch up.
+  void note_store_is_back(Millis now) { readable_since_ = now; }
+  std::vector<std::string> nodes() const;
 
  private:
   struct Watched {
     std::unique_ptr<JobAlerts> alerts;
     std::string version;
+    Millis listed = 0, last_seen = 0;
+    bool is_running = false;
+    std::vector<Document> places;  // Its GPUs and hosts.
+    std::vector<Outage> stalls;
+  };
+  struct WatchedNode {
+    std::unique_ptr<NodeAlerts> alerts;
     Millis listed = 0;
   };
 
@@ -29,12 +41,18 @@ class AlertWatch {
 
   Watched& watch(const Job& job);
   void advance(Store& store, const Job& job, Millis now, std::vector<std::string>& problems);
+  Result<void> look_at_jobs(Store& store, Millis now, std::vector<std::string>& problems);
+  Result<void> look_at_nodes(NodeStore& nodes, Millis now, std::vector<std::string>& problems);
+  WatchedNode& watch_node(const std::string& name);
+  std::map<std::string, std::vector<HeldByJob>> holdings_by_node() const;
+  void judge_stalls(Watched& job) const;
 
   const AlertSettings& settings_;
   const Rules& rules_;
   std::vector<Alert> earlier_;
-  Millis began_ = 0;
+  Millis began_ = 0, readable_since_ = 0;
   std::map<std::pair<std::string, std::string>, Watched> jobs_;
+  std::map<std::string, WatchedNode> nodes_;
 };
 
 }  // namespace fw

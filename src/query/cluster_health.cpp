@@ -5,7 +5,9 @@
 namespace fw {
 
 ClusterHealth restricted(ClusterHealth health, const MaySee& may_see) {
-  std::erase_if(health.alerts, [&](const Alert& alert) { return !may_see(alert.user, alert.account); });
+  std::erase_if(health.alerts, [&](const Alert& alert) {
+    return !alert.job.empty() && !may_see(alert.user, alert.account);
+  });
   std::erase_if(health.suspects.users, [&](const UserXids& xids) { return !may_see(xids.user, ""); });
   health.problems.clear();
   for (NodeHistory& node : health.suspects.nodes) {

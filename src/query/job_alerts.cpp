@@ -1,11 +1,22 @@
 #include "query/job_alerts.h"
 
 #include "analysis/alerts/assessed_alerts.h"
+#include "analysis/alerts/outage_alerts.h"
 #include "analysis/alerts/step_values.h"
 #include "query/assess_job.h"
 #include "query/checked_series.h"
 
 namespace fw {
+
+std::set<Labels> guessed_gpus(const std::vector<Document>& documents) {
+  std::set<Labels> guessed;
+  for (const Document& gpu : documents) {
+    if (gpu.kind != document_kind::kGpu) continue;
+    guessed.erase(gpu.labels);
+    if (label_value(gpu.fields, "attribution") == "guessed") guessed.insert(gpu.labels);
+  }
+  return guessed;
+}
 
 Result<void> JobAlerts::assess(Store& store, const Job& job, TimeRange range) {
   constexpr Millis kManyWindows = 100, kFewWindows = 3;
@@ -47,20 +58,28 @@ Result<void> JobAlerts::advance(Store& store, const Job& job, TimeRange range) {
         (event.time <= range.end || range.end >= job.ending.time - kHour))
       series_.take(event);
   }
+  const std::set<Labels> guessed = guessed_gpus(store.documents(job).value_or({}));
   const auto read = read_checked_series(
       store, job,
       {SeriesAlerts::keys(settings_), {fresh.start - settings_.reach(), range.end}, settings_.step},
-      [&](const Subject& subject) { series_.take(job, subject, fresh); });
+      [&](const Subject& subject) {
+        if (!guessed.contains(subject.labels)) series_.take(job, subject, fresh);
+      });
   series_.finish();
   if (!read) return read.error();
   read_until_ = range.end;
-  return assess(store, job, range);
+  return guessed.empty() ? assess(store, job, range) : Result<void>();
 }
 
 Result<AlertReplay> replay_alerts(Store& store, const Job& job, TimeRange range,
                                   const AlertSettings& settings, const Rules& rules) {
   JobAlerts alerts(job, settings, rules);
   if (auto advanced = alerts.advance(store, job, range); !advanced) return advanced.error();
+  std::vector<Outage> stalls = stalls_among(store.events(job).value_or({}));
+  std::erase_if(stalls, [&](const Outage& stall) {
+    return !range.meets({stall.since, stall.until.value_or(job.ending.time)});
+  });
+  judge_outages(stalls, std::min(range.end, job.ending.time), settings, alerts.book);
   if (job.has_ended() && !job.from_log && range.end >= job.ending.time) alerts.book.close(job.ending.time);
   return AlertReplay{job, range.end, alerts.book.alerts()};
 }

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/alerts/series_alerts.h"
 #include "store/store.h"
 
 namespace fw {
+
+// Those that may not be the job's, so that its owner must not be told of their readings.
+std::set<Labels> guessed_gpus(const std::vector<Document>& documents);
 
 // The alerts of one job, from any store: all at once for a replay, or bit by bit while it runs.
 class JobAlerts {
@@ -15,6 +20,9 @@ class JobAlerts {
 
   // Judges what is new in `range`. The first call reads all of it, and later ones only its end.
   Result<void> advance(Store& store, const Job& job, TimeRange range);
+
+  // One that the node's agent saw on what the job held.
+  void take(const Event& event) { series_.take(event); }
 
   AlertBook book;
 

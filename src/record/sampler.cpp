@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "core/outage.h"
 #include "core/series.h"
 
 namespace fw {
@@ -78,6 +79,8 @@ void Sampler::adopt(std::unique_ptr<Source> source) {
   auto worker = std::make_shared<Worker>();
   worker->name = source->name();
   worker->subject = source->subject();
+  // Several read the node, and each stalls and recovers by itself.
+  if (!is_of_driver(worker->subject)) worker->subject[label::kCollector] = worker->name;
   worker->source = std::move(source);
   workers_.push_back(std::move(worker));
 }

@@ -1,8 +1,10 @@
 #include "render/alerts.h"
 
 #include <ctime>
+#include <set>
 
 #include "analysis/finding_rules.h"
+#include "core/outage.h"
 #include "core/text.h"
 #include "render/text_table.h"
 
@@ -21,8 +23,14 @@ std::string told(const Alert& alert) {
   return alert.subject().empty() ? alert.message : fmt::format("{}: {}", alert.subject(), alert.message);
 }
 
+std::string how_it_ended(const Alert& alert) {
+  if (!alert.why_ended.empty()) return alert.why_ended;
+  return alert.subject().empty() ? "it is over." : alert.subject() + " is clear.";
+}
+
 std::string job_in_words(const Alert& alert) {
   constexpr std::size_t kNameWidth = 60;
+  if (alert.labels.contains(label::kStore)) return "the cluster";
   if (alert.job.empty()) return "node " + label_value(alert.labels, label::kNode);
   return fmt::format("job {}{}{}", alert.job,
                      alert.job_name.empty() ? "" : " (" + clipped(alert.job_name, kNameWidth) + ")",
@@ -122,9 +130,12 @@ Answer alert_rules_answer(const AlertSettings& settings, const Terminal& termina
 
 std::string notice_title(const Notice& notice) {
   const Alert& first = notice.alerts[0];
-  return printable(fmt::format("{}[{}] {} in {}", first.is_simulated ? "SIMULATED " : "",
-                               notice.is_resolved ? "resolved" : severity_name(first.severity), first.rule,
-                               job_in_words(first)));
+  std::set<std::string> places;
+  for (const Alert& alert : notice.alerts) places.insert(job_in_words(alert));
+  return printable(
+      fmt::format("{}[{}] {} in {}", first.is_simulated ? "SIMULATED " : "",
+                  notice.is_resolved ? "resolved" : severity_name(first.severity), first.rule,
+                  places.size() > 1 ? counted(std::ssize(places), "node") : job_in_words(first)));
 }
 
 std::string notice_text(const Notice& notice) {
@@ -137,6 +148,7 @@ std::string notice_text(const Notice& notice) {
   if (notice.alerts.size() > kToldInFull)
     text += fmt::format("And {} more.\n", notice.alerts.size() - kToldInFull);
   if (!notice.is_resolved && !first.advice.empty()) text += "\n" + printable(first.advice) + "\n";
+  if (notice.is_resolved && !first.why_ended.empty()) text += "\n" + printable(first.why_ended) + "\n";
   return first.job.empty() ? text
                            : fmt::format("{}\nMore: flopwatch report {}\n", text, printable(first.job));
 }
@@ -145,11 +157,8 @@ std::string notice_line(const Notice& notice) {
   const Alert& first = notice.alerts[0];
   const std::string others =
       notice.alerts.size() > 1 ? fmt::format(" And {} more.", notice.alerts.size() - 1) : "";
-  return printable(fmt::format(
-      "{}: {}{}", notice_title(notice),
-      notice.is_resolved ? (first.subject().empty() ? "it is over." : first.subject() + " is clear.")
-                         : told(first),
-      others));
+  return printable(fmt::format("{}: {}{}", notice_title(notice),
+                               notice.is_resolved ? how_it_ended(first) : told(first), others));
 }
 
 std::string alertmanager_json(const Notice& notice) {

@@ -158,3 +158,88 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, node: n1, gpu: "0" }
             exp_annotations: { summary: "A GPU has grown hotter at the same power." }
+  # n1 dies and comes back, and n2 is stopped on purpose.
+  - interval: 1m
+    input_series:
+      - { series: 'flopwatch_agent_heartbeat_timestamp_seconds{node="n1"}', values: 0+60x9 _x10 1200+60x9 }
+      - { series: 'flopwatch_agent_heartbeat_timestamp_seconds{node="n2"}', values: 0+60x9 }
+      - { series: 'flopwatch_agent_stop_timestamp_seconds{node="n2"}', values: _x9 540 }
+      - { series: 'flopwatch_agent_interval_seconds{node="n1"}', values: 10x9 _x10 10x9 }
+      - { series: 'flopwatch_agent_interval_seconds{node="n2"}', values: 10x9 }
+    alert_rule_test:
+      - { alertname: agent_silent, eval_time: 11m }
+      - alertname: agent_silent
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n1 }
+            exp_annotations: { summary: "Nothing comes from the node's agent." }
+      - { alertname: agent_silent, eval_time: 21m }
+  # n3 is retired and stays a target, and n4 never answers.
+  - interval: 4m
+    input_series:
+      - { series: 'flopwatch_agent_heartbeat_timestamp_seconds{node="n3",instance="n3:9642"}', values: "0" }
+      - { series: 'flopwatch_agent_interval_seconds{node="n3"}', values: "10" }
+      - { series: 'up{job="flopwatch",instance="n3:9642"}', values: 1 0x370 }
+      - { series: 'up{job="flopwatch",instance="n4:9642"}', values: 0x370 }
+    alert_rule_test:
+      - alertname: agent_silent
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n3 }
+            exp_annotations: { summary: "Nothing comes from the node's agent." }
+          - exp_labels: { severity: critical, instance: "n4:9642" }
+            exp_annotations: { summary: "The agent at this address has not answered yet." }
+      - alertname: agent_silent
+        eval_time: 22h
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n3 }
+            exp_annotations: { summary: "Nothing comes from the node's agent." }
+          - exp_labels: { severity: critical, instance: "n4:9642" }
+            exp_annotations: { summary: "The agent at this address has not answered yet." }
+      - { alertname: agent_silent, eval_time: 24h10m }
+  # Outages, of which n2's is brief
+  - interval: 1m
+    input_series:
+      - { series: 'flopwatch_agent_outage_start_timestamp_seconds{node="n1",kind="driver_hung",gpu="0"}', values: 1x9 stale }
+      - { series: 'flopwatch_agent_outage_start_timestamp_seconds{node="n1",kind="driver_failing",gpu="1"}', values: 1x9 stale }
+      - { series: 'flopwatch_agent_outage_start_timestamp_seconds{node="n1",kind="driver_unavailable",driver="nvidia"}', values: 1x9 stale }
+      - { series: 'flopwatch_agent_outage_start_timestamp_seconds{node="n1",kind="source_stalled",collector="the kernel log"}', values: 1x9 stale }
+      - { series: 'flopwatch_agent_outage_start_timestamp_seconds{node="n1",kind="store_absent",collector="the store"}', values: 1x9 stale }
+      - { series: 'flopwatch_agent_outage_start_timestamp_seconds{node="n2",kind="driver_hung"}', values: _x2 1 1 stale }
+      - { series: 'flopwatch_event{node="n1",gpu="0",kind="gpu_recovery",code="1",class="hardware"}', values: _ 1 }
+    alert_rule_test:
+      - alertname: driver_hung
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n1 }
+            exp_annotations: { summary: "The GPU driver does not answer." }
+      - { alertname: driver_hung, eval_time: 11m }
+      - alertname: driver_failing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n1 }
+            exp_annotations: { summary: "The GPU driver answers only with errors." }
+      - { alertname: driver_failing, eval_time: 11m }
+      - alertname: driver_unavailable
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n1 }
+            exp_annotations: { summary: "The agent cannot start the GPU driver or its tool." }
+      - { alertname: driver_unavailable, eval_time: 11m }
+      - alertname: source_stalled
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning, node: n1, collector: the kernel log }
+            exp_annotations: { summary: "Reading the kernel log has stalled." }
+      - { alertname: source_stalled, eval_time: 11m }
+      - alertname: store_absent
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n1, collector: the store }
+            exp_annotations: { summary: "The agent cannot write to the store." }
+      - { alertname: store_absent, eval_time: 11m }
+      - alertname: gpu_recovery
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, node: n1, gpu: "0" }
+            exp_annotations: { summary: "The driver says that a GPU needs a reset, or the node a reboot." }

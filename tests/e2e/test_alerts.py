@@ -228,4 +228,7 @@ def test_the_prometheus_rules(fw):
     assert names == set(re.findall(r"alertname: (\w+)", (ROOT / "tests/e2e/alerts_test.yml").read_text()))
     keys = [metric["key"] for metric in fw.json("catalogue")["metrics"]] + ["gpu_job_info", "event"]
     for name in re.findall(r"flopwatch_(\w+)", rules.read_text()):
-        assert re.sub(r"(_(ratio|bytes|watts|celsius|seconds|per_second|total))?$", "", name) in keys
+        assert (
+            name.startswith("agent_")
+            or re.sub(r"(_(ratio|bytes|watts|celsius|seconds|per_second|total))?$", "", name) in keys
+        )

@@ -1,6 +1,7 @@
 """Draining, under a real Slurm and a real Kubernetes API server."""
 
 import json
+import time
 
 import pytest
 from harness import BUILD, ROOT, wait_for
@@ -60,6 +61,45 @@ def test_xid_79_drains_the_node_once_and_xid_13_does_not(cluster):
     assert reason(cluster) is None
 
 
+def test_a_dead_driver_drains_within_the_cap_and_a_first_watch_leaves_a_resumed_node(cluster):
+    def watch(state, *words):
+        command = (cluster.binary, "alerts", "--once", "--state-dir", state, *words)
+        return cluster("sh", "-c", '"$@" 2>&1', "-", *command)
+
+    cluster.driver.write_text("gpus=4\n")
+    cluster.configure('[alerts]\nstep = "500ms"\n[drain]\nenabled = true\nmax_nodes = 0')
+    cluster.start_agent()
+    cluster.driver.write_text("gpus=4\n2.fail=hang\n")
+    wait_for(lambda: audit(cluster.folder / "agent")[-1:] == ["drain_refused"])
+    assert reason(cluster) is None
+
+    cluster.configure('[alerts]\nstep = "2s"\n[drain]\nenabled = true')
+    wait_for(lambda: "would be drained" in watch("preview", "--dry-run"))
+    assert reason(cluster) is None and not (cluster.work / "preview").exists()
+    assert "was drained" in watch("first")
+    assert reason(cluster) == "flopwatch: GPU 2: The driver does not answer."
+    cluster("scontrol", "update", "NodeName=gpu001", "State=RESUME")
+    assert "left as it is" in watch("second") and reason(cluster) is None
+    cluster.stop_agent()
+
+
+def test_a_first_watch_knows_from_accounting_that_a_node_was_mended_by_hand(cluster):
+    cluster.driver.write_text("gpus=4\n")
+    cluster.configure()
+    cluster.start_agent()
+    cluster.driver.write_text("gpus=4\n3.xids=48\n")
+    wait_for(lambda: any(one["labels"].get("code") == "48" for one in cluster.json("alerts")["alerts"]))
+    cluster.stop_agent()
+    time.sleep(1)  # Accounting has whole seconds.
+    cluster("scontrol", "update", "NodeName=gpu001", "State=DRAIN", "Reason=by hand")
+    cluster("scontrol", "update", "NodeName=gpu001", "State=RESUME")
+    events = ("sacctmgr", "-nP", "show", "event", "Start=now-1hour", "Format=Reason,End")
+    wait_for(lambda: "by hand|2" in cluster(*events))
+    cluster.configure("[drain]\nenabled = true")
+    assert "xid_hardware" in cluster.flopwatch("alerts", "--once", "--state-dir", "third")
+    assert reason(cluster) is None
+
+
 def test_the_dry_run_the_cap_and_another_persons_drain(cluster):
     cluster.driver.write_text("gpus=4\nfield4=2\n")
     cluster.configure()
@@ -68,7 +108,8 @@ def test_the_dry_run_the_cap_and_another_persons_drain(cluster):
     cluster.configure("[drain]\nmax_nodes = 0")
     assert "max_nodes" in health(cluster, "--drain", status=3)
     assert reason(cluster) is None
-    assert audit(cluster.folder / "agent")[-2:] == ["drain_dry_run", "drain_refused"]
+    assert audit(cluster.folder / "agent")[-1:] == ["drain_refused"]
+    assert "drain_dry_run" not in audit(cluster.folder / "agent")
 
     cluster.configure()
     cluster("scontrol", "update", "NodeName=gpu001", "State=DRAIN", "Reason=new fan")
@@ -76,6 +117,19 @@ def test_the_dry_run_the_cap_and_another_persons_drain(cluster):
     cluster.driver.write_text("gpus=4\n")
     assert "someone else" in health(cluster, "--resume", status=0)
     assert reason(cluster) == "new fan"
+
+
+def test_a_drain_is_seen_behind_a_request_to_reboot(cluster):
+    cluster("scontrol", "update", "NodeName=gpu001", "State=RESUME")
+    with (cluster.folder / "slurm.conf").open("a") as settings:
+        settings.write("RebootProgram=/bin/true\n")
+    cluster("scontrol", "reconfigure")
+    cluster("scontrol", "update", "NodeName=gpu001", "State=DRAIN", "Reason=new fan")
+    cluster("scontrol", "reboot", "gpu001")
+    wait_for(lambda: cluster("sinfo", "-hN", "-o", "%T").startswith("reboot"))
+    cluster.driver.write_text("gpus=4\nfield4=2\n")
+    cluster.configure()
+    assert "out of service already (new fan" in health(cluster, "--drain", status=3)
 
 
 def test_the_weekly_script_queues_a_job_for_the_whole_node(cluster):

@@ -316,5 +316,5 @@ def test_the_agent_ties_an_xid_to_its_job_and_others_do_not_learn_whose(fw, driv
     )
     server = Server(fw, settings='[serve]\nuser_header = "X-User"\ntrusted_proxies = ["127.0.0.1"]')
     seen = server.json("health", "bob")
-    assert [alert["rule"] for alert in seen["alerts"]] == ["xid_user"]
+    assert sorted(alert["rule"] for alert in seen["alerts"]) == ["xid_hardware", "xid_user"]
     assert seen["nodes"][0]["status"] == "suspect" and "ada" not in json.dumps(seen)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/outage.h"
 #include "core/text.h"
 
 namespace fw {
@@ -11,6 +12,7 @@ using enum Severity;
 
 constexpr const char* kHardware =
     "The hardware is at fault, not the code. Tell the machine's administrators.";
+constexpr const char* kDeadDriver = "Look at the node's kernel log. It probably needs a reboot.";
 constexpr const char* kSlower = "flopwatch report --window 30m shows what limits it now.";
 constexpr const char* kScorecard = "flopwatch report shows the scorecard.";
 
@@ -36,9 +38,16 @@ constexpr BuiltInAlert kBuiltIn[] = {
     {"xid_user", kWarning, true, "An Xid that a program caused", ""},
     {"xid_unknown", kWarning, true, "An Xid or SXid that is not in the catalogue", ""},
     {"gpu_lost", kCritical, true, "The driver has lost a GPU", kHardware},
+    {"gpu_recovery", kCritical, true, "The driver says that a GPU needs a reset, or the node a reboot", kHardware},
     {"ecc_uncorrected", kCritical, true, "An uncorrectable memory error", kHardware},
     {"row_remap", kWarning, true, "Memory was set aside, or waits for it", "The GPU needs a reset when it is free."},
     {"row_remap_failed", kCritical, true, "Bad memory could not be set aside", kHardware},
+    {"driver_hung", kCritical, true, "The GPU driver does not answer", kDeadDriver},
+    {"driver_failing", kCritical, true, "The GPU driver answers only with errors", kDeadDriver},
+    {"driver_unavailable", kCritical, true, "The agent cannot start the GPU driver or its tool", "The node's GPUs are not watched. flopwatch doctor on the node says more."},
+    {"source_stalled", kWarning, true, "Another source of readings does not answer", "Its readings are missing. A filesystem that stalls may stall the jobs too."},
+    {"agent_silent", kCritical, true, "Nothing comes from a node's agent, which was not stopped", "The node or its agent is down, or cannot reach the store. Nothing on it is watched."},
+    {"store_absent", kCritical, true, "The store cannot be read or written", "Check that it is mounted or running. Agents keep their recordings until their spools are full."},
 };
 // clang-format on
 
@@ -60,6 +69,7 @@ std::string Alert::identity() const {
 
 std::string Alert::subject() const {
   const std::string node = label_value(labels, label::kNode), worker = label_value(labels, label::kWorker);
+  if (labels.contains(label::kStore)) return labels.at(label::kStore);
   std::string part = is_gpu(labels) ? "GPU " + gpu_display_name(labels)
                      : labels.contains(label::kRank)
                          ? "rank " + labels.at(label::kRank)

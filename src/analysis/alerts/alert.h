@@ -18,8 +18,10 @@ struct Alert {
   Labels labels;  // What it is about. Empty for the whole job.
   std::string job, job_name, user, account;
   Millis start = 0;
-  std::optional<Millis> end;  // That of an event is set at once, and lies ahead.
+  std::optional<Millis> end;         // That of an event is set at once, and lies ahead.
+  std::optional<Millis> last_event;  // Of an event's alert: when it last happened.
   std::string message, advice;
+  std::string why_ended;            // Where it ended without a recovery.
   std::optional<double> reference;  // What it compares with, which stays as it was while it fires.
   bool leaves_node_unfit = false;
   bool is_simulated = false;
@@ -49,6 +51,9 @@ struct AlertSettings {
   std::vector<AlertRule> rules;
 
   bool is_on(std::string_view rule) const;
+
+  // How long an outage lasts before it fires.
+  Millis patience() const { return 2 * step; }
 
   // How far back a judgement reads samples.
   Millis reach() const;

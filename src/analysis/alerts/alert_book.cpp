@@ -71,10 +71,12 @@ Alert& AlertBook::raise(std::string_view rule, const Labels& labels, Millis time
   });
   if (same != earlier.end()) {
     same->end = std::max(*same->end, time + kHour);
+    same->last_event = *same->end - kHour;
     return *same;
   }
   alert.start = time;
   alert.end = time + kHour;
+  alert.last_event = time;
   alert.message = message;
   return earlier.emplace_back(std::move(alert));
 }

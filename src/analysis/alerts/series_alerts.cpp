@@ -6,7 +6,9 @@
 #include "analysis/alerts/step_values.h"
 #include "analysis/derive.h"
 #include "core/catalogue.h"
+#include "core/driver_events.h"
 #include "core/gpu_flags.h"
+#include "core/text.h"
 #include "core/xid.h"
 
 namespace fw {
@@ -227,17 +229,19 @@ void SeriesAlerts::finish() {
 }
 
 void SeriesAlerts::take(const Event& event) {
-  const bool is_lost = event.kind == event_kind::kGpuLost;
-  if (!is_lost && (!is_xid(event) || event.fault_class == fault_class::kInfo)) return;
+  const bool is_of_gpu = is_one_of(event.kind, {event_kind::kGpuLost, event_kind::kGpuRecovery});
+  if (!is_of_gpu && (!is_xid(event) || event.fault_class == fault_class::kInfo)) return;
   const std::string rule =
-      is_lost ? "gpu_lost" : "xid_" + (event.fault_class.empty() ? "unknown" : event.fault_class);
-  if (!settings_.is_on(rule)) return;
+      is_of_gpu ? event.kind : "xid_" + (event.fault_class.empty() ? "unknown" : event.fault_class);
+  const BuiltInAlert* built_in = find_built_in_alert(rule);
+  if (!built_in || !settings_.is_on(rule)) return;
   Labels labels = event.labels;
   if (event.code) labels["code"] = std::to_string(*event.code);
-  Alert& alert = book_.raise(rule, labels, event.time, event.text + ".");
+  // An engine's series of an event has no words.
+  const std::string text = event.text.empty() ? std::string(built_in->meaning) : event.text;
+  Alert& alert = book_.raise(rule, labels, event.time, text + ".");
   alert.leaves_node_unfit |= leaves_node_unfit(event);
-  alert.advice =
-      std::string(trim(fmt::format("{} {}", find_built_in_alert(rule)->advice, action_for(event))));
+  alert.advice = std::string(trim(fmt::format("{} {}", built_in->advice, action_for(event))));
 }
 
 }  // namespace fw

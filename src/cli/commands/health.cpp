@@ -92,8 +92,8 @@ Result<HealthChecks> diagnose(const Context& context, int level) {
 }
 
 Result<std::string> act_on(const Context& context, const std::string& node, const HealthChecks& checks) {
-  DrainSettings settings = context.settings.drain;
-  settings.is_dry_run |= context.arguments.has("--dry-run");
+  const DrainSettings settings =
+      context.arguments.has("--dry-run") ? context.settings.drain.as_preview() : context.settings.drain;
   const auto broken = std::find_if(checks.begin(), checks.end(), std::mem_fn(&HealthCheck::is_hardware));
   const bool drains = broken != checks.end() && (settings.is_enabled || context.arguments.has("--drain"));
   if (!drains && !context.arguments.has("--resume")) return std::string();
@@ -160,10 +160,12 @@ Result<void> check_this_node(const Context& context) {
   for (Event& event : news_among(checks, node, told, inspection.time)) news.push_back(std::move(event));
   // The drain comes first: the store may be on a filesystem that hangs.
   const auto deed = act_on(context, node, checks);
-  const auto added = add_to_node_history(site_stores(context), node, news, wall_time());
-  if (!added) complain("warning: the node's history lacks this: " + added.error().message);
-  if (const auto saved = save_health_memory(memory_file, added ? told : memory); !saved)
-    complain("warning: " + saved.error().message);
+  if (!arguments.has("--dry-run")) {
+    const auto added = add_to_node_history(site_stores(context), node, news, wall_time());
+    if (!added) complain("warning: the node's history lacks this: " + added.error().message);
+    if (const auto saved = save_health_memory(memory_file, added ? told : memory); !saved)
+      complain("warning: " + saved.error().message);
+  }
   if (!deed) complain(deed.error().message);
   const auto outcome = conclude(context, node, checks,
                                 deed && !deed->empty() ? std::vector{*deed} : std::vector<std::string>());
@@ -185,7 +187,7 @@ Command health_command() {
                           {"--gpus", "COUNT", "How many there should be (default: the most that it has had)"},
                           {"--drain", "", "Take the node out of service if its hardware is at fault"},
                           {"--resume", "", "Put it back if it is sound, and flopwatch took it out"},
-                          {"--dry-run", "", "Only say what a drain or resume would do"},
+                          {"--dry-run", "", "Only say what a drain or resume would do, and write nothing"},
                           {"--clear", "", "After a repair: take the node as it is now for normal"},
                           {"--node", "NAME", "This node's name in the scheduler"},
                           {"--all", "", "Show every check that passed, however many"}} +

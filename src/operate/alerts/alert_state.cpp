@@ -9,9 +9,10 @@ namespace fw {
 namespace {
 
 constexpr std::pair<const char*, std::string Alert::*> kTexts[] = {
-    {"rule", &Alert::rule},    {"job", &Alert::job},         {"job_name", &Alert::job_name},
-    {"user", &Alert::user},    {"account", &Alert::account}, {"message", &Alert::message},
-    {"advice", &Alert::advice}};
+    {"rule", &Alert::rule},         {"job", &Alert::job},
+    {"job_name", &Alert::job_name}, {"user", &Alert::user},
+    {"account", &Alert::account},   {"message", &Alert::message},
+    {"advice", &Alert::advice},     {"why_ended", &Alert::why_ended}};
 
 void read_field(const JsonPath& path, std::string_view value, AlertState::Entry& entry) {
   Alert& alert = entry.alert;
@@ -29,6 +30,7 @@ void read_field(const JsonPath& path, std::string_view value, AlertState::Entry&
                                          : Severity::kWarning;
   if (name == "start_ms") alert.start = whole;
   if (name == "end_ms") alert.end = whole;
+  if (name == "last_event_ms") alert.last_event = whole;
   if (name == "reference") alert.reference = parse_number(value);
   if (name == "unfit") alert.leaves_node_unfit = value == "true";
   if (name == "simulated") alert.is_simulated = value == "true";
@@ -64,6 +66,7 @@ std::string AlertState::encode() const {
       {{"severity"}, [](E one) { return std::string(severity_name(one->alert.severity)); }},
       {{"start_ms"}, [](E one) { return figure(one->alert.start); }},
       {{"end_ms"}, [](E one) { return figure(one->alert.end); }},
+      {{"last_event_ms"}, [](E one) { return figure(one->alert.last_event); }},
       {{"reference"}, [](E one) { return figure(one->alert.reference); }},
       {{"unfit"}, [](E one) { return truth(one->alert.leaves_node_unfit); }},
       {{"simulated"}, [](E one) { return truth(one->alert.is_simulated); }},

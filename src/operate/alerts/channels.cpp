@@ -1,6 +1,7 @@
 #include "operate/alerts/channels.h"
 
 #include "core/text.h"
+#include "os/clock.h"
 #include "os/http_client.h"
 
 namespace fw {
@@ -61,21 +62,38 @@ std::vector<AlertChannel> make_channels(const AlertTargets& targets, const MailS
   return channels;
 }
 
-AlertChannel make_drain_channel(const std::shared_ptr<Drainer>& drainer, const Tell& tell) {
-  return {
-      "drain", [drainer, tell](const Notice& notice) -> Result<void> {
-        for (const Alert& alert : notice.alerts) {
-          if (notice.is_resolved || !alert.leaves_node_unfit || alert.is_simulated ||
-              !alert.labels.contains(label::kNode))
-            continue;
-          const auto done = drainer->drain(
-              alert.labels.at(label::kNode),
-              (is_gpu(alert.labels) ? "GPU " + gpu_display_name(alert.labels) + ": " : "") + alert.message);
-          if (!done) return done.error();
-          tell(*done);
-        }
-        return {};
-      }};
+AlertChannel make_drain_channel(const std::shared_ptr<Drainer>& drainer, WasDealtWith was_dealt_with,
+                                const Tell& tell) {
+  // Asking takes time, and the store may hang, so a fault that we have just seen happen goes straight
+  // through.
+  const auto is_settled = [drainer, was_dealt_with = std::move(was_dealt_with), started = wall_time()](
+                              const std::string& node, Millis fault) {
+    constexpr Millis kJustNow = 2 * kMinute;
+    return fault < std::max(started, wall_time() - kJustNow) &&
+           (drainer->has_returned_since(node, fault) || was_dealt_with(node, fault));
+  };
+  const auto drain = [drainer, is_settled, tell](const Alert& alert) -> Result<void> {
+    const std::string& node = alert.labels.at(label::kNode);
+    if (is_settled(node, alert.last_event.value_or(alert.start))) {
+      tell(fmt::format("{} is left as it is: it has been taken out or cleared since that fault.",
+                       printable(node)));
+      return {};
+    }
+    const auto done = drainer->drain(
+        node, (is_gpu(alert.labels) ? "GPU " + gpu_display_name(alert.labels) + ": " : "") + alert.message);
+    if (done) tell(*done);
+    return done ? Result<void>() : done.error();
+  };
+  return {"drain", [drain](const Notice& notice) -> Result<void> {
+            for (const Alert& alert : notice.alerts) {
+              const bool has_recovered = alert.end && !alert.last_event;
+              if (notice.is_resolved || has_recovered || !alert.leaves_node_unfit || alert.is_simulated ||
+                  !alert.labels.contains(label::kNode))
+                continue;
+              if (auto done = drain(alert); !done) return done;
+            }
+            return {};
+          }};
 }
 
 }  // namespace fw

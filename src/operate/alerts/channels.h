@@ -33,7 +33,10 @@ struct AlertChannel {
 std::vector<AlertChannel> make_channels(const AlertTargets& targets, const MailSettings& mail,
                                         const Tell& terminal);
 
-// Drains the node of an alert that leaves it unfit.
-AlertChannel make_drain_channel(const std::shared_ptr<Drainer>& drainer, const Tell& tell);
+using WasDealtWith = std::function<bool(const std::string& node, Millis fault)>;
+
+// Drains the node of an alert that leaves it unfit, unless that fault has been dealt with.
+AlertChannel make_drain_channel(const std::shared_ptr<Drainer>& drainer, WasDealtWith was_dealt_with,
+                                const Tell& tell);
 
 }  // namespace fw

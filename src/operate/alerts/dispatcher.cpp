@@ -77,6 +77,12 @@ struct Dispatcher::Shared {
     return will_retry ? sent : Result<void>();
   }
 
+  // What happened well before the first start may have been mended by hand, with no trace.
+  bool predates_us(const Alert& alert) const {
+    constexpr Millis kStillNews = 10 * kMinute;
+    return alert.last_event && *alert.last_event < state.since - kStillNews;
+  }
+
   // Returns whether something was delivered.
   bool deliver(Outlet& outlet, std::unique_lock<std::mutex>& lock) {
     Notice notice{.now = wall_time()};
@@ -84,7 +90,8 @@ struct Dispatcher::Shared {
         time_since_boot() < outlet.retry_at ? std::vector<Entry*>() : due(outlet, notice.now);
     if (entries.empty()) return false;
     notice.is_resolved = entries[0]->told[outlet.channel.name] == Told::kFiring;
-    for (const Entry* entry : entries) notice.alerts.push_back(entry->alert);
+    for (const Entry* entry : entries)
+      notice.alerts.emplace_back(entry->alert).leaves_node_unfit &= !predates_us(entry->alert);
     if (!send(outlet, notice, lock)) return false;
     for (Entry* entry : entries)
       entry->told[outlet.channel.name] = notice.is_resolved ? Told::kResolution : Told::kFiring;
@@ -123,6 +130,8 @@ struct Dispatcher::Shared {
       // An event's alert may last longer than was first thought, which is not worth a write each time.
       const bool has_resolved = !known.end && alert.end;
       known.end = std::max(known.end, alert.end);
+      known.last_event = std::max(known.last_event, alert.last_event);
+      if (has_resolved) known.why_ended = alert.why_ended;
       return has_resolved;
     }
     if (alert.end.value_or(kForever) < std::max(state.since, wall_time() - kDay / 2)) return false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/alerts/outage_alerts.h"
 #include "analysis/alerts/step_values.h"
 #include "core/catalogue.h"
 #include "store/memory_store.h"
@@ -12,11 +13,11 @@ namespace {
 class LiveAlerts : public Sink {
  public:
   LiveAlerts(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
-             std::shared_ptr<Dispatcher> dispatcher, bool waits_at_end)
+             std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper)
       : facts_(facts),
         settings_(settings),
         dispatcher_(std::move(dispatcher)),
-        waits_at_end_(waits_at_end),
+        is_wrapper_(is_wrapper),
         store_(job(), std::max(settings.reach(),
                                static_cast<Millis>(2 * rules.hung_seconds * kSecond) + 10 * settings.step)),
         alerts_(job(), settings, rules) {
@@ -32,7 +33,7 @@ class LiveAlerts : public Sink {
     static_cast<void>(store_.write(thinned(tick)));
     for (const Event& event : tick.events) latest_ = std::max(latest_, event.time);
     if (!due_) due_ = step_end(latest_ + 1, settings_.step);
-    if (latest_ >= due_ || !tick.events.empty()) judge();
+    if (latest_ >= due_ || !tick.events.empty() || !outages_among(tick.documents).empty()) judge();
     return {};
   }
 
@@ -41,8 +42,8 @@ class LiveAlerts : public Sink {
     judge();
     alerts_.book.close(ending.time);
     dispatcher_->update(alerts_.book.alerts());
-    return !waits_at_end_ || dispatcher_->flush(kPatience) ? Result<void>()
-                                                           : fail("not every alert was delivered");
+    return !is_wrapper_ || dispatcher_->flush(kPatience) ? Result<void>()
+                                                         : fail("not every alert was delivered");
   }
 
  private:
@@ -72,10 +73,20 @@ class LiveAlerts : public Sink {
     return kept;
   }
 
+  void judge_silence() {
+    if (is_wrapper_) judge_outages(stalls_among(*store_.events(job())), latest_, settings_, alerts_.book);
+    if (!facts_.id.empty()) return;
+    const std::vector<Outage> outages = outages_among(*store_.documents(job()));
+    judge_outages(outages, latest_, settings_, alerts_.book);
+    // A new agent takes a while to find that a source stalls.
+    if (latest_ >= facts_.start + settings_.patience()) resolve_other_outages(outages, latest_, alerts_.book);
+  }
+
   void judge() {
     due_ = step_end(latest_ + 1, settings_.step);
     const Millis begun = *(began_ = began_.value_or(std::max(facts_.start, latest_ - settings_.reach())));
     static_cast<void>(alerts_.advance(store_, job(), {begun, latest_}));
+    judge_silence();
     dispatcher_->update(alerts_.book.alerts());
     alerts_.book.forget_ended_before(latest_ - 2 * kHour);
   }
@@ -83,7 +94,7 @@ class LiveAlerts : public Sink {
   const JobFacts& facts_;
   const AlertSettings& settings_;
   std::shared_ptr<Dispatcher> dispatcher_;
-  bool waits_at_end_;
+  bool is_wrapper_;
   Millis latest_ = facts_.start;
   std::optional<Millis> due_, began_;
   MemoryStore store_;
@@ -95,8 +106,8 @@ class LiveAlerts : public Sink {
 }  // namespace
 
 std::unique_ptr<Sink> watch_live(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
-                                 std::shared_ptr<Dispatcher> dispatcher, bool waits_at_end) {
-  return std::make_unique<LiveAlerts>(facts, settings, rules, std::move(dispatcher), waits_at_end);
+                                 std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper) {
+  return std::make_unique<LiveAlerts>(facts, settings, rules, std::move(dispatcher), is_wrapper);
 }
 
 }  // namespace fw

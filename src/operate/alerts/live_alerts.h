@@ -8,8 +8,9 @@
 namespace fw {
 
 // Judges a job's readings as they are recorded. `facts` must outlive it; without an id, they stand for a
-// node. With `waits_at_end`, its end gives the channels a moment.
+// node. A wrapper's end gives the channels a moment, and its job has the stalls that the agent gives to the
+// node.
 std::unique_ptr<Sink> watch_live(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
-                                 std::shared_ptr<Dispatcher> dispatcher, bool waits_at_end);
+                                 std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper);
 
 }  // namespace fw

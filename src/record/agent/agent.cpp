@@ -12,6 +12,7 @@
 #include "os/access.h"
 #include "os/files.h"
 #include "os/process.h"
+#include "record/agent/agent_status.h"
 #include "record/agent/driver_pause.h"
 #include "record/agent/metrics_listener.h"
 #include "record/agent/node_recording.h"
@@ -83,6 +84,7 @@ class Agent {
     stop_tools();
     tracker_->close_all();
     node_recording_.close(clock_.now());
+    status_.stop();
     if (outbox_) outbox_->flush(kTimeToExit);
     if (spool_) spool_->flush(kTimeToExit);
     if (step != kRestart) return {};
@@ -124,6 +126,7 @@ class Agent {
     node_.knows_all_gpus = false;
     latest_.machine.clear();
     latest_.stalled_sources = 0;
+    status_.forget_sources(clock_.now());
     sources_found_ = clock_.now();
     last_sample_.reset();
   }
@@ -195,7 +198,8 @@ class Agent {
 
   // What a job holds is judged with that job, so that its owner hears of it.
   void watch_node(const Tick& tick, const std::vector<JobRecording*>& jobs) {
-    Tick rest;
+    // The empty batch tells the time, where jobs hold everything.
+    Tick rest{.batches = {{.time = *last_sample_}}, .documents = tick.documents};
     std::copy_if(tick.batches.begin(), tick.batches.end(), std::back_inserter(rest.batches),
                  [&](const Batch& batch) {
                    return std::none_of(jobs.begin(), jobs.end(),
@@ -217,6 +221,7 @@ class Agent {
     const bool knew_all_gpus = node_.knows_all_gpus;
     for (Event& event : pause_.take_events()) tick.events.insert(tick.events.begin(), std::move(event));
     take_inventory(tick);
+    status_.take(tick, occasion.time);
     if (pause_.is_paused())
       std::erase_if(latest_.machine, [](const auto& entry) { return is_gpu(entry.first); });
     const auto jobs = tracker_->recordings();
@@ -266,6 +271,8 @@ class Agent {
     snapshot.store_is_up = health.store_is_up ? 1 : 0;
     snapshot.spool_files = health.closed_files;
     snapshot.controller_errors = static_cast<double>(tracker_->controller_errors());
+    status_.describe(snapshot);
+    snapshot.driver_is_released = pause_.has_let_go();
     listener_.publish(std::move(snapshot));
   }
 
@@ -278,6 +285,7 @@ class Agent {
   std::optional<Spool> spool_;
   std::optional<Outbox> outbox_;
   AgentNode node_;
+  AgentStatus status_{node_};
   NodeRecording node_recording_;
   std::unique_ptr<Tracker> tracker_;
   MetricsListener listener_;

@@ -7,6 +7,7 @@
 #include "core/exposed_names.h"
 #include "formats/kernel/proc.h"
 #include "os/kernel_file.h"
+#include "store/prometheus/agent_names.h"
 #include "store/prometheus/names.h"
 
 namespace fw {
@@ -71,6 +72,23 @@ void add_health(const NodeSnapshot& snapshot, MetricsPage& page) {
       times(number_at(read_or_empty("/proc/self/statm"), 1), static_cast<double>(::sysconf(_SC_PAGESIZE))));
 }
 
+// What the alerts read. Remote write has the same series.
+void add_status(const NodeSnapshot& snapshot, MetricsPage& page) {
+  if (snapshot.time == 0) return;
+  const std::string node = exposed_labels({{label::kNode, snapshot.node}});
+  page.add(engine_name::kHeartbeat, false, "When the node's agent last sampled", node,
+           to_seconds(snapshot.time));
+  page.add(engine_name::kAgentInterval, false, "The time between its samples", node,
+           to_seconds(snapshot.interval));
+  page.add("flopwatch_agent_driver_released", false, "Whether it has let go of the GPU driver on purpose",
+           node, snapshot.driver_is_released ? 1 : 0);
+  for (const auto& [labels, since] : snapshot.outage_starts)
+    page.add(engine_name::kOutageStart, false, "Since when a driver, a source or the store has not answered",
+             exposed_labels(labels), to_seconds(since));
+  for (const Labels& labels : snapshot.recent_events)
+    page.add(engine_name::kEvent, false, "An event of the last five minutes", exposed_labels(labels), 1);
+}
+
 void add_own(const NodeSnapshot& snapshot, Millis now, MetricsPage& page) {
   for (const auto& [labels, readings] : snapshot.machine) {
     Labels plain = labels;
@@ -85,6 +103,7 @@ void add_own(const NodeSnapshot& snapshot, Millis now, MetricsPage& page) {
     if (now < snapshot.stale_at) add_job(job, now, page);
   }
   add_health(snapshot, page);
+  add_status(snapshot, page);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/outage.h"
 #include "os/process.h"
 
 namespace fw {
@@ -22,6 +23,9 @@ Result<void> NodeRecording::record(const Tick& machine, Millis now) {
   Tick first = machine;
   first.documents = node_.inventory;
   first.documents.insert(first.documents.end(), node_.gpus.units().begin(), node_.gpus.units().end());
+  for (const Document& document : machine.documents) {
+    if (document.kind == document_kind::kOutage) first.documents.push_back(document);
+  }
   return output_.emplace(node_, facts_).write(std::move(first));
 }
 

@@ -30,11 +30,14 @@ struct JobSnapshot {
 // All that a scrape shows. It is made after each sample, so a scrape reads nothing else.
 struct NodeSnapshot {
   std::string node;
-  Millis time = 0, stale_at = 0;
+  Millis time = 0, stale_at = 0, interval = 0;
   std::map<Labels, LatestReadings> machine;
   std::vector<Document> gpus;
   std::map<Labels, double> last_xids;
   std::vector<JobSnapshot> jobs;
+  std::map<Labels, Millis> outage_starts;  // These two by the labels of their series.
+  std::vector<Labels> recent_events;
+  bool driver_is_released = false;
 
   double samples = 0, sample_seconds = 0, stalled_sources = 0, write_errors = 0, controller_errors = 0;
   double store_is_up = 1, spool_bytes = 0, spool_files = 0, start_time = 0;

@@ -21,19 +21,38 @@ Result<void> check_node_name(const std::string& node) {
   return is_plain ? Result<void>() : misuse("{} is not the name of one node", quoted_excerpt(node));
 }
 
+// Of a state with all its flags, such as "idle+drain+reboot_requested".
+bool is_out_of_service(std::string_view state) {
+  return std::ranges::any_of(
+      split(state, '+'), [](std::string_view flag) { return is_one_of(flag, {"drain", "down", "fail"}); });
+}
+
 class SlurmNodes : public NodeControl {
  public:
   Result<Reasons> drained() override {
-    const auto listed = ask_slurm({"sinfo", "--noheader", "--Node", "--all", "--format=%N|%T|%E"}, kPatience);
+    // %T hides a drain behind "inval" or "reboot". A size of 0 cuts nothing off.
+    const auto listed = ask_slurm(
+        {"sinfo", "--noheader", "--Node", "--all", "--Format=NodeList:0|,StateComplete:0|,Reason:0"},
+        kPatience);
     if (!listed) return listed.error();
     Reasons reasons;
     for (const std::string_view line : split(*listed, '\n')) {
       const auto cells = split(line, '|');
-      if (cells.size() >= 3 &&
-          (contains(cells[1], "drain") || contains(cells[1], "down") || contains(cells[1], "fail")))
+      if (cells.size() >= 3 && is_out_of_service(cells[1]))
         reasons[std::string(cells[0])] = line.substr(cells[0].size() + cells[1].size() + 2);
     }
     return reasons;
+  }
+
+  // Accounting has a row for each time that a node was out of service.
+  bool has_returned_since(const std::string& node, Millis time) override {
+    if (!check_node_name(node)) return false;
+    const auto listed = ask_slurm({"sacctmgr", "--noheader", "--parsable2", "show", "event", "Event=Node",
+                                   "Nodes=" + node, "Start=now-2days", "Format=End"},
+                                  kPatience);
+    const std::string ends = listed.value_or("");
+    return std::ranges::any_of(words(ends),
+                               [&](std::string_view end) { return parse_integer(end) > time / kSecond; });
   }
 
   Result<void> drain(const std::string& node, const std::string& reason) override {

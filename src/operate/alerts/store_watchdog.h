@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <ctime>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "analysis/alerts/alert_book.h"
+#include "operate/alerts/dispatcher.h"
+
+namespace fw {
+
+// A folder with no jobs in it may be the mount point of a store.
+Result<void> check_store_folder(const std::string& root);
+
+// Raises `store_absent` for whoever watches a store. A filesystem that hangs takes that thread with it, so
+// this has its own.
+class StoreWatchdog {
+ public:
+  // On the thread that reads the store.
+  StoreWatchdog(std::string name, const AlertSettings& settings, std::shared_ptr<Dispatcher> dispatcher);
+  StoreWatchdog(const StoreWatchdog&) = delete;
+  StoreWatchdog& operator=(const StoreWatchdog&) = delete;
+  ~StoreWatchdog();
+
+  void begin_round();
+  // After each round. With `is_last`, no later round will tell whether a failure lasts.
+  void end_round(const Result<void>& outcome, bool is_last);
+  // Whether the last round failed, in this run or the one before.
+  bool was_absent();
+
+ private:
+  void watch_for_hangs(clockid_t reader);
+  void judge(const std::optional<std::string>& failure, Millis since);
+
+  Labels labels_;
+  const AlertSettings& settings_;
+  std::shared_ptr<Dispatcher> dispatcher_;
+  std::mutex mutex_;
+  std::condition_variable closed_;
+  bool is_closed_ = false, is_in_round_ = false;
+  AlertBook book_{Job{}};
+  std::optional<Millis> absent_since_;
+  std::thread thread_;
+};
+
+}  // namespace fw

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "analysis/alerts/series_alerts.h"
+#include "store/node_store.h"
+
+namespace fw {
+
+// A job's time on a GPU, or on a node.
+struct HeldByJob {
+  Labels labels;
+  TimeRange time;
+  std::function<void(const Event&)> take;  // Judges an event as that job's.
+  bool is_guessed = false;                 // Then its readings are not judged with the job.
+
+  // A slice shares its board's faults, and every job its node's.
+  bool covers(const Labels& subject) const;
+};
+
+// The alerts of one node that an agent records: its silence, its outages, and what no job holds.
+class NodeAlerts {
+ public:
+  NodeAlerts(const AlertSettings& settings, const Rules& rules)
+      : book(Job{}), settings_(settings), series_(settings, rules, book) {}
+  NodeAlerts(const NodeAlerts&) = delete;
+  NodeAlerts& operator=(const NodeAlerts&) = delete;
+
+  // The time in which nothing could be read from the store, before `readable_since`, is not the agent's
+  // silence.
+  void judge_agent(const RecordedNode& node, Millis readable_since, Millis now);
+  // Judges what is new in `range`.
+  Result<void> judge_unheld(const RecordedNode& node, const std::vector<HeldByJob>& holdings,
+                            TimeRange range);
+
+  AlertBook book;
+
+ private:
+  const AlertSettings& settings_;
+  SeriesAlerts series_;
+  std::optional<Millis> read_until_;
+};
+
+}  // namespace fw

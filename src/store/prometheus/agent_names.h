@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/event.h"
+
+namespace fw {
+
+// How an agent says that it lives and what does not answer it, at /metrics and in remote write alike. Each
+// value is a time in seconds, but for the interval's.
+namespace engine_name {
+inline constexpr const char* kHeartbeat = "flopwatch_agent_heartbeat_timestamp_seconds";
+inline constexpr const char* kAgentInterval = "flopwatch_agent_interval_seconds";
+inline constexpr const char* kAgentStop = "flopwatch_agent_stop_timestamp_seconds";
+inline constexpr const char* kOutageStart = "flopwatch_agent_outage_start_timestamp_seconds";
+}  // namespace engine_name
+
+// An event stays at /metrics for this long, so that no scrape misses it.
+inline constexpr Millis kEventShownFor = 5 * kMinute;
+
+}  // namespace fw

@@ -1,0 +1,143 @@
+#include "store/prometheus/engine_nodes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/driver_events.h"
+#include "core/text.h"
+#include "core/xid.h"
+#include "store/prometheus/agent_names.h"
+#include "store/prometheus/names.h"
+#include "store/prometheus/promql.h"
+#include "store/prometheus/series_reader.h"
+
+namespace fw {
+namespace {
+
+// An engine may round a value to twelve digits.
+constexpr Millis kRounding = 50;
+
+Millis as_millis(double seconds) {
+  return std::isfinite(seconds) ? std::llround(std::clamp(seconds, 0.0, to_seconds(kForever / 16)) * kSecond)
+                                : 0;
+}
+
+// Without what a scrape adds.
+Labels subject_of(Labels labels) {
+  using namespace label;
+  std::erase_if(labels, [](const auto& entry) {
+    return !is_one_of(entry.first, {kNode, kGpu, kUuid, kMig, kDriver, kCollector});
+  });
+  return labels;
+}
+
+// The series has all of an event but its words.
+Event event_of(const Labels& labels, Millis time) {
+  Event event{time, label_value(labels, "kind"), subject_of(labels),
+              parse_integer(label_value(labels, "code")), label_value(labels, "class")};
+  if (event.kind == event_kind::kGpuRecovery && event.code)
+    return recovery_event(recovery_action_numbered(static_cast<double>(*event.code)), time, event.labels);
+  if (!is_xid(event) || !event.code) return event;
+  const auto is_fatal =
+      event.fault_class.empty() ? std::nullopt : std::optional(event.fault_class == fault_class::kHardware);
+  event.text = event.kind == event_kind::kXid ? xid_event(*event.code, time, event.labels, is_fatal).text
+                                              : sxid_event(*event.code, time, event.labels, is_fatal).text;
+  return event;
+}
+
+class EngineNodes : public NodeStore {
+ public:
+  EngineNodes(EngineOptions options, Millis now) : engine_(std::move(options), now) {}
+
+  Result<void> visit_nodes(Millis since, const Visitor& visit,
+                           std::vector<std::string>& /*problems*/) override {
+    // The heartbeats come first, so that the rest is no older.
+    for (const auto& [name, time] : by_node("max", engine_name::kHeartbeat)) {
+      if (time >= engine_.now() - kNodeRetiredAfter) nodes_[name] = {.name = name, .last_seen = time};
+    }
+    if (nodes_.empty()) return engine_.take_outcome();
+    auto intervals = by_node("last", engine_name::kAgentInterval),
+         stops = by_node("max", engine_name::kAgentStop);
+    for (auto& [name, node] : nodes_) {
+      node.interval = std::clamp<Millis>(intervals[name], 1, kHour);
+      node.was_stopped = stops[name] >= node.last_seen - kRounding;
+    }
+    add_outages();
+    add_events(since);
+    if (auto outcome = engine_.take_outcome(); !outcome) return outcome;
+    for (auto& [name, node] : nodes_) {
+      node.series = [this, since, &own = node](const SeriesSelector& selector, const SubjectVisitor& take) {
+        std::vector<Stay> stays = {stay_of(own, since)};
+        ReadQuality quality;
+        return read_series(engine_, stays, selector, take, quality);
+      };
+      visit(node);
+    }
+    return {};
+  }
+
+ private:
+  std::map<std::string, Millis> by_node(const char* statistic, const char* name) {
+    std::map<std::string, Millis> times;
+    for (const EngineSeries& series :
+         engine_.statistic(statistic, engine_.selector({name}, ""),
+                           {engine_.now() - kNodeRetiredAfter, engine_.history().end})) {
+      Millis& time = times[label_value(series.labels, label::kNode)];
+      time = std::max(time, as_millis(series.points[0].value));
+    }
+    return times;
+  }
+
+  RecordedNode* node_of(const EngineSeries& series) {
+    const auto node = nodes_.find(label_value(series.labels, label::kNode));
+    return node == nodes_.end() ? nullptr : &node->second;
+  }
+
+  // An outage's series lasts as long as it does.
+  void add_outages() {
+    for (const EngineSeries& series : engine_.samples(engine_.selector({engine_name::kOutageStart}, ""),
+                                                      {engine_.now() - kHour, engine_.history().end})) {
+      RecordedNode* node = node_of(series);
+      const Point& last = series.points.back();
+      if (!node || last.time < node->last_seen - node->interval - kRounding) continue;
+      const std::string kind = label_value(series.labels, "kind");
+      const Labels labels = subject_of(series.labels);
+      node->outages.push_back({kind, labels, outage_text(kind, labels), as_millis(last.value)});
+    }
+  }
+
+  // A scraped event has a sample for each scrape while it is shown.
+  void add_events(Millis since) {
+    for (const EngineSeries& series :
+         engine_.samples(engine_.selector({engine_name::kEvent}, label_is(kJobIdLabel, "")),
+                         {since, engine_.history().end})) {
+      RecordedNode* node = node_of(series);
+      Millis shown_until = -kForever;
+      for (const Point& point : series.points) {
+        if (!node || point.time < shown_until) continue;
+        node->events.push_back(event_of(series.labels, point.time));
+        shown_until = point.time + kEventShownFor + node->interval + kSecond;
+      }
+    }
+  }
+
+  static Stay stay_of(const RecordedNode& node, Millis since) {
+    RecordingFacts facts{{.created = since, .start = since, .schedule = Schedule(node.interval)}};
+    facts.node = node.name;
+    facts.agent = RecordingFacts::kOfNode;
+    return {{.facts = std::move(facts), .sampled = {since, node.last_seen}},
+            {{Exporter::kOurNode, {{label::kNode, node.name}, {kJobIdLabel, ""}}}}};
+  }
+
+  Engine engine_;
+  std::map<std::string, RecordedNode> nodes_;
+};
+
+}  // namespace
+
+std::unique_ptr<NodeStore> open_engine_nodes(EngineOptions options, Millis now) {
+  return std::make_unique<EngineNodes>(std::move(options), now);
+}
+
+}  // namespace fw

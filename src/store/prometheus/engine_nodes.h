@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "store/node_store.h"
+#include "store/prometheus/options.h"
+
+namespace fw {
+
+// From the series that agents write to an engine, or that it scrapes from them.
+std::unique_ptr<NodeStore> open_engine_nodes(EngineOptions options, Millis now);
+
+}  // namespace fw
