@@ -120,7 +120,6 @@ def test_the_dry_run_the_cap_and_another_persons_drain(cluster):
 
 
 def test_a_drain_is_seen_behind_a_request_to_reboot(cluster):
-    cluster("scontrol", "update", "NodeName=gpu001", "State=RESUME")
     with (cluster.folder / "slurm.conf").open("a") as settings:
         settings.write("RebootProgram=/bin/true\n")
     cluster("scontrol", "reconfigure")
