@@ -7,6 +7,7 @@
 #include "operate/node_repairs.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "store/folder/store_marker.h"
 
 namespace fw {
 
@@ -28,6 +29,16 @@ std::string state_file(const Context& context, const std::string& name) {
   return fmt::format("{}/{}", parse_agent_state(context).state_folder, name);
 }
 
+NodeHistoryWriter node_history_writer(const Context& context) {
+  return [stores = site_stores(context), site_store = context.settings.site_store,
+          host_root = context.settings.host_root](const std::string& node, const std::vector<Event>& events) {
+    const bool goes_to_site =
+        !events.empty() && !stores.engine.url && !stores.folders.empty() && stores.folders[0] == site_store;
+    const auto mounted = goes_to_site ? check_store_is_mounted(site_store, host_root) : Result<void>();
+    return mounted ? add_to_node_history(stores, node, events, wall_time()) : mounted;
+  };
+}
+
 Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSettings settings,
                                               const std::string& scheduler) {
   std::unique_ptr<NodeControl> nodes = control_slurm_nodes();
@@ -37,9 +48,8 @@ Result<std::shared_ptr<Drainer>> make_drainer(const Context& context, DrainSetti
     nodes = control_kubernetes_nodes(*api);
   }
   return std::make_shared<Drainer>(std::move(nodes), settings, state_file(context, "audit.jsonl"),
-                                   [stores = site_stores(context)](const Event& event) {
-                                     if (const auto added = add_to_node_history(
-                                             stores, event.labels.at(label::kNode), {event}, wall_time());
+                                   [add = node_history_writer(context)](const Event& event) {
+                                     if (const auto added = add(event.labels.at(label::kNode), {event});
                                          !added)
                                        complain("warning: " + added.error().message);
                                    });

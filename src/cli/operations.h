@@ -13,6 +13,10 @@ namespace fw {
 // What the commands that act on the cluster have in common.
 
 SiteStores site_stores(const Context& context);
+// It writes nothing where the site's store is not mounted.
+using NodeHistoryWriter =
+    std::function<Result<void>(const std::string& node, const std::vector<Event>& events)>;
+NodeHistoryWriter node_history_writer(const Context& context);
 
 // Where alerts, `health` and the audit trail keep their files.
 std::string state_file(const Context& context, const std::string& name);

@@ -42,6 +42,9 @@ def test_replicas_are_parts_of_a_gpu(fw, api, pod_node, source, share):
     node.stop()
     report = fw.json("report", source)
     assert [gpu["share"] for gpu in report["gpus"]] == [share]
+    if share is None:
+        (recording,) = (fw.store / "jobs").rglob("*.fwr")
+        assert b'"share":"unknown"' in recording.read_bytes()
 
 
 def test_a_slice_that_is_made_on_demand_is_found_by_its_processes(fw, api, driver, pod_node):

@@ -71,3 +71,13 @@ def test_a_folder_that_fstab_mounts_over_is_never_taken_for_the_store(fw, node):
     run_job(node, 1)
     assert "/etc/fstab" in node.stop()
     assert files_under(node.store) == ["jobs"]
+
+
+def test_health_keeps_a_fault_for_the_history_until_the_mount(fw, node, driver):
+    node.store.mkdir(parents=True)
+    driver.set("field144=0", "field145=1")
+    assert "not to be mounted" in fw("health", *node.options, "--node", "n1", status=3).stderr
+    assert files_under(node.store) == []
+    write_tree(node.store, {MARKER: ""})
+    fw("health", *node.options, "--node", "n1", status=3)
+    assert (node.store / "nodes/n1").exists()

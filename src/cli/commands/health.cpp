@@ -161,7 +161,7 @@ Result<void> check_this_node(const Context& context) {
   // The drain comes first: the store may be on a filesystem that hangs.
   const auto deed = act_on(context, node, checks);
   if (!arguments.has("--dry-run")) {
-    const auto added = add_to_node_history(site_stores(context), node, news, wall_time());
+    const auto added = node_history_writer(context)(node, news);
     if (!added) complain("warning: the node's history lacks this: " + added.error().message);
     if (const auto saved = save_health_memory(memory_file, added ? told : memory); !saved)
       complain("warning: " + saved.error().message);
