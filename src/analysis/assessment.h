@@ -49,8 +49,9 @@ struct GpuAssessment {
   std::optional<HostLoad> host_while_starved;
   Millis held = 0;
   std::vector<TimeRange> held_in;
-  std::optional<Energy> energy;  // The board's, and so given for only one of its slices.
-  bool unused = false;           // It did nothing while others worked.
+  std::optional<double> share = 1;  // Of its board. Empty for a part of unknown size.
+  std::optional<Energy> energy;     // That share of the board's.
+  bool unused = false;              // It did nothing while others worked.
 
   GpuCourses courses;
   std::optional<double> mfu_estimate, mfu_estimate_at_work;  // Without start-up; and without idleness too.
@@ -60,8 +61,6 @@ struct GpuAssessment {
   bool has_trickle() const;
   bool did_work() const { return !unused && (timeline.active_share > 0.0 || has_trickle()); }
   bool holds_data() const;
-  // Of a GPU that the scheduler split between jobs.
-  std::optional<double> share() const { return parse_number(label_value(inventory, "share")); }
   // Readings cover enough of the time to say what it never did.
   bool was_seen_throughout() const;
   // Means without its idle time, start-up and wind-down.

@@ -10,7 +10,7 @@ std::optional<double> mean_of_gpus(std::span<const GpuAssessment* const> gpus, K
     // A snapshot covers no time, and its GPUs count alike.
     constexpr double kMoment = 1e-9;
     const double coverage = std::max(kMoment, gpu->metrics.get(measured, &Statistics::coverage).value_or(0));
-    mean.add(gpu->metrics.mean(measured), coverage * gpu->share().value_or(1));
+    mean.add(gpu->metrics.mean(measured), coverage * gpu->share.value_or(1));
   }
   return mean.value();
 }

@@ -51,6 +51,22 @@ Points pace_of(const Subject& steps, TimeRange range) {
   return {};
 }
 
+// A later attempt may have run on another node, and is then another subject. Of copies, the fullest counts.
+void extend(StepHistory& history, const Subject& subject, TimeRange range) {
+  const PointSpan steps = within(subject.points(Key("train_step").name()), range),
+                  losses = within(subject.points(Key("train_loss").name()), range);
+  if (steps.empty()) return;
+  if (!within(history.steps, {steps.front().time, steps.back().time}).empty()) {
+    if (steps.size() <= history.steps.size()) return;
+    history = {};
+  }
+  for (const auto& [kept, more] : {std::pair(&history.steps, steps), {&history.losses, losses}}) {
+    if (!more.empty())
+      kept->insert(kept->begin() + static_cast<std::ptrdiff_t>(first_at(*kept, more[0].time)), more.begin(),
+                   more.end());
+  }
+}
+
 TimeRange time_covered(PointSpan points) {
   return points.empty() ? TimeRange{} : TimeRange{points.front().time, points.back().time};
 }
@@ -151,6 +167,8 @@ void TrainingHistory::take(const Subject& steps, TimeRange range, TimeRange span
   if (!figures.logged) return;
   if (steps.labels.contains(label::kRank)) {
     if (ranks_pace_.empty()) ranks_pace_ = pace_of(steps, range);
+    if (ranks_.empty()) followed_rank_ = steps.labels.at(label::kRank);
+    if (steps.labels.at(label::kRank) == followed_rank_) extend(ranks_history_, steps, range);
     const auto [known, is_new] =
         place_of_rank_.try_emplace(label_value(steps.labels, label::kRank), ranks_.size());
     StepFigures* const same = is_new ? nullptr : &ranks_[known->second];
@@ -166,6 +184,8 @@ void TrainingHistory::take(const Subject& steps, TimeRange range, TimeRange span
   // A later origin is a better reading of the same output. Among ranks' copies, the fullest counts.
   const std::string origin = label_value(steps.labels, label::kOrigin),
                     known = label_value(log_.labels, label::kOrigin);
+  if (natural_less(known, origin)) logs_history_ = {};
+  if (!natural_less(origin, known)) extend(logs_history_, steps, range);
   if (origin == known ? figures.logged <= log_.logged : natural_less(origin, known)) return;
   log_ = std::move(figures);
   logs_pace_ = pace_of(steps, range);
@@ -188,6 +208,8 @@ void TrainingHistory::finish(JobAssessment& job) {
       .nan_lasts = label_value(logged, "nan_lasts") == "true",
       .pace = std::move(ranks_pace_.empty() ? logs_pace_ : ranks_pace_)};
   if (training.nan_lasts) training.loss.reset();
+  training.lost = find_lost_steps(ranks_history_.steps.empty() ? logs_history_ : ranks_history_, job.events,
+                                  training.nan_lasts ? training.nan_step : std::nullopt);
   if (!training.step_seconds) training.step_seconds = training.mean_step_seconds;
   // A closing rate is a mean that includes evaluation, and must fit the usual step beside it.
   if (!steps.samples && training.samples_per_second && training.mean_step_seconds &&

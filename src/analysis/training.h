@@ -17,6 +17,8 @@ class TrainingHistory {
   std::map<std::string, std::size_t> place_of_rank_;
   StepFigures log_;
   Points ranks_pace_, logs_pace_;
+  std::string followed_rank_;  // Ranks step together, so one speaks for all.
+  StepHistory ranks_history_, logs_history_;
 };
 
 }  // namespace fw

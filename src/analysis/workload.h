@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/course.h"
+#include "analysis/lost_steps.h"
 #include "analysis/mfu.h"
 #include "core/event.h"
 
@@ -33,6 +34,7 @@ struct Training {
   std::optional<double> reported_mfu, estimated_mfu, nan_step;
   bool nan_lasts = false;
   Points pace;  // Throughput over time, as a share of the usual.
+  std::vector<LostSteps> lost;
 };
 
 struct Quantile {

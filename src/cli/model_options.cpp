@@ -1,5 +1,6 @@
 #include "cli/model_options.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/peaks.h"
@@ -90,6 +91,10 @@ Result<double> amount_option(const Arguments& arguments, const std::string& opti
 }
 
 Result<Labels> parse_model_options(const Arguments& arguments) {
+  // To `usage`, --model is a GPU's.
+  const auto& own = arguments.command->options;
+  if (std::none_of(own.begin(), own.end(), [](const Option& option) { return option.names == "--params"; }))
+    return Labels();
   auto model = arguments.has("--model") ? read_config(arguments.text("--model")) : Labels();
   if (!model) return model;
   for (const AmountOption& option : kAmounts) {

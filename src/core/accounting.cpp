@@ -1,10 +1,15 @@
 #include "core/accounting.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
 
 namespace fw {
+
+bool is_runaway(double elapsed, double time_limit) {
+  return time_limit > 0 && elapsed > time_limit + std::max(time_limit, to_seconds(kDay));
+}
 
 bool AccountedRun::is_live() const {
   return is_one_of(state, {"PENDING", "RUNNING", "SUSPENDED", "COMPLETING", "CONFIGURING"});
@@ -39,6 +44,10 @@ Job AccountedRun::as_job() const {
   job.recordings = 0;
   job.ending.time = std::max(job.start, ending().time);
   if (!is_live()) job.end_as(ending());
+  if (is_runaway()) {
+    job.state = JobState::kUnfinished;
+    job.ending.time = job.start;
+  }
   return job;
 }
 

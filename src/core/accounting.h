@@ -7,6 +7,10 @@
 
 namespace fw {
 
+// Slurm's word for a job whose end never reached the database, which then calls it running for ever.
+// OverTimeLimit lets a job pass its limit, but hardly by so much.
+bool is_runaway(double elapsed, double time_limit);
+
 // One attempt of a job, as Slurm's accounting knows it. What it did not say is empty. Times are epoch
 // seconds.
 struct AccountedRun {
@@ -19,11 +23,14 @@ struct AccountedRun {
   std::string admin_comment;
   std::optional<double> uid, gid, submit, eligible, start, end, elapsed, time_limit, exit_code, signal;
   std::optional<double> nodes, cpus, requested_cpus, memory, gpus;
-  std::optional<double> cpu_seconds, memory_peak, gpu_utilization_peak, gpu_memory_peak, energy;
+  std::optional<double> memory_peak,
+      memory_total;  // Of the largest task, and an estimate for all of a step's.
+  std::optional<double> cpu_seconds, gpu_utilization_peak, gpu_memory_peak, energy;
 
   // Tells it from the job's other attempts. 0 when sacct was asked for no times.
   std::int64_t attempt() const { return static_cast<std::int64_t>(start.value_or(end.value_or(0))); }
   bool is_live() const;
+  bool is_runaway() const { return is_live() && fw::is_runaway(elapsed.value_or(0), time_limit.value_or(0)); }
   Ending ending() const;
   Job as_job() const;
 };
@@ -66,6 +73,7 @@ inline constexpr std::pair<const char*, std::optional<double> AccountedRun::*> k
     {"gpus", &AccountedRun::gpus},
     {"cpu_seconds", &AccountedRun::cpu_seconds},
     {"memory_peak_bytes", &AccountedRun::memory_peak},
+    {"memory_total_bytes", &AccountedRun::memory_total},
     {"gpu_utilization_peak", &AccountedRun::gpu_utilization_peak},
     {"gpu_memory_peak_bytes", &AccountedRun::gpu_memory_peak},
     {"energy_joules", &AccountedRun::energy},
@@ -74,7 +82,7 @@ inline constexpr std::pair<const char*, std::optional<double> AccountedRun::*> k
 // A job's latest attempt, and totals over all of them.
 struct AccountedJob : AccountedRun {
   std::int64_t attempts = 1;
-  std::optional<double> gpu_seconds;
+  std::optional<double> total_elapsed;
 };
 
 }  // namespace fw

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/verdict.h"
+#include "core/gpu_model.h"
 #include "core/text.h"
 #include "query/gpu_roster.h"
 #include "query/workload_assessor.h"
@@ -78,6 +79,8 @@ class Assessor {
   }
 
   void take_details(const Document& document) {
+    if (document.kind == document_kind::kGpu && document.labels.contains(label::kMig))
+      slices_by_board_[board_identity(document.labels)].insert(document.labels.at(label::kMig));
     if (document.kind == document_kind::kAttached)
       report_.was_attached = ++attachments_ >= report_.job.recordings;
     if (document.kind == document_kind::kPort)
@@ -100,21 +103,33 @@ class Assessor {
     return host == hosts_.end() ? nullptr : &host->second;
   }
 
+  std::optional<double> share_of(const GpuAssessment& gpu) {
+    const std::string name = label_value(gpu.inventory, "name");
+    auto device =
+        gpu.labels.contains(label::kMig) && mig_profile_in(name).empty() ? std::nullopt : board_share(name);
+    // A log has each of a board's slices, so they are the board between them.
+    if (!device && report_.job.from_log)
+      device = 1.0 / static_cast<double>(
+                         std::max<std::size_t>(1, slices_by_board_[board_identity(gpu.labels)].size()));
+    const auto given = gpu.inventory.contains("share") ? parse_number(gpu.inventory.at("share")) : 1;
+    return device && given > 0.0 && given <= 1.0 ? std::optional(*device * *given) : std::nullopt;
+  }
+
   void take_gpu(Subject subject) {
     add_mfu_estimate(subject, rules_.gpu_name(roster_.inventory_of(subject.labels)));
 
     GpuAssessment gpu =
         assess_gpu(subject, report_.range, has_peers_, host_of(subject.labels), rules_, report_.true_ends());
     gpu.inventory = roster_.inventory_of(subject.labels);
-    const bool carries_energy = counted_boards_.insert(board_identity(subject.labels)).second;
+    gpu.share = share_of(gpu);
     gpu.held_in = roster_.held(subject.labels);
     for (const TimeRange held : gpu.held_in) {
       gpu.held += held.length();
       const auto energy = energy_over(subject.points(Key("gpu_energy").name()),
                                       subject.points(Key("gpu_power").name()), held);
-      if (!energy || !carries_energy || report_.is_snapshot()) continue;
+      if (!energy || !gpu.share || report_.is_snapshot()) continue;
       if (!gpu.energy) gpu.energy.emplace();
-      gpu.energy->add(*energy);
+      gpu.energy->add(energy->share_of(*gpu.share));
     }
     report_.gpus.push_back(std::move(gpu));
   }
@@ -128,7 +143,7 @@ class Assessor {
   std::map<std::string, HostHistory> hosts_;
   std::string host_node_;
   std::int64_t attachments_ = 0;
-  std::set<std::string> counted_boards_;
+  std::map<std::string, std::set<std::string>> slices_by_board_;
   std::map<Labels, std::optional<double>> largest_processes_;
 };
 
@@ -185,10 +200,10 @@ Result<JobAssessment> assess_job(Store& store, const Job& job, const std::vector
     if (!read) return read.error();
     add_losses(report.job.losses, losses_of(*read));
     if (untrue) *untrue = std::move(*read);
+    report.events = *events;
     assessor.finish(documents);
     if (!talks_to_nobody(report)) break;
   }
-  report.events = std::move(*events);
   place_logged_events(report);
   report.unseen_work = unseen_work_of(job, documents);
   return report;

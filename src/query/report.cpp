@@ -7,6 +7,7 @@
 #include "core/workload.h"
 #include "query/assess_job.h"
 #include "query/report_health.h"
+#include "query/report_hours.h"
 #include "query/report_notes.h"
 #include "query/report_totals.h"
 #include "query/site_report.h"
@@ -21,28 +22,6 @@ void use_vendors_words(Sizing& sizing, const Vendor& vendor) {
   for (std::string& caveat : sizing.caveats) caveat = vendor.phrase(caveat);
   for (Size* size : {&sizing.cores, &sizing.gpus}) size->reason = vendor.phrase(size->reason);
   if (sizing.smaller_gpu) sizing.smaller_gpu->reason = vendor.phrase(sizing.smaller_gpu->reason);
-}
-
-Hours recorded_hours(const Report& report) {
-  const auto price = report.tariff.price_of(report.usage.model);
-  Hours hours;
-  for (const auto& [time, gpu] : report.usage.slices)
-    hours.add(Hours::of(gpu, gpu.held, report.usage.is_lost && time.end > report.job.latest_launch, price));
-  return hours;
-}
-
-// Of its last attempt.
-Hours accounted_hours(const Report& report, const Rules& rules) {
-  const Accounting& known = *report.accounting;
-  const double seconds = known.get("elapsed_seconds").value_or(0);
-  std::vector<double> means;
-  for (const Document& gpu : known.gpus) {
-    if (const auto mean = figure_in(gpu.fields, "utilization")) means.push_back(*mean);
-  }
-  return Hours::of(
-      gpu_time_from_means(means, seconds, rules), known.get("gpus").value_or(0) * seconds,
-      failed_late(report.job.state, report.job.ending.scheduler_state, report.job.lifetime().length()),
-      rules.tariff.price_of(label_value(known.fields, "gpu_type")));
 }
 
 Result<std::vector<Score>> scorecard_of(Store& store, const Report& report,
@@ -61,7 +40,7 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   if (auto unrecorded = report_unrecorded(job, *documents)) {
     unrecorded->blame = blame_for(job.state, job.ending.scheduler_state);
     unrecorded->tariff = rules.tariff;
-    unrecorded->hours = accounted_hours(*unrecorded, rules);
+    add_accounted_hours(*unrecorded, rules);
     return std::move(*unrecorded);
   }
   UntrueByReason untrue;

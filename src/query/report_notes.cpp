@@ -44,11 +44,21 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
   if (std::any_of(report.gpus.begin(), report.gpus.end(),
                   [](const GpuAssessment& gpu) { return gpu.inventory.contains("power_counted_on"); }))
     notes.emplace_back("The chips of one card share a power reading, which is shown for one of them alone.");
-  if (std::any_of(report.gpus.begin(), report.gpus.end(),
-                  [](const GpuAssessment& gpu) { return gpu.share().value_or(1) < 1; }))
+}
+
+void note_parts_of_gpus(const Report& report, std::vector<std::string>& notes) {
+  const auto any_gpu = [&](const auto& holds) {
+    return std::any_of(report.gpus.begin(), report.gpus.end(), holds);
+  };
+  if (any_gpu([](const GpuAssessment& gpu) { return gpu.share.value_or(1) < 1; }))
     notes.emplace_back(
-        "The job had a share of a GPU. GPU-hours count that share; the readings and the energy are the whole "
-        "card's.");
+        "The job had a share of a GPU. Its GPU-hours, cost and energy are that share of the card's.");
+  if (any_gpu([](const GpuAssessment& gpu) { return !gpu.share; }))
+    notes.emplace_back(
+        "The job had a share of a GPU whose size is not known. That share is in no GPU-hours, cost or "
+        "energy.");
+  if (any_gpu([](const GpuAssessment& gpu) { return gpu.inventory.contains("share") && gpu.share != 1.0; }))
+    notes.emplace_back("The readings of a shared GPU are the whole card's, with other jobs' work in them.");
 }
 
 void note_absent_gpus(const Report& report, std::vector<std::string>& notes) {
@@ -96,6 +106,7 @@ std::vector<std::string> gather_notes(const Report& report, const std::vector<Do
   if (!report.job.dated && !report.is_snapshot())
     notes.emplace_back("The log has no dates, so times count from its start. --log-start sets it.");
   (report.gpus.empty() ? note_absent_gpus : note_gpu_gaps)(report, notes);
+  note_parts_of_gpus(report, notes);
   // Those so far are all in our own words. The rest name files, and quote them.
   for (std::string& text : notes) text = report.vendor().phrase(text);
   for (std::string& text : describe_losses(report.job.losses)) notes.push_back(std::move(text));

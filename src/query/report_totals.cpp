@@ -1,5 +1,7 @@
 #include "query/report_totals.h"
 
+#include <algorithm>
+
 #include "analysis/gpu_means.h"
 
 namespace fw {
@@ -13,9 +15,8 @@ void total_gpus(const Report& report, JobTotals& totals) {
   double held = 0;
   bool lacks_energy = false;
   for (const GpuAssessment& gpu : report.gpus) {
-    held += static_cast<double>(gpu.held) * gpu.share().value_or(1);
-    lacks_energy |=
-        !gpu.energy && !gpu.labels.contains(label::kMig) && !gpu.inventory.contains("power_counted_on");
+    held += static_cast<double>(gpu.held) * gpu.share.value_or(0);
+    lacks_energy |= !gpu.energy && !gpu.inventory.contains("power_counted_on");
     if (gpu.energy && !totals.energy) totals.energy.emplace();
     if (gpu.energy) totals.energy->add(*gpu.energy);
     if (gpu.unused) continue;
@@ -29,7 +30,10 @@ void total_gpus(const Report& report, JobTotals& totals) {
     totals.working_gpu_utilization = mean_of_gpus(working, "gpu_utilization");
   if (totals.energy) totals.energy->is_partial |= lacks_energy;
 
-  if (!report.unseen_work) totals.gpu_hours = held / kHour;
+  const bool is_sized =
+      report.gpus.empty() ||
+      std::any_of(report.gpus.begin(), report.gpus.end(), [](const GpuAssessment& gpu) { return gpu.share; });
+  if (!report.unseen_work && is_sized) totals.gpu_hours = held / kHour;
 }
 
 }  // namespace

@@ -64,13 +64,14 @@ class Letter {
  private:
   static constexpr Terminal kPlain{false, 76};
   static constexpr std::pair<const char*, const char*> kParts[] = {
-      {"useful", "#009e73"}, {"wasted", "#d55e00"}, {"unmeasured", "#b9bfc7"}};
+      {"useful", "#009e73"}, {"wasted", "#d55e00"}, {"interrupted or unmeasured", "#b9bfc7"}};
 
   static std::string safe(const std::string& words) { return markup_escaped(printable(words)); }
 
   // Mail readers draw tables, and little else.
   static std::string bar(const Hours& hours, double most) {
-    const double parts[] = {hours.useful, hours.wasted(), hours.unmeasured};
+    const double parts[] = {hours.useful, hours.wasted(),
+                            hours.interrupted + hours.hardware + hours.unmeasured};
     std::string out = R"(<table width="100%" cellpadding="0" cellspacing="0" role="presentation"><tr>)";
     for (std::size_t i = 0; i < std::size(parts); ++i) {
       if (parts[i] >= most / 200)
@@ -82,17 +83,19 @@ class Letter {
 };
 
 std::vector<std::string> row_of(std::string name, const Hours& hours) {
-  return {std::move(name), hours_text(hours.held), shown(hours.activity(), Unit::kRatio),
-          hours.known_waste() ? hours_text(hours.wasted()) : ""};
+  return {std::move(name), hours.if_sized(0) ? hours_text(hours.held) : "",
+          shown(hours.activity(), Unit::kRatio), hours.known_waste() ? hours_text(hours.wasted()) : ""};
 }
 
 void add_figures(const Digest& digest, Letter& letter) {
   const Usage& week = digest.week;
   const Tally& totals = week.totals;
   const double before = digest.weeks.size() > 1 ? digest.weeks.end()[-2].held : 0;
-  letter.paragraph(fmt::format("{} in {}{}.", gpu_hours_text(totals.held), counted(totals.gpu_jobs, "job"),
-                               totals.priced > 0 ? ", costing " + money_text(totals.cost, week.tariff) : ""),
-                   before > 0 ? fmt::format("The week before it was {}.", hours_text(before)) : "");
+  letter.paragraph(
+      fmt::format("{} in {}{}.", totals.if_sized(0) ? gpu_hours_text(totals.held) : "Shares of GPUs",
+                  counted(totals.gpu_jobs, "job"),
+                  totals.priced > 0 ? ", costing " + money_text(totals.cost, week.tariff) : ""),
+      before > 0 ? fmt::format("The week before it was {}.", hours_text(before)) : "");
   if (totals.median_activity) {
     letter.paragraph(
         fmt::format("GPU activity was {} in the median job.", percent(*totals.median_activity)),
@@ -101,6 +104,15 @@ void add_figures(const Digest& digest, Letter& letter) {
   } else {
     letter.paragraph("", "None of the hours has measurements, so none is called idle.");
   }
+  if (totals.interrupted > 0)
+    letter.paragraph(
+        "", fmt::format("Jobs that failed or reached their time limit account for {}. That is not counted as "
+                        "waste, since checkpoints may have kept the work.",
+                        gpu_hours_text(totals.interrupted)));
+  if (totals.hardware > 0)
+    letter.paragraph("", fmt::format("Faults of the cluster's hardware took {}. That is no user's waste.",
+                                     gpu_hours_text(totals.hardware)));
+  if (totals.unknown_share > 0) letter.paragraph("", "Not counted: " + unknown_share_text(totals));
   if (const std::string energy = energy_text(totals, week.tariff); !energy.empty())
     letter.paragraph("", "Energy: " + energy);
 }
@@ -154,7 +166,7 @@ DigestText write_digest(const Digest& digest, const std::string& page) {
   letter.paragraph(
       "",
       "Activity is the share of time in which a kernel ran. Wasted hours were idle, used a small part of the "
-      "device, or belong to a job that failed late. flopwatch report JOB explains any job.");
+      "device, or went on steps whose work was not kept. flopwatch report JOB explains any job.");
   if (!page.empty()) {
     letter.text += printable(page) + "\n";
     letter.html += fmt::format(R"(<p><a href="{}#view=fleet">See it all on the page</a></p>)"

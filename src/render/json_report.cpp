@@ -61,7 +61,7 @@ Json gpu_object(const GpuAssessment& gpu) {
        {"mig_uuid", label_or_null(gpu.inventory, "mig_uuid")},
        {"pci_address", label_or_null(gpu.inventory, "pci_address")},
        {"attribution", label_or_null(gpu.inventory, "attribution")},
-       {"share", number(gpu.share())},
+       {"share", number(gpu.share)},
        {"numa_node", number(parse_number(label_value(gpu.inventory, "numa_node")))},
        {"local_cpus", label_or_null(gpu.inventory, "local_cpus")},
        {"pci_path", label_or_null(gpu.inventory, "pci_path")},
@@ -203,7 +203,7 @@ std::string report_json(const Report& report) {
        {"nodes", array_of(report.nodes, node_object)},
 
        {"accounting", report.accounting ? accounting_object(*report.accounting) : Json()},
-       {"usage", report.hours.held > 0 ? sheet_value(hours_record(report)) : Json()},
+       {"usage", report.hours.has_gpus() ? sheet_value(hours_record(report)) : Json()},
        {"brief", brief_object(report)},
        {"benchmarks", sheet_value(benchmarks_sheet(report.benchmarks))},
        {"checks", sheet_value(checks_sheet(report.checks))},

@@ -37,21 +37,30 @@ std::vector<std::string> amounts_of(const Report& report) {
   if (totals.energy)
     parts.push_back(fmt::format("GPU energy {}{}{}", totals.energy->is_partial ? "at least " : "",
                                 format_value(totals.energy->joules, Unit::kJoules),
-                                totals.energy->is_estimate ? " (estimate from power)" : ""));
+                                totals.energy->is_apportioned ? " (estimate, by its share of the card)"
+                                : totals.energy->is_estimate  ? " (estimate from power)"
+                                                              : ""));
   if (totals.cpu_energy)
     parts.push_back(
         fmt::format("CPU energy {} (whole machine)", format_value(*totals.cpu_energy, Unit::kJoules)));
   if (totals.gpu_hours >= 0.01 && !report.is_snapshot())
     parts.push_back(short_number(*totals.gpu_hours) + " GPU-hours");
   if (totals.cpu_seconds) parts.push_back("CPU time " + format_value(*totals.cpu_seconds, Unit::kSeconds));
-  if (totals.memory_peak)
+  if (totals.memory_peak) {
+    const bool is_from_tasks = report.accounting && !report.accounting->get("jobstats_memory_peak_bytes") &&
+                               totals.memory_peak != report.accounting->get("memory_peak_bytes");
     parts.push_back(fmt::format("Peak memory {}{}", byte_size(*totals.memory_peak),
-                                totals.memory_peak_is_lower_bound ? " (sampled: a lower bound)" : ""));
+                                is_from_tasks                       ? " (estimate from its tasks' peaks)"
+                                : totals.memory_peak_is_lower_bound ? " (sampled: a lower bound)"
+                                                                    : ""));
+  }
   if (report.accounting) {
     const auto add = [&](const char* field, Unit unit, std::string_view title, std::string_view remark) {
       if (const auto value = report.accounting->get(field))
         parts.push_back(fmt::format("{} {} ({})", title, format_value(*value, unit), remark));
     };
+    if (!totals.memory_peak)
+      add("memory_peak_bytes", Unit::kBytes, "Peak memory of the largest task", "the others' is not known");
     add("gpu_utilization_peak", Unit::kRatio, "GPU utilization", "its peak, not a mean");
     add("gpu_memory_peak_bytes", Unit::kBytes, "GPU memory", "peak");
     add("energy_joules", Unit::kJoules, "Energy", "whole nodes, other jobs included");

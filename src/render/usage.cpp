@@ -18,15 +18,18 @@ Worded in_money(std::optional<double> amount, const Tariff& tariff) {
 template <class Item>
 std::vector<SheetColumn<Item>> hours_columns(const Tariff& tariff) {
   using H = const Hours&;
-  return {{{"gpu_hours", "GPU-HOURS"}, [](H hours) { return in_hours(hours.held); }},
+  return {{{"gpu_hours", "GPU-HOURS"}, [](H hours) { return in_hours(hours.if_sized(hours.held)); }},
           {{"measured_share", "MEASURED", Unit::kRatio}, [](H hours) { return hours.share(hours.measured); }},
           {{"activity", "ACTIVITY", Unit::kRatio}, [](H hours) { return hours.activity(); }},
           {{"useful_gpu_hours"}, [](H hours) { return in_hours(hours.if_measured(hours.useful)); }},
           {{"idle_gpu_hours", "IDLE"}, [](H hours) { return in_hours(hours.if_measured(hours.idle)); }},
           {{"small_gpu_hours", "SMALL"}, [](H hours) { return in_hours(hours.if_measured(hours.small)); }},
           {{"lost_gpu_hours", "LOST"}, [](H hours) { return in_hours(hours.lost); }},
+          {{"interrupted_gpu_hours"}, [](H hours) { return in_hours(hours.interrupted); }},
+          {{"hardware_gpu_hours"}, [](H hours) { return in_hours(hours.hardware); }},
           {{"wasted_gpu_hours"}, [](H hours) { return in_hours(hours.known_waste()); }},
           {{"unmeasured_gpu_hours"}, [](H hours) { return in_hours(hours.unmeasured); }},
+          {{"unknown_share_hours"}, [](H hours) { return in_hours(hours.unknown_share); }},
           {{"energy_joules", "GPU ENERGY", Unit::kJoules}, [](H hours) { return hours.gpu_energy(); }},
           {{"estimated_energy_joules"},
            [](H hours) { return hours.gpu_energy() ? std::optional(hours.estimated_joules) : std::nullopt; }},
@@ -39,6 +42,7 @@ std::vector<SheetColumn<Item>> hours_columns(const Tariff& tariff) {
           {{"cost", "COST"}, [&](H hours) { return in_money(hours.if_priced(hours.cost), tariff); }},
           {{"wasted_cost"},
            [&](H hours) { return hours.known_waste() ? hours.if_priced(hours.wasted_cost) : std::nullopt; }},
+          {{"hardware_cost"}, [](H hours) { return hours.if_priced(hours.hardware_cost); }},
           {{"priced_share"}, [](H hours) { return hours.share(hours.priced); }}};
 }
 
@@ -68,6 +72,11 @@ std::vector<SheetColumn<Tally>> tally_columns(const Usage& usage) {
 std::vector<SheetColumn<Tally>> row_columns(const Usage& usage) {
   const std::string& by = usage.request.by;
   std::vector<SheetColumn<Tally>> columns = tally_columns(usage);
+  for (auto& column : columns) {
+    if (column.heading.key == "unknown_share_hours" && usage.totals.unknown_share > 0)
+      column.heading.title = "SHARE UNKNOWN";
+    if (column.heading.key == "lost_gpu_hours" && usage.totals.lost == 0) column.heading.title.clear();
+  }
   if (by == "job")
     columns.insert(columns.begin(),
                    {{{"job_name", "NAME"}, &Tally::job_name}, {{"user", "USER"}, &Tally::user}});
@@ -132,7 +141,10 @@ std::string division_text(const Tally& totals, const Terminal& terminal) {
   add("Useful", totals.if_measured(totals.useful), "");
   add("Idle", totals.if_measured(totals.idle), "allocated, with no work");
   add("Small", totals.if_measured(totals.small), "on a small part of the device");
-  add("Lost", totals.lost, "failed or timed out late");
+  const auto if_any = [](double seconds) { return seconds > 0 ? std::optional(seconds) : std::nullopt; };
+  add("Lost", if_any(totals.lost), "steps whose work was not kept");
+  add("Interrupted", if_any(totals.interrupted), "failed or timed out; not waste");
+  add("Hardware", if_any(totals.hardware), "the cluster's loss; not waste");
   add("Unmeasured", totals.unmeasured, "not known to be idle or useful");
   return table.render(terminal, "  ");
 }
@@ -182,6 +194,9 @@ std::string figures_text(const Usage& usage, const Terminal& terminal) {
                             totals.known_waste() ? fmt::format(", of which {} was wasted",
                                                                money_text(totals.wasted_cost, usage.tariff))
                                                  : ""));
+  if (totals.unknown_share > 0)
+    add("Not counted",
+        unknown_share_text(totals) + " prices.shards_per_gpu and mps_per_gpu size those of Slurm.");
   add("Energy", energy_text(totals, usage.tariff));
   add("Reliability", reliability_text(totals));
   return out;
@@ -205,17 +220,19 @@ std::string usage_text(const Usage& usage, const Terminal& terminal) {
            notes;
   std::string head =
       terminal.wrap(
-          "", fmt::format("{} in {}, {}", gpu_hours_text(totals.held), counted(totals.jobs, "job"), period),
+          "",
+          fmt::format("{} in {}, {}", totals.if_sized(0) ? gpu_hours_text(totals.held) : "Shares of GPUs",
+                      counted(totals.jobs, "job"), period),
           Colour::kBold) +
       notes;
   if (usage.is_simulated)
     head += terminal.wrap("  ", "SIMULATED DATA is among these figures.", Colour::kYellow);
-  if (totals.held == 0) return head + "  No job is known to have held a GPU.\n";
+  if (!totals.has_gpus()) return head + "  No job is known to have held a GPU.\n";
   auto columns = row_columns(usage);
   std::erase_if(columns, [](const auto& column) { return column.heading.title.empty(); });
   const Sheet rows = sheet_of("rows", usage.rows, columns);
   const std::size_t more = usage.rows_left_out;
-  return stack({head, division_text(totals, terminal), figures_text(usage, terminal),
+  return stack({head, totals.held > 0 ? division_text(totals, terminal) : "", figures_text(usage, terminal),
                 sheet_text(rows, terminal) +
                     (more > 0 ? terminal.wrap("  ", fmt::format("... and {} more. --limit shows them.", more),
                                               Colour::kDim)

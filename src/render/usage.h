@@ -12,6 +12,7 @@ std::string hours_text(double seconds);
 std::string gpu_hours_text(double seconds);
 // "$1,240", "12.50 EUR". Empty for no amount.
 std::string money_text(std::optional<double> amount, const Tariff& tariff);
+std::string unknown_share_text(const Hours& hours);
 // Each figure with what it covers. Empty where none was measured.
 std::string energy_text(const Hours& hours, const Tariff& tariff, const Vendor& vendor = vendor::kNvidia);
 

@@ -39,16 +39,20 @@ std::string money_text(std::optional<double> amount, const Tariff& tariff) {
   return currency.empty() || !is_letter(currency.back()) ? currency + figure : figure + " " + currency;
 }
 
+std::string unknown_share_text(const Hours& hours) {
+  return fmt::format("{} hours on shares of GPUs whose size is not known.", hours_text(hours.unknown_share));
+}
+
 std::string energy_text(const Hours& hours, const Tariff& tariff, const Vendor& vendor) {
   const auto joules = [](double value) { return format_value(value, Unit::kJoules); };
   std::vector<std::string> parts, derived;
   if (hours.gpu_energy())
-    parts.push_back(fmt::format("{} in the {}s alone{}{}", joules(hours.joules), vendor.noun,
-                                hours.estimated_joules > 0
-                                    ? fmt::format(" ({} of it an estimate from power)",
-                                                  percent(hours.estimated_joules / hours.joules))
-                                    : "",
-                                covering(hours, hours.with_joules)));
+    parts.push_back(fmt::format(
+        "{} in the {}s alone{}{}", joules(hours.joules), vendor.noun,
+        hours.estimated_joules > 0
+            ? fmt::format(" ({} of it an estimate)", percent(hours.estimated_joules / hours.joules))
+            : "",
+        covering(hours, hours.with_joules)));
   if (hours.node_energy())
     parts.push_back(fmt::format("{} in whole nodes{}", joules(hours.node_joules),
                                 covering(hours, hours.with_node_joules)));
@@ -79,7 +83,7 @@ std::string waste_line(const Report& report) {
   if (hours.cost >= 0.005) sentences.push_back(fmt::format("It cost {}.", money_text(hours.cost, tariff)));
   for (const auto& [seconds, kind] : {std::pair(hours.idle, "idle"),
                                       {hours.small, "on a small part of the GPU"},
-                                      {hours.lost, "lost, unless checkpoints kept it"}}) {
+                                      {hours.lost, "in steps whose work was not kept"}}) {
     if (seconds >= hours.wasted() * kWorthTelling)
       kinds.push_back(fmt::format("{} {}", hours_text(seconds), vendor.phrase(kind)));
   }
@@ -87,6 +91,10 @@ std::string waste_line(const Report& report) {
     sentences.push_back(fmt::format(
         "Wasted: {} of {}{} ({}).", hours_text(hours.wasted()), vendor.phrase(gpu_hours_text(hours.held)),
         hours.priced > 0 ? ", or " + money_text(hours.wasted_cost, tariff) : "", join(kinds, ", ")));
+  if (hours.hardware >= kLeastSeconds)
+    sentences.push_back(
+        fmt::format("{} fell to a fault of the hardware: the cluster's loss, and not this job's waste.",
+                    vendor.phrase(gpu_hours_text(hours.hardware))));
   if (hours.node_energy() ||
       (hours.gpu_energy() && (tariff.pue || tariff.carbon_grams_per_kwh || tariff.kilowatt_hour)))
     sentences.push_back("Energy: " + energy_text(hours, tariff, vendor));

@@ -181,6 +181,7 @@ def test_known_fault_xids_are_timed_events(fw, driver):
 def test_known_fault_mig_slices_are_apart_and_the_board_counts_once(fw, driver):
     driver.set(
         "0.slices=1 2 3",
+        *(f"0/{i}.name=Simulated H100 MIG 2g.20gb" for i in (1, 2, 3)),
         "0/2.gpm1=20",
         "0/2.gpm2=15",
         "0/2.gpm5=1",
@@ -194,7 +195,9 @@ def test_known_fault_mig_slices_are_apart_and_the_board_counts_once(fw, driver):
         ("0", "2", "starved"),
     ]
     assert means(report["gpus"][1])["gpu_memory_used"] == 1024 * MIB
-    assert [gpu["energy_joules"] is None for gpu in report["gpus"]] == [False, True]
+    assert report["totals"]["energy_joules"] == pytest.approx(
+        4 / 7 * 650 * report["job"]["duration_seconds"], rel=0.3
+    )
     assert [line["mean"] for line in fw.series("gpu_power", "--total")] == [650]
     assert [line["mean"] for line in fw.series("gpu_power,gpu_sm_active", "--gpu", "MIG-0-2")] == [650, 0.15]
     assert report["events"] == [], "the Xid was another tenant's"

@@ -16,7 +16,8 @@ from served import Server
 
 HOUR, DAY = 3600, 86400
 MONDAY = 1_769_990_400  # 2026-02-02
-PARTS = [f"{part}_gpu_hours" for part in ("useful", "idle", "small", "lost", "unmeasured")]
+KINDS = ("useful", "idle", "small", "lost", "interrupted", "hardware", "unmeasured")
+PARTS = [f"{kind}_gpu_hours" for kind in KINDS]
 BUSY = {"gpu_utilization": 0.98, "gpu_sm_active": 0.8, "gpu_tensor_active": 0.5, "gpu_power": 600}
 IDLE = {"gpu_utilization": 0, "gpu_sm_active": 0, "gpu_tensor_active": 0, "gpu_power": 100}
 SMALL = {"gpu_utilization": 0.9, "gpu_sm_active": 0.1, "gpu_tensor_active": 0.01, "gpu_power": 200}
@@ -62,8 +63,8 @@ def configure(fw, text):
 def usage(fw, *words):
     answer = fw.json("usage", *words)
     for hours in [answer["totals"], *answer["rows"], *answer["trend"]]:
-        assert sum(hours[part] or 0 for part in PARTS) == pytest.approx(hours["gpu_hours"])
-    assert sum(point["gpu_hours"] for point in answer["trend"]) == pytest.approx(
+        assert sum(hours[part] or 0 for part in PARTS) == pytest.approx(hours["gpu_hours"] or 0)
+    assert sum(point["gpu_hours"] or 0 for point in answer["trend"]) == pytest.approx(
         answer["totals"]["gpu_hours"]
     )
     return answer
@@ -163,13 +164,14 @@ def test_failures_prices_and_habits(fw):
         run(7, Timelimit="2-00:00:00"),
     ]
     answer = usage(fw, save(fw, runs), "--by", "model")
-    assert patterns(answer) == {"failed": 8, "hardware_failure": 5, "timed_out": 3}
+    assert patterns(answer) == {}
+    assert [answer["totals"][part] for part in PARTS[3:]] == pytest.approx([0, 11.1, 5, 5])
     assert patterns(answer, "habits") == {"spread_over_nodes": 2, "time_limit_too_long": 1}
     assert by_name(answer, "cost") == {"a100": pytest.approx(3 * 17.1), "a10": 3, "t4": None}
     totals = answer["totals"]
     assert [totals[f"{cause}_interruptions"] for cause in ("hardware", "user", "scheduler")] == [1, 3, 1]
     assert totals["mtbf_seconds_per_1000_gpus"] == pytest.approx(21.1 * HOUR / 1000)
-    assert (totals["jobs"], totals["wasted_cost"]) == (7, 42)
+    assert (totals["jobs"], totals["wasted_cost"]) == (7, None)
     assert "54.30 EUR for the 95%" in one_line(fw("usage", "sacct.txt").stdout)
 
 
@@ -177,7 +179,7 @@ def test_jobstats_summaries_count_as_measurements(fw):
     answer = usage(
         fw, save(fw, [run(1, gpus=4, AdminComment=js1(90, 0, 10)), run(2, AdminComment="JS1:Short")])
     )
-    assert [answer["totals"][part] for part in PARTS] == [1, 1, 1, 0, 2]
+    assert [answer["totals"][part] for part in PARTS] == [1, 1, 1, 0, 0, 0, 2]
     assert answer["totals"]["activity"] == pytest.approx(1 / 3)
 
 
@@ -206,7 +208,7 @@ def test_a_recording_is_clipped_where_its_waste_was_and_its_report_prices_it(fw)
     samples = [[BUSY, SMALL]] * 1440 + [[IDLE, IDLE]] * 720
     fw("import", write_metrics_log(fw.folder / "log.csv", samples))
     whole = usage(fw, "--lifetime")
-    assert [whole["totals"][part] for part in PARTS] == pytest.approx([4, 4, 4, 0, 0], abs=0.04)
+    assert [whole["totals"][part] for part in PARTS] == pytest.approx([4, 4, 4, 0, 0, 0, 0], abs=0.04)
     assert patterns(whole).keys() == {"pauses", "small_model"}
     late = usage(fw, "--start", START + 5 * HOUR, "--end", START + 9 * HOUR)["totals"]
     assert (late["gpu_hours"], late["idle_gpu_hours"], late["energy_joules"]) == pytest.approx(
@@ -243,9 +245,8 @@ def test_the_simulated_clusters_planted_waste_is_recovered(fw):
     finally:
         engine.stop()
     assert answer["simulated"] and answer["totals"]["gpu_hours"] == pytest.approx(160, rel=0.01)
-    assert patterns(answer) == pytest.approx(
-        {"starved": 32, "hardware_failure": 32, "unused_gpus": 1}, rel=0.01
-    )
+    assert patterns(answer) == pytest.approx({"starved": 32, "unused_gpus": 1}, rel=0.01)
+    assert answer["totals"]["hardware_gpu_hours"] == pytest.approx(32, rel=0.01)
     assert answer["totals"]["hardware_interruptions"] == 1
 
 

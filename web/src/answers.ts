@@ -266,13 +266,16 @@ export interface Health {
 }
 
 export interface Hours {
-  gpu_hours: number;
+  gpu_hours: Figure;
+  unknown_share_hours: number;
   measured_share: Figure;
   activity: Figure;
   useful_gpu_hours: Figure;
   idle_gpu_hours: Figure;
   small_gpu_hours: Figure;
   lost_gpu_hours: Figure;
+  interrupted_gpu_hours: Figure;
+  hardware_gpu_hours: Figure;
   wasted_gpu_hours: Figure;
   unmeasured_gpu_hours: Figure;
   energy_joules: Figure;

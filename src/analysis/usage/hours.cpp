@@ -1,45 +1,59 @@
 #include "analysis/usage/hours.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/text.h"
 
 namespace fw {
 
-Hours Hours::of(const GpuTime& recorded, double held, bool is_lost, std::optional<double> price) {
-  Hours hours{recorded};
-  hours.held = held;
+Hours Hours::of(const GpuTime& recorded, double held, AttemptEnd end, const DeviceRate& rate) {
+  Hours hours{rate.share ? recorded : GpuTime()};
+  if (!rate.share) {
+    hours.unknown_share = held;
+    return hours;
+  }
   // A recording runs on through the epilog, and while the job is suspended.
   const double fit = recorded.held > held ? held / recorded.held : 1;
-  for (const auto part : {&GpuTime::measured, &GpuTime::idle, &GpuTime::small, &GpuTime::active,
-                          &GpuTime::with_joules, &GpuTime::with_node_joules})
-    hours.*part *= fit;
-  const double rest = std::max(0.0, held - hours.idle - hours.small);
-  if (is_lost) {
-    hours.lost = rest;
+  hours.held = held * *rate.share;
+  for (const auto part :
+       {&GpuTime::measured, &GpuTime::idle, &GpuTime::small, &GpuTime::lost, &GpuTime::hardware,
+        &GpuTime::active, &GpuTime::with_joules, &GpuTime::with_node_joules})
+    hours.*part *= fit * *rate.share;
+  const double rest = std::max(0.0, hours.held - hours.wasted() - hours.hardware);
+  if (end == AttemptEnd::kHardware) {
+    hours.hardware += rest + std::exchange(hours.lost, 0);
+  } else if (end == AttemptEnd::kFailedOrTimedOut) {
+    hours.interrupted = rest;
   } else {
-    hours.unmeasured = std::clamp(held - hours.measured, 0.0, rest);
+    hours.unmeasured = std::clamp(hours.held - hours.measured, 0.0, rest);
     hours.useful = rest - hours.unmeasured;
   }
   hours.site_joules = hours.with_node_joules > 0 ? hours.node_joules : hours.joules;
-  if (price) {
-    hours.priced = held;
-    hours.cost = *price * held / to_seconds(kHour);
-    hours.wasted_cost = *price * hours.wasted() / to_seconds(kHour);
+  if (rate.price) {
+    const double per_second = *rate.price / to_seconds(kHour);
+    hours.priced = hours.held;
+    hours.cost = *rate.price * hours.held / to_seconds(kHour);
+    hours.wasted_cost = per_second * hours.wasted();
+    hours.hardware_cost = per_second * hours.hardware;
   }
   return hours;
 }
 
 void Hours::add(const Hours& more, double share) {
   GpuTime::add(more, share);
-  for (const auto part : {&Hours::useful, &Hours::lost, &Hours::unmeasured, &Hours::site_joules,
-                          &Hours::priced, &Hours::cost, &Hours::wasted_cost})
+  for (const auto part :
+       {&Hours::useful, &Hours::interrupted, &Hours::unmeasured, &Hours::unknown_share, &Hours::site_joules,
+        &Hours::priced, &Hours::cost, &Hours::wasted_cost, &Hours::hardware_cost})
     this->*part += more.*part * share;
 }
 
-bool failed_late(JobState state, std::string_view scheduler_state, Millis length) {
-  constexpr Millis kLate = 15 * kMinute;
+AttemptEnd attempt_end(JobState state, std::string_view scheduler_state, std::string_view party) {
+  if (party == "hardware") return AttemptEnd::kHardware;
   const bool failed = state == JobState::kFailed || state == JobState::kKilled || state == JobState::kTimeout;
   // Whoever takes a preemptible place expects to lose it.
-  return failed && length >= kLate && !is_one_of(scheduler_state, {"PREEMPTED", "Evicted"});
+  return failed && !is_one_of(scheduler_state, {"PREEMPTED", "Evicted"}) ? AttemptEnd::kFailedOrTimedOut
+                                                                         : AttemptEnd::kAsMeant;
 }
 
 GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds, const Thresholds& limits) {

@@ -9,18 +9,28 @@
 
 namespace fw {
 
-// GPU-seconds, divided so that useful, idle, small, lost and unmeasured add up to those held.
-struct Hours : GpuTime {
-  double useful = 0, lost = 0, unmeasured = 0;
-  double site_joules = 0;  // The nodes' where they are known, else the GPUs'.
-  double priced = 0, cost = 0, wasted_cost = 0;
+// How a device's seconds count.
+struct DeviceRate {
+  std::optional<double> share = 1;  // Of a board. Empty for a part of unknown size.
+  std::optional<double> price;      // Of a whole board's hour.
+};
 
-  // `held` is the scheduler's word, which outranks what was recorded.
-  static Hours of(const GpuTime& recorded, double held, bool is_lost, std::optional<double> price);
+// Seconds of whole boards. Useful, idle, small, lost, interrupted, hardware and unmeasured add up to those
+// held.
+struct Hours : GpuTime {
+  double useful = 0, interrupted = 0, unmeasured = 0;
+  double unknown_share = 0;  // Seconds on parts of unknown size, which are in no other figure.
+  double site_joules = 0;    // The nodes' where they are known, else the GPUs'.
+  double priced = 0, cost = 0, wasted_cost = 0, hardware_cost = 0;
+
+  // From a device's seconds. `held` is the scheduler's word, which outranks what was recorded.
+  static Hours of(const GpuTime& recorded, double held, AttemptEnd end, const DeviceRate& rate);
   void add(const Hours& more, double share = 1);
 
   double wasted() const { return idle + small + lost; }
+  bool has_gpus() const { return held + unknown_share > 0; }
   // These are empty where nothing stands behind them.
+  std::optional<double> if_sized(double value) const { return known(value, held > 0 || !has_gpus() ? 1 : 0); }
   std::optional<double> if_measured(double value) const { return known(value, measured); }
   std::optional<double> if_priced(double value) const { return known(value, priced); }
   std::optional<double> share(double part) const { return known(part / held, held); }
@@ -28,7 +38,7 @@ struct Hours : GpuTime {
   std::optional<double> gpu_energy() const { return known(joules, with_joules); }
   std::optional<double> node_energy() const { return known(node_joules, with_node_joules); }
   std::optional<double> site_energy() const { return known(site_joules, with_joules + with_node_joules); }
-  std::optional<double> known_waste() const { return known(wasted(), measured + lost); }
+  std::optional<double> known_waste() const { return if_measured(wasted()); }
 
  private:
   static std::optional<double> known(double value, double basis) {
@@ -36,8 +46,8 @@ struct Hours : GpuTime {
   }
 };
 
-// Whether an attempt that ended so has lost its work.
-bool failed_late(JobState state, std::string_view scheduler_state, Millis length);
+// `party` is whose fault it was, as a Blame says.
+AttemptEnd attempt_end(JobState state, std::string_view scheduler_state, std::string_view party);
 
 // From each GPU's mean utilization, which is all that a Jobstats summary holds.
 GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds, const Thresholds& limits);

@@ -1,19 +1,24 @@
 #include "analysis/usage/job_usage.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "analysis/gpu_means.h"
+#include "analysis/usage/outages.h"
 #include "analysis/usage/patterns.h"
 #include "core/text.h"
 
 namespace fw {
 namespace {
 
+using Gpus = std::vector<const GpuAssessment*>;
+
 // Cut at round times, so that a period's edge seldom falls inside one.
-std::vector<UsageSlice> empty_slices(const JobAssessment& job) {
+std::vector<UsageSlice> empty_slices(const JobAssessment& job, const Gpus& gpus) {
   constexpr Millis kSlicesUpTo = 200;
   std::vector<TimeRange> held, stays;
-  for (const GpuAssessment& gpu : job.gpus) held.insert(held.end(), gpu.held_in.begin(), gpu.held_in.end());
+  for (const GpuAssessment* gpu : gpus) held.insert(held.end(), gpu->held_in.begin(), gpu->held_in.end());
   std::sort(held.begin(), held.end(), [](TimeRange a, TimeRange b) { return a.start < b.start; });
   for (const TimeRange span : held) {
     if (stays.empty() || span.start > stays.back().end) stays.push_back(span);
@@ -38,17 +43,20 @@ struct Stretch {
 
 class UsageMeter {
  public:
-  UsageMeter(const JobAssessment& job, const Thresholds& limits)
+  UsageMeter(const JobAssessment& job, const Gpus& gpus, const std::vector<TimeRange>& outages,
+             const Thresholds& limits)
       : job_(job),
         limits_(limits),
-        slices_(empty_slices(job)),
+        outages_(outages),
+        slices_(empty_slices(job, gpus)),
         any_worked_(std::any_of(job.gpus.begin(), job.gpus.end(),
                                 [](const GpuAssessment& gpu) { return gpu.did_work(); })) {}
 
   void take(const GpuAssessment& gpu) {
-    const double share = gpu.share().value_or(1);
     is_estimate_ = gpu.energy && gpu.energy->is_estimate;
-    for (const TimeRange held : gpu.held_in) add(held, {.held = share});
+    for (const TimeRange held : gpu.held_in) add(held, {.held = 1});
+    // The readings may be of another job's card.
+    if (label_value(gpu.inventory, "attribution") == "guessed") return;
     const std::vector<Stretch> stretches = stretches_of(gpu);
     // A state's mean is known only for the whole run. It apportions the measured totals, and does not change
     // them.
@@ -62,25 +70,28 @@ class UsageMeter {
     const double mean = mean_of_gpus(std::array{&gpu}, "gpu_utilization")
                             .value_or(gpu.metrics.mean("gpu_sm_active").value_or(0));
     for (const Stretch& stretch : stretches) {
-      const bool is_idle = stretch.pattern && !stretch.is_small;
-      add(stretch.time,
-          {.measured = share,
-           .idle = is_idle ? share : 0,
-           .small = stretch.is_small ? share : 0,
-           .active = share * mean * (activity > 0 ? stretch.activity * seen / activity : 1),
-           .joules = gpu.energy && joules > 0 ? share * gpu.energy->joules * stretch.watts / joules : 0,
-           .with_joules = gpu.energy && joules > 0 ? share : 0});
-      if (stretch.pattern)
-        (is_idle ? idle_by_pattern_ : small_by_pattern_)[stretch.pattern] += stretch.time.length();
+      const bool has_joules = gpu.energy && joules > 0;
+      add(stretch.time, {.measured = 1,
+                         .active = mean * (activity > 0 ? stretch.activity * seen / activity : 1),
+                         .joules = has_joules ? gpu.energy->joules * stretch.watts / joules : 0,
+                         .with_joules = has_joules ? 1.0 : 0});
+      if (!stretch.pattern) {
+        take_work(stretch.time);
+      } else if (stretch.is_small) {
+        add(stretch.time, {.small = 1});
+        small_by_pattern_[stretch.pattern] += stretch.time.length();
+      } else {
+        take_idleness(stretch, gpu.unused);
+      }
     }
     if (!gpu.energy || joules > 0 || gpu.held == 0) return;
     for (const TimeRange held : gpu.held_in)
-      add(held, {.joules = share * gpu.energy->joules / to_seconds(gpu.held), .with_joules = share});
+      add(held, {.joules = gpu.energy->joules / to_seconds(gpu.held), .with_joules = 1});
   }
 
-  JobUsage finish() {
-    JobUsage usage{std::move(slices_)};
-    for (const auto* times : {&idle_by_pattern_, &small_by_pattern_}) {
+  DeviceUsage finish() {
+    DeviceUsage usage{.slices = std::move(slices_)};
+    for (const auto* times : {&idle_by_pattern_, &small_by_pattern_, &lost_by_pattern_}) {
       const auto most = std::max_element(times->begin(), times->end(),
                                          [](const auto& a, const auto& b) { return a.second < b.second; });
       if (most != times->end()) usage.patterns.push_back(most->first);
@@ -89,6 +100,39 @@ class UsageMeter {
   }
 
  private:
+  static TimeRange common(TimeRange a, TimeRange b) {
+    return {std::max(a.start, b.start), std::min(a.end, b.end)};
+  }
+
+  void take_work(TimeRange time) {
+    if (!job_.workload.training) return;
+    const std::vector<LostSteps>& all = job_.workload.training->lost;
+    auto lost = std::partition_point(all.begin(), all.end(),
+                                     [&](const LostSteps& one) { return one.time.end <= time.start; });
+    for (; lost != all.end() && lost->time.start < time.end; ++lost) {
+      const bool is_hardwares = was_lost_to_hardware(job_, *lost);
+      add(common(time, lost->time), is_hardwares ? GpuTime{.hardware = 1} : GpuTime{.lost = 1});
+      if (!is_hardwares)
+        lost_by_pattern_[lost->diverged ? "diverged" : "steps_redone"] += time.overlap(lost->time);
+    }
+  }
+
+  void take_idleness(const Stretch& stretch, bool is_unused) {
+    const auto add_own = [&](TimeRange time) {
+      if (time.length() <= 0) return;
+      add(time, {.idle = 1});
+      idle_by_pattern_[stretch.pattern] += time.length();
+    };
+    TimeRange rest = stretch.time;
+    for (const TimeRange outage : outages_) {
+      if (is_unused || rest.overlap(outage) == 0) continue;
+      add_own({rest.start, outage.start});
+      add(common(rest, outage), {.hardware = 1});
+      rest.start = outage.end;
+    }
+    add_own(rest);
+  }
+
   const char* why_idle(const GpuAssessment& gpu) const {
     if (job_.job.kind == job_kind::kInteractive && !gpu.unused) return "interactive_left_open";
     if (gpu.unused) return "unused_gpus";
@@ -139,10 +183,11 @@ class UsageMeter {
 
   const JobAssessment& job_;
   const Thresholds& limits_;
+  const std::vector<TimeRange>& outages_;
   std::vector<UsageSlice> slices_;
   bool any_worked_;
   bool is_estimate_ = false;  // Of the current GPU's energy.
-  std::map<std::string, Millis> idle_by_pattern_, small_by_pattern_;
+  std::map<std::string, Millis> idle_by_pattern_, small_by_pattern_, lost_by_pattern_;
 };
 
 // Only where it had every core of every node, so that no other job can have been there.
@@ -162,47 +207,68 @@ std::optional<double> node_joules_of(const JobAssessment& job) {
   return joules > 0 && job.nodes.size() == job.node_count() ? std::optional(joules) : std::nullopt;
 }
 
+std::vector<DeviceUsage> measure_devices(const JobAssessment& job, const Thresholds& limits) {
+  std::map<std::pair<std::string, std::optional<double>>, Gpus> alike;
+  for (const GpuAssessment& gpu : job.gpus)
+    alike[{label_value(gpu.inventory, "name"), gpu.share}].push_back(&gpu);
+  const std::vector<TimeRange> outages = find_outages(job);
+  std::vector<DeviceUsage> devices;
+  for (const auto& [kind, gpus] : alike) {
+    UsageMeter meter(job, gpus, outages, limits);
+    std::set<std::string> nodes;
+    for (const GpuAssessment* gpu : gpus) {
+      if (!job.unseen_work) meter.take(*gpu);
+      nodes.insert(label_value(gpu->labels, label::kNode));
+    }
+    DeviceUsage& usage = devices.emplace_back(meter.finish());
+    std::tie(usage.name, usage.share) = kind;
+    usage.nodes.assign(nodes.begin(), nodes.end());
+  }
+  if (devices.empty()) devices.emplace_back();
+  return devices;
+}
+
+void add_node_energy(const JobAssessment& job, std::vector<DeviceUsage>& devices) {
+  double held = 0;
+  for (const DeviceUsage& device : devices) held += device.total().held;
+  const auto joules = held > 0 ? node_joules_of(job) : std::nullopt;
+  if (!joules) return;
+  for (DeviceUsage& device : devices) {
+    for (UsageSlice& slice : device.slices) {
+      slice.gpu.node_joules = *joules * slice.gpu.held / held;
+      slice.gpu.with_node_joules = slice.gpu.held;
+    }
+  }
+}
+
+bool spreads_needlessly(const JobAssessment& job) {
+  std::set<std::string> nodes;
+  for (const GpuAssessment& gpu : job.gpus) nodes.insert(label_value(gpu.labels, label::kNode));
+  const auto node_size =
+      job.nodes.empty() ? std::nullopt : parse_number(label_value(job.nodes[0].inventory, "driver_gpus"));
+  return job.job.latest_launch <= job.job.start && job.job.scheduler == "slurm" &&
+         is_spread(static_cast<double>(job.gpus.size()), static_cast<double>(nodes.size()),
+                   node_size.value_or(0));
+}
+
 }  // namespace
 
 JobUsage measure_usage(const JobAssessment& job, const std::vector<Finding>& findings,
                        const std::optional<Blame>& blame, const Thresholds& limits) {
-  UsageMeter meter(job, limits);
-  std::set<std::string> nodes;
-  for (const GpuAssessment& gpu : job.gpus) {
-    if (!job.unseen_work) meter.take(gpu);
-    nodes.insert(label_value(gpu.labels, label::kNode));
-  }
-  JobUsage usage = meter.finish();
-  usage.nodes.assign(nodes.begin(), nodes.end());
-  if (!job.gpus.empty()) usage.model = label_value(job.gpus[0].inventory, "name");
+  JobUsage usage{.devices = measure_devices(job, limits), .cause = blame ? blame->party : ""};
+  add_node_energy(job, usage.devices);
   if (job.workload.training) usage.productive_share = job.workload.training->productive_share;
-
-  const double held = usage.total().held;
-  const auto node_joules = held > 0 ? node_joules_of(job) : std::nullopt;
-  for (UsageSlice& slice : usage.slices) {
-    slice.gpu.node_joules = node_joules ? *node_joules * slice.gpu.held / held : 0;
-    slice.gpu.with_node_joules = node_joules ? slice.gpu.held : 0;
-  }
-
-  if (blame) usage.cause = blame->party;
   // A session or a server delivers as it goes, and is meant to run until it is stopped.
-  usage.is_lost = !job.job.endless &&
-                  !is_one_of(job.job.kind, {job_kind::kInteractive, job_kind::kServing}) &&
-                  failed_late(job.job.state, job.job.ending.scheduler_state,
-                              job.job.ending.time - std::max(job.job.start, job.job.latest_launch));
-  if (usage.is_lost) usage.patterns.emplace_back(lost_pattern(job.job.state, usage.cause));
-  if (is_one_of(job.job.kind, {job_kind::kInteractive, job_kind::kServing}))
-    usage.patterns.push_back(job.job.kind);
+  if (is_one_of(job.job.kind, {job_kind::kInteractive, job_kind::kServing})) {
+    usage.traits.push_back(job.job.kind);
+  } else if (!job.job.endless) {
+    usage.end = attempt_end(job.job.state, job.job.ending.scheduler_state, usage.cause);
+  }
   for (const Finding& finding : findings) {
     if (is_one_of(finding.id, {"too_many_cores", "too_much_memory", "time_limit_too_long"}))
-      usage.patterns.push_back(finding.id);
+      usage.traits.push_back(finding.id);
   }
-  const auto node_size =
-      job.nodes.empty() ? std::nullopt : parse_number(label_value(job.nodes[0].inventory, "driver_gpus"));
-  if (job.job.latest_launch <= job.job.start && job.job.scheduler == "slurm" &&
-      is_spread(static_cast<double>(job.gpus.size()), static_cast<double>(nodes.size()),
-                node_size.value_or(0)))
-    usage.patterns.emplace_back("spread_over_nodes");
+  if (spreads_needlessly(job)) usage.traits.emplace_back("spread_over_nodes");
   return usage;
 }
 

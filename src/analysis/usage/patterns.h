@@ -43,12 +43,10 @@ inline constexpr WastePattern kWastePatterns[] = {
      "Use larger batches, a smaller GPU or a MIG slice, or run several at once."},
     {"low_utilization", "small", "Low utilization, cause not recorded",
      "Record one such job with flopwatch run to see what it waits for."},
-    {"timed_out", "lost", "Jobs that reached their time limit",
-     "Save checkpoints and stop before the limit. What a checkpoint kept was not truly lost."},
-    {"failed", "lost", "Jobs that failed late",
-     "Try the whole script on a small input first, and save checkpoints."},
-    {"hardware_failure", "lost", "Jobs that the hardware ended",
-     "Save checkpoints and allow requeueing. flopwatch suspects names the nodes to avoid."},
+    {"steps_redone", "lost", "Steps that were done again after a restart",
+     "Save checkpoints more often, and once more before the time limit (sbatch --signal)."},
+    {"diverged", "lost", "Steps after the loss became NaN",
+     "Stop the job when its loss is no longer finite."},
     {"too_many_cores", "habit", "Too many cores per GPU",
      "Ask for the cores that the job uses. The rest keep other jobs off the node's GPUs."},
     {"too_much_memory", "habit", "Too much memory per GPU",
@@ -67,10 +65,6 @@ constexpr Patterns pattern_named(std::string_view id) {
     if (pattern.id == id) return 1ULL << (&pattern - kWastePatterns);
   }
   return {};
-}
-
-inline const char* lost_pattern(JobState state, std::string_view cause) {
-  return cause == "hardware" ? "hardware_failure" : state == JobState::kTimeout ? "timed_out" : "failed";
 }
 
 // Whether the GPUs would have fitted on fewer nodes that hold `node_size` each.

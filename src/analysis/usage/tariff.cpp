@@ -1,22 +1,13 @@
 #include "analysis/usage/tariff.h"
 
-#include "core/text.h"
+#include <utility>
+
+#include "core/gpu_model.h"
 
 namespace fw {
 namespace {
 
 constexpr double kJoulesInAKilowattHour = 3.6e6;
-
-// So that "a10" is not found in "a100".
-bool holds_words(const std::string& name, const std::string& part) {
-  const auto is_inside_a_word = [&](std::size_t at) {
-    return at < name.size() && (is_letter(name[at]) || is_digit(name[at]));
-  };
-  for (std::size_t at = name.find(part); at != std::string::npos; at = name.find(part, at + 1)) {
-    if (!is_inside_a_word(at - 1) && !is_inside_a_word(at + part.size())) return true;
-  }
-  return false;
-}
 
 std::optional<double> per_kilowatt_hour(const Tariff& tariff, std::optional<double> joules,
                                         std::optional<double> rate) {
@@ -26,13 +17,18 @@ std::optional<double> per_kilowatt_hour(const Tariff& tariff, std::optional<doub
 
 }  // namespace
 
-std::optional<double> Tariff::price_of(const std::string& model) const {
+std::optional<double> Tariff::price_of(const std::string& name, const std::string& gres_type) const {
   std::optional<double> price = gpu_hour;
-  std::size_t longest = 0;
-  for (const auto& [part, own] : models) {
-    if (part.size() <= longest || !holds_words(lower(model), lower(part))) continue;
-    longest = part.size();
-    price = own;
+  std::pair<bool, std::size_t> best{false, 0};
+  for (const std::string& device : {name, gres_type}) {
+    for (const auto& [words, own] : models) {
+      // A price that names a MIG profile is that of the slice, and outranks its board's.
+      const std::pair rank(!mig_profile_in(words).empty(), words.size());
+      // "rtx4090" is the price of a "GeForce RTX 4090" too.
+      if (rank <= best || !(names_device(device, words) || names_device(gpu_model(device), words))) continue;
+      best = rank;
+      price = rank.first ? own / board_share(device).value_or(1) : own;
+    }
   }
   return price;
 }

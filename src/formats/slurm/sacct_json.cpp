@@ -117,6 +117,7 @@ void read_job(const Fields& job, SacctRow& row) {
 SacctRow usage_of(const Fields& step) {
   SacctRow usage;
   usage.cpu_seconds = step.seconds("time/total");
+  set(usage, "ntasks", step.text("tasks/count"));
   set(usage, "tresusageintot", step.tres("tres/requested/total", ""));
   set(usage, "tresusageinmax", step.tres("tres/requested/max", ""));
   set(usage, "consumedenergyraw", step.text("statistics/energy/consumed"));
@@ -133,7 +134,8 @@ bool is_read(const JsonPath& path, std::size_t level) {
   if (path[0] == "tres")
     return level == kJob ||
            (path.size() > 2 && path[1] == "requested" && is_one_of(path[2], {"total", "max"}));
-  return level == kJob ? !(parse_integer(path.back()) > 0) : is_one_of(path[0], {"time", "statistics"});
+  return level == kJob ? !(parse_integer(path.back()) > 0)
+                       : is_one_of(path[0], {"time", "statistics", "tasks"});
 }
 
 }  // namespace

@@ -83,6 +83,7 @@ void cpu_part(SacctRow& row, std::string_view value) {
 void largest_task(SacctRow& row, std::string_view value) {
   row.memory_peak = if_measured(parse_byte_size(value));
 }
+void tasks(SacctRow& row, std::string_view value) { row.tasks = parse_count(value); }
 void exact_energy(SacctRow& row, std::string_view value) { row.energy = if_measured(parse_number(value)); }
 
 // Unlike sizes, it is shortened in thousands.
@@ -96,6 +97,7 @@ void short_energy(SacctRow& row, std::string_view value) {
 }
 
 void usage_total(SacctRow& row, std::string_view value) {
+  row.memory_total = if_measured(parse_byte_size(tres_entry(value, "mem").value_or("")));
   row.tasks_gpu_percent = parse_count(tres_entry(value, "gres/gpuutil").value_or(""));
   row.gpu_memory_peak = parse_count(tres_entry(value, "gres/gpumem").value_or(""));
 }
@@ -148,6 +150,7 @@ constexpr SacctColumn kColumns[] = {{"jobname", text<&R::name>, true},
                                     {"usercpu", cpu_part},
                                     {"systemcpu", cpu_part},
                                     {"maxrss", largest_task},
+                                    {"ntasks", tasks},
                                     {"consumedenergyraw", exact_energy},
                                     {"consumedenergy", short_energy},
                                     {"tresusageintot", usage_total},
@@ -188,6 +191,8 @@ bool SacctRow::complete() {
   for (std::string* id : {&job_id, &scheduler_id}) {
     const std::size_t dot = contains(*id, "[") ? std::string::npos : id->find('.');
     is_step |= dot != std::string::npos;
+    if (id->ends_with(".batch")) tasks = 1;
+    if (id->ends_with(".extern") && !tasks) tasks = 1;
     id->resize(std::min({id->size(), dot, kStartOfRange}));
   }
   // A range shares its raw id with one of the array's tasks.
@@ -212,9 +217,19 @@ bool SacctRow::complete() {
   return is_sound && names_jobs(job_id) && names_jobs(scheduler_id);
 }
 
+// Older versions of Slurm sum the tasks' last readings, which can be less than one task's peak.
+std::optional<double> SacctRow::memory_of_all_tasks() const {
+  if (!memory_peak || (memory_total >= memory_peak && tasks != 1.0)) return memory_total;
+  const auto count = tasks || cpus != 1.0 ? tasks : cpus;
+  return count > 0.0 ? std::optional(*memory_peak * *count) : std::nullopt;
+}
+
 void SacctRow::add_step(const SacctRow& step) {
   steps_cpu_seconds_ = steps_cpu_seconds_.value_or(0) + step.cpu_seconds.value_or(0);
   memory_peak = std::max(memory_peak, step.memory_peak);
+  const auto all_tasks = step.memory_of_all_tasks();
+  memory_total = std::max(memory_total, all_tasks);
+  lacks_tasks_ |= step.memory_peak && !all_tasks;
   gpu_memory_peak = std::max(gpu_memory_peak, step.gpu_memory_peak);
   tasks_gpu_percent = std::max(tasks_gpu_percent, step.tasks_gpu_percent);
   largest_task_gpu_percent = std::max(largest_task_gpu_percent, step.largest_task_gpu_percent);
@@ -227,6 +242,8 @@ void SacctRow::settle() {
   const auto percent = tasks_gpu_percent || gpus != 1.0 ? tasks_gpu_percent : largest_task_gpu_percent;
   if (percent && gpus > 0.0) gpu_utilization_peak = std::min(1.0, *percent / 100 / *gpus);
   if (!(gpus > 0.0)) gpu_memory_peak.reset();
+  if (lacks_tasks_) memory_total.reset();
+  if (memory && memory_total > memory) memory_total = std::max(memory, memory_peak);
   if (is_live()) {
     exit_code.reset();
     signal.reset();

@@ -11,7 +11,7 @@ struct SacctRow : AccountedRun {
   bool times_are_utc = false, times_are_local = false;  // Neither for epoch seconds.
   bool is_step = false;
   bool is_sound = true;  // False once a value does not fit its column.
-  std::optional<double> tasks_gpu_percent, largest_task_gpu_percent, cpu_parts;
+  std::optional<double> tasks_gpu_percent, largest_task_gpu_percent, cpu_parts, tasks;
 
   // Works out what follows from its columns. False for a row without an id.
   bool complete();
@@ -20,7 +20,10 @@ struct SacctRow : AccountedRun {
   void settle();
 
  private:
+  std::optional<double> memory_of_all_tasks() const;
+
   std::optional<double> steps_cpu_seconds_;
+  bool lacks_tasks_ = false;  // Of a step, only the largest task's memory is known.
 };
 
 struct SacctColumn {

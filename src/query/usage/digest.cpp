@@ -35,7 +35,7 @@ Result<DigestMaker> DigestMaker::read(Database& ledger, TimeRange week, const Ru
 std::vector<std::string> DigestMaker::names(const std::string& dimension) const {
   std::vector<std::string> found;
   for (const Tally& row : tally_usage(week_, {dimension}, tariff_).rows) {
-    if (row.held > 0 && !row.name.empty()) found.push_back(row.name);
+    if (row.has_gpus() && !row.name.empty()) found.push_back(row.name);
   }
   return found;
 }

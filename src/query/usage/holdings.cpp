@@ -1,12 +1,15 @@
 #include "query/usage/holdings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/health/blame.h"
-#include "core/limits/cluster.h"
 #include "core/text.h"
+#include "query/usage/device_matcher.h"
+#include "query/usage/node_energy.h"
 
 namespace fw {
 namespace {
@@ -19,20 +22,6 @@ Cause cause_named(std::string_view party) {
          : party == "user"      ? Cause::kUser
          : party == "scheduler" ? Cause::kScheduler
                                 : Cause::kUnknown;
-}
-
-double share_in(TimeRange part, TimeRange whole) {
-  return whole.length() > 0 ? static_cast<double>(whole.overlap(part)) / static_cast<double>(whole.length())
-                            : 0;
-}
-
-GpuTime recorded_in(const RecordedUse& use, TimeRange time) {
-  GpuTime sum;
-  if (use.slices.empty()) sum.add(use.gpu, share_in(time, use.time));
-  for (const UsageSlice& slice : use.slices) {
-    if (slice.time.meets(time)) sum.add(slice.gpu, share_in(time, slice.time));
-  }
-  return sum;
 }
 
 // What accounting alone shows.
@@ -50,8 +39,11 @@ Patterns habits_of(const AllocatedUse& run) {
 
 class Joiner {
  public:
-  Joiner(Holdings& holdings, std::deque<RecordedUse> recorded, const Thresholds& limits)
-      : out_(holdings), recorded_(std::move(recorded)), limits_(limits) {
+  Joiner(Holdings& holdings, std::deque<RecordedUse> recorded, const Rules& rules)
+      : out_(holdings),
+        recorded_(std::move(recorded)),
+        rules_(rules),
+        devices_(holdings.names, rules.tariff) {
     index_.reserve(recorded_.size());
     for (std::uint32_t i = 0; i < recorded_.size(); ++i) index_.emplace_back(recorded_[i].key, i);
     std::sort(index_.begin(), index_.end());
@@ -61,37 +53,39 @@ class Joiner {
   }
 
   void take(const AllocatedUse& run) {
+    // Its recording, if there is one, then stands alone.
+    if (run.is_runaway) {
+      runaways_.emplace_back(run.id);
+      return;
+    }
     const std::uint64_t key = stable_hash(run.id);
-    const RecordedUse* use = claim(key, run);
-    // Then accounting was not told of the GPUs, or they were shares of one.
-    if (use && run.gpus == 0 && use->gpu.held > 0) return;
-    Holding whole{run, std::string(run.id), run.time};
-    whole.held = run.gpus * run.seconds;
+    const std::vector<Grant>& grants = devices_.grants_in(run.tres);
+    claim(key, run);
     const auto blame = blame_for(run.outcome, run.state);
     std::string_view cause = blame ? std::string_view(blame->party) : "";
-    whole.is_lost = failed_late(run.outcome, run.state, run.time.length());
-    if (use) {
-      describe(*use, whole);
-      if (!out_.names[use->cause].empty() && use->has_ended && run.time.overlap(use->last_attempt) > 0 &&
+    if (run.gpus == 0 && !claimed_.empty() && claimed_[0]->gpu.held > 0)
+      return amend_recordings(run, grants, cause);
+    for (const RecordedUse* use : claimed_) {
+      if (use->cause != 0 && use->has_ended && run.time.overlap(use->last_attempt) > 0 &&
           cause != "hardware" && cause != "scheduler")
         cause = out_.names[use->cause];
-      whole.is_lost &= !traits_of(*use).delivers_as_it_goes;
-    } else {
-      whole.patterns = habits_of(run);
-      take_summary(run, whole);
     }
-    if (whole.is_lost) whole.patterns |= pattern_named(lost_pattern(run.outcome, cause));
-    whole.interruption = cause_named(cause);
     const std::size_t first = out_.all.size();
-    add_pieces(whole, key, use);
+    for (const Portion& portion : devices_.match(grants, claimed_, run.time)) {
+      Holding whole = holding_of(run, portion);
+      if (!portion.use || !traits_of(*portion.use).delivers_as_it_goes)
+        whole.end = attempt_end(run.outcome, run.state, cause);
+      whole.interruption = cause_named(cause);
+      add_pieces(whole, key, portion.use, Measure::kAllocation);
+    }
     if (run.gpus > 0 && run.node_count > 0) {
-      double& size = node_sizes_[{run.partition, run.model}];
+      double& size = node_sizes_[{run.partition, grants[0].type}];
       size = std::max(size, std::ceil(run.gpus / run.node_count));
-      if (run.node_count > 1 && !use)
+      if (run.node_count > 1 && claimed_.empty())
         wide_.push_back({first, out_.all.size(), &size, run.gpus, run.node_count});
     }
-    stays_.push_back({run.time, run.nodes, static_cast<std::uint32_t>(first),
-                      static_cast<std::uint32_t>(out_.all.size()), run.node_joules});
+    node_uses_.push_back({run.time, run.nodes, static_cast<std::uint32_t>(first),
+                          static_cast<std::uint32_t>(out_.all.size()), run.node_joules});
   }
 
   void finish() {
@@ -102,8 +96,14 @@ class Joiner {
       for (std::size_t i = job.first; i < job.end && is_spread(job.gpus, job.nodes, *job.node_size); ++i)
         out_.all[i].patterns |= pattern_named("spread_over_nodes");
     }
-    if (std::any_of(stays_.begin(), stays_.end(), [](const Stay& stay) { return stay.joules > 0; }))
-      take_node_energy();
+    add_node_energy(node_uses_, out_);
+    for (Holding& holding : out_.all) holding.model = devices_.model_of(holding.device, holding.gres_type);
+    if (!runaways_.empty())
+      out_.notes.push_back(
+          fmt::format("Slurm has no end for {} long past the time limit, such as {}. Only what was recorded "
+                      "of such a job is "
+                      "counted. sacctmgr show runawayjobs mends them.",
+                      counted(std::ssize(runaways_), "job"), printable(runaways_[0])));
     std::sort(keys_.begin(), keys_.end());
     out_.by_job.reserve(keys_.size());
     for (const auto& [key, index] : keys_) out_.by_job.push_back(index);
@@ -111,7 +111,7 @@ class Joiner {
 
  private:
   struct Traits {
-    Patterns patterns, lost;
+    Patterns patterns;
     bool delivers_as_it_goes = false;
   };
   struct Wide {
@@ -119,19 +119,16 @@ class Joiner {
     const double* node_size;
     double gpus, nodes;
   };
-  struct Stay {
-    TimeRange time;
-    Names::Id nodes;
-    std::uint32_t first, end;
-    double joules;
-  };
+  enum class Measure : std::uint8_t { kAllocation, kRecording };
 
   static constexpr std::size_t kIndexParts = 1 << 18;
   static std::size_t part_of(std::uint64_t key) { return key >> 46; }
 
-  const RecordedUse* claim(std::uint64_t key, const AllocatedUse& run) {
+  // Leaves in `claimed_` the rows of the job that recorded most of the run.
+  void claim(std::uint64_t key, const AllocatedUse& run) {
+    claimed_.clear();
+    if (index_.empty() || index_starts_[part_of(key)] == 0) return;
     const RecordedUse* fullest = nullptr;
-    if (index_.empty() || index_starts_[part_of(key)] == 0) return nullptr;
     for (auto at = index_.begin() + index_starts_[part_of(key)] - 1; at != index_.end() && at->first <= key;
          ++at) {
       if (at->first != key) continue;
@@ -140,41 +137,71 @@ class Joiner {
           !use.time.meets({run.time.start - kSecond, run.time.end + kSecond}))
         continue;
       use.is_accounted = run.gpus > 0 || use.gpu.held == 0;
+      claimed_.push_back(&use);
       if (!fullest || use.gpu.measured > fullest->gpu.measured) fullest = &use;
     }
-    return fullest;
+    if (claimed_.size() > 1)
+      std::erase_if(claimed_, [&](const RecordedUse* use) { return use->id != fullest->id; });
+  }
+
+  // Accounting was not told of the GPUs, or they were shares of one. The recording is then the measure.
+  void amend_recordings(const AllocatedUse& run, const std::vector<Grant>& grants, std::string_view cause) {
+    constexpr double kThroughout = 0.99;
+    for (RecordedUse* use : claimed_) {
+      const bool passed_for_whole =
+          use->share == 1.0 && use->gpu.held >= kThroughout * to_seconds(use->time.length());
+      if (grants[0].is_shared && claimed_.size() == 1 && (passed_for_whole || !use->share))
+        use->resize(grants[0].share);
+      if (cause != "hardware" || run.time.overlap(use->last_attempt) == 0) continue;
+      use->cause = out_.names.id_of(cause);
+      use->has_ended = true;
+      if (!traits_of(*use).delivers_as_it_goes) use->end = AttemptEnd::kHardware;
+    }
+  }
+
+  Holding holding_of(const AllocatedUse& run, const Portion& portion) {
+    Holding holding{run, std::string(run.id), run.time};
+    holding.gres_type = portion.type;
+    holding.share = portion.share;
+    holding.held = portion.devices * run.seconds;
+    if (portion.use) describe(*portion.use, holding);
+    if (!claimed_.empty()) holding.id = claimed_[0]->id;
+    if (!claimed_.empty()) return holding;
+    holding.patterns = habits_of(run);
+    if (run.gpus > 0) take_summary(run, portion.devices / run.gpus, holding);
+    return holding;
   }
 
   const Traits& traits_of(const RecordedUse& use) {
     const auto [known, is_new] = traits_.try_emplace(use.patterns);
     if (!is_new) return known->second;
     for (const std::string_view id : words(out_.names[use.patterns])) {
-      (is_one_of(id, {"failed", "timed_out", "hardware_failure"}) ? known->second.lost
-                                                                  : known->second.patterns) |=
-          pattern_named(id);
+      known->second.patterns |= pattern_named(id);
       known->second.delivers_as_it_goes |= is_one_of(id, {job_kind::kInteractive, job_kind::kServing});
     }
     return known->second;
   }
 
   void describe(const RecordedUse& use, Holding& holding) {
-    for (const auto name : {&JobNames::name, &JobNames::user, &JobNames::account, &JobNames::partition,
-                            &JobNames::model, &JobNames::nodes}) {
+    for (const auto name :
+         {&JobNames::name, &JobNames::user, &JobNames::account, &JobNames::partition, &JobNames::nodes}) {
       if (holding.*name == 0) holding.*name = use.*name;
     }
     holding.id = use.id;
+    holding.device = use.device;
     holding.patterns = traits_of(use).patterns;
     holding.productive_share = use.productive_share;
     holding.is_pod = use.is_pod;
     holding.is_simulated = use.is_simulated;
   }
 
-  void take_summary(const AllocatedUse& run, Holding& holding) const {
+  // It does not say which of a job's GPUs was of which model.
+  void take_summary(const AllocatedUse& run, double share, Holding& holding) const {
     if (run.utilizations.empty()) return;
     std::vector<double> means;
     for (const std::string_view cell : words(run.utilizations))
       means.push_back(parse_number(cell).value_or(0) / 100);
-    holding.recorded = gpu_time_from_means(means, run.seconds, limits_);
+    holding.recorded = gpu_time_from_means(means, run.seconds * share, rules_);
     holding.patterns |= pattern_named(holding.recorded.active > 0 ? "unused_gpus" : "never_used") |
                         pattern_named("low_utilization");
   }
@@ -182,21 +209,21 @@ class Joiner {
   void take_unaccounted(const RecordedUse& use) {
     Holding holding;
     describe(use, holding);
-    holding.held = -1;
-    if (use.last_attempt.start > use.time.start && use.is_lost) {
-      holding.time = {use.time.start, use.last_attempt.start};
-      add_pieces(holding, use.key, &use);
+    holding.share = use.share;
+    holding.time = use.time;
+    if (use.end != AttemptEnd::kAsMeant && use.last_attempt.start > use.time.start) {
+      holding.time.end = std::min(use.last_attempt.start, use.time.end);
+      add_pieces(holding, use.key, &use, Measure::kRecording);
+      if (use.last_attempt.start >= use.time.end) return;
+      holding.time = use.last_attempt;
     }
-    holding.time = use.is_lost ? use.last_attempt : use.time;
-    holding.is_lost = use.is_lost;
-    holding.patterns |= traits_of(use).lost;
+    holding.end = use.end;
     if (use.has_ended) holding.interruption = cause_named(out_.names[use.cause]);
-    add_pieces(holding, use.key, &use);
+    add_pieces(holding, use.key, &use, Measure::kRecording);
   }
 
-  // A long recorded job is cut into days, so that a trend shows when it wasted. A negative `held` takes the
-  // recording's.
-  void add_pieces(const Holding& whole, std::uint64_t key, const RecordedUse* use) {
+  // A long recorded job is cut into days, so that a trend shows when it wasted.
+  void add_pieces(const Holding& whole, std::uint64_t key, const RecordedUse* use, Measure measure) {
     const TimeRange period = out_.period,
                     inside{std::max(whole.time.start, period.start), std::min(whole.time.end, period.end)};
     if (inside.length() < 0 ||
@@ -208,64 +235,27 @@ class Joiner {
       Holding& piece = out_.all.emplace_back(whole);
       piece.time = {from,
                     is_cut ? std::min(inside.end, from + kDay - (from - period.start) % kDay) : inside.end};
-      const double share = share_in(piece.time, whole.time);
+      const double share = whole.time.length() > 0 ? share_in(piece.time, whole.time) : 1;
       // Slurm's times are whole seconds, and a recording begins in the prolog.
       const TimeRange asked{piece.time.start, piece.time.end == whole.time.end
                                                   ? std::min(period.end, piece.time.end + kSecond)
                                                   : piece.time.end};
-      piece.recorded = use ? recorded_in(*use, whole.held < 0 ? piece.time : asked) : GpuTime();
+      piece.recorded = use ? use->during(measure == Measure::kRecording ? piece.time : asked) : GpuTime();
       if (!use) piece.recorded.add(whole.recorded, share);
-      piece.held = whole.held < 0 ? piece.recorded.held : whole.held * share;
+      piece.held = measure == Measure::kRecording ? piece.recorded.held : whole.held * share;
       if (piece.time.end < whole.time.end) piece.interruption = Cause::kNone;
       keys_.emplace_back(key + piece.user, out_.all.size() - 1);
       from = piece.time.end;
     } while (from < inside.end);
   }
 
-  // Slurm gives each job the energy of its whole nodes, whoever else was on them. False past the limit on
-  // host names.
-  bool drop_shared_energy() {
-    std::sort(stays_.begin(), stays_.end(),
-              [](const Stay& a, const Stay& b) { return a.time.start < b.time.start; });
-    Names nodes;
-    std::vector<Stay*> latest;  // By node.
-    for (Stay& stay : stays_) {
-      bool has_nodes = false;
-      const bool is_listed = visit_nodes(out_.names[stay.nodes], [&](const std::string& name) {
-        has_nodes = true;
-        const Names::Id node = nodes.id_of(name);
-        if (node >= latest.size()) latest.resize(node + 1);
-        Stay*& before = latest[node];
-        if (before && before->time.end > stay.time.start) before->joules = stay.joules = 0;
-        if (!before || before->time.end < stay.time.end) before = &stay;
-      });
-      if (!is_listed || latest.size() > limit::kHostNames.most + 1) return false;
-      // Outside the period, its neighbours are not known.
-      if (!has_nodes || stay.time.overlap(out_.period) < stay.time.length()) stay.joules = 0;
-    }
-    return true;
-  }
-
-  void take_node_energy() {
-    if (!drop_shared_energy()) {
-      out_.notes.push_back(fmt::format("Slurm's energy of whole nodes is left out: there are {}.",
-                                       limit::kHostNames.refusal().message));
-      return;
-    }
-    for (const Stay& stay : stays_) {
-      for (std::uint32_t i = stay.first; i < stay.end && stay.joules > 0; ++i) {
-        Holding& piece = out_.all[i];
-        if (piece.recorded.with_node_joules > 0 || piece.held == 0) continue;
-        piece.recorded.node_joules = stay.joules * share_in(piece.time, stay.time);
-        piece.recorded.with_node_joules = std::max(piece.held, piece.recorded.held);
-      }
-    }
-  }
-
   Holdings& out_;
   std::deque<RecordedUse> recorded_;
 
-  const Thresholds& limits_;
+  const Rules& rules_;
+  DeviceMatcher devices_;
+  std::vector<RecordedUse*> claimed_;  // By the current run.
+  std::vector<std::string> runaways_;
   std::vector<Keyed> index_, keys_;
   std::vector<std::uint32_t>
       index_starts_;  // By a key's top bits, counted from 1: a search would miss the cache often.
@@ -273,16 +263,16 @@ class Joiner {
   // The most GPUs that any job had on one node, by partition and model.
   std::map<std::pair<Names::Id, Names::Id>, double> node_sizes_;
   std::vector<Wide> wide_;
-  std::deque<Stay> stays_;
+  std::deque<NodeUse> node_uses_;
 };
 
 }  // namespace
 
-Result<Holdings> read_holdings(Database& ledger, TimeRange period, const Thresholds& limits) {
+Result<Holdings> read_holdings(Database& ledger, TimeRange period, const Rules& rules) {
   Holdings holdings{period};
   auto recorded = read_recorded_use(ledger, period, holdings.names);
   if (!recorded) return recorded.error();
-  Joiner joiner(holdings, std::move(*recorded), limits);
+  Joiner joiner(holdings, std::move(*recorded), rules);
   if (auto read = visit_allocated_use(ledger, period, holdings.names,
                                       [&](const AllocatedUse& run) { joiner.take(run); });
       !read)

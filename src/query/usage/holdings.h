@@ -10,16 +10,20 @@ namespace fw {
 
 enum class Cause : std::uint8_t { kNone, kHardware, kUser, kScheduler, kUnknown };
 
-// GPUs that a job held for a stretch: an attempt, or a day of a long one.
+// Devices of one kind that a job held for a stretch: an attempt, or a day of a long one.
 struct Holding : JobNames {
   std::string id;
   TimeRange time;
+  Names::Id model = 0;
+  Names::Id device = 0, gres_type = 0;  // As the driver and Slurm name it.
+  std::optional<double> share = 1;      // Of a board, for each device.
   GpuTime recorded;
-  double held = 0;
+  double held = 0;              // Seconds of devices.
   float productive_share = -1;  // Negative where no steps were logged.
   Patterns patterns;
   Cause interruption = Cause::kNone;
-  bool is_lost = false, is_pod = false, is_simulated = false;
+  AttemptEnd end = AttemptEnd::kAsMeant;
+  bool is_pod = false, is_simulated = false;
 };
 
 // Slurm's allocations joined with what was recorded, clipped to a period.
@@ -31,6 +35,6 @@ struct Holdings {
   std::vector<std::string> notes;
 };
 
-Result<Holdings> read_holdings(Database& ledger, TimeRange period, const Thresholds& limits);
+Result<Holdings> read_holdings(Database& ledger, TimeRange period, const Rules& rules);
 
 }  // namespace fw

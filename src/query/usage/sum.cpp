@@ -1,5 +1,7 @@
 #include "query/usage/sum.h"
 
+#include <utility>
+
 #include "analysis/statistics.h"
 
 namespace fw {
@@ -8,10 +10,12 @@ void Sum::add(const Holding& holding, const Hours& hours, double share, std::siz
   if (job != job_) close_job();
   job_ = job;
   tally_.add(hours, share);
-  in_job_.held += hours.held;
+  in_job_.held += hours.held + hours.unknown_share;
   in_job_.measured += hours.measured;
   in_job_.active += hours.active;
-  if (hours.held > 0 && holding.interruption != Cause::kNone)
+  // A job's kinds of device each tell of the same end.
+  if (hours.has_gpus() && holding.interruption != Cause::kNone &&
+      std::exchange(interrupted_at_, holding.time.end) != holding.time.end)
     ++tally_.interruptions[static_cast<std::size_t>(holding.interruption)];
   if (holding.productive_share >= 0) {
     tally_.with_steps += hours.held * share;
@@ -40,6 +44,7 @@ void Sum::close_job() {
   tally_.gpu_jobs += in_job_.held > 0;
   if (in_job_.measured > 0) activities_.push_back(in_job_.active / in_job_.measured);
   in_job_ = {};
+  interrupted_at_ = 0;
 }
 
 }  // namespace fw

@@ -20,6 +20,7 @@ class Sum {
   ByPattern seconds_{};
   std::size_t job_ = 0;
   GpuTime in_job_;
+  Millis interrupted_at_ = 0;
   std::vector<double> activities_;
 };
 

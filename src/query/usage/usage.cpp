@@ -1,9 +1,11 @@
 #include "query/usage/usage.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "analysis/statistics.h"
+#include "core/gpu_model.h"
 #include "core/limits/cluster.h"
 #include "core/text.h"
 #include "query/usage/node_sums.h"
@@ -49,9 +51,10 @@ class Tallier {
       ++job_;
     }
     last_ = &holding;
-    const auto [price, is_new] = prices_.try_emplace(holding.model);
-    if (is_new) price->second = usage_.tariff.price_of(names_[holding.model]);
-    const Hours hours = Hours::of(holding.recorded, holding.held, holding.is_lost, price->second);
+    const auto [price, is_new] = prices_.try_emplace({holding.device, holding.gres_type});
+    if (is_new) price->second = usage_.tariff.price_of(names_[holding.device], names_[holding.gres_type]);
+    const Hours hours =
+        Hours::of(holding.recorded, holding.held, holding.end, {holding.share, price->second});
     in_job_.measured += hours.measured;
     in_job_.active += hours.active;
     const double share = share_wanted(holding);
@@ -97,7 +100,7 @@ class Tallier {
     TimeRange seen{usage_.period.end, 0};
     for (const Holding& holding : holdings.all)
       seen = {std::min(seen.start, holding.time.start), std::max(seen.end, holding.time.end)};
-    usage_.period = {seen.start, std::max(seen.start, seen.end)};
+    usage_.period = {seen.start, std::max(seen.start + (holdings.all.empty() ? 0 : kSecond), seen.end)};
   }
 
   // A job's nodes get equal parts of it. Empty past the limit on host names.
@@ -112,10 +115,22 @@ class Tallier {
     return known->second;
   }
 
+  // A fuller name, such as a100_80gb, narrows the model.
+  bool is_of_model(const Holding& holding, const std::string& wanted) {
+    const auto [known, is_new] = wanted_models_.try_emplace({holding.device, holding.gres_type});
+    if (is_new)
+      known->second = names_[holding.model] == lower(wanted) ||
+                      names_device(names_[holding.device], wanted) ||
+                      names_device(names_[holding.gres_type], wanted);
+    return known->second;
+  }
+
   double share_wanted(const Holding& holding) {
     const UsageRequest& request = usage_.request;
     for (const auto& [dimension, name] : request.where) {
-      if (dimension != "node" && names_[name_in(holding, dimension)] != name) return 0;
+      if (dimension == "model" && !is_of_model(holding, name)) return 0;
+      if (dimension != "node" && dimension != "model" && names_[name_in(holding, dimension)] != name)
+        return 0;
     }
     if (request.may_see && !request.may_see(names_[holding.user], names_[holding.account])) return 0;
     const auto share = wanted_node_ ? share_of_node(holding, *wanted_node_) : 1;
@@ -143,10 +158,12 @@ class Tallier {
   }
 
   void add_to_trend(TimeRange time, const Hours& hours, double share) {
-    for (std::size_t i = (time.start - usage_.period.start) / step_;
-         i < usage_.trend.size() && usage_.trend[i].time.start < time.end; ++i)
-      usage_.trend[i].add(hours, share * static_cast<double>(usage_.trend[i].time.overlap(time)) /
-                                     static_cast<double>(time.length()));
+    if (usage_.trend.empty()) return;
+    std::size_t i =
+        std::min<std::size_t>((time.start - usage_.period.start) / step_, usage_.trend.size() - 1);
+    if (time.length() == 0) return usage_.trend[i].add(hours, share);
+    for (; i < usage_.trend.size() && usage_.trend[i].time.start < time.end; ++i)
+      usage_.trend[i].add(hours, share * share_in(usage_.trend[i].time, time));
   }
 
   void close_job() {
@@ -200,7 +217,8 @@ class Tallier {
   std::optional<std::string> wanted_node_;
   std::unordered_map<Names::Id, std::optional<double>> node_shares_;
   std::int64_t undivided_jobs_ = 0;
-  std::unordered_map<Names::Id, std::optional<double>> prices_;
+  std::map<std::pair<Names::Id, Names::Id>, std::optional<double>> prices_;
+  std::map<std::pair<Names::Id, Names::Id>, bool> wanted_models_;
   std::array<Waste, kPatternCount> wastes_;
   ByPattern wasted_in_job_{};
   // Of every job, wanted or not.

@@ -56,12 +56,18 @@ std::vector<Document> AccountingStore::documents_with(const Job& job, Labels mea
   Labels fields = {{"attempts", std::to_string(run.attempts)},
                    {"node_list", run.node_list},
                    {"gpu_type", run.gpu_type},
+                   {"allocated_tres", run.allocated_tres},
                    {"verdict", measured["verdict"]},
                    {"headline", measured["headline"]}};
   std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
   for (const auto& [name, field] : kRunNumbers) set_number(fields, name, run.*field);
-  set_number(fields, "gpu_seconds", run.gpu_seconds);
+  set_number(fields, "total_elapsed_seconds", run.total_elapsed);
+  if (run.is_runaway()) fields.erase("elapsed_seconds");
   std::vector<Document> documents = {{document_kind::kAccounting, {}, std::move(fields)}};
+  if (run.is_runaway())
+    documents.push_back(
+        note("Slurm still calls it running, long past its time limit. How long it ran is not known, so "
+             "it has no GPU-hours. sacctmgr show runawayjobs mends that."));
   const auto summary = decode_js1(comment);
   if (summary) add_summary(*summary, documents);
   if (!summary && holds_js1(comment))

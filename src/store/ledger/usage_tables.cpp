@@ -1,7 +1,10 @@
 #include "store/ledger/usage_tables.h"
 
 #include <cmath>
+#include <span>
 
+#include "core/accounting.h"
+#include "core/gpu_model.h"
 #include "core/text.h"
 #include "formats/slurm/hostlist.h"
 #include "store/ledger/texts.h"
@@ -20,8 +23,9 @@ class Packed {
     return cell;
   }
   Millis whole() { return parse_integer(text()).value_or(0); }
-  void read(GpuTime& gpu) {
-    for (const auto part : kGpuTimeParts) gpu.*part = static_cast<double>(whole()) / kSteps;
+  void read(GpuTime& gpu, std::size_t parts) {
+    for (const auto part : std::span(kGpuTimeParts).first(parts))
+      gpu.*part = static_cast<double>(whole()) / kSteps;
   }
 
   static std::string of(const GpuTime& gpu) {
@@ -42,16 +46,15 @@ std::string encode(const std::vector<UsageSlice>& slices) {
   return out;
 }
 
-std::vector<UsageSlice> decode(std::string_view course) {
+std::vector<UsageSlice> decode(std::string_view course, std::size_t parts) {
   std::vector<UsageSlice> slices;
   for (Packed cells(course); !cells.is_used_up();)
-    cells.read(slices.emplace_back(UsageSlice{{cells.whole(), cells.whole()}}).gpu);
+    cells.read(slices.emplace_back(UsageSlice{{cells.whole(), cells.whole()}}).gpu, parts);
   return slices;
 }
 
-void read_names(auto& cells, JobNames& job, Names& names) {
-  for (Names::Id* id : {&job.name, &job.user, &job.account, &job.partition, &job.model, &job.nodes})
-    *id = names.id_of(cells.text());
+void read_names(auto& cells, std::initializer_list<Names::Id*> ids, Names& names) {
+  for (Names::Id* id : ids) *id = names.id_of(cells.text());
 }
 
 // Reads a row from left to right.
@@ -67,13 +70,15 @@ class Cursor {
   int column_ = 0;
 };
 
-enum Flag { kLost = 1, kSimulated = 2, kPod = 4, kEnded = 8, kUneven = 16 };
+enum Flag { kEndedEarly = 1, kSimulated = 2, kPod = 4, kEnded = 8, kUneven = 16, kHasShare = 32 };
 
-}  // namespace
+// Rows that release 0.1.0 wrote lack the later parts, and have a MIG slice as a whole GPU.
+constexpr std::size_t kPartsWithoutShare = 10;
 
-Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
-                       const JobUsage& usage) {
-  const auto& slices = usage.slices;
+SqlRow row_of(const Job& job, const std::string& account, Millis part, const JobUsage& usage,
+              std::size_t index) {
+  const DeviceUsage& device = usage.devices[index];
+  const auto& slices = device.slices;
   const TimeRange time = slices.empty()
                              ? TimeRange{std::max(job.start, part),
                                          part ? std::min(job.ending.time, part + kDay) : job.ending.time}
@@ -82,19 +87,56 @@ Result<void> put_usage(Database& ledger, const Job& job, const std::string& acco
              is_last = job.has_ended() && (part == 0 || job.ending.time <= part + kDay);
   const bool is_slurms = job.scheduler == "slurm" && !job.scheduler_ids.empty();
   const std::string in_slurm = is_slurms ? slurm_job_id(job.cluster, job.scheduler_ids[0]) : job.id;
-  const int flags = usage.is_lost * kLost + job.simulated * kSimulated +
-                    (job.scheduler == kKubernetes) * kPod + is_last * kEnded + is_uneven * kUneven;
+  const int flags = (usage.end != AttemptEnd::kAsMeant) * kEndedEarly + job.simulated * kSimulated +
+                    (job.scheduler == kKubernetes) * kPod + is_last * kEnded + is_uneven * kUneven +
+                    kHasShare;
+  std::vector<std::string> patterns = device.patterns;
+  patterns.insert(patterns.end(), usage.traits.begin(), usage.traits.end());
   const std::string figures =
       join({in_slurm == job.id ? "" : in_slurm, ledger_text(job.name), ledger_text(job.user),
-            ledger_text(account), ledger_text(job.partition), ledger_text(usage.model),
-            compress_hostlist(usage.nodes), std::to_string(job.latest_launch), join(usage.patterns, " "),
+            ledger_text(account), ledger_text(job.partition), ledger_text(device.name),
+            compress_hostlist(device.nodes), std::to_string(job.latest_launch), join(patterns, " "),
             usage.cause, usage.productive_share ? fmt::format("{:.5f}", *usage.productive_share) : "",
-            Packed::of(usage.total())},
+            Packed::of(device.total()) + (device.share ? fmt::format("{}", *device.share) : "")},
            "\t");
-  return ledger.execute("REPLACE INTO job_usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                        {job.id, ledger_key(job.user), std::to_string(part), std::to_string(time.start),
-                         std::to_string(time.end), std::to_string(flags), figures,
-                         slices.size() > 1 ? SqlValue(encode(slices)) : std::nullopt});
+  return {job.id,
+          ledger_key(job.user),
+          std::to_string(part + static_cast<Millis>(index)),
+          std::to_string(time.start),
+          std::to_string(time.end),
+          std::to_string(flags),
+          figures,
+          slices.size() > 1 ? SqlValue(encode(slices)) : std::nullopt};
+}
+
+}  // namespace
+
+GpuTime RecordedUse::during(TimeRange range) const {
+  GpuTime sum;
+  if (slices.empty()) sum.add(gpu, share_in(range, time));
+  for (const UsageSlice& slice : slices) {
+    if (slice.time.meets(range)) sum.add(slice.gpu, share_in(range, slice.time));
+  }
+  return sum;
+}
+
+void RecordedUse::resize(std::optional<double> part) {
+  share = part;
+  const auto scale = [&](GpuTime& own) { own.estimated_joules = own.joules *= part.value_or(0); };
+  scale(gpu);
+  for (UsageSlice& slice : slices) scale(slice.gpu);
+}
+
+Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
+                       const JobUsage& usage) {
+  // A running job's devices may since have turned out to be of fewer kinds.
+  auto done =
+      ledger.execute("DELETE FROM job_usage WHERE id = ? AND user_name = ? AND part > ? AND part < ?",
+                     {job.id, ledger_key(job.user), std::to_string(part), std::to_string(part + kDay)});
+  for (std::size_t i = 0; done && i < usage.devices.size(); ++i)
+    done = ledger.execute("REPLACE INTO job_usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                          row_of(job, account, part, usage, i));
+  return done;
 }
 
 Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names) {
@@ -109,20 +151,28 @@ Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange pe
         use.id = row.text();
         use.time = {static_cast<Millis>(row.number()), static_cast<Millis>(row.number())};
         const auto flags = static_cast<int>(row.number());
-        use.is_lost = flags & kLost;
         use.is_simulated = flags & kSimulated;
         use.is_pod = flags & kPod;
         use.has_ended = flags & kEnded;
         Packed figures(row.text());
         const std::string_view in_slurm = figures.text();
         use.key = stable_hash(in_slurm.empty() ? use.id : in_slurm);
-        read_names(figures, use, names);
+        read_names(figures, {&use.name, &use.user, &use.account, &use.partition, &use.device, &use.nodes},
+                   names);
         use.last_attempt = {std::max(figures.whole(), use.time.start), use.time.end};
         use.patterns = names.id_of(figures.text());
         use.cause = names.id_of(figures.text());
+        if (flags & kEndedEarly)
+          use.end = names[use.cause] == "hardware" ? AttemptEnd::kHardware : AttemptEnd::kFailedOrTimedOut;
         use.productive_share = static_cast<float>(parse_number(figures.text()).value_or(-1));
-        figures.read(use.gpu);
-        use.slices = decode(row.text());
+        const std::size_t parts = flags & kHasShare ? std::size(kGpuTimeParts) : kPartsWithoutShare;
+        figures.read(use.gpu, parts);
+        use.slices = decode(row.text(), parts);
+        if (flags & kHasShare) {
+          if (const std::string_view share = figures.text(); share != "1") use.share = parse_number(share);
+        } else if (contains(names[use.device], "g.")) {
+          use.resize(board_share(names[use.device]));
+        }
       });
   return ran ? Result(std::move(found)) : ran.error();
 }
@@ -131,16 +181,18 @@ Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& name
                                  const std::function<void(const AllocatedUse&)>& visit) {
   // "+ 0" keeps both engines off the index, which is slower than the table when most rows are wanted.
   return ledger.scan(
-      fmt::format("SELECT id, name, user_name, account, partition_name, gpu_type, node_list, outcome, state, "
-                  "attempt, end_time, elapsed_seconds, gpus, nodes, cpus, cpu_seconds, time_limit_seconds, "
-                  "energy_joules, gpu_utilizations "
-                  "FROM slurm_jobs WHERE start_time > 0 AND attempt + 0 < {} AND COALESCE(end_time, attempt "
-                  "+ elapsed_seconds) >= {}",
-                  (period.end + kSecond - 1) / kSecond, period.start / kSecond),
+      fmt::format(
+          "SELECT id, name, user_name, account, partition_name, node_list, allocated_tres, outcome, state, "
+          "attempt, end_time, elapsed_seconds, gpus, nodes, cpus, cpu_seconds, time_limit_seconds, "
+          "energy_joules, gpu_utilizations "
+          "FROM slurm_jobs WHERE start_time > 0 AND attempt + 0 < {} AND COALESCE(end_time, attempt "
+          "+ elapsed_seconds) >= {}",
+          (period.end + kSecond - 1) / kSecond, period.start / kSecond),
       [&](const SqlCells& cells) {
         Cursor row(cells);
         AllocatedUse use{.id = row.text()};
-        read_names(row, use, names);
+        read_names(row, {&use.name, &use.user, &use.account, &use.partition, &use.nodes}, names);
+        use.tres = row.text();
         use.outcome = parse_job_state(row.text()).value_or(JobState::kEnded);
         use.state = row.text();
         const double start = row.number();
@@ -152,6 +204,9 @@ Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& name
              {&use.gpus, &use.node_count, &use.cpus, &use.cpu_seconds, &use.time_limit, &use.node_joules})
           *figure = row.number();
         use.utilizations = row.text();
+        use.is_runaway = !end &&
+                         is_one_of(use.state, {"RUNNING", "SUSPENDED", "COMPLETING", "CONFIGURING"}) &&
+                         is_runaway(use.seconds, use.time_limit);
         visit(use);
       });
 }

@@ -11,33 +11,48 @@ namespace fw {
 
 // What `usage` needs of the ledger.
 
-// An endless job has a row for each day, whose start is its `part`. For any other, that is 0.
+// An endless job has a row for each day, whose start is its `part`. For any other, that is 0. Each
+// further kind of device has a row of its own, whose `part` is one higher.
 Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
                        const JobUsage& usage);
 
+// The part of `whole` that lies in `part`.
+inline double share_in(TimeRange part, TimeRange whole) {
+  return whole.length() > 0 ? static_cast<double>(whole.overlap(part)) / static_cast<double>(whole.length())
+                            : 0;
+}
+
 // What both tables say of a job.
 struct JobNames {
-  Names::Id name = 0, user = 0, account = 0, partition = 0, model = 0, nodes = 0;
+  Names::Id name = 0, user = 0, account = 0, partition = 0, nodes = 0;
 };
 
 struct RecordedUse : JobNames {
   std::string id;
   std::uint64_t key = 0;  // The hash of its id in Slurm, else of its own.
+  Names::Id device = 0;
+  std::optional<double> share = 1;
   TimeRange time, last_attempt;
   GpuTime gpu;
   std::vector<UsageSlice> slices;  // Only where `gpu` alone would not do.
   Names::Id patterns = 0, cause = 0;
   float productive_share = -1;  // Negative where no steps were logged.
-  bool is_lost = false, is_simulated = false, is_pod = false, has_ended = false;
+  AttemptEnd end = AttemptEnd::kAsMeant;
+  bool is_simulated = false, is_pod = false, has_ended = false;
   bool is_accounted = false;  // For the caller to mark.
+
+  GpuTime during(TimeRange range) const;
+  // Takes a device that was recorded as whole, or as a part of unknown size, for that part of a board.
+  void resize(std::optional<double> part);
 };
 
 // An attempt, as Slurm accounted it. Its texts last only for the visit.
 struct AllocatedUse : JobNames {
-  std::string_view id, state, utilizations;
+  std::string_view id, state, tres, utilizations;
   JobState outcome = JobState::kRunning;
   TimeRange time;
   double seconds = 0, gpus = 0, node_count = 0, cpus = 0, cpu_seconds = 0, time_limit = 0, node_joules = 0;
+  bool is_runaway = false;
 };
 
 Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);

@@ -1,4 +1,4 @@
-// GPU-hours, divided into useful, wasted and unmeasured.
+// GPU-hours, divided into useful, wasted, interrupted and unmeasured.
 
 import type { JSX } from "preact";
 import type { Hours, TrendPoint } from "../answers";
@@ -10,6 +10,8 @@ export const HOUR_PARTS: { key: keyof Hours; title: string; colour: string }[] =
   { key: "idle_gpu_hours", title: "Idle", colour: "#d55e00" },
   { key: "small_gpu_hours", title: "Small part of the device", colour: "#e69f00" },
   { key: "lost_gpu_hours", title: "Lost", colour: "#cc79a7" },
+  { key: "interrupted_gpu_hours", title: "Failed or timed out", colour: "#56b4e9" },
+  { key: "hardware_gpu_hours", title: "Hardware fault", colour: "#0072b2" },
   { key: "unmeasured_gpu_hours", title: "Unmeasured", colour: "#8b929c80" },
 ];
 
@@ -28,7 +30,7 @@ export const HoursBar = ({ hours, most }: { hours: Hours; most: number }): JSX.E
 );
 
 export function TrendChart({ points, clock }: { points: TrendPoint[]; clock: Clock }): JSX.Element {
-  const most = Math.max(...points.map((point) => point.gpu_hours));
+  const most = Math.max(...points.map((point) => point.gpu_hours ?? 0));
   const every = Math.ceil(points.length / 6);
   return (
     <div class="trend">

@@ -42,6 +42,11 @@ function Totals({ usage }: Props): JSX.Element {
       gpuHours(totals.wasted_gpu_hours),
       totals.wasted_cost === null ? "GPU-hours" : `GPU-hours, ${money(totals.wasted_cost, currency)}`,
     ],
+    [
+      "Not counted",
+      totals.unknown_share_hours > 0 ? gpuHours(totals.unknown_share_hours) : MISSING,
+      "hours on shares of GPUs of unknown size",
+    ],
     ["Activity", shown(totals.activity, "ratio"), `cluster ${shown(cluster.activity, "ratio")}`],
     [
       "Median job",
@@ -132,7 +137,7 @@ function Changes({
 
 function Ranking({ usage, address }: Props): JSX.Element {
   const { by, rows } = usage;
-  const most = Math.max(...rows.map((row) => row.gpu_hours));
+  const most = Math.max(...rows.map((row) => row.gpu_hours ?? 0));
   const nameOf = (row: Tally): JSX.Element =>
     by === "job" ? (
       jobLink(row.name ?? "", row.user, row.job_name ?? row.name ?? "", address)

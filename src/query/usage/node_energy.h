@@ -1,0 +1,19 @@
+#pragma once
+
+#include "query/usage/holdings.h"
+
+namespace fw {
+
+// An attempt on its nodes, with the energy that Slurm gives it.
+struct NodeUse {
+  TimeRange time;
+  Names::Id nodes;
+  std::uint32_t first, end;  // Its holdings.
+  double joules;
+};
+
+// Slurm gives each job the energy of its whole nodes, whoever else was on them. It is added only where
+// nobody was.
+void add_node_energy(std::deque<NodeUse>& uses, Holdings& holdings);
+
+}  // namespace fw
