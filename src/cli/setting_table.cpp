@@ -185,6 +185,8 @@ SettingTable operation_settings(Settings& settings) {
           {"prices.currency", plain(tariff.currency)},
           {"prices.gpu_hour", Bounded{&tariff.gpu_hour, 0, kMany}},
           {"prices.kwh", Bounded{&tariff.kilowatt_hour, 0, kMany}},
+          {"prices.shards_per_gpu", Bounded{&tariff.shards_per_gpu, 1, kMany}},
+          {"prices.mps_per_gpu", Bounded{&tariff.mps_per_gpu, 1, kMany}},
           {"energy.pue", Bounded{&tariff.pue, 1, 10}},
           {"energy.carbon_grams_per_kwh", Bounded{&tariff.carbon_grams_per_kwh, 0, 5000}},
           {"power.cap", Bounded{&settings.power_cap, 1, 1e5}},

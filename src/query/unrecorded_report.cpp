@@ -13,9 +13,8 @@ JobTotals totals_of(const Accounting& known) {
   };
   JobTotals totals{.core_capacity = known.get("cpus"),
                    .cpu_seconds = either("jobstats_cpu_seconds", "cpu_seconds"),
-                   .memory_peak = either("jobstats_memory_peak_bytes", "memory_peak_bytes"),
+                   .memory_peak = either("jobstats_memory_peak_bytes", "memory_total_bytes"),
                    .memory_capacity = known.get("memory_bytes")};
-  if (const auto held = known.get("gpu_seconds")) totals.gpu_hours = *held / to_seconds(kHour);
   totals.gpu_utilization = known.get("jobstats_gpu_utilization");
   if (const auto elapsed = known.get("elapsed_seconds"); elapsed > 0.0 && totals.cpu_seconds)
     totals.cores = *totals.cpu_seconds / *elapsed;

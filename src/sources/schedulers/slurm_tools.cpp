@@ -15,7 +15,8 @@ namespace {
 constexpr const char* kFields =
     "JobID,JobIDRaw,Cluster,User,UID,Group,GID,Account,Partition,QOS,Reservation,State,ExitCode,Submit,"
     "Eligible,Start,End,ElapsedRaw,"
-    "TimelimitRaw,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,TotalCPU,MaxRSS,TRESUsageInTot,"
+    "TimelimitRaw,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,NodeList,NTasks,TotalCPU,MaxRSS,"
+    "TRESUsageInTot,"
     "TRESUsageInMax,ConsumedEnergyRaw,"
     "AdminComment,JobName";
 
@@ -79,7 +80,7 @@ Result<AccountedJob> read_accounting_of(const std::string& id, const std::string
   for (const AccountedRun& run : runs) {
     if (run.user != job.user || (job.attempt() - run.attempt()) * kSecond > kIdReusedAfter) continue;
     ++job.attempts;
-    if (run.gpus && run.elapsed) job.gpu_seconds = job.gpu_seconds.value_or(0) + *run.gpus * *run.elapsed;
+    if (run.elapsed) job.total_elapsed = job.total_elapsed.value_or(0) + *run.elapsed;
   }
   return job;
 }

@@ -100,7 +100,14 @@ Result<Ledger> Ledger::open(const std::string& address, Access access) {
   if (auto prepared = prepare_schema(**database, access); !prepared) return prepared.error();
   Ledger ledger;
   ledger.database_ = std::move(*database);
+  constexpr std::int64_t kWithMemoryTotal = 14;
+  ledger.has_memory_total_ = parse_integer(ledger.progress("schema").value_or("")) >= kWithMemoryTotal;
   return ledger;
+}
+
+std::string Ledger::selected_run(const std::string& table) const {
+  const std::string columns = join(run_columns(table), ", ");
+  return has_memory_total_ ? columns : replace_all(columns, table + "memory_total_bytes", "NULL");
 }
 
 // In `keep_when`, {} stands for the new end_time. That column comes last, since MySQL assigns in order.
@@ -216,16 +223,16 @@ Result<std::vector<AccountedJob>> Ledger::jobs(const JobFilter& filter, std::siz
               {second, second, after->created % kSecond ? "~" : printable(after->id)});
   }
   std::vector<AccountedJob> found;
-  const auto ran = database_->run(
-      fmt::format("SELECT {0}, (SELECT COUNT(*) {1}), (SELECT SUM(a.gpus * 1.0 * a.elapsed_seconds) {1}) "
-                  "FROM slurm_jobs j WHERE {2} ORDER BY attempt DESC, id DESC LIMIT {3}",
-                  join(run_columns(), ", "), same_job("- {}", "+ 0"), where.sql, limit),
-      where.values, [&](const SqlRow& row) {
-        AccountedJob& job = found.emplace_back();
-        const auto rest = read_run(row, job);
-        job.attempts = parse_integer(rest[0].value_or("")).value_or(1);
-        job.gpu_seconds = parse_number(rest[1].value_or(""));
-      });
+  const auto ran =
+      database_->run(fmt::format("SELECT {0}, (SELECT COUNT(*) {1}), (SELECT SUM(a.elapsed_seconds) {1}) "
+                                 "FROM slurm_jobs j WHERE {2} ORDER BY attempt DESC, id DESC LIMIT {3}",
+                                 selected_run(), same_job("- {}", "+ 0"), where.sql, limit),
+                     where.values, [&](const SqlRow& row) {
+                       AccountedJob& job = found.emplace_back();
+                       const auto rest = read_run(row, job);
+                       job.attempts = parse_integer(rest[0].value_or("")).value_or(1);
+                       job.total_elapsed = parse_number(rest[1].value_or(""));
+                     });
   return ran ? Result(std::move(found)) : ran.error();
 }
 
@@ -233,7 +240,7 @@ Result<void> Ledger::visit_runs_ended_in(TimeRange range,
                                          const std::function<void(const AccountedRun&)>& visit) {
   return database_->run(
       fmt::format("SELECT {} FROM slurm_jobs WHERE end_time BETWEEN ? AND ? ORDER BY attempt",
-                  join(run_columns(), ", ")),
+                  selected_run()),
       {seconds(range.start), seconds(range.end)}, [&](const SqlRow& row) {
         AccountedRun run;
         read_run(row, run);
@@ -263,7 +270,7 @@ Result<std::vector<MeasuredRun>> Ledger::unpublished(Millis since) {
                   "WHERE m.end_time >= ? AND m.end_time BETWEEN j.start_time AND j.end_time + 86400 AND "
                   "j.state <> 'REQUEUED' AND m.jobstats IS NOT NULL "
                   "AND COALESCE(m.published_attempt, 0) <> j.attempt AND {} ORDER BY m.end_time",
-                  join(run_columns("j."), ", "), is_last_attempt()),
+                  selected_run("j."), is_last_attempt()),
       {seconds(since)}, [&](const SqlRow& row) {
         MeasuredRun& measured = found.emplace_back();
         const auto rest = read_run(row, measured.run);

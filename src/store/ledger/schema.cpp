@@ -1,6 +1,7 @@
 #include "store/ledger/schema.h"
 
 #include "core/text.h"
+#include "store/ledger/usage_tables.h"
 
 namespace fw {
 namespace {
@@ -42,10 +43,11 @@ constexpr const char* kMigrations[] = {
          end_ms BIGINT, flags BIGINT, figures MEDIUMTEXT, course MEDIUMTEXT,
          PRIMARY KEY (id, user_name, part)))",
     "CREATE TABLE mail_sent (id CHAR(16) NOT NULL PRIMARY KEY, time_ms BIGINT NOT NULL, what TEXT)",
-    "CREATE TABLE taken_recordings (id BIGINT NOT NULL PRIMARY KEY, rules VARCHAR(64), until_ms BIGINT)"};
+    "CREATE TABLE taken_recordings (id BIGINT NOT NULL PRIMARY KEY, rules VARCHAR(64), until_ms BIGINT)",
+    "ALTER TABLE slurm_jobs ADD COLUMN memory_total_bytes BIGINT"};
 
-// Readers do without the tables that came later.
-constexpr std::int64_t kOldestReadable = 7;
+// The first release's. Readers do without what came later.
+constexpr std::int64_t kFirstReleased = 12;
 
 constexpr const char* kProgress =
     "CREATE TABLE IF NOT EXISTS progress (name VARCHAR(160) NOT NULL PRIMARY KEY, value TEXT)";
@@ -75,9 +77,10 @@ Result<void> prepare_schema(Database& database, Access access) {
   if (version > std::ssize(kMigrations))
     return fail("the ledger is of a later release of flopwatch (schema {})", version);
   if (access == Access::kRead)
-    return version < kOldestReadable ? absent("the ledger's tables are not made yet") : Result<void>();
+    return version < kFirstReleased ? absent("the ledger's tables are not made yet") : Result<void>();
   for (version = std::max<std::int64_t>(version, 0); version < std::ssize(kMigrations); ++version) {
-    auto done = migrate(database, kMigrations[version]);
+    auto done = version == kFirstReleased ? apportion_measured_slices(database) : Result<void>();
+    if (done) done = migrate(database, kMigrations[version]);
     if (done)
       done = database.execute("REPLACE INTO progress VALUES ('schema', ?)", {std::to_string(version + 1)});
     if (!done) return done;

@@ -177,6 +177,30 @@ Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange pe
   return ran ? Result(std::move(found)) : ran.error();
 }
 
+// From job_usage, which is left as it is, so that doing it twice does no harm.
+Result<void> apportion_measured_slices(Database& ledger) {
+  Names names;
+  const auto all = read_recorded_use(ledger, {0, kForever}, names);
+  if (!all) return all.error();
+  return ledger.transaction([&]() -> Result<void> {
+    for (const RecordedUse& use : *all) {
+      if (use.share == 1.0 || !use.has_ended) continue;
+      const auto if_sized = [&](double value, double basis) {
+        return use.share && basis > 0 ? SqlValue(fmt::format("{}", value)) : std::nullopt;
+      };
+      // An endless job's row is of its last day alone, and is left until it is measured again.
+      auto done = ledger.execute(
+          "UPDATE measured_jobs SET gpu_hours = ?, gpu_energy_joules = ? WHERE id = ? AND user_name = ? AND "
+          "start_time > ?",
+          {if_sized(use.gpu.held * use.share.value_or(0) / to_seconds(kHour), use.gpu.held),
+           if_sized(use.gpu.joules, use.gpu.with_joules), use.id, ledger_key(names[use.user]),
+           std::to_string((use.time.start - kHour) / kSecond)});
+      if (!done) return done;
+    }
+    return {};
+  });
+}
+
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
                                  const std::function<void(const AllocatedUse&)>& visit) {
   // "+ 0" keeps both engines off the index, which is slower than the table when most rows are wanted.

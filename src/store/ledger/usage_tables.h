@@ -56,6 +56,8 @@ struct AllocatedUse : JobNames {
 };
 
 Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);
+// Corrects the rows of measured_jobs in which release 0.1.0 counted a MIG slice as a whole GPU.
+Result<void> apportion_measured_slices(Database& ledger);
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
                                  const std::function<void(const AllocatedUse&)>& visit);
 // The nodes of JobNames::nodes, of which a malformed list has none. False past the limit on host names.
