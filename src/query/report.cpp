@@ -38,7 +38,6 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   const auto documents = store.documents(job);
   if (!documents) return documents.error();
   if (auto unrecorded = report_unrecorded(job, *documents)) {
-    unrecorded->blame = blame_for(job.state, job.ending.scheduler_state);
     unrecorded->tariff = rules.tariff;
     add_accounted_hours(*unrecorded, rules);
     return std::move(*unrecorded);
