@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/idle_cancel.h"
 #include "core/text.h"
 
 namespace fw {
@@ -19,6 +20,7 @@ Ending AccountedRun::ending() const {
   Ending result{.time = std::llround(end.value_or(start.value_or(0) + elapsed.value_or(0)) * kSecond)};
   if (is_live()) return result;
   result.scheduler_state = state;
+  result.cancel_reason = cancel_reason_in(admin_comment);
   if (exit_code) result.exit_code = static_cast<int>(*exit_code);
   if (signal > 0.0) result.signal = static_cast<int>(*signal);
   return result;

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "analysis/verdict.h"
-#include "core/gpu_model.h"
 #include "core/text.h"
 #include "query/gpu_roster.h"
 #include "query/workload_assessor.h"
@@ -103,16 +102,11 @@ class Assessor {
     return host == hosts_.end() ? nullptr : &host->second;
   }
 
-  std::optional<double> share_of(const GpuAssessment& gpu) {
-    const std::string name = label_value(gpu.inventory, "name");
-    auto device =
-        gpu.labels.contains(label::kMig) && mig_profile_in(name).empty() ? std::nullopt : board_share(name);
+  std::optional<double> share_of(const Labels& gpu) {
+    const auto share = roster_.share_of(gpu);
+    if (share || !report_.job.from_log) return share;
     // A log has each of a board's slices, so they are the board between them.
-    if (!device && report_.job.from_log)
-      device = 1.0 / static_cast<double>(
-                         std::max<std::size_t>(1, slices_by_board_[board_identity(gpu.labels)].size()));
-    const auto given = gpu.inventory.contains("share") ? parse_number(gpu.inventory.at("share")) : 1;
-    return device && given > 0.0 && given <= 1.0 ? std::optional(*device * *given) : std::nullopt;
+    return 1.0 / static_cast<double>(std::max<std::size_t>(1, slices_by_board_[board_identity(gpu)].size()));
   }
 
   void take_gpu(Subject subject) {
@@ -121,7 +115,7 @@ class Assessor {
     GpuAssessment gpu =
         assess_gpu(subject, report_.range, has_peers_, host_of(subject.labels), rules_, report_.true_ends());
     gpu.inventory = roster_.inventory_of(subject.labels);
-    gpu.share = share_of(gpu);
+    gpu.share = share_of(subject.labels);
     gpu.held_in = roster_.held(subject.labels);
     for (const TimeRange held : gpu.held_in) {
       gpu.held += held.length();

@@ -1,12 +1,15 @@
 #include "query/gpu_roster.h"
 
 #include "core/attribution.h"
+#include "core/gpu_model.h"
 #include "core/text.h"
 
 namespace fw {
 
 GpuRoster::GpuRoster(const std::vector<Document>& documents, TimeRange range) : range_(range) {
   for (const Document& document : documents) {
+    has_shards_ |= document.kind == document_kind::kAllocation &&
+                   parse_integer(label_value(document.fields, "shards_per_node")) > 0;
     if (document.kind != document_kind::kGpu || !document.valid.meets(range)) continue;
     const auto [entry, is_new] = listed_.try_emplace(subject_identity(document.labels), Entry{document});
     entry->second.held.push_back(
@@ -40,6 +43,16 @@ std::vector<TimeRange> GpuRoster::held(const Labels& gpu) const {
 Labels GpuRoster::inventory_of(const Labels& gpu) const {
   const auto entry = listed_.find(subject_identity(gpu));
   return entry == listed_.end() ? Labels() : entry->second.document.fields;
+}
+
+std::optional<double> GpuRoster::share_of(const Labels& gpu) const {
+  const Labels fields = inventory_of(gpu);
+  const std::string name = label_value(fields, "name");
+  if (gpu.contains(label::kMig) && mig_profile_in(name).empty()) return std::nullopt;
+  // Only the agent learns how many shards a GPU has.
+  if (!fields.contains("share")) return has_shards_ ? std::nullopt : board_share(name);
+  const auto device = board_share(name), part = parse_number(fields.at("share"));
+  return device && part > 0.0 && part <= 1.0 ? std::optional(*device * *part) : std::nullopt;
 }
 
 Subject GpuRoster::with_board(Subject slice) const {

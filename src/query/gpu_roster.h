@@ -18,6 +18,8 @@ class GpuRoster {
 
   std::size_t size() const { return listed_.size(); }
   Labels inventory_of(const Labels& gpu) const;
+  // Of its board. Empty for a part of unknown size.
+  std::optional<double> share_of(const Labels& gpu) const;
   // When, within the range, the job held it. A requeued job holds nothing while it waits.
   std::vector<TimeRange> held(const Labels& gpu) const;
 
@@ -36,6 +38,7 @@ class GpuRoster {
     bool seen = false;
   };
   TimeRange range_;
+  bool has_shards_ = false;
   std::map<std::string, Entry> listed_;
   std::map<std::string, int> unseen_slices_;  // By board.
   std::map<std::string, Subject> boards_;

@@ -1,5 +1,6 @@
 #include "query/report_notes.h"
 
+#include "core/attribution.h"
 #include "core/limits/limit.h"
 #include "core/readings/untrue_readings.h"
 #include "core/text.h"
@@ -44,6 +45,15 @@ void note_gpu_gaps(const Report& report, std::vector<std::string>& notes) {
   if (std::any_of(report.gpus.begin(), report.gpus.end(),
                   [](const GpuAssessment& gpu) { return gpu.inventory.contains("power_counted_on"); }))
     notes.emplace_back("The chips of one card share a power reading, which is shown for one of them alone.");
+}
+
+void note_guessed_gpus(const Report& report, std::vector<std::string>& notes) {
+  const auto guess = std::ranges::find_if(report.gpus, is_guessed, &GpuAssessment::inventory);
+  if (guess == report.gpus.end()) return;
+  const std::string doubt = printable(label_value(guess->inventory, attribution::kDoubtField));
+  notes.push_back(
+      fmt::format("Which GPUs the job had is a guess, so their readings may be another job's{}{}.",
+                  doubt.empty() ? "" : ": ", doubt));
 }
 
 void note_parts_of_gpus(const Report& report, std::vector<std::string>& notes) {
@@ -106,6 +116,7 @@ std::vector<std::string> gather_notes(const Report& report, const std::vector<Do
   if (!report.job.dated && !report.is_snapshot())
     notes.emplace_back("The log has no dates, so times count from its start. --log-start sets it.");
   (report.gpus.empty() ? note_absent_gpus : note_gpu_gaps)(report, notes);
+  note_guessed_gpus(report, notes);
   note_parts_of_gpus(report, notes);
   // Those so far are all in our own words. The rest name files, and quote them.
   for (std::string& text : notes) text = report.vendor().phrase(text);

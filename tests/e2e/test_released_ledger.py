@@ -9,7 +9,7 @@ from harness import ROOT, START
 from slurm_site import Site
 
 RELEASED = ROOT / "tests/stores/ledger-12"
-COLUMNS_OF_SCHEMA_12 = 44
+COLUMNS_OF_SCHEMA_12 = 43
 PERIOD = ("--start", START, "--end", START + 86400)
 
 

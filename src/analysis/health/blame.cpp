@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/usage/outages.h"
 #include "core/event_text.h"
 #include "core/xid.h"
 
@@ -23,11 +24,13 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
   // PyTorch's watchdog takes up to half an hour to give up on a dead rank.
   constexpr Millis kShortlyBefore = kHour;
   auto blame = blame_for(job.job.state, job.job.ending.scheduler_state);
-  const auto lately = [&](const auto& holds) {
-    const auto found = std::find_if(job.events.begin(), job.events.end(), [&](const Event& event) {
-      return event.time >= job.job.ending.time - kShortlyBefore && holds(event);
-    });
+  const auto first_since = [&](Millis time, const auto& holds) {
+    const auto found = std::find_if(job.events.begin(), job.events.end(),
+                                    [&](const Event& event) { return event.time >= time && holds(event); });
     return found == job.events.end() ? nullptr : &*found;
+  };
+  const auto lately = [&](const auto& holds) {
+    return first_since(job.job.ending.time - kShortlyBefore, holds);
   };
   const auto has_finding = [&](std::string_view id) {
     return std::any_of(findings.begin(), findings.end(),
@@ -37,8 +40,12 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
     return fmt::format("{}{}.", event_text(event, job.vendor()),
                        is_gpu(event.labels) ? " (" + name_gpus(job, {event.labels}) + ")" : "");
   };
+  // A job that never worked again after a fault may hang until its time limit.
+  const std::vector<TimeRange> outages = find_outages(job);
+  const Millis stopped = !outages.empty() && outages.back().end == kForever ? outages.back().start : kForever;
   const Event* broken =
-      lately([](const Event& event) { return event.fault_class == fault_class::kHardware; });
+      first_since(std::min(stopped, job.job.ending.time - kShortlyBefore),
+                  [](const Event& event) { return event.fault_class == fault_class::kHardware; });
   // Whoever cancels a job after its GPU broke, or whose node died with its recorder, was interrupted too.
   const bool was_cut_short =
       blame || job.job.state == JobState::kCancelled || job.job.state == JobState::kUnfinished;

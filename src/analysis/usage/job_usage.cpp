@@ -7,6 +7,7 @@
 #include "analysis/gpu_means.h"
 #include "analysis/usage/outages.h"
 #include "analysis/usage/patterns.h"
+#include "core/attribution.h"
 #include "core/text.h"
 
 namespace fw {
@@ -56,7 +57,7 @@ class UsageMeter {
     is_estimate_ = gpu.energy && gpu.energy->is_estimate;
     for (const TimeRange held : gpu.held_in) add(held, {.held = 1});
     // The readings may be of another job's card.
-    if (label_value(gpu.inventory, "attribution") == "guessed") return;
+    if (is_guessed(gpu.inventory)) return;
     const std::vector<Stretch> stretches = stretches_of(gpu);
     // A state's mean is known only for the whole run. It apportions the measured totals, and does not change
     // them.

@@ -15,6 +15,9 @@ bool is_hardware_fault(const Event& event) {
 }
 
 Millis next_work(const JobAssessment& job, Millis from) {
+  const auto has_states = [](const GpuAssessment& gpu) { return gpu.state() != GpuState::kUnknown; };
+  // Without readings, nothing shows that it stopped.
+  if (std::none_of(job.gpus.begin(), job.gpus.end(), has_states)) return -kForever;
   Millis first = kForever;
   for (const GpuAssessment& gpu : job.gpus) {
     const auto& spans = gpu.timeline.spans;

@@ -25,7 +25,7 @@ TimeRange silence_of(PointSpan points) {
 }
 
 Result<IdleJob> look_at(Store& store, const Job& job, const std::vector<Document>& documents, TimeRange range,
-                        Millis least) {
+                        Millis least, const Tariff& tariff) {
   GpuRoster roster(documents, {std::max(job.latest_launch, job.ending.time - kRecordingDelay), kForever});
   IdleJob found{.job = job, .gpus = static_cast<std::int64_t>(roster.size())};
   std::set<std::string> nodes;
@@ -53,6 +53,9 @@ Result<IdleJob> look_at(Store& store, const Job& job, const std::vector<Document
           found.has_idle_guess = true;
           return;
         }
+        const auto price = tariff.price_of(label_value(roster.inventory_of(subject.labels), "name")),
+                   share = roster.share_of(subject.labels);
+        if (price && share) found.cost_per_hour = found.cost_per_hour.value_or(0) + *price * *share;
         ++found.idle_gpus;
         found.idle = {std::max(found.idle.start, silence->start), std::min(found.idle.end, silence->end)};
       });
@@ -67,15 +70,9 @@ Result<IdleJob> idle_part_of(Store& store, const Job& job, Millis least, Millis 
   // Most jobs are busy, and a short look tells.
   constexpr Millis kGlance = 10 * kMinute;
   auto found = look_at(store, job, *documents, {std::max(job.latest_launch, now - kGlance), now},
-                       std::min(least, kMinute));
+                       std::min(least, kMinute), tariff);
   if (found && found->idle_gpus > 0)
-    found = look_at(store, job, *documents, {std::max(job.latest_launch, now - most), now}, least);
-  const auto gpu = std::find_if(documents->begin(), documents->end(), [](const Document& document) {
-    return document.kind == document_kind::kGpu;
-  });
-  const auto price =
-      gpu == documents->end() ? std::nullopt : tariff.price_of(label_value(gpu->fields, "name"));
-  if (found && price) found->cost_per_hour = *price * static_cast<double>(found->idle_gpus);
+    found = look_at(store, job, *documents, {std::max(job.latest_launch, now - most), now}, least, tariff);
   return found;
 }
 

@@ -50,6 +50,7 @@ class AllocationSource : public Source {
                {"nodes", environment.text(environment.has("SLURM_JOB_NUM_NODES") ? "SLURM_JOB_NUM_NODES"
                                                                                  : "SLURM_NNODES")},
                {"gpus_per_node", environment.text("SLURM_GPUS_ON_NODE")},
+               {"shards_per_node", environment.text("SLURM_SHARDS_ON_NODE")},
                {"tasks_per_node", tasks.substr(0, tasks.find_first_of("(,"))}};
     std::erase_if(fields_, [](const auto& field) { return field.second.empty(); });
     const auto start = environment.integer("SLURM_JOB_START_TIME"),

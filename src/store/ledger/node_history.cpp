@@ -35,11 +35,6 @@ Result<void> add_new(Database& ledger, const char* table, const std::vector<SqlR
   });
 }
 
-// A reader cannot add the tables that a ledger of an earlier release lacks.
-Result<void> unless_table_is_missing(Result<void> read) {
-  return read || is_missing_table(read.error()) ? Result<void>() : std::move(read);
-}
-
 }  // namespace
 
 Result<void> add_node_events(Database& ledger, const std::vector<NodeEvent>& events) {
@@ -59,14 +54,14 @@ Result<void> add_node_events(Database& ledger, const std::vector<NodeEvent>& eve
 
 Result<std::vector<NodeEvent>> read_node_events(Database& ledger, TimeRange range) {
   std::vector<NodeEvent> events;
-  const auto read = unless_table_is_missing(
-      ledger.run("SELECT time_ms, node, gpu, kind, code, fault_class, text, job, user_name, account FROM "
-                 "node_events WHERE time_ms BETWEEN ? AND ? ORDER BY time_ms",
-                 {std::to_string(range.start), std::to_string(range.end)}, [&](const SqlRow& row) {
-                   const auto cell = [&](std::size_t i) { return row[i].value_or(""); };
-                   events.push_back({parse_integer(cell(0)).value_or(0), cell(1), cell(2), cell(3),
-                                     parse_integer(cell(4)), cell(5), cell(6), cell(7), cell(8), cell(9)});
-                 }));
+  const auto read = ledger.run(
+      "SELECT time_ms, node, gpu, kind, code, fault_class, text, job, user_name, account FROM "
+      "node_events WHERE time_ms BETWEEN ? AND ? ORDER BY time_ms",
+      {std::to_string(range.start), std::to_string(range.end)}, [&](const SqlRow& row) {
+        const auto cell = [&](std::size_t i) { return row[i].value_or(""); };
+        events.push_back({parse_integer(cell(0)).value_or(0), cell(1), cell(2), cell(3),
+                          parse_integer(cell(4)), cell(5), cell(6), cell(7), cell(8), cell(9)});
+      });
   return read ? Result(std::move(events)) : read.error();
 }
 
@@ -86,7 +81,7 @@ Result<void> add_baselines(Database& ledger, const std::vector<Benchmark>& resul
 
 Result<std::vector<Benchmark>> read_baselines(Database& ledger) {
   std::vector<Benchmark> results;
-  const auto read = unless_table_is_missing(
+  const auto read =
       ledger.run("SELECT kind, name, unit, score, nodes, time_ms, label FROM baselines ORDER BY time_ms", {},
                  [&](const SqlRow& row) {
                    const auto cell = [&](std::size_t i) { return row[i].value_or(""); };
@@ -97,7 +92,7 @@ Result<std::vector<Benchmark>> read_baselines(Database& ledger) {
                                       .nodes = nodes_of(cell(4)),
                                       .stored = parse_integer(cell(5)).value_or(0),
                                       .label = cell(6)});
-                 }));
+                 });
   return read ? Result(std::move(results)) : read.error();
 }
 
