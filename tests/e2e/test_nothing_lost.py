@@ -9,7 +9,7 @@ import time
 
 import pytest
 from fake_node import Node
-from harness import START, wait_for, write_tree
+from harness import START, write_tree
 from saved_sacct import js1
 from slurm_site import Site
 

@@ -58,6 +58,7 @@ def test_its_sums_are_corrected_with_or_without_the_recording(fw, site, is_prune
     rows = {row["name"]: row for row in fw.json("usage", *PERIOD, "--by", "job")["rows"]}
     expected = pytest.approx([figure * 3 / 7 for figure in as_whole], rel=0.01)
     assert [rows["della-102"][key] for key in ("gpu_hours", "energy_joules")] == expected
+    site.sync()
     assert list(site.sql(query)[0]) == expected
     for job, kind in (("101", "interrupted"), ("103", "interrupted"), ("104", "hardware")):
         row = rows[f"della-{job}"]

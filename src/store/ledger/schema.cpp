@@ -58,7 +58,7 @@ Result<void> migrate(Database& database, std::string sql) {
   auto done = database.execute(sql);
   // MySQL commits each at once, so a crash or a second writer may have made it already.
   const bool was_there = !done && (contains(done.error().message, "already exists") ||
-                                   contains(done.error().message, "Duplicate "));
+                                   contains(lower(done.error().message), "duplicate "));
   return was_there ? Result<void>() : done;
 }
 
