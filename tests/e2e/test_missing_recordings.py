@@ -62,6 +62,12 @@ def report(site, job, uid=NOBODY, **env):
     return one_line(done.stdout)
 
 
+def test_another_users_job(site):
+    text = report(site, 2, uid=1)
+    assert "it is nobody's job" in text
+    assert "not record" not in text and "Xid" not in text and "probably in the job" not in text
+
+
 def test_a_store_without_acls(site):
     folder = site.store / "jobs/nobody"
     mode = folder.stat().st_mode
@@ -75,3 +81,11 @@ def test_a_store_that_is_not_there(site):
     settings = site.fw.folder / "other.toml"
     settings.write_text(f'site_store = "{site.fw.folder}/unmounted"')
     assert "is not on this machine" in report(site, 1, FLOPWATCH_SITE_CONFIG=str(settings))
+
+
+def test_a_pruned_job_and_one_that_was_never_recorded(site):
+    site.prune("della-2")
+    text = report(site, 2)
+    assert "deleted by flopwatch prune" in text and "Xid 79" in text and "not record" not in text
+    assert "Xid" not in report(site, 2, uid=1)
+    assert "flopwatch did not record this job" in report(site, 3)

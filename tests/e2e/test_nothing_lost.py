@@ -9,7 +9,7 @@ import time
 
 import pytest
 from fake_node import Node
-from harness import START, write_tree
+from harness import START, wait_for, write_tree
 from saved_sacct import js1
 from slurm_site import Site
 
@@ -93,7 +93,8 @@ head -1 sacct.txt; grep "^$job|" sacct.txt | sed "s,||train,|$(cat comment-$job 
 [ -e refuse-$job -o ${#8} -gt 65600 ] && echo 'Data refused' >&2 && exit 1; echo "${8#*=}" > comment-$job""",
     )
     for job in (1, 2):
-        site.run(job)
+        # Without a sample, a summary has no node and is held back.
+        site.run(job, "sleep 0.5")
     return site
 
 
@@ -115,6 +116,43 @@ def test_a_summary_too_long_for_slurm_is_skipped_once(fw, publishing):
     assert "AdminComment holds 65535" in fw("slurm", "sync").stderr
     assert [path.name for path in fw.folder.glob("comment-*")] == ["comment-2"]
     assert fw("slurm", "sync").stderr == ""
+
+
+def test_prune_first_puts_a_job_into_the_ledger(fw, site, driver):
+    site.run(1, break_a_gpu(driver), "FAILED")
+    site.prune("della-1")
+    assert not list(site.store.rglob("*.fwr"))
+    site.sync()
+    blame = fw.json("report", 1)["fault"]
+    assert blame["class"] == "hardware" and "79" in blame["reason"]
+    assert [
+        figures.split("\t").count("hardware") for (figures,) in site.sql("SELECT figures FROM job_usage")
+    ] == [1]
+
+
+def test_a_job_deleted_by_other_means_stays_the_hardwares(fw, site, driver):
+    folder = site.run(1, break_a_gpu(driver), "FAILED")
+    site.sync()
+    shutil.rmtree(folder)
+    assert fw.json("report", 1)["fault"]["class"] == "hardware"
+
+
+def test_a_failure_that_only_slurm_saw_is_the_hardwares_too(fw, site, driver):
+    node = Node(fw)
+    node.start()
+    node.begin(1, GPUS="0")
+    node.wait_for_jobs(1)
+    driver.set("xids=79")
+    wait_for(lambda: any(event["code"] == 79 for event in fw.json("report", "della-1")["events"]))
+    node.end(1, status="")
+    node.wait_for_jobs(0)
+    node.stop()
+    assert "how it ended" in site.prune("della-1", status=1).stderr
+    site.account(1, "ada", "FAILED")
+    site.sync()
+    site.prune("della-1")
+    assert fw.json("report", 1)["fault"]["class"] == "hardware"
+    assert "\thardware\t" in site.sql("SELECT figures FROM job_usage")[0][0]
 
 
 def test_prune_keeps_what_the_ledger_cannot_take(fw, site):

@@ -63,3 +63,7 @@ def test_its_sums_are_corrected_with_or_without_the_recording(fw, site, is_prune
     for job, kind in (("101", "interrupted"), ("103", "interrupted"), ("104", "hardware")):
         row = rows[f"della-{job}"]
         assert row[f"{kind}_gpu_hours"] > 0.9 * row["gpu_hours"] and row["lost_gpu_hours"] == 0
+
+
+def test_a_job_that_it_pruned_stays_the_hardwares(fw, site):
+    assert [fw.json("report", job)["fault"]["class"] for job in (103, 104)] == ["user", "hardware"]
