@@ -100,6 +100,20 @@ def test_a_first_watch_knows_from_accounting_that_a_node_was_mended_by_hand(clus
     assert reason(cluster) is None
 
 
+def test_a_fault_that_comes_back_after_a_resume_drains_again(cluster):
+    cluster.driver.write_text("gpus=4\n")
+    cluster.configure("[drain]\nenabled = true")
+    cluster.start_agent()
+    cluster.driver.write_text("gpus=4\n2.xids=64\n")
+    assert "Xid 64" in wait_for(lambda: reason(cluster))
+    cluster("scontrol", "update", "nodename=gpu001", "state=resume")
+    cluster.driver.write_text("gpus=4\n2.xids=64 13 64\n")
+    assert "Xid 64" in wait_for(lambda: reason(cluster))
+    cluster.stop_agent()
+    cluster.driver.write_text("gpus=4\n")
+    cluster("scontrol", "update", "nodename=gpu001", "state=resume")
+
+
 def test_the_dry_run_the_cap_and_another_persons_drain(cluster):
     cluster.driver.write_text("gpus=4\nfield4=2\n")
     cluster.configure()

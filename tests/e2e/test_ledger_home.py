@@ -100,3 +100,10 @@ def test_a_url_is_no_site_store(fw):
         assert "site_store" in fw(command, status=2).stderr
     assert "not a URL" in fw("agent", status=2).stderr
     assert not list(fw.folder.glob("prometheus*"))
+
+
+def test_the_first_sync_marks_a_new_store_for_the_agents(fw):
+    site = Site(fw)
+    (site.store / "flopwatch-store").unlink()
+    site.sync()
+    assert (site.store / "flopwatch-store").exists()

@@ -59,7 +59,7 @@ std::string main_page(const std::vector<Command>& commands) {
          "~/.local/share/flopwatch\n.SH SEE ALSO\nThe manual, in share/doc/flopwatch.\n";
 }
 
-std::string quoted(std::string_view text) { return "'" + replace_all(text, "'", "'\\''") + "'"; }
+std::string single_quoted(std::string_view text) { return "'" + replace_all(text, "'", "'\\''") + "'"; }
 
 std::string spellings(const std::vector<Option>& options) {
   std::string out = "--help";
@@ -94,13 +94,13 @@ std::string zsh(const std::vector<Command>& commands) {
     std::string out;
     for (const Option& option : options) {
       for (const std::string_view name : split(option.names, ','))
-        out += " " + quoted(fmt::format("{}:{}", name, option.help));
+        out += " " + single_quoted(fmt::format("{}:{}", name, option.help));
     }
     return out;
   };
   std::string names, cases;
   for (const Command& command : commands) {
-    names += "\n  " + quoted(command.name + ":" + command.summary);
+    names += "\n  " + single_quoted(command.name + ":" + command.summary);
     cases +=
         fmt::format("    {}) flags+=({} ); chosen=1; break ;;\n", command.name, described(command.options));
   }
@@ -124,7 +124,7 @@ std::string fish(const std::vector<Command>& commands) {
       for (const std::string_view name : split(option.names, ','))
         out += name.starts_with("--") ? fmt::format(" -l {}", name.substr(2))
                                       : fmt::format(" -s {}", name.substr(1));
-      out += fmt::format("{} -d {}\n", option.value.empty() ? "" : " -r", quoted(option.help));
+      out += fmt::format("{} -d {}\n", option.value.empty() ? "" : " -r", single_quoted(option.help));
     }
   };
   add(global_options(), "");
@@ -132,7 +132,7 @@ std::string fish(const std::vector<Command>& commands) {
   out += fmt::format("function __flopwatch_lacks_command\n  not __fish_seen_subcommand_from{}\nend\n", names);
   for (const Command& command : commands) {
     out += fmt::format("complete -c flopwatch -n __flopwatch_lacks_command -f -a {} -d {}\n", command.name,
-                       quoted(command.summary));
+                       single_quoted(command.summary));
     add(command.options, fmt::format(" -n '__fish_seen_subcommand_from {}'", command.name));
   }
   return out;

@@ -92,11 +92,18 @@ Result<void> sync(const Context& context) {
     return fail("{}. Nothing is lost: the next sync catches up", reachable.error().message);
   if (settings.jobstats.writes(JobstatsOptions::kDatabase) && settings.jobstats.database.empty())
     return misuse("jobstats.write names the database, but jobstats.database is not set");
+  const bool is_first = settings.ledger.empty() && !path_exists(settings.ledger_address());
   const auto outcome =
       sync_with_slurm({settings.operators_store(), settings.ledger_address(), settings.slurm_database,
                        context.arguments.text("--cluster"), *range, settings.rules, settings.jobstats,
                        context.now, settings.engine, local_ledger_folder(context)});
   if (!outcome) return outcome.error();
+  // It is run by hand, as a step of the set-up. A later one fails on a bare mount point, for lack of the
+  // ledger.
+  if (is_first && !settings.engine.url && settings.operators_store() == settings.site_store) {
+    if (const auto marked = mark_store(settings.site_store); !marked)
+      complain("warning: " + marked.error().message);
+  }
   for (const std::string& warning : outcome->warnings) complain("warning: " + warning);
   const auto printed = context.print_counts(
       {{"accounted", outcome->accounted}, {"measured", outcome->measured}, {"published", outcome->published}},

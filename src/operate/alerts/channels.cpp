@@ -84,7 +84,7 @@ AlertChannel make_drain_channel(const std::shared_ptr<Drainer>& drainer, WasDeal
     if (done) tell(*done);
     return done ? Result<void>() : done.error();
   };
-  return {"drain", [drain](const Notice& notice) -> Result<void> {
+  return {kDrainChannel, [drain](const Notice& notice) -> Result<void> {
             for (const Alert& alert : notice.alerts) {
               const bool has_recovered = alert.end && !alert.last_event;
               if (notice.is_resolved || has_recovered || !alert.leaves_node_unfit || alert.is_simulated ||

@@ -33,6 +33,7 @@ struct AlertChannel {
 std::vector<AlertChannel> make_channels(const AlertTargets& targets, const MailSettings& mail,
                                         const Tell& terminal);
 
+inline constexpr const char* kDrainChannel = "drain";
 using WasDealtWith = std::function<bool(const std::string& node, Millis fault)>;
 
 // Drains the node of an alert that leaves it unfit, unless that fault has been dealt with.

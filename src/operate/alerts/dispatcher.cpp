@@ -129,10 +129,15 @@ struct Dispatcher::Shared {
       if (alert.start > known.end.value_or(kForever) || alert.end.value_or(kForever) < known.start) continue;
       // An event's alert may last longer than was first thought, which is not worth a write each time.
       const bool has_resolved = !known.end && alert.end;
+      // The node may have been put back in service since the last such fault.
+      const bool has_recurred = alert.leaves_node_unfit && known.last_event &&
+                                alert.last_event > known.last_event &&
+                                one->second.told.contains(kDrainChannel);
+      if (has_recurred) one->second.told[kDrainChannel] = Told::kNothing;
       known.end = std::max(known.end, alert.end);
       known.last_event = std::max(known.last_event, alert.last_event);
       if (has_resolved) known.why_ended = alert.why_ended;
-      return has_resolved;
+      return has_resolved || has_recurred;
     }
     if (alert.end.value_or(kForever) < std::max(state.since, wall_time() - kDay / 2)) return false;
     state.entries.emplace(identity, Entry{alert});
