@@ -77,13 +77,13 @@ def test_a_user_cannot_read_the_others_job(cluster, jobs, user, other):
 
 
 def test_cpu_time_after_the_last_sample_counts(cluster):
-    """The job ends 8 s after a sample, and its cgroup with it."""
-    busy = "while (( EPOCHSECONDS < end )); do :; done"
-    script = f"bash -c 'end=$(( (EPOCHSECONDS / 10 + 3) * 10 + 8 )); {busy}'"
-    job = cluster.submit("bob", "", script)
-    cluster.report(job, "bob")
-    (series,) = cluster.json(f"get {job} -m cpu_time", "bob")["series"]
-    assert series["points"][-1][0] % 10 > 3
+    """The job works until 7 s after a sample, and its cgroup goes before the next."""
+    busy = "end=$(( (EPOCHSECONDS / 10 + 3) * 10 + 7 )); while (( EPOCHSECONDS < end )); do :; done"
+    job = cluster.submit(
+        "bob", "", f"bash -c '{busy}; read -r nanoseconds _ </proc/$$/schedstat; echo $nanoseconds'"
+    )
+    (worker,) = cluster.report(job, "bob")["workers"]
+    assert worker["cpu_seconds"] > int(cluster.machine(f"cat slurm-{job}.out", "bob")) / 1e9 - 3
 
 
 def test_an_oom_kill_is_read_from_the_cgroup(cluster):
