@@ -25,16 +25,17 @@ std::optional<double> median_of(PointSpan points) {
   return median(std::move(values));
 }
 
-// A program that resumes may count from 0 again, but only one that starts afresh gets its first loss back.
-bool loss_went_back(PointSpan losses, Millis began, Millis restarted) {
+// Whether the loss went back, at `fall`, to what it was at `earlier`. Empty where it had not clearly moved.
+std::optional<bool> loss_went_back(PointSpan losses, Millis earlier, Millis fall) {
   constexpr std::size_t kFew = 3;
-  const std::size_t first = first_at(losses, began), fall = first_at(losses, restarted);
-  if (fall < first + 2 * kFew || fall + kFew > losses.size()) return false;
+  constexpr double kClearly = 0.05;
+  const std::size_t first = first_at(losses, earlier), next = first_at(losses, fall);
+  if (next < first + 2 * kFew || next + kFew > losses.size()) return std::nullopt;
   const double early = *median_of(losses.subspan(first, kFew)),
-               late = *median_of(losses.subspan(fall - kFew, kFew)),
-               again = *median_of(losses.subspan(fall, kFew));
-  constexpr double kClearFall = 0.2;
-  return early - late > kClearFall * std::abs(early) && std::abs(again - early) < (early - late) / 4;
+               late = *median_of(losses.subspan(next - kFew, kFew)),
+               again = *median_of(losses.subspan(next, kFew));
+  if (early - late <= kClearly * std::abs(early)) return std::nullopt;
+  return std::abs(again - early) < (early - late) / 4;
 }
 
 class RedoneSteps {
@@ -61,13 +62,18 @@ class RedoneSteps {
     });
   }
 
-  // A count that begins again is usually another epoch or stage, and never passes its old peak in the first
-  // case.
+  // A count that begins again is usually another epoch or stage. A program that resumes may count from 0
+  // too, but only one that starts afresh gets its first loss back.
   bool is_rollback(std::size_t fall) const {
-    const double stride = stride_at(steps_, fall);
-    if (steps_[fall].value <= 2 * stride)
-      return was_restarted(fall) && loss_went_back(losses_, steps_[standing_[0]].time, steps_[fall].time);
-    return was_restarted(fall) || highest_from_[fall] > steps_[fall - 1].value + stride;
+    const double stride = stride_at(steps_, fall), step = steps_[fall].value;
+    const auto reached = std::partition_point(standing_.begin(), standing_.end(),
+                                              [&](std::size_t i) { return steps_[i].value < step; });
+    const auto went_back = reached == standing_.end()
+                               ? std::nullopt
+                               : loss_went_back(losses_, steps_[*reached].time, steps_[fall].time);
+    if (step <= steps_[standing_[0]].value + 2 * stride) return was_restarted(fall) && went_back == true;
+    return went_back != false &&
+           (was_restarted(fall) || highest_from_[fall] > steps_[fall - 1].value + stride);
   }
 
   void take_fall(std::size_t fall) {
@@ -93,21 +99,29 @@ class RedoneSteps {
   std::vector<std::size_t> standing_;
 };
 
+// The step's number says when, unless each epoch counts anew. A NaN is not stored, so the losses stop there.
+std::optional<Millis> time_of_divergence(const StepHistory& history, const std::vector<std::size_t>& standing,
+                                         double nan_step) {
+  const auto& [steps, losses] = history;
+  const auto first = std::find_if(standing.begin(), standing.end(),
+                                  [&](std::size_t i) { return steps[i].value >= nan_step; });
+  Millis since = first == standing.end() ? kForever : steps[*first].time;
+  if (losses.size() > 1) since = std::min(since, 2 * losses.back().time - losses.end()[-2].time);
+  return !steps.empty() && since < steps.back().time ? std::optional(since) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<LostSteps> find_lost_steps(const StepHistory& history, const std::vector<Event>& events,
                                        std::optional<double> nan_step) {
   RedoneSteps redone(history, events);
   std::vector<LostSteps> lost = std::move(redone.found);
-  const Points& steps = history.steps;
-  for (const std::size_t i : redone.standing()) {
-    if (!nan_step || i == 0 || steps[i - 1].value < *nan_step || steps[i].value < steps[i - 1].value)
-      continue;
-    if (!lost.empty() && lost.back().diverged && lost.back().time.end == steps[i - 1].time) {
-      lost.back().time.end = steps[i].time;
-    } else {
-      lost.push_back({.time = {steps[i - 1].time, steps[i].time}, .diverged = true});
-    }
+  if (const auto since =
+          nan_step ? time_of_divergence(history, redone.standing(), *nan_step) : std::nullopt) {
+    const TimeRange time{*since, history.steps.back().time};
+    std::erase_if(lost, [&](const LostSteps& one) { return one.time.start >= time.start; });
+    for (LostSteps& one : lost) one.time.end = std::min(one.time.end, time.start);
+    lost.push_back({.time = time, .diverged = true});
   }
   std::sort(lost.begin(), lost.end(),
             [](const LostSteps& a, const LostSteps& b) { return a.time.start < b.time.start; });

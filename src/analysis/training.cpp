@@ -149,9 +149,12 @@ void add_yield(const JobAssessment& job, const StepFigures& steps, Training& tra
   // A log's time begins after its first step, and a recording's before it.
   const double in_steps =
       (*steps.advanced + (job.job.from_log || job.lived.start > job.job.start ? 0 : 1)) * *steps.seconds;
-  const double wall = to_seconds(job.lived.length());
-  training.productive_share =
-      std::min(1.0, in_steps / wall) * (1 - steps.usual_wait.value_or(steps.data_wait.value_or(0)));
+  const double wall = to_seconds(job.lived.length()),
+               diverged = !training.lost.empty() && training.lost.back().diverged
+                              ? to_seconds(training.lost.back().time.length())
+                              : 0;
+  training.productive_share = std::clamp((in_steps - diverged) / wall, 0.0, 1.0) *
+                              (1 - steps.usual_wait.value_or(steps.data_wait.value_or(0)));
   double joules = 0;
   for (const GpuAssessment* gpu : job.working_gpus())
     joules += gpu->energy && !gpu->energy->is_partial ? gpu->energy->joules : NAN;
@@ -208,8 +211,9 @@ void TrainingHistory::finish(JobAssessment& job) {
       .nan_lasts = label_value(logged, "nan_lasts") == "true",
       .pace = std::move(ranks_pace_.empty() ? logs_pace_ : ranks_pace_)};
   if (training.nan_lasts) training.loss.reset();
-  training.lost = find_lost_steps(ranks_history_.steps.empty() ? logs_history_ : ranks_history_, job.events,
-                                  training.nan_lasts ? training.nan_step : std::nullopt);
+  const StepHistory& history = ranks_history_.steps.empty() ? logs_history_ : ranks_history_;
+  if (!history.steps.empty()) training.last_step_time = history.steps.back().time;
+  training.lost = find_lost_steps(history, job.events, training.nan_lasts ? training.nan_step : std::nullopt);
   if (!training.step_seconds) training.step_seconds = training.mean_step_seconds;
   // A closing rate is a mean that includes evaluation, and must fit the usual step beside it.
   if (!steps.samples && training.samples_per_second && training.mean_step_seconds &&

@@ -35,6 +35,7 @@ struct Training {
   bool nan_lasts = false;
   Points pace;  // Throughput over time, as a share of the usual.
   std::vector<LostSteps> lost;
+  std::optional<Millis> last_step_time;
 };
 
 struct Quantile {

@@ -9,7 +9,8 @@
 namespace fw {
 
 bool is_runaway(double elapsed, double time_limit) {
-  return time_limit > 0 && elapsed > time_limit + std::max(time_limit, to_seconds(kDay));
+  constexpr double kYear = 365 * to_seconds(kDay);  // What Slurm plans with for a job that has no limit.
+  return elapsed > (time_limit > 0 ? time_limit + std::max(time_limit, to_seconds(kDay)) : kYear);
 }
 
 bool AccountedRun::is_live() const {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/job.h"
 
@@ -79,10 +80,13 @@ inline constexpr std::pair<const char*, std::optional<double> AccountedRun::*> k
     {"energy_joules", &AccountedRun::energy},
     {"end_time", &AccountedRun::end}};
 
-// A job's latest attempt, and totals over all of them.
+// One for each attempt of a job that was not recorded, the latest last: state, outcome, allocated_tres, gpus,
+// elapsed_seconds, utilizations.
+inline constexpr const char* kAttemptDocument = "accounted_attempt";
+
+// A job's latest attempt, and those before it.
 struct AccountedJob : AccountedRun {
-  std::int64_t attempts = 1;
-  std::optional<double> total_elapsed;
+  std::vector<AccountedRun> earlier;
 };
 
 }  // namespace fw

@@ -10,27 +10,48 @@ namespace {
 
 bool has_digit(std::string_view word) { return std::any_of(word.begin(), word.end(), is_digit); }
 
-// A profile stays one word, and loses an extension such as "+me".
-std::vector<std::string> words_of(std::string_view name) {
-  std::string plain = lower(name);
-  std::replace_if(
-      plain.begin(), plain.end(), [](char c) { return c > 0 && !is_letter(c) && !is_digit(c) && c != '.'; },
-      ' ');
-  const auto found = words(plain);
-  return {found.begin(), found.end()};
-}
-
 // The 3 of "3g".
 std::optional<std::int64_t> count_of(std::string_view piece, std::string_view unit) {
   return piece.ends_with(unit) ? parse_integer(piece.substr(0, piece.size() - unit.size())) : std::nullopt;
+}
+
+// Sites write "1g10gb", "a100mig" and "a10080gb" too.
+std::vector<std::string> parted(std::string_view word) {
+  if (word.size() > 2 && word[1] == 'g' && is_digit(word[0]) && count_of(word.substr(2), "gb"))
+    return {std::string(word.substr(0, 2)), std::string(word.substr(2))};
+  for (const std::string_view tail : {"mig", "16gb", "32gb", "40gb", "80gb"}) {
+    if (word.ends_with(tail) && word.substr(0, word.size() - tail.size()).ends_with("00"))
+      return {std::string(word.substr(0, word.size() - tail.size())), std::string(tail)};
+  }
+  return {std::string(word)};
+}
+
+// A profile becomes one word as NVIDIA spells it, without an extension such as "+me".
+std::vector<std::string> words_of(std::string_view name) {
+  std::string plain = lower(name);
+  std::replace_if(
+      plain.begin(), plain.end(), [](char c) { return c > 0 && !is_letter(c) && !is_digit(c); }, ' ');
+  std::vector<std::string> all;
+  for (const std::string_view word : words(plain)) {
+    for (std::string& piece : parted(word)) {
+      const std::string_view last = all.empty() ? "" : split(all.back(), '.').back();
+      const bool goes_on = (count_of(last, "c") && count_of(piece, "g")) ||
+                           (last.size() == 2 && count_of(last, "g") && count_of(piece, "gb"));
+      if (goes_on) {
+        all.back() += "." + piece;
+      } else {
+        all.push_back(std::move(piece));
+      }
+    }
+  }
+  return all;
 }
 
 // Those of its compute instance, where the GPU instance is split further.
 std::optional<std::int64_t> compute_slices(std::string_view word) {
   const auto pieces = split(word, '.');
   const std::size_t instance = count_of(pieces[0], "c") ? 1 : 0;
-  if (pieces.size() < instance + 2 || !count_of(pieces[instance], "g") ||
-      !count_of(pieces[instance + 1], "gb"))
+  if (pieces.size() <= instance || pieces[instance].size() != 2 || !count_of(pieces[instance], "g"))
     return std::nullopt;
   return count_of(pieces[0], instance == 1 ? "c" : "g");
 }
@@ -46,7 +67,8 @@ std::optional<std::int64_t> slices_of_board(const std::string& model, const std:
     return std::any_of(instances.begin(), instances.end(),
                        [&](std::string_view instance) { return contains(profile, instance); });
   };
-  if (is_any_of({"1g.24gb", "2g.48gb", "1g.16gb", "2g.32gb"})) return std::nullopt;
+  if (!profile.ends_with("gb") || is_any_of({"1g.24gb", "2g.48gb", "1g.16gb", "2g.32gb"}))
+    return std::nullopt;
   return is_any_of({"1g.6gb", "2g.12gb", "4g.24gb", "4g.96gb"}) ? 4 : 7;
 }
 
@@ -90,7 +112,7 @@ std::string mig_profile_in(std::string_view name) {
 
 std::optional<double> board_share(std::string_view name) {
   const std::string profile = mig_profile_in(name);
-  if (profile.empty()) return 1;
+  if (profile.empty()) return names_device(name, "mig") ? std::nullopt : std::optional(1.0);
   const auto own = compute_slices(profile), all = slices_of_board(gpu_model(name), profile);
   if (!all || *own < 1 || own > all) return std::nullopt;
   return static_cast<double>(*own) / static_cast<double>(*all);

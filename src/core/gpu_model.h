@@ -17,8 +17,8 @@ bool names_device(std::string_view name, std::string_view part);
 // Such as "1g.10gb" or "1c.3g.20gb". Empty for a whole board.
 std::string mig_profile_in(std::string_view name);
 
-// A MIG slice's part of the board's compute slices, and 1 for any other name. Empty where boards of several
-// sizes have that profile.
+// A MIG slice's part of the board's compute slices, and 1 for any other name. Empty for a slice whose
+// profile is not named, or is one of boards of several sizes.
 std::optional<double> board_share(std::string_view name);
 
 }  // namespace fw

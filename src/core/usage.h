@@ -20,6 +20,7 @@ struct GpuTime {
   double node_joules = 0, with_node_joules = 0;  // Of nodes that the job had alone.
 
   void add(const GpuTime& more, double share = 1);
+  void apportion_energy(double share) { estimated_joules = joules *= share; }
 };
 
 // In this order they stand in the ledger.

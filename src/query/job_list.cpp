@@ -1,4 +1,6 @@
 #include "query/job_list.h"
+
+#include <algorithm>
 #include <cmath>
 
 namespace fw {
@@ -12,7 +14,10 @@ JobSummary summary_of(const Report& report, const Rules& rules) {
                      report.totals.gpu_utilization};
   summary.account =
       report.job.account.empty() ? label_value(report.allocation, "account") : report.job.account;
-  if (report.accounting) summary.gpus = std::llround(report.accounting->get("gpus").value_or(0));
+  // Slurm counts no GPU for a job on shards.
+  if (report.accounting)
+    summary.gpus = std::max(std::llround(report.accounting->get("gpus").value_or(0)),
+                            report.hours.has_gpus() ? 1LL : 0LL);
   for (const auto& [column, overall] : report.columns) {
     if (column.store && overall) summary.columns[column.name] = *overall;
   }

@@ -39,7 +39,7 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   if (!documents) return documents.error();
   if (auto unrecorded = report_unrecorded(job, *documents)) {
     unrecorded->tariff = rules.tariff;
-    add_accounted_hours(*unrecorded, rules);
+    add_accounted_hours(*unrecorded, *documents, rules);
     return std::move(*unrecorded);
   }
   UntrueByReason untrue;

@@ -65,7 +65,8 @@ void note_parts_of_gpus(const Report& report, std::vector<std::string>& notes) {
         "The job had a share of a GPU. Its GPU-hours, cost and energy are that share of the card's.");
   if (any_gpu([](const GpuAssessment& gpu) { return !gpu.share; }))
     notes.emplace_back(
-        "The job had a share of a GPU whose size is not known. That share is in no GPU-hours, cost or "
+        "The job had a share of a GPU whose size is not known to its recording. This report leaves it out of "
+        "GPU-hours, cost and "
         "energy.");
   if (any_gpu([](const GpuAssessment& gpu) { return gpu.inventory.contains("share") && gpu.share != 1.0; }))
     notes.emplace_back("The readings of a shared GPU are the whole card's, with other jobs' work in them.");

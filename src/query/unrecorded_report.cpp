@@ -85,8 +85,8 @@ std::optional<Report> report_unrecorded(const Job& job, const std::vector<Docume
     if (document.kind == document_kind::kNote) report.notes.push_back(label_value(document.fields, "text"));
   }
   if (const auto attempts = known.get("attempts"); attempts > 1.0)
-    report.notes.push_back(
-        fmt::format("GPU-hours are of all {} attempts, and the rest is of the last.", *attempts));
+    report.notes.push_back(fmt::format(
+        "GPU-hours, cost and waste are of all {} attempts, and the rest is of the last.", *attempts));
   report.verdict = verdict_of(known, absence_of(job, known.fields));
   report.blame = blame_of(job, known.fields);
   report.totals = totals_of(known);

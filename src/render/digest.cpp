@@ -110,8 +110,12 @@ void add_figures(const Digest& digest, Letter& letter) {
                         "waste, since checkpoints may have kept the work.",
                         gpu_hours_text(totals.interrupted)));
   if (totals.hardware > 0)
-    letter.paragraph("", fmt::format("Faults of the cluster's hardware took {}. That is no user's waste.",
-                                     gpu_hours_text(totals.hardware)));
+    letter.paragraph(
+        "", fmt::format("Faults of the cluster's hardware took {}{}. That is no user's waste.",
+                        gpu_hours_text(totals.hardware),
+                        totals.hardware_cost > 0 ? fmt::format(", and {} of the cost",
+                                                               money_text(totals.hardware_cost, week.tariff))
+                                                 : ""));
   if (totals.unknown_share > 0) letter.paragraph("", "Not counted: " + unknown_share_text(totals));
   if (const std::string energy = energy_text(totals, week.tariff); !energy.empty())
     letter.paragraph("", "Energy: " + energy);

@@ -45,6 +45,8 @@ TEST(LostSteps, AnotherEpochOrStageIsNoEvidence) {
   EXPECT_EQ(Counter().count(0, 900).count(0, 900).count(0, 900).seconds_lost(), 0);
   EXPECT_EQ(Counter().count(0, 900).count(0, 5000).seconds_lost(), 0);
   EXPECT_EQ(Counter().count(0, 900).count(100, 900).count(100, 900).seconds_lost(), 0);
+  EXPECT_EQ(Counter().count(100, 500).count(100, 900).count(100, 2000).seconds_lost(), 0);
+  EXPECT_EQ(Counter().count(0, 900).count(100, 2000, 900).seconds_lost(), 0);
 }
 
 TEST(LostSteps, ACountFromZeroAfterARequeueIsLostOnlyIfTheLossWentBackToo) {

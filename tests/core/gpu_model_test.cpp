@@ -12,7 +12,9 @@ namespace {
 
 TEST(GpuModel, EachSpellingOfAModelHasOneName) {
   const std::map<std::string, std::vector<std::string>> spellings = {
-      {"a100", {"NVIDIA A100-SXM4-80GB", "A100", "nvidia_a100_3g.40gb", "NVIDIA A100 80GB PCIe MIG 1g.10gb"}},
+      {"a100",
+       {"NVIDIA A100-SXM4-80GB", "A100", "a10080gb", "a100mig", "nvidia_a100_3g.40gb",
+        "NVIDIA A100 80GB PCIe MIG 1g.10gb"}},
       {"a10", {"NVIDIA A10"}},
       {"h100", {"NVIDIA H100 80GB HBM3", "nvidia_h100_80gb_hbm3", "h100-sxm"}},
       {"gh200", {"NVIDIA GH200 480GB"}},
@@ -41,7 +43,11 @@ TEST(GpuModel, ASlicesShareIsOfItsBoardsComputeSlices) {
   EXPECT_EQ(board_share("1g.6gb"), 0.25);
   EXPECT_EQ(board_share("NVIDIA H100 NVL MIG 1g.24gb"), 1.0 / 7);
   EXPECT_EQ(board_share("NVIDIA RTX PRO 6000 Blackwell Server Edition MIG 1g.24gb"), 0.25);
-  EXPECT_EQ(board_share("1g.24gb"), std::nullopt);
+  for (const char* name : {"a100l.3g.40gb", "a100-3g-20gb", "a100_3g20gb", "3g_40gb", "a100_3g"})
+    EXPECT_EQ(board_share(name), 3.0 / 7) << name;
+  for (const char* name : {"1g.24gb", "mig", "a100-mig", "a100mig", "a100_mig_20g", "2g"})
+    EXPECT_EQ(board_share(name), std::nullopt) << name;
+  EXPECT_EQ(board_share("a100_40g"), 1.0);
   EXPECT_EQ(board_share("a100_9g.80gb"), std::nullopt);
 }
 

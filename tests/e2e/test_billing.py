@@ -42,6 +42,9 @@ def test_a_chain_of_jobs_that_run_to_their_limit_wastes_nothing(fw):
     assert "960 GPU-hours. That is not counted as waste" in mail and "WHAT TO CHANGE" not in mail
 
 
+SPINNING = -1
+
+
 def stamp(seconds):
     return time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(START + seconds))
 
@@ -52,7 +55,7 @@ def record_training(fw, phases, fault_at=None):
     for minutes, first_step in phases:
         for i in range(minutes * 6):
             samples.append([IDLE if first_step is None else BUSY])
-            if first_step is not None:
+            if first_step not in (None, SPINNING):
                 lines.append(f"{stamp(len(samples) * 10 - 10)} step {first_step + i + 1} loss 2.5\n")
     (fw.folder / "train.log").write_text("".join(lines))
     logs = [write_metrics_log(fw.folder / "log.csv", samples), "train.log"]
@@ -129,6 +132,24 @@ def test_a_nodes_failure_stands_beside_no_users_name(fw):
     assert [line.split() for line in mail.splitlines() if "nodefail" in line] == [["nodefail", "160"]]
 
 
+def test_a_requeued_jobs_report_has_every_attempt_as_the_bill_has(fw):
+    configure(fw, PRICES)
+    limit = {"Timelimit": "1-00:00:00"}
+    runs = [run(1, 0, 20, 2, State="NODE_FAIL", AdminComment=js1(0), **limit), run(1, 21, 2, 4, **limit)]
+    fw("import", save(fw, runs))
+    answer, report = usage(fw, "--lifetime"), fw.json("report", 1)
+    for key, value in {"gpu_hours": 48, "cost": 96, "idle_gpu_hours": 20, "hardware_gpu_hours": 20}.items():
+        assert answer["totals"][key] == report["usage"][key] == value
+    assert (patterns(answer), answer["habits"]) == ({"idle_unexplained": 20}, [])
+
+
+def test_gpus_that_spin_on_after_a_fault_ended_the_steps_are_the_clusters_loss(fw):
+    answer = record_training(fw, [(60, 0), (120, SPINNING)], fault_at=60)
+    assert [answer["totals"][f"{kind}_gpu_hours"] for kind in ("useful", "hardware")] == pytest.approx(
+        [1, 2], rel=0.02
+    )
+
+
 def record_job(fw, gpus, tres):
     """Returns its report, once accounting has its row too."""
     node = Node(fw)
@@ -163,6 +184,14 @@ def test_a_recorded_slice_has_its_share_of_the_hours_price_and_energy(fw, driver
     assert row == pytest.approx((totals["gpu_hours"], totals["energy_joules"]))
 
 
+def test_a_recorded_job_on_shards_is_billed_for_its_allocation(fw, driver):
+    configure(fw, PRICES + "shards_per_gpu = 8")
+    report, elapsed = record_job(fw, "0", "gres/shard=2")
+    billed = usage(fw, "--user", "ada", "--end", int(time.time()) + 9)["totals"]
+    assert billed["gpu_hours"] == pytest.approx(elapsed / HOUR / 4)
+    assert billed["energy_joules"] == pytest.approx(650 / 4 * report["job"]["duration_seconds"], rel=0.2)
+
+
 def test_a_recorded_job_of_two_models_pays_each_ones_price_for_its_own_waste(fw, driver):
     configure(fw, PRICES)
     idle = ["utilization=0", "gpm1=0", "gpm2=0", "gpm3=0", "gpm5=0", "gpm10=0", "memory_utilization=0"]
@@ -192,7 +221,7 @@ def test_a_job_of_no_length_leaves_its_day_of_the_trend(fw):
 
 @pytest.mark.parametrize(
     ("column", "value", "share"),
-    [("NTasks", "8", 88), ("TRESUsageInTot", "mem=16G", 50), ("AveRSS", "1G", None)],
+    [("NTasks", "8", 88), ("TRESUsageInTot", "mem=16G", 50), ("NTasks", "16", None), ("AveRSS", "1G", None)],
 )
 def test_all_tasks_memory_is_drawn_against_the_request_or_none_is(fw, column, value, share):
     text = (INPUTS / "sacct-memory-of-one-task.txt").read_text()
@@ -208,6 +237,7 @@ def test_all_tasks_memory_is_drawn_against_the_request_or_none_is(fw, column, va
 def test_a_job_that_slurm_never_saw_end_is_not_billed(fw):
     running = {"State": "RUNNING", "End": "Unknown", "Timelimit": "1-00:00:00"}
     runs = [run(1, **running, Elapsed="970-00:00:00"), run(2, **running, Elapsed="1-01:00:00")]
+    runs.append({**runs[0], "JobID": 3, "Timelimit": "UNLIMITED"})
     fw("import", save(fw, runs))
     answer = usage(fw, "--lifetime", "--by", "job")
     assert by_name(answer) == {"c-2": 25} and "c-1" in answer["notes"][0]

@@ -41,8 +41,10 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
                        is_gpu(event.labels) ? " (" + name_gpus(job, {event.labels}) + ")" : "");
   };
   // A job that never worked again after a fault may hang until its time limit.
-  const std::vector<TimeRange> outages = find_outages(job);
-  const Millis stopped = !outages.empty() && outages.back().end == kForever ? outages.back().start : kForever;
+  const std::vector<TimeRange> outages = find_outages(job, job.all_gpus());
+  const Millis stopped = !outages.empty() && outages.back().end == kForever
+                             ? outages.back().start
+                             : time_of_fatal_fault(job).value_or(kForever) - kShortlyBefore;
   const Event* broken =
       first_since(std::min(stopped, job.job.ending.time - kShortlyBefore),
                   [](const Event& event) { return event.fault_class == fault_class::kHardware; });

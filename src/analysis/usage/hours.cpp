@@ -56,8 +56,19 @@ AttemptEnd attempt_end(JobState state, std::string_view scheduler_state, std::st
                                                                          : AttemptEnd::kAsMeant;
 }
 
-GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds, const Thresholds& limits) {
+std::vector<double> parse_percents(std::string_view list) {
+  std::vector<double> shares;
+  for (const std::string_view cell : words(list)) shares.push_back(parse_number(cell).value_or(0) / 100);
+  return shares;
+}
+
+GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds, double devices, double gpus,
+                            const Thresholds& limits) {
   GpuTime time;
+  // A shared card's work may be another job's.
+  if (utilizations.empty() || (gpus == 0 && *std::max_element(utilizations.begin(), utilizations.end()) > 0))
+    return time;
+  seconds *= devices / (gpus > 0 ? gpus : static_cast<double>(utilizations.size()));
   for (const double utilization : utilizations) {
     time.held = time.measured += seconds;
     time.active += utilization * seconds;

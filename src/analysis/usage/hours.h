@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "analysis/thresholds.h"
 #include "core/job.h"
@@ -49,7 +50,12 @@ struct Hours : GpuTime {
 // `party` is whose fault it was, as a Blame says.
 AttemptEnd attempt_end(JobState state, std::string_view scheduler_state, std::string_view party);
 
-// From each GPU's mean utilization, which is all that a Jobstats summary holds.
-GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds, const Thresholds& limits);
+// "90 0 12.5", as shares.
+std::vector<double> parse_percents(std::string_view list);
+
+// From each GPU's mean utilization, which is all that a Jobstats summary holds: the time of `devices` of a
+// job's `gpus`. It does not say which was of which model. A job on shards has no `gpus`.
+GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds, double devices, double gpus,
+                            const Thresholds& limits);
 
 }  // namespace fw

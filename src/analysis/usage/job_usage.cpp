@@ -44,11 +44,10 @@ struct Stretch {
 
 class UsageMeter {
  public:
-  UsageMeter(const JobAssessment& job, const Gpus& gpus, const std::vector<TimeRange>& outages,
-             const Thresholds& limits)
+  UsageMeter(const JobAssessment& job, const Gpus& gpus, const Thresholds& limits)
       : job_(job),
         limits_(limits),
-        outages_(outages),
+        fatal_fault_(time_of_fatal_fault(job)),
         slices_(empty_slices(job, gpus)),
         any_worked_(std::any_of(job.gpus.begin(), job.gpus.end(),
                                 [](const GpuAssessment& gpu) { return gpu.did_work(); })) {}
@@ -70,20 +69,14 @@ class UsageMeter {
     }
     const double mean = mean_of_gpus(std::array{&gpu}, "gpu_utilization")
                             .value_or(gpu.metrics.mean("gpu_sm_active").value_or(0));
+    const std::vector<TimeRange> outages = outages_of(gpu);
     for (const Stretch& stretch : stretches) {
       const bool has_joules = gpu.energy && joules > 0;
       add(stretch.time, {.measured = 1,
                          .active = mean * (activity > 0 ? stretch.activity * seen / activity : 1),
                          .joules = has_joules ? gpu.energy->joules * stretch.watts / joules : 0,
                          .with_joules = has_joules ? 1.0 : 0});
-      if (!stretch.pattern) {
-        take_work(stretch.time);
-      } else if (stretch.is_small) {
-        add(stretch.time, {.small = 1});
-        small_by_pattern_[stretch.pattern] += stretch.time.length();
-      } else {
-        take_idleness(stretch, gpu.unused);
-      }
+      divide(stretch, outages);
     }
     if (!gpu.energy || joules > 0 || gpu.held == 0) return;
     for (const TimeRange held : gpu.held_in)
@@ -118,15 +111,32 @@ class UsageMeter {
     }
   }
 
-  void take_idleness(const Stretch& stretch, bool is_unused) {
+  // One that the job left unused would have been idle anyway, unless it is the one that failed.
+  std::vector<TimeRange> outages_of(const GpuAssessment& gpu) const {
+    const bool has_failed = std::any_of(job_.events.begin(), job_.events.end(), [&](const Event& event) {
+      return is_gpu(event.labels) && board_identity(event.labels) == board_identity(gpu.labels);
+    });
+    if (gpu.unused && !has_failed) return {};
+    std::vector<TimeRange> outages = find_outages(job_, std::array{&gpu});
+    if (!fatal_fault_) return outages;
+    std::erase_if(outages, [&](TimeRange outage) { return outage.start >= *fatal_fault_; });
+    for (TimeRange& outage : outages) outage.end = std::min(outage.end, *fatal_fault_);
+    outages.push_back({*fatal_fault_, kForever});
+    return outages;
+  }
+
+  void divide(const Stretch& stretch, const std::vector<TimeRange>& outages) {
     const auto add_own = [&](TimeRange time) {
       if (time.length() <= 0) return;
-      add(time, {.idle = 1});
-      idle_by_pattern_[stretch.pattern] += time.length();
+      if (!stretch.pattern) return take_work(time);
+      add(time, stretch.is_small ? GpuTime{.small = 1} : GpuTime{.idle = 1});
+      (stretch.is_small ? small_by_pattern_ : idle_by_pattern_)[stretch.pattern] += time.length();
     };
     TimeRange rest = stretch.time;
-    for (const TimeRange outage : outages_) {
-      if (is_unused || rest.overlap(outage) == 0) continue;
+    for (const TimeRange outage : outages) {
+      // The work that goes on in the moments after a fault is still work.
+      const bool is_stopped = (stretch.pattern && !stretch.is_small) || outage.start == fatal_fault_;
+      if (!is_stopped || rest.overlap(outage) == 0) continue;
       add_own({rest.start, outage.start});
       add(common(rest, outage), {.hardware = 1});
       rest.start = outage.end;
@@ -184,7 +194,7 @@ class UsageMeter {
 
   const JobAssessment& job_;
   const Thresholds& limits_;
-  const std::vector<TimeRange>& outages_;
+  std::optional<Millis> fatal_fault_;
   std::vector<UsageSlice> slices_;
   bool any_worked_;
   bool is_estimate_ = false;  // Of the current GPU's energy.
@@ -212,10 +222,9 @@ std::vector<DeviceUsage> measure_devices(const JobAssessment& job, const Thresho
   std::map<std::pair<std::string, std::optional<double>>, Gpus> alike;
   for (const GpuAssessment& gpu : job.gpus)
     alike[{label_value(gpu.inventory, "name"), gpu.share}].push_back(&gpu);
-  const std::vector<TimeRange> outages = find_outages(job);
   std::vector<DeviceUsage> devices;
   for (const auto& [kind, gpus] : alike) {
-    UsageMeter meter(job, gpus, outages, limits);
+    UsageMeter meter(job, gpus, limits);
     std::set<std::string> nodes;
     for (const GpuAssessment* gpu : gpus) {
       if (!job.unseen_work) meter.take(*gpu);

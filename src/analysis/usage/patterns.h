@@ -37,6 +37,8 @@ inline constexpr WastePattern kWastePatterns[] = {
      "Run fewer replicas, or stop the server when nobody needs it."},
     {"pauses", "idle", "Start-up and phases without the GPU",
      "Move downloads, preprocessing and analysis into jobs that hold no GPU."},
+    {"idle_unexplained", "idle", "GPUs without work, cause not recorded",
+     "Record one such job with flopwatch run to see why."},
     {"starved", "small", "A starved input pipeline",
      "Give the data loader more workers and cores, and read from a local disk."},
     {"small_model", "small", "A small model on a large GPU",

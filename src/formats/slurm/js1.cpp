@@ -97,4 +97,16 @@ std::string indented_jobstats_json(const JobstatsSummary& summary) {
   return dump<nlohmann::json>(summary, 4) + "\n";
 }
 
+std::vector<std::string> gpu_percents_in(const std::string& comment) {
+  if (!holds_js1(comment)) return {};
+  std::vector<std::string> means;
+  const JobstatsSummary summary = decode_js1(comment).value_or({});
+  for (const JobstatsSummary::Node& node : summary.nodes) {
+    for (const auto& [gpu, percent] : node.by_gpu("gpu_utilization")) {
+      if (percent >= 0 && percent <= 100) means.push_back(fmt::format("{:g}", percent));
+    }
+  }
+  return means;
+}
+
 }  // namespace fw

@@ -19,4 +19,7 @@ std::string compact_jobstats_json(const JobstatsSummary& summary);
 // As jobstats -j prints it.
 std::string indented_jobstats_json(const JobstatsSummary& summary);
 
+// Each GPU's mean utilization. Empty for a comment that is no sound summary.
+std::vector<std::string> gpu_percents_in(const std::string& comment);
+
 }  // namespace fw

@@ -243,7 +243,8 @@ void SacctRow::settle() {
   if (percent && gpus > 0.0) gpu_utilization_peak = std::min(1.0, *percent / 100 / *gpus);
   if (!(gpus > 0.0)) gpu_memory_peak.reset();
   if (lacks_tasks_) memory_total.reset();
-  if (memory && memory_total > memory) memory_total = std::max(memory, memory_peak);
+  // The tasks were not alike, or did not peak together.
+  if (memory && memory_total > memory && memory_total > memory_peak) memory_total.reset();
   if (is_live()) {
     exit_code.reset();
     signal.reset();

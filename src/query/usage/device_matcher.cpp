@@ -1,6 +1,7 @@
 #include "query/usage/device_matcher.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "analysis/usage/gres.h"
@@ -44,6 +45,10 @@ void DeviceMatcher::add_portion(const Grant& grant, const RecordedUse& use, doub
   portion.devices *= part;
   // Accounting may not know that a GPU is a slice, nor the driver of which profile.
   if (grant.share == 1.0 || (use.share && use.share != 1.0)) portion.share = use.share;
+  // A recorded share is that of each card, and shards may lie on several.
+  if (grant.is_shared && use.share && use.share != 1.0)
+    portion.devices = std::max(1.0, std::round(use.gpu.held / std::max(1.0, to_seconds(use.time.length()))));
+  if (grant.is_shared && !use.share) portion.share = grant.share;
   if (grant.type == 0 || use.device == 0) return;
   const Names::Id model = model_named(use.device);
   std::optional<Names::Id>& known = recorded_as_.try_emplace(grant.type, model).first->second;

@@ -60,11 +60,10 @@ class Joiner {
     }
     const std::uint64_t key = stable_hash(run.id);
     const std::vector<Grant>& grants = devices_.grants_in(run.tres);
-    claim(key, run);
+    claim(key, run, grants);
     const auto blame = blame_for(run.outcome, run.state);
     std::string_view cause = blame ? std::string_view(blame->party) : "";
-    if (run.gpus == 0 && !claimed_.empty() && claimed_[0]->gpu.held > 0)
-      return amend_recordings(run, grants, cause);
+    if (!claimed_.empty() && !claimed_[0]->is_accounted) return amend_recordings(run, cause);
     for (const RecordedUse* use : claimed_) {
       if (use->cause != 0 && use->has_ended && run.time.overlap(use->last_attempt) > 0 &&
           cause != "hardware" && cause != "scheduler")
@@ -101,10 +100,10 @@ class Joiner {
     if (!runaways_.empty())
       out_.notes.push_back(
           fmt::format("Slurm has no end for {} long past the time limit, such as {}. Only what was recorded "
-                      "of such a job is "
-                      "counted. sacctmgr show runawayjobs mends them.",
+                      "of such a job is counted. sacctmgr show runawayjobs mends them.",
                       counted(std::ssize(runaways_), "job"), printable(runaways_[0])));
     std::sort(keys_.begin(), keys_.end());
+    forgive_limits_of_requeued_jobs();
     out_.by_job.reserve(keys_.size());
     for (const auto& [key, index] : keys_) out_.by_job.push_back(index);
   }
@@ -125,7 +124,7 @@ class Joiner {
   static std::size_t part_of(std::uint64_t key) { return key >> 46; }
 
   // Leaves in `claimed_` the rows of the job that recorded most of the run.
-  void claim(std::uint64_t key, const AllocatedUse& run) {
+  void claim(std::uint64_t key, const AllocatedUse& run, const std::vector<Grant>& grants) {
     claimed_.clear();
     if (index_.empty() || index_starts_[part_of(key)] == 0) return;
     const RecordedUse* fullest = nullptr;
@@ -136,7 +135,8 @@ class Joiner {
       if ((run.user != 0 && use.user != run.user) ||
           !use.time.meets({run.time.start - kSecond, run.time.end + kSecond}))
         continue;
-      use.is_accounted = run.gpus > 0 || use.gpu.held == 0;
+      use.is_accounted =
+          run.gpus > 0 || use.gpu.held == 0 || (grants[0].is_shared && !use.is_multiplied_by_share);
       claimed_.push_back(&use);
       if (!fullest || use.gpu.measured > fullest->gpu.measured) fullest = &use;
     }
@@ -144,18 +144,23 @@ class Joiner {
       std::erase_if(claimed_, [&](const RecordedUse* use) { return use->id != fullest->id; });
   }
 
-  // Accounting was not told of the GPUs, or they were shares of one. The recording is then the measure.
-  void amend_recordings(const AllocatedUse& run, const std::vector<Grant>& grants, std::string_view cause) {
-    constexpr double kThroughout = 0.99;
+  // Accounting was not told of the GPUs, so the recording is the measure.
+  void amend_recordings(const AllocatedUse& run, std::string_view cause) {
     for (RecordedUse* use : claimed_) {
-      const bool passed_for_whole =
-          use->share == 1.0 && use->gpu.held >= kThroughout * to_seconds(use->time.length());
-      if (grants[0].is_shared && claimed_.size() == 1 && (passed_for_whole || !use->share))
-        use->resize(grants[0].share);
       if (cause != "hardware" || run.time.overlap(use->last_attempt) == 0) continue;
       use->cause = out_.names.id_of(cause);
       use->has_ended = true;
       if (!traits_of(*use).delivers_as_it_goes) use->end = AttemptEnd::kHardware;
+    }
+  }
+
+  // An earlier attempt may have needed the time that the last did not.
+  void forgive_limits_of_requeued_jobs() {
+    for (std::size_t i = 1; i < keys_.size(); ++i) {
+      if (keys_[i].first != keys_[i - 1].first) continue;
+      Holding &one = out_.all[keys_[i - 1].second], &next = out_.all[keys_[i].second];
+      if (one.interruption == next.interruption) continue;
+      for (Holding* attempt : {&one, &next}) attempt->patterns &= ~pattern_named("time_limit_too_long");
     }
   }
 
@@ -168,7 +173,7 @@ class Joiner {
     if (!claimed_.empty()) holding.id = claimed_[0]->id;
     if (!claimed_.empty()) return holding;
     holding.patterns = habits_of(run);
-    if (run.gpus > 0) take_summary(run, portion.devices / run.gpus, holding);
+    take_summary(run, portion.devices, holding);
     return holding;
   }
 
@@ -195,14 +200,14 @@ class Joiner {
     holding.is_simulated = use.is_simulated;
   }
 
-  // It does not say which of a job's GPUs was of which model.
-  void take_summary(const AllocatedUse& run, double share, Holding& holding) const {
+  void take_summary(const AllocatedUse& run, double devices, Holding& holding) const {
     if (run.utilizations.empty()) return;
-    std::vector<double> means;
-    for (const std::string_view cell : words(run.utilizations))
-      means.push_back(parse_number(cell).value_or(0) / 100);
-    holding.recorded = gpu_time_from_means(means, run.seconds * share, rules_);
-    holding.patterns |= pattern_named(holding.recorded.active > 0 ? "unused_gpus" : "never_used") |
+    const std::vector<double> means = parse_percents(run.utilizations);
+    holding.recorded = gpu_time_from_means(means, run.seconds, devices, run.gpus, rules_);
+    const bool has_all = static_cast<double>(means.size()) >= run.gpus;
+    holding.patterns |= pattern_named(holding.recorded.active > 0 ? "unused_gpus"
+                                      : has_all                   ? "never_used"
+                                                                  : "idle_unexplained") |
                         pattern_named("low_utilization");
   }
 
@@ -242,6 +247,9 @@ class Joiner {
                                                   : piece.time.end};
       piece.recorded = use ? use->during(measure == Measure::kRecording ? piece.time : asked) : GpuTime();
       if (!use) piece.recorded.add(whole.recorded, share);
+      // Only accounting knew that it was a part.
+      if (use && use->share == 1.0 && whole.share != 1.0)
+        piece.recorded.apportion_energy(whole.share.value_or(0));
       piece.held = measure == Measure::kRecording ? piece.recorded.held : whole.held * share;
       if (piece.time.end < whole.time.end) piece.interruption = Cause::kNone;
       keys_.emplace_back(key + piece.user, out_.all.size() - 1);

@@ -75,12 +75,10 @@ Result<AccountedJob> read_accounting_of(const std::string& id, const std::string
   if (!read) return read.error();
   if (runs.empty()) return absent("Slurm knows no job {} that has started", id);
   AccountedJob job{*std::max_element(runs.begin(), runs.end(),
-                                     [](const auto& a, const auto& b) { return a.attempt() < b.attempt(); }),
-                   0};
+                                     [](const auto& a, const auto& b) { return a.attempt() < b.attempt(); })};
   for (const AccountedRun& run : runs) {
     if (run.user != job.user || (job.attempt() - run.attempt()) * kSecond > kIdReusedAfter) continue;
-    ++job.attempts;
-    if (run.elapsed) job.total_elapsed = job.total_elapsed.value_or(0) + *run.elapsed;
+    if (run.attempt() < job.attempt()) job.earlier.push_back(run);
   }
   return job;
 }

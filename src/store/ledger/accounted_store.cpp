@@ -32,6 +32,16 @@ void add_summary(const JobstatsSummary& summary, std::vector<Document>& document
   }
 }
 
+Document attempt_document(const AccountedRun& run, const std::string& comment) {
+  Labels fields = {{"state", run.state},
+                   {"outcome", std::string(job_state_name(run.as_job().state))},
+                   {"allocated_tres", run.allocated_tres},
+                   {"utilizations", join(gpu_percents_in(comment), " ")}};
+  set_number(fields, "gpus", run.gpus);
+  if (!run.is_runaway()) set_number(fields, "elapsed_seconds", run.elapsed);
+  return {kAttemptDocument, {}, std::move(fields)};
+}
+
 bool is_newer(const Job& a, const Job& b) { return std::tie(a.created, a.id) > std::tie(b.created, b.id); }
 
 }  // namespace
@@ -53,15 +63,13 @@ Result<JobPage> AccountingStore::jobs(const JobFilter& filter, const Page& /*pag
 std::vector<Document> AccountingStore::documents_with(const Job& job, Labels measured) const {
   const AccountedJob& run = jobs_.at({job.id, job.created});
   const std::string comment = holds_js1(run.admin_comment) ? run.admin_comment : measured["jobstats"];
-  Labels fields = {{"attempts", std::to_string(run.attempts)},
+  Labels fields = {{"attempts", std::to_string(run.earlier.size() + 1)},
                    {"node_list", run.node_list},
                    {"gpu_type", run.gpu_type},
-                   {"allocated_tres", run.allocated_tres},
                    {"verdict", measured["verdict"]},
                    {"headline", measured["headline"]}};
   std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
   for (const auto& [name, field] : kRunNumbers) set_number(fields, name, run.*field);
-  set_number(fields, "total_elapsed_seconds", run.total_elapsed);
   if (run.is_runaway()) fields.erase("elapsed_seconds");
   std::vector<Document> documents = {{document_kind::kAccounting, {}, std::move(fields)}};
   if (run.is_runaway())
@@ -73,6 +81,9 @@ std::vector<Document> AccountingStore::documents_with(const Job& job, Labels mea
   if (!summary && holds_js1(comment))
     documents.push_back(
         note(fmt::format("Its Jobstats summary cannot be read: {}.", summary.error().message)));
+  for (const AccountedRun& attempt : run.earlier)
+    documents.push_back(attempt_document(attempt, attempt.admin_comment));
+  documents.push_back(attempt_document(run, comment));
   for (Document& document : documents) document.valid = job.lifetime();
   return documents;
 }

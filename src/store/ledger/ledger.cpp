@@ -26,19 +26,6 @@ SqlValue number_value(std::optional<double> value, bool is_whole = false) {
 
 std::string seconds(Millis time) { return std::to_string(time / kSecond); }
 
-// Each GPU's mean in percent, so that a report over a million jobs need not unpack their summaries.
-SqlValue utilizations_in(const std::string& comment) {
-  if (!holds_js1(comment)) return std::nullopt;
-  std::vector<std::string> means;
-  const JobstatsSummary summary = decode_js1(comment).value_or({});
-  for (const JobstatsSummary::Node& node : summary.nodes) {
-    for (const auto& [gpu, percent] : node.by_gpu("gpu_utilization")) {
-      if (percent >= 0 && percent <= 100) means.push_back(fmt::format("{:g}", percent));
-    }
-  }
-  return text_value(join(means, " "), printable);
-}
-
 std::vector<std::string> run_columns(const std::string& table = "") {
   std::vector<std::string> names;
   for (const auto& [name, field] : kRunTexts) names.push_back(table + name);
@@ -145,7 +132,8 @@ Result<void> Ledger::add(const AccountedRun& run) {
                                              : ledger_text));
   for (const auto& [name, field] : kRunNumbers)
     row.push_back(number_value(run.*field, field != &R::cpu_seconds && field != &R::gpu_utilization_peak));
-  row.push_back(utilizations_in(run.admin_comment));
+  // So that a report over a million jobs need not unpack their summaries.
+  row.push_back(text_value(join(gpu_percents_in(run.admin_comment), " "), printable));
   for (const SqlValue& cell : row) held_bytes_ += cell ? cell->size() : 0;
   return held_.size() < kHeldRows && held_bytes_ < kHeldBytes ? Result<void>() : write_held();
 }
@@ -223,16 +211,25 @@ Result<std::vector<AccountedJob>> Ledger::jobs(const JobFilter& filter, std::siz
               {second, second, after->created % kSecond ? "~" : printable(after->id)});
   }
   std::vector<AccountedJob> found;
-  const auto ran =
-      database_->run(fmt::format("SELECT {0}, (SELECT COUNT(*) {1}), (SELECT SUM(a.elapsed_seconds) {1}) "
-                                 "FROM slurm_jobs j WHERE {2} ORDER BY attempt DESC, id DESC LIMIT {3}",
-                                 selected_run(), same_job("- {}", "+ 0"), where.sql, limit),
-                     where.values, [&](const SqlRow& row) {
-                       AccountedJob& job = found.emplace_back();
-                       const auto rest = read_run(row, job);
-                       job.attempts = parse_integer(rest[0].value_or("")).value_or(1);
-                       job.total_elapsed = parse_number(rest[1].value_or(""));
-                     });
+  std::vector<std::size_t> requeued;
+  auto ran = database_->run(fmt::format("SELECT {}, (SELECT COUNT(*) {}) FROM slurm_jobs j WHERE {} ORDER BY "
+                                        "attempt DESC, id DESC LIMIT {}",
+                                        selected_run(), same_job("- {}", "- 1"), where.sql, limit),
+                            where.values, [&](const SqlRow& row) {
+                              const auto rest = read_run(row, found.emplace_back());
+                              if (parse_integer(rest[0].value_or("")) > 0)
+                                requeued.push_back(found.size() - 1);
+                            });
+  for (const std::size_t index : requeued) {
+    AccountedJob& job = found[index];
+    if (ran)
+      ran = database_->run(fmt::format("SELECT {} FROM slurm_jobs WHERE id = ? AND COALESCE(user_name, '') = "
+                                       "? AND attempt >= ? AND attempt < ?",
+                                       selected_run()),
+                           {job.as_job().id, job.user, seconds(job.attempt() * kSecond - kIdReusedAfter),
+                            std::to_string(job.attempt())},
+                           [&](const SqlRow& row) { read_run(row, job.earlier.emplace_back()); });
+  }
   return ran ? Result(std::move(found)) : ran.error();
 }
 

@@ -75,6 +75,15 @@ enum Flag { kEndedEarly = 1, kSimulated = 2, kPod = 4, kEnded = 8, kUneven = 16,
 // Rows that release 0.1.0 wrote lack the later parts, and have a MIG slice as a whole GPU.
 constexpr std::size_t kPartsWithoutShare = 10;
 
+void work_out_share(RecordedUse& use, const std::string& device) {
+  constexpr double kThroughout = 0.99;
+  use.is_multiplied_by_share = use.gpu.held < kThroughout * to_seconds(use.time.length());
+  if (!contains(device, " MIG ")) return;
+  use.share = board_share(device);
+  use.gpu.apportion_energy(use.share.value_or(0));
+  for (UsageSlice& slice : use.slices) slice.gpu.apportion_energy(use.share.value_or(0));
+}
+
 SqlRow row_of(const Job& job, const std::string& account, Millis part, const JobUsage& usage,
               std::size_t index) {
   const DeviceUsage& device = usage.devices[index];
@@ -120,13 +129,6 @@ GpuTime RecordedUse::during(TimeRange range) const {
   return sum;
 }
 
-void RecordedUse::resize(std::optional<double> part) {
-  share = part;
-  const auto scale = [&](GpuTime& own) { own.estimated_joules = own.joules *= part.value_or(0); };
-  scale(gpu);
-  for (UsageSlice& slice : slices) scale(slice.gpu);
-}
-
 Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
                        const JobUsage& usage) {
   // A running job's devices may since have turned out to be of fewer kinds.
@@ -170,8 +172,8 @@ Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange pe
         use.slices = decode(row.text(), parts);
         if (flags & kHasShare) {
           if (const std::string_view share = figures.text(); share != "1") use.share = parse_number(share);
-        } else if (contains(names[use.device], "g.")) {
-          use.resize(board_share(names[use.device]));
+        } else {
+          work_out_share(use, names[use.device]);
         }
       });
   return ran ? Result(std::move(found)) : ran.error();

@@ -39,11 +39,10 @@ struct RecordedUse : JobNames {
   float productive_share = -1;  // Negative where no steps were logged.
   AttemptEnd end = AttemptEnd::kAsMeant;
   bool is_simulated = false, is_pod = false, has_ended = false;
-  bool is_accounted = false;  // For the caller to mark.
+  bool is_multiplied_by_share = false;  // Release 0.1.0 kept the time on shards so.
+  bool is_accounted = false;            // For the caller to mark.
 
   GpuTime during(TimeRange range) const;
-  // Takes a device that was recorded as whole, or as a part of unknown size, for that part of a board.
-  void resize(std::optional<double> part);
 };
 
 // An attempt, as Slurm accounted it. Its texts last only for the visit.
