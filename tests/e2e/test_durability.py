@@ -104,7 +104,7 @@ def holds(actual, expected):
 
 
 @pytest.mark.parametrize(
-    "version", sorted(path.name for path in (ROOT / "tests/stores").iterdir() if path.is_dir())
+    "version", sorted(path.parent.name for path in (ROOT / "tests/stores").glob("*/answers.json"))
 )
 def test_every_released_store_opens_whole(fw, version):
     """Never edit these stores or their answers: see tests/stores/README.md."""

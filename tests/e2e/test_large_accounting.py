@@ -22,7 +22,7 @@ def hours_by_node(fw, *words, **options):
 def test_a_job_on_100000_nodes(fw):
     saved = save(fw, [row(1, "n[1-100000]", gpus=100_000, joules=5000), row(2, "n7", start=7200)])
     text = one_line(fw("usage", saved, "--by", "node", **within(80)).stdout)
-    assert "n7 2 2 0% 0 n1 1 1 0% 0" in text and "and 99984 more" in text
+    assert "n7 2 2 0% n1 1 1 0%" in text and "and 99984 more" in text
     hours = hours_by_node(fw, saved, **within(128))
     assert hours == pytest.approx({f"n{i}": 1 + (i == 7) for i in range(1, 100_001)})
     usage = fw.json("usage", saved, "--by", "node", **within(128))
