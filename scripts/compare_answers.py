@@ -54,7 +54,7 @@ def inputs() -> list[Path]:
 def fill_store(side: Side) -> list[str]:
     """With all accounting, and one log of each folder. Returns the logs' ids."""
     (side.home / "settings.toml").write_text(SETTINGS)
-    jobs = {}
+    jobs: dict[Path, str] = {}
     for path in inputs():
         if any(part.startswith("sacct") for part in path.parts):
             side.ask(("import", str(path)))

@@ -11,6 +11,7 @@
 #include "store/folder/folder_store.h"
 #include "store/folder/store_marker.h"
 #include "store/ledger/ledger.h"
+#include "store/ledger/ledger_home.h"
 
 namespace fw {
 namespace {
@@ -143,6 +144,10 @@ Check check_sync(const SlurmSetup& setup) {
   if (!last && !last.error().is_absent)
     return check(kFault, last.error().message + ".", "Nothing is lost while it is down.");
   const auto time = parse_integer(last.value_or(""));
+  if (const auto sites = time ? std::nullopt : home_of_ledger(setup.store + "/ledger.sqlite"))
+    return check(
+        kOk, fmt::format("The site's ledger is kept on {}. Only its operators see when it was last synced.",
+                         printable(sites->host)));
   if (!time)
     return check(kAbsent, fmt::format("No sync to {} is in sight.", describe_database(setup.ledger)), kFix);
   const std::string age =

@@ -51,7 +51,10 @@ JobTotals total_up(const Report& report) {
     if (worker.memory_peak() > totals.memory_peak) {
       totals.memory_peak = worker.memory_peak();
       totals.memory_capacity = worker.memory_capacity();
-      totals.memory_peak_is_lower_bound = worker.memory_peak_is_lower_bound();
+      // A killed job's cgroup may go before its last peak is read.
+      totals.memory_peak_is_lower_bound =
+          worker.memory_peak_is_lower_bound() ||
+          (report.was_oom_killed() && totals.memory_peak < totals.memory_capacity);
     }
   }
   return totals;
