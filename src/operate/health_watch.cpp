@@ -1,8 +1,10 @@
 #include "operate/health_watch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "os/clock.h"
+#include "sources/schedulers/node_status.h"
 #include "store/folder/folder_nodes.h"
 #include "store/folder/node_events.h"
 #include "store/ledger/node_history.h"
@@ -20,6 +22,9 @@ Result<Suspects> read_suspects(const SiteStores& stores, const Rules& rules, Tim
 std::unique_ptr<NodeStore> open_node_store(const SiteStores& stores, Millis now) {
   return stores.engine.url ? open_engine_nodes(stores.engine, now) : open_folder_nodes(stores.folders, now);
 }
+
+HealthWatch::HealthWatch(SiteStores stores, const AlertSettings& settings, const Rules& rules)
+    : stores_(std::move(stores)), rules_(rules), alerts_(settings, rules, slurm_nodes_in_service) {}
 
 Result<ClusterHealth> HealthWatch::current(Store& store) {
   const std::lock_guard lock(mutex_);

@@ -20,8 +20,7 @@ std::unique_ptr<NodeStore> open_node_store(const SiteStores& stores, Millis now)
 // The cluster's health for the page, worked out anew when it is stale. Any thread may use it.
 class HealthWatch {
  public:
-  HealthWatch(SiteStores stores, const AlertSettings& settings, const Rules& rules)
-      : stores_(std::move(stores)), rules_(rules), alerts_(settings, rules) {}
+  HealthWatch(SiteStores stores, const AlertSettings& settings, const Rules& rules);
 
   Result<ClusterHealth> current(Store& store);
 

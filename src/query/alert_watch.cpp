@@ -106,6 +106,15 @@ AlertWatch::WatchedNode& AlertWatch::watch_node(const std::string& name) {
   return watched;
 }
 
+std::optional<bool> AlertWatch::is_in_service(const std::string& node, Millis now) {
+  if (now >= next_listing_) {
+    next_listing_ = now + settings_.step;
+    auto listed = list_in_service_();
+    in_service_ = listed ? std::optional(std::move(*listed)) : std::nullopt;
+  }
+  return in_service_ ? std::optional(in_service_->contains(node)) : std::nullopt;
+}
+
 Result<void> AlertWatch::look_at_nodes(NodeStore& nodes, Millis now, std::vector<std::string>& problems) {
   // No further back than the jobs that have held its GPUs are known.
   const TimeRange range{now - kLately, now - settings_.step / 2};
@@ -115,7 +124,8 @@ Result<void> AlertWatch::look_at_nodes(NodeStore& nodes, Millis now, std::vector
     watched.listed = now;
     if (const auto judged = watched.alerts->judge_unheld(node, holdings[node.name], range); !judged)
       problems.push_back(judged.error().message);
-    watched.alerts->judge_agent(node, readable_since_, now);
+    watched.alerts->judge_agent(node, readable_since_, now,
+                                [&](const std::string& name) { return is_in_service(name, now); });
   };
   return nodes.visit_nodes(range.start, judge, problems);
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 
 #include "query/job_alerts.h"
 #include "query/node_alerts.h"
@@ -11,9 +14,15 @@ namespace fw {
 // The alerts of every job and node in a store, kept up to date.
 class AlertWatch {
  public:
+  using ListNodesInService = std::function<Result<std::set<std::string>>()>;
+
   // `earlier` are those that had fired before a restart.
-  AlertWatch(const AlertSettings& settings, const Rules& rules, std::vector<Alert> earlier = {})
-      : settings_(settings), rules_(rules), earlier_(std::move(earlier)) {}
+  AlertWatch(const AlertSettings& settings, const Rules& rules, ListNodesInService list_in_service,
+             std::vector<Alert> earlier = {})
+      : settings_(settings),
+        rules_(rules),
+        list_in_service_(std::move(list_in_service)),
+        earlier_(std::move(earlier)) {}
 
   // Those that fire, and those that resolved lately. A job that cannot be read is added to `problems`, and
   // keeps its alerts. `nodes` may be null.
@@ -46,9 +55,13 @@ class AlertWatch {
   WatchedNode& watch_node(const std::string& name);
   std::map<std::string, std::vector<HeldByJob>> holdings_by_node() const;
   void judge_stalls(Watched& job) const;
+  std::optional<bool> is_in_service(const std::string& node, Millis now);
 
   const AlertSettings& settings_;
   const Rules& rules_;
+  ListNodesInService list_in_service_;
+  std::optional<std::set<std::string>> in_service_;
+  Millis next_listing_ = 0;
   std::vector<Alert> earlier_;
   Millis began_ = 0, readable_since_ = 0;
   std::map<std::pair<std::string, std::string>, Watched> jobs_;

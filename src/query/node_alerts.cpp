@@ -47,11 +47,34 @@ bool HeldByJob::covers(const Labels& subject) const {
   return is_same_board && (!subject.contains(label::kMig) || agree(label::kMig));
 }
 
-void NodeAlerts::judge_agent(const RecordedNode& node, Millis readable_since, Millis now) {
+// A reboot stops the agent cleanly too, and it may never come back.
+void NodeAlerts::judge_stop(const RecordedNode& node, Millis overdue, Millis now,
+                            const IsInService& is_in_service) {
+  constexpr Millis kStepsOfGrace = 10;
+  const Labels labels = {{label::kNode, node.name}};
+  AlertBook::Latch& latch = book.latch(outage_kind::kAgentSilent, labels);
+  if (!latch.is_firing) book.close(node.last_seen);
+  if (!latch.is_firing && now < overdue + kStepsOfGrace * settings_.step) return;
+  const std::optional<bool> takes_jobs = is_in_service(node.name);
+  if (!takes_jobs) return;
+  if (!*takes_jobs) {
+    last_out_of_service_ = now;
+    return book.close(now);
+  }
+  const Outage silence{
+      outage_kind::kAgentSilent, labels,
+      fmt::format("Nothing has come from its agent since it was stopped at {}, but the node is in service",
+                  format_local_time(node.last_seen)),
+      std::max(last_out_of_service_, now - settings_.patience())};
+  judge_outages({&silence, 1}, now, settings_, book);
+}
+
+void NodeAlerts::judge_agent(const RecordedNode& node, Millis readable_since, Millis now,
+                             const IsInService& is_in_service) {
   const Millis overdue = std::max(node.last_seen, readable_since) + kGapIntervals * node.interval;
   const bool is_live = now < node.last_seen + kGapIntervals * node.interval + settings_.patience();
   // Not at once, since each day's recording ends as that of a stopped agent does.
-  if (node.was_stopped && !is_live) return book.close(node.last_seen);
+  if (node.was_stopped && !is_live) return judge_stop(node, overdue, now, is_in_service);
   if (!is_live) {
     const Outage silence{outage_kind::kAgentSilent,
                          {{label::kNode, node.name}},
@@ -73,7 +96,7 @@ Result<void> NodeAlerts::judge_unheld(const RecordedNode& node, const std::vecto
   for (const Event& event : node.events) {
     bool is_held = false;
     for (const HeldByJob& holding : holdings) {
-      if (!holding.covers(event.labels) || !holding.time.holds(event.time)) continue;
+      if (holding.is_guessed || !holding.covers(event.labels) || !holding.time.holds(event.time)) continue;
       holding.take(event);
       is_held = true;
     }

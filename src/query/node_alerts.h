@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/alerts/series_alerts.h"
@@ -14,11 +15,14 @@ struct HeldByJob {
   Labels labels;
   TimeRange time;
   std::function<void(const Event&)> take;  // Judges an event as that job's.
-  bool is_guessed = false;                 // Then its readings are not judged with the job.
+  bool is_guessed = false;                 // Then nothing of it is judged with the job.
 
   // A slice shares its board's faults, and every job its node's.
   bool covers(const Labels& subject) const;
 };
+
+// Whether the scheduler gives a node jobs. Empty when it cannot be asked.
+using IsInService = std::function<std::optional<bool>(const std::string& node)>;
 
 // The alerts of one node that an agent records: its silence, its outages, and what no job holds.
 class NodeAlerts {
@@ -30,7 +34,8 @@ class NodeAlerts {
 
   // The time in which nothing could be read from the store, before `readable_since`, is not the agent's
   // silence.
-  void judge_agent(const RecordedNode& node, Millis readable_since, Millis now);
+  void judge_agent(const RecordedNode& node, Millis readable_since, Millis now,
+                   const IsInService& is_in_service);
   // Judges what is new in `range`.
   Result<void> judge_unheld(const RecordedNode& node, const std::vector<HeldByJob>& holdings,
                             TimeRange range);
@@ -38,9 +43,12 @@ class NodeAlerts {
   AlertBook book;
 
  private:
+  void judge_stop(const RecordedNode& node, Millis overdue, Millis now, const IsInService& is_in_service);
+
   const AlertSettings& settings_;
   SeriesAlerts series_;
   std::optional<Millis> read_until_;
+  Millis last_out_of_service_ = 0;
 };
 
 }  // namespace fw

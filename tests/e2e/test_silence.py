@@ -133,6 +133,7 @@ def test_an_absent_store_fires_alone_and_drains_nothing(fw, driver, pages, telle
     wait_for(fw.jobs)
     if teller == "watch":
         start_watch(fw, settings)
+        wait_for(lambda: list(fw.folder.glob("watch/store-*")))
     away = fw.store.rename(fw.folder / "away")
     fw.store.mkdir()
     assert pages.wait("store_absent")["severity"] == "critical"

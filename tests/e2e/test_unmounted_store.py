@@ -1,6 +1,7 @@
 """The site's store comes and goes. A folder that is renamed stands for its filesystem."""
 
 import os
+import shutil
 
 import pytest
 from fake_node import Node
@@ -48,6 +49,7 @@ def test_an_agent_that_starts_first_waits_for_the_mount(fw, node, mount_point):
 
 def test_an_earlier_store_is_marked_and_then_told_from_what_lies_under_it(fw, node):
     (node.store / "jobs").mkdir(parents=True)
+    (node.store / "ledger.sqlite").touch()
     node.start()
     run_job(node, 1)
     recorded(fw, node, 1)
@@ -60,6 +62,46 @@ def test_an_earlier_store_is_marked_and_then_told_from_what_lies_under_it(fw, no
     node.store.rename(fw.folder / "under")
     (fw.folder / "away").rename(node.store)
     recorded(fw, node, 2)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root's agent waits for a missing store")
+def test_a_stray_file_under_the_mount_point_is_no_sign_of_a_mount(fw, node):
+    write_tree(fw.folder, {"shared/NOT_MOUNTED": ""})
+    node.start()
+    run_job(node, 1)
+    assert files_under(node.store.parent) == ["NOT_MOUNTED"]
+
+
+@pytest.mark.parametrize("is_left_over", [False, True])
+def test_an_unmarked_folder_is_the_store_if_the_agent_before_wrote_there_last(fw, node, is_left_over):
+    write_tree(node.store, {MARKER: ""})
+    node.start()
+    node.stop()
+    (node.store / MARKER).unlink()
+    shutil.rmtree(node.state / "spool")
+    if is_left_over:
+        for path in node.store.rglob("*.fwr"):
+            os.utime(path, (0, 0))
+    before = files_under(node.store)
+    node.start()
+    node.stop()
+    assert (files_under(node.store) == before) == is_left_over != (node.store / MARKER).exists()
+
+
+def test_the_watch_needs_the_marker_once_it_has_seen_it(fw, node):
+    write_tree(node.store, {MARKER: ""})
+    assert fw("alerts", "--once").stdout == ""
+    node.store.rename(fw.folder / "away")
+    (node.store / "jobs").mkdir(parents=True)
+    assert "[critical] store_absent" in fw("alerts", "--once", status=1).stdout
+
+
+def test_ones_own_store_is_missed_only_once_it_was_there(fw):
+    assert fw("alerts", "--once").stdout == ""
+    fw("run", "--", "true")
+    fw("alerts", "--once")
+    fw.store.rename(fw.folder / "away")
+    assert "[critical] store_absent" in fw("alerts", "--once", status=1).stdout
 
 
 def test_a_folder_that_fstab_mounts_over_is_never_taken_for_the_store(fw, node):

@@ -10,6 +10,7 @@
 #include "os/files.h"
 #include "query/alert_watch.h"
 #include "record/stop_signals.h"
+#include "sources/schedulers/node_status.h"
 
 namespace fw {
 namespace {
@@ -26,7 +27,7 @@ Result<void> show_active(const Context& context) {
   const auto store = context.open_store();
   if (!store) return store.error();
   std::vector<std::string> problems;
-  auto alerts = AlertWatch(context.settings.alerts, context.settings.rules)
+  auto alerts = AlertWatch(context.settings.alerts, context.settings.rules, slurm_nodes_in_service)
                     .look(**store, open_nodes(context).get(), context.now, problems);
   if (!alerts) return alerts.error();
   warn_of(problems);
@@ -42,11 +43,10 @@ std::string watched_folder(const Settings& settings) {
   return has_site ? settings.site_store : settings.store;
 }
 
-Result<std::vector<Alert>> look(const Context& context, const std::string& folder, AlertWatch& watch,
+Result<std::vector<Alert>> look(const Context& context, StoreFolderCheck& folder, AlertWatch& watch,
                                 std::vector<std::string>& problems) {
   // In an absent store every job and node would seem to be gone.
-  if (auto checked = folder.empty() ? Result<void>() : check_store_folder(folder); !checked)
-    return checked.error();
+  if (auto checked = folder.run(); !checked) return checked.error();
   const auto store = context.open_store();
   return store ? watch.look(**store, open_nodes(context).get(), context.now, problems) : store.error();
 }
@@ -58,17 +58,21 @@ Result<void> keep_watching(Context& context, const std::shared_ptr<Dispatcher>& 
   const std::string folder = watched_folder(settings),
                     name = folder.empty() ? context.store_name() : printable(folder);
   if (!is_once) complain(fmt::format("watching the jobs and nodes of {}. Ctrl-C stops it.", name));
+  StoreFolderCheck check({.root = folder,
+                          .memory = state_file(context, fmt::format("store-{:016x}", stable_hash(folder))),
+                          .is_sites = folder == settings.site_store,
+                          .is_dry_run = context.arguments.has("--dry-run")});
   StoreWatchdog watchdog(name, settings.alerts, dispatcher);
   std::vector<Alert> earlier = dispatcher->firing();
   std::erase_if(earlier, [](const Alert& alert) { return alert.labels.contains(label::kStore); });
-  AlertWatch watch(settings.alerts, settings.rules, std::move(earlier));
+  AlertWatch watch(settings.alerts, settings.rules, slurm_nodes_in_service, std::move(earlier));
   std::vector<std::string> told;
   for (pollfd stop{signals.get(), POLLIN, 0};;) {
     context.now = wall_time();
     std::vector<std::string> problems;
     if (watchdog.was_absent()) watch.note_store_is_back(context.now);
     watchdog.begin_round();
-    const auto alerts = look(context, folder, watch, problems);
+    const auto alerts = look(context, check, watch, problems);
     // A round that hung has the store as it was before the agents caught up.
     if (alerts && watchdog.was_absent()) watch.note_store_is_back(wall_time());
     watchdog.end_round(alerts ? Result<void>() : alerts.error(), is_once);

@@ -8,22 +8,36 @@
 
 #include "analysis/alerts/outage_alerts.h"
 #include "core/text.h"
+#include "os/access.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "store/folder/store_marker.h"
 
 namespace fw {
 namespace {
 
 constexpr Millis kSlowestAnswer = 5 * kSecond;  // Of a sound store, however short the step.
+constexpr const char* kMarker = "marker";
 
 }  // namespace
 
-Result<void> check_store_folder(const std::string& root) {
-  const auto names = list_directory(root);
-  if (!names) return names.error();
-  return std::count(names->begin(), names->end(), "jobs") > 0
-             ? Result<void>()
-             : fail("{} holds no store: it is not mounted, or nothing has been recorded", printable(root));
+StoreFolderCheck::StoreFolderCheck(Folder folder)
+    : folder_(std::move(folder)), sign_(read_file(folder_.memory).value_or("")) {}
+
+Result<void> StoreFolderCheck::run() {
+  const std::string& root = folder_.root;
+  if (root.empty()) return {};
+  const bool is_marked = is_marked_store(root);
+  if (is_marked || (sign_ != kMarker && path_exists(root + "/jobs"))) {
+    const std::string sign = is_marked ? kMarker : "jobs";
+    if (std::exchange(sign_, sign) != sign && !folder_.is_dry_run)
+      static_cast<void>(replace_file(folder_.memory, 0, sign, Durability::kSynced));
+    return {};
+  }
+  if (sign_.empty() && !folder_.is_sites) return {};
+  if (const auto names = list_directory(root); !names) return names.error();
+  if (sign_ == kMarker) return lacks_marker(root);
+  return fail("{} holds no store: it is not mounted, or nothing has been recorded", printable(root));
 }
 
 StoreWatchdog::StoreWatchdog(std::string name, const AlertSettings& settings,

@@ -13,8 +13,24 @@
 
 namespace fw {
 
-// A folder with no jobs in it may be the mount point of a store.
-Result<void> check_store_folder(const std::string& root);
+// Tells a store from the bare folder that it is mounted on.
+class StoreFolderCheck {
+ public:
+  struct Folder {
+    std::string root;    // Empty for a store that is no folder.
+    std::string memory;  // A file that keeps what the store was known by.
+    bool is_sites = false, is_dry_run = false;
+  };
+
+  explicit StoreFolderCheck(Folder folder);
+
+  // A store must keep the marker, or the jobs, that it was seen with. One's own may not have been made yet.
+  Result<void> run();
+
+ private:
+  Folder folder_;
+  std::string sign_;
+};
 
 // Raises `store_absent` for whoever watches a store. A filesystem that hangs takes that thread with it, so
 // this has its own.

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <set>
 
 #include "core/text.h"
@@ -40,9 +42,10 @@ class Agent {
         node_recording_(node_),
         listener_(std::move(listener)) {
     if (!options.store.empty())
-      node_.spool = &spool_.emplace(options.state_folder + "/spool",
-                                    Spool::Target{options.store, options.host_root, options.store_is_shared},
-                                    options.tell);
+      node_.spool = &spool_.emplace(
+          options.state_folder + "/spool",
+          Spool::Target{options.store, options.host_root, options.store_is_shared, last_heartbeat},
+          options.tell);
     if (options.engine.write_url)
       node_.outbox = &outbox_.emplace(options.engine, options.state_folder + "/outbox", options.tell);
     node_.watch = alerts_.watch;
@@ -60,14 +63,14 @@ class Agent {
 
   Result<void> run(const Fd& signals, const Fd& heartbeat) {
     using enum DriverPause::Step;
-    DriverPause::Step step = kNothing;
-    for (Millis due = clock_.now(); step != kRestart;) {
+    Result<void> outcome;
+    for (Millis due = clock_.now(); outcome;) {
       const Millis now = clock_.now();
       const bool is_due = now >= due;
       const bool has_changed = tracker_->update(now, is_due);
       // A job's GPUs are read as soon as it has them.
       const bool has_new_gpus = find_gpus(now);
-      step = pause_.update(now, jobs_with_gpus(), tracker_->kubernetes_node());
+      const DriverPause::Step step = pause_.update(now, jobs_with_gpus(), tracker_->kubernetes_node());
       if (step == kResume) find_sources();
       const bool samples = is_due || has_new_gpus || step != kNothing;
       if (samples) sample(is_due);
@@ -78,21 +81,35 @@ class Agent {
       if (samples || has_changed) publish();
       if (!wait(signals, std::min(due - clock_.now(), pause_.is_probing() ? kLookForDriver : kLookForJobs)))
         break;
+      outcome = check_clock();
+      // A container is given the driver's library when it starts.
+      if (step == kRestart)
+        outcome = fail("the NVIDIA driver was upgraded, so the agent must be started again");
     }
     ::futimens(heartbeat.get(), nullptr);
-    alerts_.flush();
-    stop_tools();
-    tracker_->close_all();
-    node_recording_.close(clock_.now());
-    status_.stop();
-    if (outbox_) outbox_->flush(kTimeToExit);
-    if (spool_) spool_->flush(kTimeToExit);
-    if (step != kRestart) return {};
-    // A container is given the driver's library when it starts.
-    return fail("the NVIDIA driver was upgraded, so the agent must be started again");
+    close(outcome ? std::optional(Ending{.time = clock_.now(), .detached = true}) : std::nullopt);
+    return outcome;
   }
 
  private:
+  // Our clock is steady, so after a step of the machine's every sample would have the wrong time.
+  Result<void> check_clock() const {
+    const Millis step = std::abs(wall_time() - clock_.now());
+    if (step <= kMinute) return {};
+    return fail("the clock was changed by {}, so the agent must be started again", format_duration(step));
+  }
+
+  // Only a stop on purpose has an ending, so an agent that fails to start again is missed.
+  void close(const std::optional<Ending>& ending) {
+    alerts_.flush();
+    stop_tools();
+    tracker_->close_all();
+    node_recording_.close(ending);
+    if (ending) status_.stop();
+    if (outbox_) outbox_->flush(kTimeToExit);
+    if (spool_) spool_->flush(kTimeToExit);
+  }
+
   // Returns false when we are asked to stop.
   bool wait(const Fd& signals, Millis time) {
     pollfd wanted{signals.get(), POLLIN, 0};
@@ -163,6 +180,8 @@ class Agent {
     for (const Event& event : tick.events) {
       latest_.stalled_sources +=
           (event.kind == event_kind::kSourceStalled) - (event.kind == event_kind::kSourceRecovered);
+      // The probe of the driver recovers after the count has begun anew.
+      if (latest_.stalled_sources < 0) latest_.stalled_sources = 0;
       Labels board = event.labels;
       board.erase(label::kMig);
       if (event.kind == event_kind::kXid)
@@ -219,7 +238,8 @@ class Agent {
     Tick tick = sampler_->sample({occasion.time, is_first ? 0 : options_.interval},
                                  std::min(kWaitForSources, options_.interval / 2));
     const bool knew_all_gpus = node_.knows_all_gpus;
-    for (Event& event : pause_.take_events()) tick.events.insert(tick.events.begin(), std::move(event));
+    const std::vector<Event> of_pause = pause_.take_events();
+    tick.events.insert(tick.events.begin(), of_pause.begin(), of_pause.end());
     take_inventory(tick);
     status_.take(tick, occasion.time);
     if (pause_.is_paused())

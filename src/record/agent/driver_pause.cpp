@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/driver_events.h"
+#include "core/series.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/xid.h"
@@ -89,10 +90,23 @@ DriverPause::Step DriverPause::release(Millis now, const std::string& reason) {
   return Step::kRelease;
 }
 
+// With the sources gone, only the probe can tell that the driver hangs.
+void DriverPause::follow_probe(Millis now) {
+  if (!probe_.valid() || has_come(probe_)) {
+    if (std::exchange(has_probe_stalled_, false))
+      add_event(now, event_kind::kSourceRecovered, "", "The NVIDIA driver answers again");
+    return;
+  }
+  const Millis limit = std::clamp(kGapIntervals * interval_, 2 * kSecond, 30 * kSecond);
+  if (now - probe_start_ >= limit && !std::exchange(has_probe_stalled_, true))
+    add_event(probe_start_, event_kind::kSourceStalled, "", "Opening the NVIDIA driver stalled");
+}
+
 DriverPause::Step DriverPause::try_to_resume(Millis now) {
   constexpr Millis kTimeToUpgrade = 15 * kMinute;
   wanted_since_ = wanted_since_.value_or(now);
   const auto state = has_come(probe_) ? std::optional(probe_.get()) : std::nullopt;
+  follow_probe(now);
   if (state == DriverState::kUpgraded) return Step::kRestart;
   if (state == DriverState::kReady || (state == DriverState::kNeedsReset && !gpu_jobs_.empty())) {
     is_paused_ = false;
@@ -107,7 +121,10 @@ DriverPause::Step DriverPause::try_to_resume(Millis now) {
               "The NVIDIA driver has not come back within " + format_duration(kTimeToUpgrade));
   // A probe can get in the way of a reset, so they are rare while one is due.
   if (state) next_probe_ = now + (state == DriverState::kNeedsReset ? time_between_questions() : interval_);
-  if (!probe_.valid() && now >= next_probe_) probe_ = ask_aside(probe_nvidia_driver);
+  if (!probe_.valid() && now >= next_probe_) {
+    probe_start_ = now;
+    probe_ = ask_aside(probe_nvidia_driver);
+  }
   return Step::kNothing;
 }
 
@@ -121,6 +138,7 @@ DriverPause::Step DriverPause::update(Millis now, std::set<std::string> gpu_jobs
   if (const auto reason = outside_reason(kubernetes)) {
     wanted_since_.reset();
     if (has_come(probe_)) probe_ = {};
+    follow_probe(now);
     next_probe_ = now;
     return is_paused_ ? Step::kNothing : release(now, *reason);
   }

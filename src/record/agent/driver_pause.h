@@ -43,6 +43,7 @@ class DriverPause {
   std::optional<std::string> outside_reason(const std::optional<KubernetesNode>& kubernetes) const;
   Step release(Millis now, const std::string& reason);
   Step try_to_resume(Millis now);
+  void follow_probe(Millis now);
   void add_event(Millis now, const char* kind, const char* fault_class, std::string text);
 
   std::string node_;
@@ -52,7 +53,8 @@ class DriverPause {
   bool is_requested_ = false, is_paused_ = false, is_drained_ = false, has_told_of_absence_ = false;
   std::future<std::optional<bool>> slurm_answer_;
   std::future<DriverState> probe_;
-  Millis next_slurm_question_ = 0, next_probe_ = 0;
+  Millis next_slurm_question_ = 0, next_probe_ = 0, probe_start_ = 0;
+  bool has_probe_stalled_ = false;
   std::optional<Millis> wanted_since_;
   std::vector<Event> events_;
 };

@@ -9,7 +9,7 @@ namespace fw {
 
 Result<void> NodeRecording::record(const Tick& machine, Millis now) {
   if (output_ && now / kDay == facts_.start / kDay) return output_->write(machine);
-  close(now);
+  close(Ending{.time = now, .detached = true});
   facts_ = {{.id = as_file_name(node_.name),
              .name = "node " + node_.name,
              .created = now,
@@ -29,8 +29,8 @@ Result<void> NodeRecording::record(const Tick& machine, Millis now) {
   return output_.emplace(node_, facts_).write(std::move(first));
 }
 
-void NodeRecording::close(Millis now) {
-  if (output_) output_->close({}, Ending{.time = now, .detached = true});
+void NodeRecording::close(const std::optional<Ending>& ending) {
+  if (output_) output_->close({}, ending);
   output_.reset();
 }
 

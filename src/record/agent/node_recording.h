@@ -10,7 +10,7 @@ class NodeRecording {
   explicit NodeRecording(const AgentNode& node) : node_(node) {}
 
   Result<void> record(const Tick& machine, Millis now);
-  void close(Millis now);
+  void close(const std::optional<Ending>& ending);
 
  private:
   const AgentNode& node_;

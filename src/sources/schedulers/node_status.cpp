@@ -26,6 +26,24 @@ Result<bool> is_out_of_service_in_slurm(const std::string& node) {
   });
 }
 
+Result<std::set<std::string>> slurm_nodes_in_service() {
+  const auto listed = ask_slurm(
+      {"sinfo", "--noheader", "--Node", "--all", "--Format=NodeList:0|,StateComplete:0"}, 10 * kSecond);
+  if (!listed) return listed.error();
+  const auto is_out = [](std::string_view flag) {
+    return is_one_of(flag,
+                     {"drain", "down", "fail", "error", "future", "unknown", "invalid_reg", "maintenance",
+                      "not_responding", "reboot_issued", "powered_down", "powering_down", "powering_up"});
+  };
+  std::set<std::string> nodes;
+  for (const std::string_view line : split(*listed, '\n')) {
+    const auto cells = split(line, '|');
+    if (cells.size() >= 2 && std::ranges::none_of(split(trim(cells[1]), '+'), is_out))
+      nodes.emplace(cells[0]);
+  }
+  return nodes;
+}
+
 struct NodeWatch::State {
   State(KubernetesApi server, std::string node_name) : api(std::move(server)), name(std::move(node_name)) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "formats/kubernetes/pod.h"
@@ -10,6 +11,9 @@ namespace fw {
 
 // Whether Slurm has the node drained, down or in maintenance.
 Result<bool> is_out_of_service_in_slurm(const std::string& node);
+
+// Those that Slurm gives jobs: not drained, down, unreachable, in maintenance, rebooting or powered down.
+Result<std::set<std::string>> slurm_nodes_in_service();
 
 // Follows one Node object through the API server, on a thread of its own.
 class NodeWatch {

@@ -38,11 +38,18 @@ Result<Files> read_recordings(const std::vector<std::string>& days, Millis since
   return files;
 }
 
+Millis last_seen(const std::unique_ptr<RecordingFile>& file) {
+  return std::max(file->outline().facts->start, file->outline().sampled.end);
+}
+
 RecordedNode node_of(const Files& files, Millis since) {
-  const RecordingOutline& latest = files.back()->outline();
+  // Not the one that began last: the clock may have been put back since.
+  const auto& newest = *std::max_element(
+      files.rbegin(), files.rend(), [](const auto& a, const auto& b) { return last_seen(a) < last_seen(b); });
+  const RecordingOutline& latest = newest->outline();
   const RecordingFacts& facts = *latest.facts;
   RecordedNode node{.name = facts.node,
-                    .last_seen = std::max(facts.start, latest.sampled.end),
+                    .last_seen = last_seen(newest),
                     .interval = facts.schedule.shortest_interval(),
                     .agent_start = facts.start,
                     .was_stopped = latest.ending.has_value(),

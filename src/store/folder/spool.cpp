@@ -39,10 +39,9 @@ struct Spool::State {
   // Whether a folder without the marker may be made the store.
   Result<void> check_new_store() const {
     if (auto listed = check_fstab(store.folder, store.host_root); !listed || !store.is_shared) return listed;
-    // A mount point is empty, so the store's place beside other things is no such folder.
-    const bool has_place =
-        !path_exists(store.folder) && !list_directory(folder_of(store.folder)).value_or({}).empty();
-    return has_place ? Result<void>() : check_store_is_mounted(store.folder, store.host_root);
+    return has_place_for_store(store.folder, folder) || was_in_use_at(store.folder, store.last_heartbeat)
+               ? Result<void>()
+               : check_store_is_mounted(store.folder, store.host_root);
   }
 
   // A store that has had its marker is never made again: its filesystem may just not be mounted.

@@ -15,7 +15,8 @@ class Spool {
   using Tell = std::function<void(const std::string&)>;
   struct Target {
     std::string folder, host_root;
-    bool is_shared = false;  // The site's, which is taken to be on a filesystem of its own.
+    bool is_shared = false;     // The site's, which is taken to be on a filesystem of its own.
+    Millis last_heartbeat = 0;  // Of the agent before this one.
   };
   struct Health {
     bool store_is_up = true;

@@ -6,6 +6,8 @@
 
 #include "core/text.h"
 #include "os/files.h"
+#include "store/folder/layout.h"
+#include "store/folder/node_events.h"
 
 namespace fw {
 namespace {
@@ -55,10 +57,30 @@ Result<void> check_fstab(const std::string& root, const std::string& host_root) 
   return {};
 }
 
+bool has_place_for_store(const std::string& root, const std::string& local_folder) {
+  const std::string parent = folder_of(root);
+  if (path_exists(root) || !path_exists(parent)) return false;
+  return is_mount_point(parent) || is_on_mounted_share(parent) || local_folder.starts_with(parent + "/");
+}
+
+bool was_in_use_at(const std::string& root, Millis heartbeat) {
+  if (heartbeat <= 0) return false;
+  const Millis since = heartbeat - 15 * kMinute;  // More than the longest interval.
+  for (const std::string& node : recorded_nodes(root)) {
+    for (const std::string& day : node_days(root, node, {since, kForever})) {
+      for (const std::string& path : recordings_in(day)) {
+        if (file_status(path).value_or(FileStatus{}).modified >= since) return true;
+      }
+    }
+  }
+  return false;
+}
+
 Result<void> check_store_is_mounted(const std::string& root, const std::string& host_root) {
   if (is_marked_store(root)) return {};
   if (auto listed = check_fstab(root, host_root); !listed) return listed;
-  if (path_exists(root + "/jobs") || is_mount_point(root) || is_on_mounted_share(root)) return {};
+  const bool is_set_up = path_exists(root + "/jobs") && path_exists(root + "/ledger.sqlite");
+  if (is_set_up || is_mount_point(root) || is_on_mounted_share(root)) return {};
   return lacks_marker(root);
 }
 
