@@ -59,7 +59,10 @@ RecordingPlaces Context::recording_places() const {
                          .ledger = settings.ledger_address(),
                          .reader = ::geteuid() == 0 ? "" : user_name(environment)};
   std::erase(places.stores, "");
-  if (settings.site_store != Settings().site_store && !path_exists(settings.site_store))
+  // An empty one is a bare mount point.
+  const auto entries = list_directory(settings.site_store);
+  if (settings.site_store != Settings().site_store &&
+      (entries ? entries->empty() : !path_exists(settings.site_store)))
     places.absent_site_store = settings.site_store;
   return places;
 }

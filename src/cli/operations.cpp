@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "store/folder/store_marker.h"
+#include "store/ledger/ledger_home.h"
 
 namespace fw {
 
@@ -18,7 +19,14 @@ SiteStores site_stores(const Context& context) {
   if (path_exists(settings.site_store) && !is_same_file(settings.site_store, stores.folders[0]))
     stores.folders.push_back(settings.site_store);
   std::erase(stores.folders, "");
+  if (settings.site_store != Settings().site_store) stores.shared_store = settings.site_store;
+  stores.host_root = settings.host_root;
   return stores;
+}
+
+void update_ledger_copy(const Context& context, Ledger& ledger) {
+  if (const auto copied = copy_ledger_changes(context.settings.ledger_address(), ledger.database()); !copied)
+    complain("warning: " + copied.error().message);
 }
 
 std::unique_ptr<NodeStore> open_nodes(const Context& context) {

@@ -13,6 +13,8 @@ namespace fw {
 // What the commands that act on the cluster have in common.
 
 SiteStores site_stores(const Context& context);
+// After a write to the ledger, so that the store's copy has it too. It warns if that fails.
+void update_ledger_copy(const Context& context, Ledger& ledger);
 // It writes nothing where the site's store is not mounted.
 using NodeHistoryWriter =
     std::function<Result<void>(const std::string& node, const std::vector<Event>& events)>;

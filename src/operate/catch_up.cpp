@@ -10,6 +10,7 @@
 #include "store/folder/folder_store.h"
 #include "store/folder/layout.h"
 #include "store/folder/node_events.h"
+#include "store/folder/store_marker.h"
 #include "store/ledger/ledger_home.h"
 #include "store/ledger/node_history.h"
 #include "store/prometheus/prometheus_store.h"
@@ -166,6 +167,14 @@ Result<CaughtUp> catch_up(const SiteStores& stores, Ledger& ledger, const Rules&
   return done ? Result(run.outcome()) : done.error();
 }
 
+Result<Ledger> open_ledger_to_write(const SiteStores& stores) {
+  const std::string& store = stores.shared_store;
+  const bool starts_one = !store.empty() && stores.ledger == store + "/ledger.sqlite" &&
+                          !path_exists(stores.ledger) && !home_of_ledger(stores.ledger);
+  const auto mounted = starts_one ? check_store_is_mounted(store, stores.host_root) : Result<void>();
+  return mounted ? Ledger::open(stores.ledger, Access::kWrite) : mounted.error();
+}
+
 Result<Ledger> open_current_ledger(const SiteStores& stores, const Rules& rules, Millis now,
                                    std::vector<std::string>& warnings) {
   if (const auto home = home_of_ledger(stores.ledger); home && !home->is_here) {
@@ -175,7 +184,7 @@ Result<Ledger> open_current_ledger(const SiteStores& stores, const Rules& rules,
                         0, now - file_status(stores.ledger).value_or(FileStatus{}).modified))));
     return Ledger::open(stores.ledger, Access::kRead);
   }
-  auto ledger = Ledger::open(stores.ledger, Access::kWrite);
+  auto ledger = open_ledger_to_write(stores);
   const auto caught_up = ledger ? catch_up(stores, *ledger, rules, now) : ledger.error();
   if (caught_up) warnings.insert(warnings.end(), caught_up->warnings.begin(), caught_up->warnings.end());
   if (!ledger) ledger = Ledger::open(stores.ledger, Access::kRead);
@@ -189,13 +198,16 @@ Result<void> add_to_node_history(const SiteStores& stores, const std::string& no
   if (events.empty()) return {};
   if (!stores.engine.url && !stores.folders.empty())
     return record_node_events(stores.folders[0], node, events, now);
-  auto ledger = Ledger::open(stores.ledger, Access::kWrite);
+  auto ledger = open_ledger_to_write(stores);
   if (!ledger) return ledger.error();
   std::vector<NodeEvent> told;
   for (const Event& event : events) {
     if (auto one = as_node_event(event)) told.push_back(std::move(*one));
   }
-  return add_node_events(ledger->database(), told);
+  auto added = add_node_events(ledger->database(), told);
+  // The next sync tells of a copy that cannot be replaced.
+  static_cast<void>(copy_ledger_changes(stores.ledger, ledger->database()));
+  return added;
 }
 
 }  // namespace fw

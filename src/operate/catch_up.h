@@ -11,6 +11,7 @@ struct SiteStores {
   std::vector<std::string> folders;
   EngineOptions engine;  // With a url, it stands in for the folders.
   std::string ledger;
+  std::string shared_store, host_root;  // The site's store, where it may be a bare mount point.
 };
 
 struct CaughtUp {
@@ -22,6 +23,9 @@ struct CaughtUp {
 // changed, or was measured by other rules. With a `range`, the jobs of that are measured again.
 Result<CaughtUp> catch_up(const SiteStores& stores, Ledger& ledger, const Rules& rules, Millis now,
                           std::optional<TimeRange> range = {});
+
+// It starts no ledger under the mount point of the site's store.
+Result<Ledger> open_ledger_to_write(const SiteStores& stores);
 
 // The ledger, caught up if we may write it. What went wrong with that is added to `warnings`.
 Result<Ledger> open_current_ledger(const SiteStores& stores, const Rules& rules, Millis now,

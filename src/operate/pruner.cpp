@@ -8,29 +8,52 @@
 #include "operate/catch_up.h"
 #include "os/files.h"
 #include "query/report.h"
-#include "store/folder/layout.h"
 #include "store/ledger/ledger_home.h"
 
 namespace fw {
+namespace {
 
-void Pruner::guard_ledger(const std::string& named, const PrunePlan& plan) {
+bool may_write_ledger(const std::string& address) {
+  if (is_mysql_address(address)) return static_cast<bool>(Ledger::open(address, Access::kWrite));
+  return ::access((path_exists(address) ? address : folder_of(address)).c_str(), W_OK) == 0;
+}
+
+}  // namespace
+
+void Pruner::guard_ledger(const std::string& named, const std::string& site_store, const PrunePlan& plan) {
   const bool is_named = !named.empty();
   const std::string address = is_named ? named : store_.root() + "/ledger.sqlite";
   const bool is_agents = path_exists(store_.root() + "/nodes"),
-             has_ledger = is_named || path_exists(address) || home_of_ledger(address),
+             is_there = is_mysql_address(address) || path_exists(address) || home_of_ledger(address),
              is_billed = std::any_of(plan.removals.begin(), plan.removals.end(),
                                      [](const SizedJob& one) { return !one.job.scheduler.empty(); });
   // Whoever only wraps commands, and never asked for their usage, gets no ledger from tidying up.
-  if (plan.removals.empty() || !(is_agents || has_ledger || is_billed)) return;
-  auto ledger = open_current_ledger({.folders = {store_.root()}, .ledger = address}, rules_, now_, warnings);
-  if (!ledger) warnings.push_back(ledger.error().message);
-  // A site's settings name its ledger for everyone, but users cannot open it, and their own stores are not in
-  // it.
-  if (!ledger && is_named && !is_agents && ::geteuid() != 0) return;
-  auto taken = ledger ? TakenRecordings::read(ledger->database(), rules_.summary_stamp()) : TakenRecordings();
+  if (plan.removals.empty() || !(is_agents || is_named || is_there || is_billed)) return;
+  // A site's settings name its ledger for everyone, but users cannot write it, and their own stores are not
+  // in it.
+  const bool is_users = !is_agents && ::geteuid() != 0 && !is_same_file(store_.root(), site_store);
+  if (is_named && is_users && !may_write_ledger(address)) return;
+  // A new one here would prove nothing of the one on another machine's disk.
+  auto taken = is_named && !is_there
+                   ? fail(
+                         "the ledger {} is not on this machine. Prune where it is. If there is none yet, "
+                         "flopwatch usage starts it",
+                         printable(address))
+                   : take_in(address);
   if (!taken) warnings.push_back(taken.error().message);
   taken_ = taken ? std::move(*taken) : TakenRecordings();
-  if (ledger) ledger_ = std::move(*ledger);
+}
+
+// Gives what would outlast the loss of this machine's disk: where the store has a copy, what is in that.
+Result<TakenRecordings> Pruner::take_in(const std::string& address) {
+  auto ledger = open_current_ledger({.folders = {store_.root()}, .ledger = address}, rules_, now_, warnings);
+  if (!ledger) return ledger.error();
+  ledger_ = std::move(*ledger);
+  const auto copied = refresh_ledger_copy(address, ledger_->database());
+  if (copied) return TakenRecordings::read(ledger_->database(), rules_.summary_stamp());
+  warnings.push_back(copied.error().message);
+  const auto copy = open_sqlite_without_locks(address);
+  return copy ? TakenRecordings::read(**copy, rules_.summary_stamp()) : copy.error();
 }
 
 Result<void> Pruner::check_is_taken(TakenRecordings::Key key, const std::string& what) const {
@@ -64,16 +87,18 @@ Result<void> Pruner::remove(const Job& job) {
 }
 
 Result<void> Pruner::remove_node_day(const std::string& folder) {
-  // It only asks for the key, and reads nothing.
   TakenRecordings::Key key = 0;
   FolderStore day = FolderStore::of_job_folder(folder, now_);
   day.skip_known([&](const std::string& id, const std::string& version) {
     key = TakenRecordings::key_of(id, version);
-    return true;
+    return static_cast<bool>(check_is_taken(key, id));
   });
-  static_cast<void>(day.jobs({}, {}));
-  if (auto checked = check_is_taken(key, printable(folder)); !checked && !recordings_in(folder).empty())
-    return checked;
+  // Only a day that the ledger lacks is read. One that was cut off before its first record has nothing to
+  // lose.
+  if (const auto lacking = day.jobs({}, {});
+      !lacking || !lacking->jobs.empty() || !lacking->problems.empty()) {
+    if (auto checked = check_is_taken(key, printable(folder)); !checked) return checked;
+  }
   removed_.push_back(key);
   return remove_tree(folder);
 }

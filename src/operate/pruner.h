@@ -20,7 +20,7 @@ class Pruner {
 
   // Catches the ledger up where it can be written. From then on, what it lacks is not deleted. `named` is the
   // ledger of the settings, and empty for the store's own.
-  void guard_ledger(const std::string& named, const PrunePlan& plan);
+  void guard_ledger(const std::string& named, const std::string& site_store, const PrunePlan& plan);
 
   Result<void> remove(const Job& job);
   Result<void> remove_node_day(const std::string& folder);
@@ -30,6 +30,7 @@ class Pruner {
   std::vector<std::string> warnings;
 
  private:
+  Result<TakenRecordings> take_in(const std::string& address);
   Result<void> check_is_taken(TakenRecordings::Key key, const std::string& what) const;
   PrunedJob note_for(Job job);
 

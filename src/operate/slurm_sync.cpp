@@ -23,8 +23,9 @@ class Sync {
       if (const auto done = (this->*step)(); !done) outcome_.problems.push_back(done.error().message);
     }
     if (outcome_.problems.empty()) static_cast<void>(mark(kLastSync, request_.now));
-    if (const auto copied = refresh_ledger_copy(request_.ledger, ledger_.database(), request_.now); !copied)
-      outcome_.problems.push_back("other machines read an old copy of the ledger: " + copied.error().message);
+    if (!request_.copies_now && !is_ledger_copy_due(request_.ledger, request_.now)) return outcome_;
+    if (const auto copied = refresh_ledger_copy(request_.ledger, ledger_.database()); !copied)
+      outcome_.problems.push_back(copied.error().message);
     return outcome_;
   }
 

@@ -17,6 +17,7 @@ struct SyncRequest {
   Millis now = 0;
   EngineOptions engine;
   std::string local_folder;  // If given, the ledger is moved there: see store/ledger/ledger_home.h.
+  bool copies_now = false;   // Even a large ledger whose copy is young.
 };
 
 struct SyncOutcome {

@@ -27,7 +27,7 @@ std::optional<std::string> closed_folder(const std::string& store, const Job& jo
 
 }  // namespace
 
-// For a recording that was deleted without a note.
+// For a recording that is out of sight, and left no note.
 void MissingRecordings::add_fault_from_ledger(const Job& job, Labels& accounting) {
   if (job.state == JobState::kSucceeded) return;
   if (!ledger_) ledger_.emplace(Ledger::open(places_.ledger, Access::kRead));
@@ -48,10 +48,7 @@ void MissingRecordings::explain(const Job& job, Labels& accounting) {
       return;
     }
   }
-  if (accounting.contains("headline")) {
-    accounting[kWhy] = kPruned;
-    add_fault_from_ledger(job, accounting);
-  } else if (!places_.reader.empty() && !job.user.empty() && job.user != places_.reader) {
+  if (!places_.reader.empty() && !job.user.empty() && job.user != places_.reader) {
     accounting[kWhy] = kOtherUser;
   } else if (!places_.absent_site_store.empty()) {
     accounting.insert({{kWhy, kNoStore}, {kPlace, places_.absent_site_store}});
@@ -60,6 +57,10 @@ void MissingRecordings::explain(const Job& job, Labels& accounting) {
     if (const auto closed = closed_folder(store, job))
       accounting.insert({{kWhy, kUnreadable}, {kPlace, *closed}});
   }
+  if (!accounting.contains("headline")) return;
+  // It was measured, and nothing else hides its recording.
+  accounting.try_emplace(kWhy, kPruned);
+  add_fault_from_ledger(job, accounting);
 }
 
 }  // namespace fw

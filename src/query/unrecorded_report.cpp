@@ -54,10 +54,13 @@ std::optional<Blame> blame_of(const Job& job, const Labels& fields) {
 }
 
 Verdict verdict_of(const Accounting& known, const Absence& absence) {
-  if (known.fields.contains("headline"))
-    return {label_value(known.fields, "verdict"),
-            known.fields.at("headline"),
-            {"Its recording has been deleted, and this is what the ledger kept."}};
+  if (known.fields.contains("headline")) {
+    Verdict kept{label_value(known.fields, "verdict"),
+                 known.fields.at("headline"),
+                 {fmt::format("This is what the ledger kept: {}.", absence.why)}};
+    if (!absence.advice.empty()) kept.evidence.push_back(absence.advice);
+    return kept;
+  }
   const auto idle = std::count_if(known.gpus.begin(), known.gpus.end(), [](const Document& gpu) {
     return figure_in(gpu.fields, "utilization") == 0.0;
   });

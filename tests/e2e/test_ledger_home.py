@@ -1,12 +1,13 @@
 """The site's ledger lies on the machine that syncs, and the shared store has a copy."""
 
 import os
+import re
 import shutil
 import sqlite3
 import stat
 
 import pytest
-from harness import write_tree
+from harness import ROOT, needs, write_tree
 from slurm_site import Site
 
 
@@ -46,7 +47,7 @@ def test_an_existing_ledger_is_carried_over_whole(fw, site):
         assert site.sql("SELECT id, what FROM slurm_jobs, (SELECT what FROM mail_sent)", path) == [
             ("della-1", "a digest")
         ]
-        assert stat.S_IMODE(path.stat().st_mode) == 0o640
+        assert stat.S_IMODE(path.stat().st_mode) == (0o640 if path == site.copy else 0o600)
     assert not lock.exists()
 
 
@@ -107,3 +108,61 @@ def test_the_first_sync_marks_a_new_store_for_the_agents(fw):
     (site.store / "flopwatch-store").unlink()
     site.sync()
     assert (site.store / "flopwatch-store").exists()
+
+
+def test_the_copy_keeps_its_owner_under_the_units_capabilities(fw, site):
+    needs(os.geteuid() == 0, "root, to give a file away")
+    unit = (ROOT / "deploy/systemd/flopwatch-sync.service").read_text()
+    kept = "".join(f",+{name.lower()}" for name in re.findall(r"CAP_(\w+)", unit))
+    site.sync()
+    os.chown(site.copy, 1, 50)
+    site.copy.chmod(0o640)
+    site.sync(prefix=["setpriv", f"--bounding-set=-all{kept}", "--inh-caps=-all"])
+    status = site.copy.stat()
+    assert (status.st_uid, status.st_gid, stat.S_IMODE(status.st_mode)) == (1, 50, 0o640)
+    assert (site.store / "ledger.sqlite.previous").exists()
+
+
+def test_the_copy_has_what_was_written_since_the_last_sync(fw, site):
+    site.sync()
+    site.run(1)
+    fw("usage")
+    site.prune("della-1")
+    assert site.measured(site.copy) == ["della-1"]
+    fw("import", "sacct.txt")
+    assert site.sql("SELECT id FROM slurm_jobs", site.copy) == [("della-1",)]
+    fw("suspects", "--clear", "n1")
+    assert site.sql("SELECT node FROM node_events", site.copy) == [("n1",)]
+
+
+def test_prune_keeps_a_job_that_the_copy_cannot_take(site):
+    site.sync()
+    folder = site.run(1)
+    site.copy.unlink()
+    site.copy.mkdir()
+    assert "is kept" in site.prune("della-1", status=1).stderr and folder.exists()
+
+
+def test_the_last_sync_before_a_move_does_not_wait(fw, site):
+    site.sync()
+    os.truncate(site.copy, 65 << 20)
+    site.account(1, "ada")
+    site.sync()
+    assert site.copy.stat().st_size == 65 << 20
+    fw("slurm", "sync", "--copy-now")
+    assert site.sql("SELECT id FROM slurm_jobs", site.copy) == [("della-1",)]
+
+
+def test_prune_starts_no_ledger_in_place_of_one_on_another_machine(fw):
+    site = Site(fw, f'ledger = "{fw.folder}/heads-disk/ledger.sqlite"')
+    folder = site.run(1)
+    assert "is not on this machine" in site.prune("della-1", status=1).stderr
+    assert folder.exists() and not (fw.folder / "heads-disk").exists()
+
+
+def test_no_command_starts_a_ledger_on_a_bare_mount_point(fw, site):
+    (site.store / "flopwatch-store").unlink()
+    site.account(1, "ada")
+    for words in ("usage", "suspects", "suspects --clear n1", "digest", "idle", "import sacct.txt"):
+        assert "mounted" in fw(*words.split(), status=1).stderr
+    assert list(site.store.iterdir()) == []

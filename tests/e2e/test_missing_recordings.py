@@ -46,10 +46,10 @@ def site():
             fw.end_what_was_started()
 
 
-def report(site, job, uid=NOBODY, **env):
+def as_user(site, *words, uid=NOBODY, **env):
     fw = site.fw
     done = subprocess.run(
-        [fw.folder / "flopwatch", "report", str(job)],
+        [fw.folder / "flopwatch", *words],
         env={**fw.env, **env},
         cwd=fw.folder,
         user=uid,
@@ -60,6 +60,46 @@ def report(site, job, uid=NOBODY, **env):
     )
     assert done.returncode == 0, done.stderr
     return one_line(done.stdout)
+
+
+def report(site, job, **options):
+    return as_user(site, "report", str(job), **options)
+
+
+@pytest.fixture
+def readable_ledger(site):
+    """Settings that name a ledger with the recorded jobs, which users may read but not write."""
+    fw, ledger = site.fw, site.fw.folder / "named.sqlite"
+    (fw.folder / "named.toml").write_text(f'site_store = "{site.store}"\nledger = "{ledger}"')
+    env = {"FLOPWATCH_SITE_CONFIG": str(fw.folder / "named.toml")}
+    fw("import", "sacct.txt", env=env)
+    fw("usage", env=env)
+    ledger.chmod(0o644)
+    return env
+
+
+def test_a_measured_job_that_is_out_of_sight_is_not_called_deleted(site, readable_ledger):
+    folder, away = site.store / "jobs/nobody", site.fw.folder / "away"
+    texts = {"it is nobody's job": report(site, 1, uid=1, **readable_ledger)}
+    mode = folder.stat().st_mode
+    folder.chmod(0o700)
+    texts["you may not read"] = report(site, 1, **readable_ledger)
+    folder.chmod(mode)
+    site.store.rename(away)
+    site.store.mkdir()
+    texts["is not on this machine"] = report(site, 1, **readable_ledger)
+    away.rename(site.store)
+    for why, text in texts.items():
+        assert why in text and "the ledger kept" in text and "deleted" not in text
+
+
+def test_users_prune_their_own_store_beside_a_ledger_that_they_only_read(site, readable_ledger):
+    home = site.fw.folder / "nobodys-home"
+    home.mkdir()
+    os.chown(home, NOBODY, NOBODY)
+    env = {**readable_ledger, "HOME": str(home)}
+    as_user(site, "run", "--id", "mine", "--", "true", **env)
+    assert "Deleted 1 job" in as_user(site, "prune", "mine", **env)
 
 
 def test_another_users_job(site):

@@ -64,8 +64,9 @@ Result<void> add(const Context& context, std::vector<Benchmark> results) {
   });
   for (Benchmark& result : results)
     std::tie(result.stored, result.label) = std::pair(context.now, context.arguments.text("--label"));
-  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kWrite);
+  auto ledger = open_ledger_to_write(site_stores(context));
   if (auto added = ledger ? add_baselines(ledger->database(), results) : ledger.error(); !added) return added;
+  update_ledger_copy(context, *ledger);
   const Sheet sheet = benchmarks_sheet(results);
   const auto printed =
       print_answer(context, {{sheet},

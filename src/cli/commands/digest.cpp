@@ -76,6 +76,7 @@ Result<void> digest(Context& context) {
     return saved;
   const auto problems = sends ? send_digests(digests, week, settings.mail, ledger->database(), context.now)
                               : std::vector<std::string>();
+  if (sends) update_ledger_copy(context, *ledger);
   auto printed =
       print_answer(context, answer_of(digests, week, !sends && !arguments.has("--out"), context.terminal()));
   if (!sends && !digests.empty()) complain("this was a preview. --send mails them");

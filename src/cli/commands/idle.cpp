@@ -26,7 +26,8 @@ Result<void> idle(Context& context) {
   if (settings.server) return context.store_folder().error();
   IdleSettings policy = settings.idle;
   policy.is_dry_run |= context.arguments.has("--dry-run");
-  auto ledger = Ledger::open(settings.ledger_address(), policy.is_dry_run ? Access::kRead : Access::kWrite);
+  auto ledger = policy.is_dry_run ? Ledger::open(settings.ledger_address(), Access::kRead)
+                                  : open_ledger_to_write(site_stores(context));
   if (!ledger && !(policy.is_dry_run && ledger.error().is_absent)) return ledger.error();
   const auto find = [&](const std::string& id) {
     const Millis now = wall_time();
@@ -54,6 +55,7 @@ Result<void> idle(Context& context) {
     outcomes.push_back(outcome ? *outcome : IdleOutcome{"failed", outcome.error().message});
     failures += !outcome;
   }
+  if (ledger) update_ledger_copy(context, *ledger);
   auto printed = print_answer(
       context, idle_answer(*found, policy.warn_after, outcomes, settings.rules.tariff, context.terminal()));
   return failures == 0 ? printed : fail("{} could not be dealt with", counted(failures, "job"));

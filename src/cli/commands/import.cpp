@@ -1,5 +1,6 @@
 #include "cli/job_options.h"
 #include "cli/model_options.h"
+#include "cli/operations.h"
 #include "core/text.h"
 #include "core/workload.h"
 #include "operate/accounting_import.h"
@@ -90,18 +91,22 @@ Result<void> import_into_ledger(const Context& context) {
   const Arguments& arguments = context.arguments;
   if (arguments.has("--job") || arguments.has("--name") || arguments.has("--node"))
     return misuse("sacct's output holds many jobs, so --job, --name and --node do not apply");
-  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kWrite);
+  auto ledger = open_ledger_to_write(site_stores(context));
   if (!ledger) return ledger.error();
   SacctCounts all;
   for (const std::string& path : arguments.operands) {
     const auto counts = import_accounting(path, accounting_options(context), *ledger);
-    if (!counts) return counts.error();
+    if (!counts) {
+      update_ledger_copy(context, *ledger);
+      return counts.error();
+    }
     for (const std::string& warning : counts->warnings())
       complain(fmt::format("warning: {}: {}", printable(path), warning));
     for (const auto count :
          {&SacctCounts::runs, &SacctCounts::steps, &SacctCounts::waiting, &SacctCounts::damaged})
       all.*count += (*counts).*count;
   }
+  update_ledger_copy(context, *ledger);
   if (all.runs == 0 && all.damaged > 0) return fail("no row could be read");
   return context.print_counts(
       {{"runs", all.runs}, {"steps", all.steps}, {"waiting", all.waiting}, {"damaged", all.damaged}},

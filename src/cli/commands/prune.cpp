@@ -82,7 +82,7 @@ std::int64_t carry_out(const Context& context, FolderStore& store, const Labels&
   Pruner pruner(store, context.settings.rules, context.now);
   // The own store of whoever may write the site's is in no ledger.
   if (!context.arguments.has("--force") && is_same_file(store.root(), context.settings.operators_store()))
-    pruner.guard_ledger(context.settings.ledger, plan);
+    pruner.guard_ledger(context.settings.ledger, context.settings.site_store, plan);
   const std::size_t failures = std::erase_if(plan.removals, [&](const PrunePlan::Removal& removal) {
     const auto day = node_folders.find(removal.job.id);
     const auto removed =

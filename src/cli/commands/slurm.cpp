@@ -93,10 +93,10 @@ Result<void> sync(const Context& context) {
   if (settings.jobstats.writes(JobstatsOptions::kDatabase) && settings.jobstats.database.empty())
     return misuse("jobstats.write names the database, but jobstats.database is not set");
   const bool is_first = settings.ledger.empty() && !path_exists(settings.ledger_address());
-  const auto outcome =
-      sync_with_slurm({settings.operators_store(), settings.ledger_address(), settings.slurm_database,
-                       context.arguments.text("--cluster"), *range, settings.rules, settings.jobstats,
-                       context.now, settings.engine, local_ledger_folder(context)});
+  const auto outcome = sync_with_slurm({settings.operators_store(), settings.ledger_address(),
+                                        settings.slurm_database, context.arguments.text("--cluster"), *range,
+                                        settings.rules, settings.jobstats, context.now, settings.engine,
+                                        local_ledger_folder(context), context.arguments.has("--copy-now")});
   if (!outcome) return outcome.error();
   // It is run by hand, as a step of the set-up. A later one fails on a bare mount point, for lack of the
   // ledger.
@@ -168,20 +168,22 @@ Result<void> slurm(Context& context) {
 }  // namespace
 
 Command slurm_command() {
-  return {"slurm",
-          "Slurm's hooks, the ledger's sync, and help in moving from Jobstats",
-          {"ACTION", "prolog, epilog, sync, shadow [ID...] or convert-config FILE", 1, kAnyNumber},
-          std::vector<Option>{
-              {"--cluster", "NAME", "For sync and shadow: another cluster, or all"},
-              {"--window", "DURATION",
-               "Jobs of this last stretch (default: for sync, since the last one or 30d; for shadow, 1d)"},
-              {"--start", "TIME", "Jobs from this time"},
-              {"--end", "TIME", "Up to this time"}} +
-              agent_state_options(),
-          "  flopwatch slurm sync --start 2026-01-01\n  flopwatch slurm shadow --window 7d\n  flopwatch "
-          "slurm convert-config /usr/local/jobstats/config.py",
-          slurm,
-          BadSettings::kHandled};
+  return {
+      "slurm",
+      "Slurm's hooks, the ledger's sync, and help in moving from Jobstats",
+      {"ACTION", "prolog, epilog, sync, shadow [ID...] or convert-config FILE", 1, kAnyNumber},
+      std::vector<Option>{
+          {"--cluster", "NAME", "For sync and shadow: another cluster, or all"},
+          {"--window", "DURATION",
+           "Jobs of this last stretch (default: for sync, since the last one or 30d; for shadow, 1d)"},
+          {"--start", "TIME", "Jobs from this time"},
+          {"--end", "TIME", "Up to this time"},
+          {"--copy-now", "", "For sync: replace the store's copy of even a large ledger, as before a move"}} +
+          agent_state_options(),
+      "  flopwatch slurm sync --start 2026-01-01\n  flopwatch slurm shadow --window 7d\n  flopwatch "
+      "slurm convert-config /usr/local/jobstats/config.py",
+      slurm,
+      BadSettings::kHandled};
 }
 
 }  // namespace fw

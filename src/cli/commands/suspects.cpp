@@ -14,7 +14,7 @@ Result<void> clear(const Context& context, const std::string& list) {
   const auto nodes = expand_hostlist(list);
   if (!nodes) return misuse("--clear: {}", nodes.error().message);
   if (nodes->empty()) return misuse("--clear needs a list of nodes, such as gpu7 or gpu[01-04]");
-  auto ledger = Ledger::open(context.settings.ledger_address(), Access::kWrite);
+  auto ledger = open_ledger_to_write(site_stores(context));
   if (!ledger) return ledger.error();
   std::vector<NodeEvent> events;
   for (const std::string& node : *nodes)
@@ -25,7 +25,9 @@ Result<void> clear(const Context& context, const std::string& list) {
                       {},
                       fault_class::kInfo,
                       "Cleared by " + user_name(context.environment)});
-  return add_node_events(ledger->database(), events);
+  auto added = add_node_events(ledger->database(), events);
+  update_ledger_copy(context, *ledger);
+  return added;
 }
 
 Result<void> suspects(Context& context) {

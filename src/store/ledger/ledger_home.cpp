@@ -17,15 +17,19 @@ constexpr const char* kUsualName = "/ledger.sqlite";
 
 std::string note_beside(const std::string& copy) { return copy + ".home"; }
 
-// The transaction keeps writers out. The new file may be read by whoever could read `model`.
-Result<void> copy_file(Database& database, const std::string& from, const std::string& to,
-                       const std::string& model) {
+// The owner comes last, since only the owner may set the mode. What one group could do never passes to
+// another.
+void keep_permissions(int file, const struct stat& earlier) {
+  const bool has_group = ::fchown(file, static_cast<uid_t>(-1), earlier.st_gid) == 0;
+  ::fchmod(file, earlier.st_mode & (has_group ? ACCESSPERMS : ACCESSPERMS & ~S_IRWXG));
+  [[maybe_unused]] const int needs_privilege = ::fchown(file, earlier.st_uid, static_cast<gid_t>(-1));
+}
+
+// The transaction keeps writers out. `to` keeps its permissions, and is private if it is new.
+Result<void> copy_file(Database& database, const std::string& from, const std::string& to) {
   remove_abandoned(folder_of(to), fmt::format("{}.", base_name(to)), ".tmp");
   const auto fill = [&](int file) {
-    if (struct stat status{}; ::stat(model.c_str(), &status) == 0) {
-      [[maybe_unused]] const int needs_privilege = ::fchown(file, status.st_uid, status.st_gid);
-      ::fchmod(file, status.st_mode & ACCESSPERMS);
-    }
+    if (struct stat earlier{}; ::stat(to.c_str(), &earlier) == 0) keep_permissions(file, earlier);
     return static_cast<bool>(read_chunks(
         from, [&](std::string_view bytes) { return write_all(file, bytes) ? Result<void>() : Error{}; }));
   };
@@ -46,7 +50,7 @@ Result<void> fetch_from_store(const std::string& copy, const std::string& local)
   // no longer writes to it.
   const auto database = open_sqlite(copy, Access::kWrite);
   const auto prepared = database ? prepare_schema(**database, Access::kWrite) : database.error();
-  return prepared ? copy_file(**database, copy, local, copy) : prepared;
+  return prepared ? copy_file(**database, copy, local) : prepared;
 }
 
 Result<void> write_note(const std::string& copy, const std::string& local) {
@@ -84,7 +88,8 @@ Result<std::unique_ptr<Database>> open_at_home(const std::string& copy, const Le
                 path_exists(home.path) ? "" : ". flopwatch slurm sync restores it from the store's copy");
   return fail(
       "the ledger is kept on {}, and this machine only reads the copy of its last sync. Run this there. To "
-      "keep the ledger here instead, stop the sync there, delete {}, and sync here",
+      "keep the ledger here instead, stop the sync there, run flopwatch slurm sync --copy-now there, delete "
+      "{}, and sync here",
       printable(home.host), printable(note_beside(copy)));
 }
 
@@ -107,20 +112,27 @@ Result<void> give_ledger_a_home(const std::string& path, const std::string& loca
   return noted;
 }
 
-Result<void> refresh_ledger_copy(const std::string& address, Database& ledger, Millis now) {
-  constexpr std::uint64_t kAlwaysCopied = 64 << 20, kBytesEachSecond = 1 << 20;
+Result<void> refresh_ledger_copy(const std::string& address, Database& ledger) {
   const auto home = home_of_ledger(address);
   if (!home || !home->is_here) return {};
-  // A large one would keep the shared filesystem busy when jobs end every few seconds.
-  if (const auto copy = file_status(address);
-      copy && copy->size > kAlwaysCopied && now >= copy->modified &&
-      static_cast<std::uint64_t>((now - copy->modified) / kSecond) < copy->size / kBytesEachSecond)
-    return {};
   // On NFS, a file that loses its last name is gone for its readers on other machines.
   const std::string previous = address + ".previous";
   ::unlink(previous.c_str());
   [[maybe_unused]] const int has_none_at_first = ::link(address.c_str(), previous.c_str());
-  return copy_file(ledger, home->path, address, address);
+  const auto copied = copy_file(ledger, home->path, address);
+  return copied ? copied : fail("other machines read an old copy of the ledger: {}", copied.error().message);
+}
+
+Result<void> copy_ledger_changes(const std::string& address, Database& ledger) {
+  if (ledger.is_mysql() || ledger.value("SELECT total_changes()").value_or(std::nullopt) == "0") return {};
+  return refresh_ledger_copy(address, ledger);
+}
+
+bool is_ledger_copy_due(const std::string& address, Millis now) {
+  constexpr std::uint64_t kAlwaysCopied = 64 << 20, kBytesEachSecond = 1 << 20;
+  const auto copy = file_status(address);
+  return !copy || copy->size <= kAlwaysCopied || now < copy->modified ||
+         static_cast<std::uint64_t>((now - copy->modified) / kSecond) >= copy->size / kBytesEachSecond;
 }
 
 }  // namespace fw

@@ -28,6 +28,11 @@ Result<std::unique_ptr<Database>> open_at_home(const std::string& copy, const Le
 Result<void> give_ledger_a_home(const std::string& path, const std::string& local_folder);
 
 // Replaces the copy, if `address` is one.
-Result<void> refresh_ledger_copy(const std::string& address, Database& ledger, Millis now);
+Result<void> refresh_ledger_copy(const std::string& address, Database& ledger);
+// The same, if anything was written through `ledger`.
+Result<void> copy_ledger_changes(const std::string& address, Database& ledger);
+
+// A large copy has to age, or it would keep the shared filesystem busy when jobs end every few seconds.
+bool is_ledger_copy_due(const std::string& address, Millis now);
 
 }  // namespace fw
