@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
+import { gzipSync } from "node:zlib";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BUILD, CAPTURES, Flopwatch, launch, ROOT, START, visit, withoutBrowser } from "./harness.js";
 
@@ -65,19 +66,28 @@ describe("the page", { skip: withoutBrowser }, () => {
     const own = new Flopwatch();
     try {
       const start = Math.round(Date.now() / 1000) - 9000;
-      const row = `7|c|ada|${HOSTILE}|FAILED|${start}|${start + 7200}|gres/gpu=4|sweep`;
+      const summary = {
+        nodes: { n1: { gpu_utilization: { 0: 90, 1: 0, 2: 0, 3: 0 } } },
+        total_time: 7200,
+        gpus: 4,
+      };
+      const comment = `JS1:${gzipSync(JSON.stringify(summary)).toString("base64")}`;
+      const row = `7|c|ada|${HOSTILE}|FAILED|${start}|${start + 7200}|gres/gpu=4|${comment}|sweep`;
       own.run(
         "import",
-        own.write("sacct", `JobID|Cluster|User|Account|State|Start|End|AllocTRES|JobName\n${row}\n`),
+        own.write(
+          "sacct",
+          `JobID|Cluster|User|Account|State|Start|End|AllocTRES|AdminComment|JobName\n${row}\n`,
+        ),
       );
       await visit(browser, await own.serve(), async (page) => {
         await page.getByRole("link", { name: "Fleet" }).click();
-        await see(page.getByLabel("What to change first"), "Jobs that failed late");
-        await see(page.getByLabel("GPU-hours over time"), "Lost 8");
+        await see(page.getByLabel("What to change first"), "Some GPUs busy, the others not");
+        await see(page.getByLabel("GPU-hours over time"), "Failed or timed out 2");
         await page.getByLabel("By account").getByRole("link", { name: HOSTILE }).click();
         await page.getByLabel("By user").getByRole("link", { name: "ada" }).click();
         await page.getByLabel("By job").getByRole("link", { name: "sweep" }).click();
-        await see(page, "Wasted: 8 of 8 GPU-hours");
+        await see(page, "Wasted: 6 of 8 GPU-hours");
       });
     } finally {
       own.end();
