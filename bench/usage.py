@@ -24,10 +24,11 @@ FIGURES = [
     "'pauses starved'",
     "''",
     "''",
-    *(f"elapsed_seconds * {factor}" for factor in (2000, 2000, 101, 302, 1303, 600504, 2000, 0, 0, 0)),
+    *(f"elapsed_seconds * {factor}" for factor in (2000, 2000, 101, 302, 1303, 600504, 2000, 0, 0, 0, 0, 0)),
+    "1",
 ]
 RECORD = "INSERT INTO job_usage SELECT id, user_name, 0, "
-RECORD += "start_time * 1000, end_time * 1000, 10, {}, NULL FROM slurm_jobs"
+RECORD += "start_time * 1000, end_time * 1000, 42, {}, NULL FROM slurm_jobs"
 
 
 def report(flopwatch: list[str], title: str, sorting: float) -> float:
