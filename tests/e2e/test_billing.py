@@ -214,6 +214,15 @@ def test_one_model_has_one_name_and_a_fuller_one_still_narrows(fw):
     assert usage(fw, runs, "--model", "a100_80gb")["totals"]["gpu_hours"] == 1
 
 
+def test_a_summary_prices_no_waste_on_a_guess_of_which_model_was_idle(fw):
+    configure(fw, PRICES)
+    both = {"AllocTRES": "gres/gpu:a100=1,gres/gpu:h100=1,gres/gpu=2"}
+    runs = [{**run(1 + i, AdminComment=js1(0, other)), **both} for i, other in enumerate((90, 0))]
+    answer = usage(fw, save(fw, runs), "--by", "job")
+    assert by_name(answer, "wasted_cost") == {"c-1": None, "c-2": 6}
+    assert by_name(answer, "cost") == {"c-1": 6, "c-2": 6}
+
+
 def test_a_job_of_no_length_leaves_its_day_of_the_trend(fw):
     trend = usage(fw, INPUTS / "zero-second-job.txt", *NOVEMBER)["trend"]
     assert [point["gpu_hours"] for point in trend[8:11]] == [0, 80, 0]

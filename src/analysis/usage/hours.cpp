@@ -74,7 +74,11 @@ GpuTime gpu_time_from_means(std::span<const double> utilizations, double seconds
     time.active += utilization * seconds;
     if (utilization < limits.underfilled_utilization) (utilization == 0 ? time.idle : time.small) += seconds;
   }
-  return time;
+  // Among several models, only what holds for every GPU is known of one.
+  const bool is_alike =
+      static_cast<double>(utilizations.size()) == gpus &&
+      (time.idle + time.small == 0 || time.idle == time.measured || time.small == time.measured);
+  return devices >= gpus || is_alike ? time : GpuTime();
 }
 
 }  // namespace fw
