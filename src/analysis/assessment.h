@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "analysis/failure/failure.h"
 #include "analysis/gpu/gpu_timeline.h"
 #include "analysis/host/host_load.h"
 #include "analysis/series/energy.h"
@@ -21,6 +23,8 @@
 
 // A job's series boiled down, one subject at a time. Verdicts and findings read only these.
 namespace fw {
+
+struct CodeAssessment;
 
 // By key.
 class MetricStatistics {
@@ -116,6 +120,8 @@ struct JobAssessment {
   Allocation allocation;                  // Of its latest attempt.
   bool was_attached = false;
   Workload workload;
+  std::shared_ptr<const CodeAssessment> code;  // Empty where no recorder looked for stacks.
+  std::optional<JobFailure> failure;
 
   const Vendor& vendor() const;
   std::size_t node_count() const;

@@ -13,6 +13,8 @@
 
 namespace fw {
 
+struct StackProfile;
+
 // Empty fields match everything.
 struct JobFilter {
   std::string id_prefix;
@@ -63,6 +65,8 @@ struct ReadQuality {
 
 using SubjectVisitor = std::function<void(Subject)>;
 
+using StackVisitor = std::function<void(const StackProfile&)>;
+
 using FileLoader = std::function<Result<std::string>(const std::string& name)>;
 
 // A job as files of docs/storage.md.
@@ -83,6 +87,10 @@ class Store {
                               const SubjectVisitor& visit) = 0;
   virtual Result<std::vector<Event>> events(const Job& job) = 0;  // In time order.
   virtual Result<std::vector<Document>> documents(const Job& job) = 0;
+  // One recording's at a time, with the intervals that meet `range`. An engine and a log have none.
+  virtual Result<void> stacks(const Job& /*job*/, TimeRange /*range*/, const StackVisitor& /*visit*/) {
+    return {};
+  }
   // A store may know them without reading samples.
   virtual Result<std::set<std::string>> series_keys(const Job& job);
   // Of the reads since the last call.

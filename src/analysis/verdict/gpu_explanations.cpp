@@ -215,9 +215,8 @@ Verdict explain(GpuState state, const GpuCase& facts) {
 
 Verdict in_words_of(const Vendor& vendor, Verdict verdict) {
   verdict.headline = vendor.phrase(verdict.headline);
-  for (auto* texts : {&verdict.evidence, &verdict.advice}) {
-    for (std::string& text : *texts) text = vendor.phrase(text);
-  }
+  for (std::string& text : verdict.evidence) text = vendor.phrase(text);
+  for (Advice& advice : verdict.advice) advice.text = vendor.phrase(advice.text);
   return verdict;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/verdict/verdict.h"
 
+#include <array>
+
 #include "analysis/findings/findings.h"
 #include "analysis/verdict/gpu_explanations.h"
 #include "analysis/verdict/host_verdict.h"
@@ -140,6 +142,23 @@ void add_caveats(const JobAssessment& job, const TimeSpent& spent, Verdict& verd
 }
 
 }  // namespace
+
+std::string_view cause_name(VerdictCause cause) {
+  constexpr std::array<std::string_view, 13> kNames = {
+      "unknown",       "none",        "data_loading", "checkpointing",   "evaluation",
+      "start_up",      "compilation", "host_code",    "synchronization", "straggler",
+      "communication", "hang",        "hardware"};
+  return kNames[static_cast<std::size_t>(cause)];
+}
+
+std::string Advice::sentence() const { return text; }
+
+std::vector<std::string> Verdict::advice_sentences() const {
+  std::vector<std::string> sentences;
+  sentences.reserve(advice.size());
+  for (const Advice& one : advice) sentences.push_back(one.sentence());
+  return sentences;
+}
 
 TimeSpent job_time_spent(const JobAssessment& job) {
   TimeSpent spent;

@@ -1,17 +1,61 @@
 #pragma once
 
+#include <concepts>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/assessment.h"
 
 namespace fw {
 
+// Where the time was lost. `kNone`: it went to the model's own work.
+enum class VerdictCause : std::uint8_t {
+  kUnknown,
+  kNone,
+  kDataLoading,
+  kCheckpointing,
+  kEvaluation,
+  kStartUp,
+  kCompilation,
+  kHostCode,
+  kSynchronization,
+  kStraggler,
+  kCommunication,
+  kHang,
+  kHardware
+};
+
+std::string_view cause_name(VerdictCause cause);
+
+struct Advice {
+  // NOLINTNEXTLINE(google-explicit-constructor): most advice is only its text.
+  Advice(std::convertible_to<std::string> auto words, std::optional<double> gain = {})
+      : text(std::move(words)), max_speedup(gain) {}
+
+  std::string text;
+  std::optional<double> max_speedup;  // If it took away all the time that it is about. Empty if unmeasured.
+  VerdictCause cause = VerdictCause::kUnknown;
+  std::optional<CodeSite> site;
+
+  // With what it could gain.
+  std::string sentence() const;
+};
+
 struct Verdict {
   std::string state;
   std::string headline;
   std::vector<std::string> evidence;
-  std::vector<std::string> advice;
+  std::vector<Advice> advice;  // The most worthwhile first.
+  VerdictCause cause = VerdictCause::kUnknown;
+  std::optional<CodeSite> site;
+  std::vector<int> ranks;               // At fault.
+  std::vector<std::string> candidates;  // The states that the readings do not rule out.
+  std::string when_working;             // The leading state of the time in which the GPUs worked.
+
+  std::vector<std::string> advice_sentences() const;
 };
 
 // The state with the largest share of GPU-time, unused GPUs apart. Without GPUs, what limited the host.

@@ -233,6 +233,16 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
   {"training", "train_mfu_reported", kJob, kGauge, kRatio, 0.0001, kMean, false, "Reported MFU", "MFU as the log gives it, by its own peak and convention"},
   {"training", "train_flops_reported", kJob, kGauge, kPerSecond, 1000000000, kMean, false, "Reported FLOP/s", "FLOP/s of each GPU as the log gives it"},
 
+  {"code", "phase_start_up", kWorker, kGauge, kRatio, 0.001, kMean, false, "Start-up", "Share of the ranks' time before the first step, by their Python stacks"},
+  {"code", "phase_compilation", kWorker, kGauge, kRatio, 0.001, kMean, false, "Compilation", "Share of the ranks' time compiling, by their Python stacks"},
+  {"code", "phase_data", kWorker, kGauge, kRatio, 0.001, kMean, false, "Data", "Share of the ranks' time getting data, by their Python stacks"},
+  {"code", "phase_step", kWorker, kGauge, kRatio, 0.001, kMean, false, "Steps", "Share of the ranks' time in the model's own work, by their Python stacks"},
+  {"code", "phase_communication", kWorker, kGauge, kRatio, 0.001, kMean, false, "Communication", "Share of the ranks' time waiting for other ranks, by their Python stacks"},
+  {"code", "phase_checkpoint", kWorker, kGauge, kRatio, 0.001, kMean, false, "Checkpoints", "Share of the ranks' time saving checkpoints, by their Python stacks"},
+  {"code", "phase_evaluation", kWorker, kGauge, kRatio, 0.001, kMean, false, "Evaluation", "Share of the ranks' time evaluating, by their Python stacks"},
+  {"code", "phase_other", kWorker, kGauge, kRatio, 0.001, kMean, false, "Other code", "Share of the ranks' time in any other code, by their Python stacks"},
+  {"code", "loader_copied_memory", kWorker, kGauge, kBytes, 65536, kSum, false, "Copied by workers", "Memory that forked workers have copied from their parent by writing to it"},
+
   {"inference", "inference_ttft", kWorker, kHistogram, kSeconds, 0, kMean, false, "Time to first token", "Time to first token; its series is the mean of each interval"},
   {"inference", "inference_itl", kWorker, kHistogram, kSeconds, 0, kMean, false, "Time between tokens", "Time between tokens, likewise"},
   {"inference", "inference_latency", kWorker, kHistogram, kSeconds, 0, kMean, false, "Request latency", "A whole request, likewise"},

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/job/event.h"
 #include "core/metrics/catalogue.h"
 
 namespace fw {
+
+struct StackProfile;
 
 struct Reading {
   const Metric* metric;
@@ -27,6 +30,7 @@ struct Tick {
   std::vector<Document> documents;
   Losses losses;
   std::vector<std::pair<Labels, std::vector<unsigned>>> gpu_processes;  // For the agent. They are not stored.
+  std::vector<std::shared_ptr<const StackProfile>> stacks;              // Each has tables of its own.
 };
 
 }  // namespace fw

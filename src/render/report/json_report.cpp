@@ -173,7 +173,7 @@ std::string report_json(const Report& report) {
         {{"state", verdict.state},
          {"headline", verdict.headline},
          {"evidence", verdict.evidence},
-         {"advice", verdict.advice},
+         {"advice", verdict.advice_sentences()},
          {"states", shares_object(job_time_spent(report.assessment))}}},
        {"totals", sheet_value(totals_record(report.totals))},
        {"gpus", array_of(report.assessment.gpus, gpu_object)},

@@ -25,7 +25,7 @@ std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
   std::string out = terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict.state));
   if (terminal.colour) out = "\x1b[1m" + out;
   for (const std::string& line : verdict.evidence) out += terminal.wrap("  ", line);
-  for (const std::string& line : verdict.advice)
+  for (const std::string& line : verdict.advice_sentences())
     out += terminal.wrap("  " + terminal.paint(Colour::kCyan, "→") + " ", line);
   return out;
 }

@@ -37,7 +37,7 @@ JobAssessment job_of(const std::vector<Readings>& gpus, const Readings& host = {
 std::string words_of(const JobAssessment& job) {
   const Verdict verdict = judge(job, {});
   return fmt::format("[{}] {} {} {}", verdict.state, verdict.headline, join(verdict.evidence, " "),
-                     join(verdict.advice, " "));
+                     join(verdict.advice_sentences(), " "));
 }
 
 std::vector<Finding> findings_of(const JobAssessment& job, const Thresholds& limits) {
