@@ -211,15 +211,19 @@ std::optional<double> JobAssessment::allocated(std::string Allocation::* figure)
 }
 
 GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, const HostHistory* host,
-                         const Thresholds& limits, TrueEnds ends) {
+                         const Thresholds& limits, TrueEnds ends, const PowerBudget& budget) {
   GpuAssessment result{.labels = gpu.labels,
                        .metrics = {gpu, range},
-                       .timeline = build_timeline(gpu, range, has_peers, limits, ends)};
+                       .timeline = build_timeline(gpu, range, has_peers, limits, ends, budget)};
   for (const auto& [state, time] : result.timeline.time_by_state()) {
     const std::vector<TimeRange> ranges = result.timeline.ranges_in(state);
     result.activity_by_state[state] = activity_over(gpu, ranges);
     if (state == GpuState::kStarved && host) result.host_while_starved = host->over(ranges);
   }
+  // Power alone gives no state, and still rules some out.
+  if (result.timeline.spans.empty())
+    result.activity_by_state[GpuState::kUnknown] = activity_over(gpu, {&range, 1});
+  for (auto& [state, activity] : result.activity_by_state) activity.budget = budget;
   result.window_means = gpu_window_means(gpu, range);
   std::vector<TimeRange> judged, at_work;
   for (const StateSpan& span : result.timeline.spans) {

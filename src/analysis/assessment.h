@@ -151,7 +151,7 @@ struct JobAssessment {
 };
 
 GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, const HostHistory* host,
-                         const Thresholds& limits, TrueEnds ends = {});
+                         const Thresholds& limits, TrueEnds ends = {}, const PowerBudget& budget = {});
 WorkerAssessment assess_worker(const Subject& worker, TimeRange range, const HostHistory& history,
                                const Thresholds& limits);
 void mark_unused(std::vector<GpuAssessment>& gpus);

@@ -58,7 +58,7 @@ std::string_view GpuActivity::busiest_pipe_name() const {
 }
 
 std::optional<double> GpuActivity::power_share() const {
-  return power && power_limit > 0.0 ? std::optional(*power / *power_limit) : std::nullopt;
+  return power && full_power() > 0.0 ? std::optional(*power / *full_power()) : std::nullopt;
 }
 
 ActivityReader::ActivityReader(const Subject& gpu)

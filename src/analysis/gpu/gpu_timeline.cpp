@@ -150,7 +150,7 @@ void mark_hangs(std::vector<JudgedWindow>& windows, const Thresholds& limits) {
 }  // namespace
 
 GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, const Thresholds& limits,
-                           TrueEnds ends) {
+                           TrueEnds ends, const PowerBudget& budget) {
   const Signs signs(gpu, limits);
   const std::vector<ActivitySample> activity_samples = activity_samples_of(signs, range);
   GpuTimeline timeline;
@@ -173,7 +173,8 @@ GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, 
   std::vector<JudgedWindow> windows;
   for (const TimeRange stretch :
        cut_at_stalls(working, ends, static_cast<Millis>(limits.window_seconds * kSecond))) {
-    const Window window{activity.over({&stretch, 1}), signs.kernel_in(stretch), signs.transfer_in(stretch)};
+    Window window{activity.over({&stretch, 1}), signs.kernel_in(stretch), signs.transfer_in(stretch)};
+    window.activity.budget = budget;
     const bool suspect =
         shows_signs_of_hang(window.activity, power ? std::optional(power->max) : std::nullopt, limits);
     windows.push_back(

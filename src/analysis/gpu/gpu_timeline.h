@@ -37,7 +37,7 @@ struct GpuTimeline {
 };
 
 GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, const Thresholds& limits,
-                           TrueEnds ends = {});
+                           TrueEnds ends = {}, const PowerBudget& budget = {});
 
 // The state with the most time. `unknown` wins only if little else is known.
 GpuState leading_state(const std::map<GpuState, Millis>& time_by_state);

@@ -22,6 +22,8 @@ struct DevicePeaks {
 // By its whole name, since an A10 is no A100, or by the Instinct that it stands for. Null for an unknown
 // device.
 const DevicePeaks* find_peaks(std::string_view name);
+// In watts, as its data sheet has it. Empty for an unknown device, and where one limit covers several chips.
+std::optional<double> default_power_limit(std::string_view name);
 // For a name that somebody typed. The error lists what they may have meant.
 Result<void> check_device_name(std::string_view name);
 

@@ -12,6 +12,7 @@ struct ActivitySample {
   TimeRange covered;
   double level = 0;
   bool active = false;
+  bool at_power_limit = false;
 };
 
 // Whether a range begins where the work was started, and ends where it was over. Idleness at any other edge

@@ -8,7 +8,7 @@ namespace fw {
 namespace {
 
 // Raise it when a rule changes, so that the summaries kept with jobs are worked out again.
-constexpr int kRulesVersion = 9;
+constexpr int kRulesVersion = 10;
 
 using enum Unit;
 using T = Thresholds;
@@ -38,6 +38,9 @@ constexpr ThresholdSetting kSettings[] = {
     {"underfilled_fill", &T::underfilled_fill, kRatio, "SM activity over utilization under which it is underfilled"},
     {"underfilled_sm_active", &T::underfilled_sm_active, kRatio, "The same, by SM activity alone, without utilization"},
     {"starved_utilization", &T::starved_utilization, kRatio, "Utilization under which a GPU is starved"},
+    {"light_power", &T::light_power, kRatio, "Share of the power limit under which kernels leave most of the chip unused"},
+    {"pause_seconds", &T::pause_seconds, kSeconds, "Shortest stop between bursts of full work that is idleness, not starvation"},
+    {"hot_celsius", &T::hot_celsius, kCelsius, "Without throttle reasons: temperature from which throttling is a candidate"},
     {"cores_saturated", &T::cores_saturated, kRatio, "Share of the cores from which they are all busy"},
     {"cpu_throttled", &T::cpu_throttled, kRatio, "Share of periods held back from which a CPU limit is the cause"},
     {"cpu_pressure", &T::cpu_pressure, kRatio, "Share of time waiting for a core from which that is the cause"},

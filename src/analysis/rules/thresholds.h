@@ -33,6 +33,9 @@ struct Thresholds {
   double underfilled_fill = 0.4;
   double underfilled_sm_active = 0.25;
   double starved_utilization = 0.7;
+  double light_power = 0.4;
+  double pause_seconds = 10;
+  double hot_celsius = 83;
   double cores_saturated = 0.85;
   double cpu_throttled = 0.2;
   double cpu_pressure = 0.25;
