@@ -63,6 +63,8 @@ constexpr ThresholdSetting kSettings[] = {
     {"mfu_disagreement", &T::mfu_disagreement, kRatio, "How far the job's MFU may pass the counters' estimate"},
     {"straggler_gap", &T::straggler_gap, kRatio, "How far a straggler's clock or step time is from its peers'"},
     {"straggler_seconds", &T::straggler_seconds, kSeconds, "How long it must be, unless that is over half of the run"},
+    {"slow_rank_share", &T::slow_rank_share, kRatio, "Share of the steps' time that ranks must wait for a slow one, by their stacks"},
+    {"stall_seconds", &T::stall_seconds, kSeconds, "How long every rank's stack must stand still to be a hang"},
     {"slow_collective", &T::slow_collective, kRatio, "Share of the link's rate, or of like tests' median, under which a test is slow"},
     {"ttft_target_seconds", &T::ttft_target_seconds, kSeconds, "A server's target for the 99th percentile of the time to the first token"},
     {"itl_target_seconds", &T::itl_target_seconds, kSeconds, "The same, of the time between tokens"},

@@ -59,6 +59,8 @@ struct Thresholds {
   double mfu_disagreement = 0.12;
   double straggler_gap = 0.1;
   double straggler_seconds = 300;
+  double slow_rank_share = 0.08;
+  double stall_seconds = 30;
   double slow_collective = 0.7;
   double ttft_target_seconds = 2;
   double itl_target_seconds = 0.2;
