@@ -20,6 +20,16 @@ struct HotLine {
   std::string calling;
 };
 
+// How a rank spent a stall.
+enum class Standstill : std::uint8_t {
+  kWaiting,      // For other ranks, or for its GPU.
+  kBlocked,      // In a sleep, on a lock or on a file.
+  kSpinning,     // In a small loop.
+  kWorkerStuck,  // Waiting for its loader. The site is that of the worker that does not move.
+  kNoBatch,      // The same, with no worker to blame.
+  kGone          // The site is where it was last seen.
+};
+
 // Where some ranks' main threads were.
 struct RanksAt {
   std::vector<int> ranks;
@@ -27,19 +37,24 @@ struct RanksAt {
   std::string calling;
   Phase phase = Phase::kOther;
   Activity activity = Activity::kUnknown;
+  Standstill standstill = Standstill::kWaiting;  // Only in a stall.
 };
 
 // The others waited for these ranks, again and again.
 struct SlowRanks {
-  RanksAt slow;  // At the line that took them longer than the others.
+  RanksAt slow;  // All of them, at the line that took the slowest longer than the others.
   RanksAt waiting;
   double share = 0;  // Of the run: what it would have saved, had they been as quick as the rest.
+  double own_share = 0,
+         usual_share = 0;  // Of the time after start-up, at that line: the slowest's, the rest's.
+  std::vector<RanksAt> at_other_lines;  // Those among `slow` that lost their time somewhere else.
 };
 
-// No rank has moved since `time.start`.
+// No rank moved during `time`.
 struct StalledRanks {
   TimeRange time;
-  std::vector<RanksAt> waiting, elsewhere;
+  std::vector<RanksAt> waiting, elsewhere;  // The largest group first. Either may be empty.
+  bool is_over = false;                     // They went on. A report holds no such stall.
 };
 
 struct PhasesAt {

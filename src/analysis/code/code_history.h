@@ -9,7 +9,9 @@ namespace fw {
 class CodeHistory {
  public:
   void take(const StackProfile& profile, bool is_from_start) { ranks_.take(profile, is_from_start); }
-  CodeAssessment finish() const { return {.slow_ranks = ranks_.slow_ranks(), .stall = ranks_.stall()}; }
+  CodeAssessment finish(const JobAssessment& job, const Thresholds& limits) const {
+    return {.slow_ranks = ranks_.slow_ranks(job, limits), .stall = ranks_.stall(job, limits)};
+  }
 
  private:
   RankComparison ranks_;

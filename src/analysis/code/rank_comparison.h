@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "analysis/assessment.h"
 #include "analysis/code/code_assessment.h"
 
 namespace fw {
@@ -8,8 +11,12 @@ namespace fw {
 class RankComparison {
  public:
   void take(const StackProfile& /*profile*/, bool /*is_from_start*/) {}
-  std::optional<SlowRanks> slow_ranks() const { return {}; }
-  std::optional<StalledRanks> stall() const { return {}; }
+  std::optional<SlowRanks> slow_ranks(const JobAssessment& /*job*/, const Thresholds& /*limits*/) const {
+    return {};
+  }
+  std::optional<StalledRanks> stall(const JobAssessment& /*job*/, const Thresholds& /*limits*/) const {
+    return {};
+  }
 };
 
 }  // namespace fw
