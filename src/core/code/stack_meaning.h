@@ -4,11 +4,11 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "core/code/code_site.h"
 #include "core/code/phase.h"
 #include "core/code/stack_profile.h"
+#include "core/code/users_code.h"
 
 namespace fw {
 
@@ -22,6 +22,7 @@ enum class Activity : std::uint8_t {
   kLoaderWait,   // Waiting for a batch from workers.
   kFileAccess,   // Reading, writing or downloading.
   kSleep,        // Any other wait: a sleep, a lock, a child process.
+  kSetUp,        // Importing an installed package, or a framework's own preparations.
   kIdle          // A worker or helper thread with nothing to do.
 };
 
@@ -32,9 +33,6 @@ struct StackMeaning {
   std::string calling;           // What that was calling: "PIL: decoding", "time.sleep". Empty for nothing.
   bool is_in_backward = false;   // Where a rank also waits for the others' gradients.
 };
-
-// Whether a file is neither Python's, nor an installed package's, nor a known framework's.
-bool is_users_file(std::string_view file);
 
 using MeaningVisitor = std::function<void(const StackInterval&, const StackCount&, const StackMeaning&)>;
 

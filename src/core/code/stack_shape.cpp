@@ -1,0 +1,125 @@
+#include "core/code/stack_shape.h"
+
+#include <algorithm>
+#include <span>
+
+#include "core/base/text.h"
+#include "core/code/users_code.h"
+
+namespace fw {
+namespace {
+
+struct MarkedFrame {
+  const CodeFrame* frame;
+  bool is_users;
+  FrameMark mark;
+  std::string package;  // "pandas", of a library's frame.
+};
+
+using MarkedStack = std::vector<const MarkedFrame*>;
+
+std::string package_of(std::string_view file) {
+  std::string path = module_path(file);
+  if (path.starts_with('<') || path.starts_with('/')) return "";
+  path.resize(std::min(path.find_first_of("/."), path.size()));
+  return path;
+}
+
+// A program that was installed, or given by -c, has no file of the user's. Then the package or text that
+// it starts in is theirs, unless that is a framework.
+std::string entry_of(const MarkedStack& stack) {
+  for (const MarkedFrame* one : stack) {
+    const std::string& file = one->frame->file;
+    if (file == "<string>") return stack.size() > 1 && stack[1]->package == "multiprocessing" ? "" : file;
+    if (!contains(file, "-packages/")) continue;
+    return mark_library_frame({.file = file}).kind == FrameKind::kNone ? one->package : "";
+  }
+  return "";
+}
+
+// Of the libraries that the user's innermost frame called.
+void take_inner(std::span<const MarkedFrame* const> inner, const CodeFrame& innermost, StackShape& shape) {
+  FrameMark lead;
+  std::string_view within;
+  for (const MarkedFrame* one : inner) {
+    const FrameMark mark = one->mark;
+    if (mark.kind >= FrameKind::kWorkerLoop) {
+      if (mark.kind == shape.enclosing && within.empty()) within = mark.words;
+      if (mark.kind == FrameKind::kImport) break;
+    } else if (mark.kind > lead.kind || (mark.kind == lead.kind && mark.kind == FrameKind::kDataLibrary)) {
+      lead = mark;
+    }
+  }
+  shape.inner = lead.kind;
+  shape.calling = within.empty() ? lead.words : within;
+  if (inner.empty()) {
+    const FrameKind kind = mark_callee(innermost.callee).kind;
+    shape.inner = kind == FrameKind::kCheckpoint ? FrameKind::kWrite : kind;
+    if (kind == FrameKind::kCheckpoint) shape.enclosing = std::max(kind, shape.enclosing);
+    shape.calling = innermost.callee;
+  } else if (shape.enclosing == FrameKind::kImport) {
+    const auto package = std::ranges::find_if(inner, [](const MarkedFrame* one) {
+      return one->frame->function == "<module>" && !one->package.empty();
+    });
+    if (package != inner.end()) shape.calling = "importing " + (*package)->package;
+  } else if (shape.calling.empty()) {
+    shape.calling = inner.front()->package;
+  }
+}
+
+StackShape shape_of(const MarkedStack& stack) {
+  StackShape shape;
+  if (stack.empty()) return shape;
+  const std::string entry = std::ranges::any_of(stack, &MarkedFrame::is_users) ? "" : entry_of(stack);
+  std::size_t first_inner = 0;
+  bool is_importing = false, in_model = false;
+  for (std::size_t i = 0; i < stack.size(); ++i) {
+    const MarkedFrame& one = *stack[i];
+    if (one.is_users ||
+        (!entry.empty() && (one.package == entry || (one.frame->file == entry && first_inner == i)))) {
+      shape.users.push_back(one.frame);
+      in_model |= shape.in_forward && one.frame->function == "forward";
+      if (!in_model) shape.users_outside_model = shape.users.size();
+      first_inner = i + 1;
+      is_importing = false;
+      continue;
+    }
+    const FrameKind kind = one.mark.kind;
+    if (kind == FrameKind::kImport) shape.users_before_import = shape.users.size();
+    // What a library calls while it is imported is part of that.
+    if (is_importing) continue;
+    is_importing = kind == FrameKind::kImport;
+    if (kind >= FrameKind::kWorkerLoop) shape.enclosing = std::max(shape.enclosing, kind);
+    shape.in_forward |= kind == FrameKind::kForward;
+    shape.trains |= kind == FrameKind::kBackward || kind == FrameKind::kOptimizer;
+    shape.without_gradient |= kind == FrameKind::kNoGradient;
+  }
+  shape.ends_in_users_code = first_inner == stack.size();
+  take_inner(std::span(stack).subspan(first_inner), *stack.back()->frame, shape);
+  // Transforms and metrics are modules too.
+  if (shape.inner == FrameKind::kReporting || shape.enclosing == FrameKind::kLoader) shape.in_forward = false;
+  return shape;
+}
+
+}  // namespace
+
+std::vector<StackShape> shapes_of(const StackProfile& profile) {
+  std::vector<MarkedFrame> frames;
+  frames.reserve(profile.frames.size());
+  for (const CodeFrame& frame : profile.frames) {
+    frames.push_back(is_users_file(frame.file)
+                         ? MarkedFrame{&frame, true}
+                         : MarkedFrame{&frame, false, mark_library_frame(frame), package_of(frame.file)});
+  }
+  std::vector<StackShape> shapes;
+  shapes.reserve(profile.stacks.size());
+  MarkedStack marked;
+  for (const auto& stack : profile.stacks) {
+    marked.clear();
+    for (const std::uint32_t frame : stack) marked.push_back(&frames[frame]);
+    shapes.push_back(shape_of(marked));
+  }
+  return shapes;
+}
+
+}  // namespace fw
