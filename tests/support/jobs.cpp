@@ -6,13 +6,13 @@
 
 namespace fw::test {
 
-JobBuilder& JobBuilder::add(const Labels& labels, const std::vector<Phase>& phases) {
+JobBuilder& JobBuilder::add(const Labels& labels, const std::vector<Plateau>& plateaus) {
   Readings totals;
   Millis time = 0;
-  for (const Phase& phase : phases) {
-    for (int second = 0; second < phase.seconds; ++second) {
+  for (const Plateau& plateau : plateaus) {
+    for (int second = 0; second < plateau.seconds; ++second) {
       tick_.batches.push_back({labels, {}, time += kSecond, kSecond});
-      for (const auto& [key, value] : phase.readings) {
+      for (const auto& [key, value] : plateau.readings) {
         const Metric* metric = find_metric(key);
         tick_.batches.back().readings.push_back(
             {metric, metric->kind == Kind::kCounter ? totals[key] += value : value});
@@ -27,10 +27,10 @@ JobBuilder& JobBuilder::host(Readings readings, const std::string& node) {
   return add({{"node", node}, {"worker", node}}, {{kSeconds, readings}});
 }
 
-JobBuilder& JobBuilder::gpu(const std::vector<Phase>& phases, const std::string& node) {
+JobBuilder& JobBuilder::gpu(const std::vector<Plateau>& plateaus, const std::string& node) {
   const Labels labels = {{"node", node}, {"gpu", std::to_string(gpus_++)}};
   tick_.documents.push_back(to_document(GpuInfo{{.name = "NVIDIA H100 80GB HBM3"}, labels}));
-  return add(labels, phases);
+  return add(labels, plateaus);
 }
 
 JobBuilder& JobBuilder::allocation(const Allocation& allocation) {

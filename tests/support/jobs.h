@@ -12,13 +12,13 @@ namespace fw::test {
 
 using Readings = std::map<std::string, double>;
 
-// A job of constant phases, sampled each second and read through a store, as a recorded one is.
+// A job of constant plateaus, sampled each second and read through a store, as a recorded one is.
 class JobBuilder {
  public:
-  // A counter's value in a phase is its growth per second.
-  JobBuilder& add(const Labels& labels, const std::vector<Phase>& phases);
+  // A counter's value in a plateau is its growth per second.
+  JobBuilder& add(const Labels& labels, const std::vector<Plateau>& plateaus);
   JobBuilder& host(Readings readings, const std::string& node = "a");
-  JobBuilder& gpu(const std::vector<Phase>& phases, const std::string& node = "a");
+  JobBuilder& gpu(const std::vector<Plateau>& plateaus, const std::string& node = "a");
   JobBuilder& gpu(const Readings& readings) { return gpu({{kSeconds, readings}}); }
   JobBuilder& allocation(const Allocation& allocation);
   JobBuilder& document(Document one);

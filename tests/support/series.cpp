@@ -17,15 +17,15 @@ Values values_of(PointSpan points) {
   return values;
 }
 
-Subject subject_of(const std::vector<Phase>& phases, Labels labels) {
+Subject subject_of(const std::vector<Plateau>& plateaus, Labels labels) {
   std::map<std::string, Points> by_key;
   Millis start = 0;
-  for (const Phase& phase : phases) {
-    for (const auto& [key, value] : phase.readings) {
-      for (const Point& point : every(kSecond, Values(phase.seconds, value), start))
+  for (const Plateau& plateau : plateaus) {
+    for (const auto& [key, value] : plateau.readings) {
+      for (const Point& point : every(kSecond, Values(plateau.seconds, value), start))
         by_key[key].push_back(point);
     }
-    start += phase.seconds * kSecond;
+    start += plateau.seconds * kSecond;
   }
   Subject subject{std::move(labels)};
   for (auto& [key, points] : by_key)

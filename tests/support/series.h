@@ -22,12 +22,12 @@ Points every(Millis interval, const Values& values, Millis start = 0);
 Values values_of(PointSpan points);
 
 // A stretch of constant readings, by key.
-struct Phase {
+struct Plateau {
   int seconds;
   std::map<std::string, double> readings;
 };
 // Sampled each second, from time 0.
-Subject subject_of(const std::vector<Phase>& phases, Labels labels = {{"gpu", "0"}});
+Subject subject_of(const std::vector<Plateau>& plateaus, Labels labels = {{"gpu", "0"}});
 
 // Fed in pieces of `chunk` bytes.
 Result<GpuLog> read_log(std::string_view bytes, const LogOptions& options = {}, std::size_t chunk = 65536);

@@ -68,6 +68,8 @@ inline constexpr Condition kConditions[] = {
 
   // GPUs that do little.
   {.id = "starved", .waste = {.kind = kSmallHours, .title = "A starved input pipeline", .fix = "Give the data loader more workers and cores, and read from a local disk."}},
+  {.id = "frequent_checkpoints", .waste = {.kind = kSmallHours, .title = "GPUs waiting for checkpoints", .fix = "Save less often, or in the background."}},
+  {.id = "host_code", .waste = {.kind = kSmallHours, .title = "GPUs waiting for Python", .fix = "flopwatch report names the line. Move its work out of the loop, or onto tensors."}},
   {.id = "small_model", .waste = {.kind = kSmallHours, .title = "A small model on a large GPU", .fix = "Use larger batches, a smaller GPU or a MIG slice, or run several at once."}},
   {.id = "low_utilization", .topic = kStarved, .finding = {"Under 30% while it had work. Info for a server or a session", "Feed it faster, or move to a smaller or shared GPU."},
    .waste = {.kind = kSmallHours, .title = "Low utilization, cause not recorded", .fix = "Record one such job with flopwatch run to see what it waits for."}},
@@ -80,7 +82,8 @@ inline constexpr Condition kConditions[] = {
   // Training and serving.
   {.id = "straggler", .topic = kStraggler, .history = "straggler", .finding = {"One rank or GPU [stood apart](ranks.md#stragglers)",
    "In a synchronous job every rank waits for it. Look at its data shard, loader and cores. If it is a pipeline's stage, say so with --pipeline-stages."},
-   .alert = {.meaning = "A rank or a GPU lags its peers", .advice = "In a synchronous job every rank waits for it."}},
+   .alert = {.meaning = "A rank or a GPU lags its peers", .advice = "In a synchronous job every rank waits for it."},
+   .waste = {.kind = kSmallHours, .title = "Ranks waiting for a slow one", .fix = "flopwatch report names the rank, and what sets it apart."}},
   {.id = "busy_unproductive", .topic = kMfu, .finding = {"Training at 80% utilization and under 30% MFU. Info if that is an estimate",
    "The rest goes to small or memory-bound kernels, communication and recomputation. Report a profile of a few steps to see which."}},
   {.id = "mfu_contradicted", .topic = kMfu, .finding = {"The job's MFU is 12 points above the counters' estimate",
@@ -129,6 +132,8 @@ inline constexpr Condition kConditions[] = {
   {.id = "memory_nearly_full", .topic = kOutOfMemory, .finding = {"92% of the job's memory, without cache", "Ask for more, or the kernel may kill the job."}},
   {.id = "memory_growing", .topic = kOutOfMemory, .finding = {"A steady rise that would meet the limit in as long again, or within a running job's time limit",
    "Look for something that is kept on every step, such as a list of losses or a cache."}},
+  {.id = "loader_copies_memory", .topic = kOutOfMemory, .finding = {"Forked workers copied a quarter of the job's memory, and 256 MiB, from their parent",
+   "Reading a Python object writes to its reference count, so each worker ends with its own copy. Keep the dataset's lists and dicts in NumPy or Arrow arrays."}},
   {.id = "memory_low", .severity = kCritical, .alert = {.meaning = "A worker's memory is about to run out", .advice = "Save a checkpoint now.",
    .when = "A worker is at 92% of its limit for 2 minutes, or its growth will reach the limit in 30"}},
   {.id = "gpu_memory_low", .alert = {.meaning = "A GPU's memory keeps growing, and is about to run out", .advice = "Save a checkpoint, and look for tensors that are kept.",

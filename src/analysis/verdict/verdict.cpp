@@ -1,7 +1,5 @@
 #include "analysis/verdict/verdict.h"
 
-#include <array>
-
 #include "analysis/findings/findings.h"
 #include "analysis/verdict/gpu_explanations.h"
 #include "analysis/verdict/host_verdict.h"
@@ -143,14 +141,6 @@ void add_caveats(const JobAssessment& job, const TimeSpent& spent, Verdict& verd
 
 }  // namespace
 
-std::string_view cause_name(VerdictCause cause) {
-  constexpr std::array<std::string_view, 13> kNames = {
-      "unknown",       "none",        "data_loading", "checkpointing",   "evaluation",
-      "start_up",      "compilation", "host_code",    "synchronization", "straggler",
-      "communication", "hang",        "hardware"};
-  return kNames[static_cast<std::size_t>(cause)];
-}
-
 std::string Advice::sentence() const { return text; }
 
 std::vector<std::string> Verdict::advice_sentences() const {
@@ -166,7 +156,7 @@ TimeSpent job_time_spent(const JobAssessment& job) {
   return spent;
 }
 
-Verdict judge(const JobAssessment& job, const Thresholds& limits) {
+Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vector<Finding>& /*findings*/) {
   if (job.unseen_work) {
     return {"unknown",
             "No verdict: the work ran where flopwatch could not see it.",

@@ -1,34 +1,15 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analysis/assessment.h"
+#include "analysis/findings/findings.h"
+#include "analysis/verdict/cause.h"
 
 namespace fw {
-
-// Where the time was lost. `kNone`: it went to the model's own work.
-enum class VerdictCause : std::uint8_t {
-  kUnknown,
-  kNone,
-  kDataLoading,
-  kCheckpointing,
-  kEvaluation,
-  kStartUp,
-  kCompilation,
-  kHostCode,
-  kSynchronization,
-  kStraggler,
-  kCommunication,
-  kHang,
-  kHardware
-};
-
-std::string_view cause_name(VerdictCause cause);
 
 struct Advice {
   // NOLINTNEXTLINE(google-explicit-constructor): most advice is only its text.
@@ -58,8 +39,9 @@ struct Verdict {
   std::vector<std::string> advice_sentences() const;
 };
 
-// The state with the largest share of GPU-time, unused GPUs apart. Without GPUs, what limited the host.
-Verdict judge(const JobAssessment& job, const Thresholds& limits);
+// Weighs all the evidence. The state is the one with the largest share of GPU-time, unused GPUs apart, or
+// without GPUs what limited the host. The headline and the cause are those of the worst that happened.
+Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vector<Finding>& findings = {});
 
 // GPU-time, unused GPUs apart.
 TimeSpent job_time_spent(const JobAssessment& job);

@@ -78,10 +78,10 @@ Concluded of_snapshot(double uncorrectable_errors) {
 }
 
 Concluded of_leak(double limit_gib) {
-  std::vector<Phase> phases;
+  std::vector<Plateau> plateaus;
   for (int minute = 1; minute <= 20; ++minute)
-    phases.push_back({60, {{"memory_usage", minute * kGiB}, {"memory_limit", limit_gib * kGiB}}});
-  return of(JobBuilder().add({{"node", "a"}, {"worker", "a"}}, phases));
+    plateaus.push_back({60, {{"memory_usage", minute * kGiB}, {"memory_limit", limit_gib * kGiB}}});
+  return of(JobBuilder().add({{"node", "a"}, {"worker", "a"}}, plateaus));
 }
 
 Concluded of_time_limit(const char* seconds) {

@@ -75,10 +75,10 @@ TEST(HostFindings, Waits) {
 
 TEST(HostFindings, GrowthMattersWhenTheLimitIsInReach) {
   const auto leaking = [](double limit) {
-    std::vector<Phase> phases;
+    std::vector<Plateau> plateaus;
     for (int minute = 1; minute <= 20; ++minute)
-      phases.push_back({60, {{"memory_usage", minute * kGiB}, {"memory_limit", limit * kGiB}}});
-    return JobBuilder().add({{"node", "a"}, {"worker", "a"}}, phases).ending(JobState::kRunning);
+      plateaus.push_back({60, {{"memory_usage", minute * kGiB}, {"memory_limit", limit * kGiB}}});
+    return JobBuilder().add({{"node", "a"}, {"worker", "a"}}, plateaus).ending(JobState::kRunning);
   };
   EXPECT_THAT(leaking(30).report().findings.at(0).message, HasSubstr("limit of 30 GiB in about 10m"));
   EXPECT_THAT(leaking(100).finding_ids(), IsEmpty());

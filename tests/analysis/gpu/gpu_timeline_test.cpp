@@ -17,11 +17,11 @@ const Readings kTraining = {{kUtil, 1}, {kSm, 0.87}, {kTensor, 0.55}, {kDram, 0.
 const Readings kNothing = {{kUtil, 0}, {kSm, 0}, {kTensor, 0}, {kDram, 0}};
 const Readings kSpinning = {{kUtil, 1}, {kBusy, 0}, {kPower, 110}, {kLimit, 700}};
 
-GpuTimeline timeline_of(const std::vector<Phase>& phases, bool has_peers = true,
+GpuTimeline timeline_of(const std::vector<Plateau>& plateaus, bool has_peers = true,
                         const Thresholds& limits = {}) {
   Millis end = 0;
-  for (const Phase& phase : phases) end += phase.seconds * kSecond;
-  return build_timeline(subject_of(phases), {0, end}, has_peers, limits);
+  for (const Plateau& plateau : plateaus) end += plateau.seconds * kSecond;
+  return build_timeline(subject_of(plateaus), {0, end}, has_peers, limits);
 }
 
 std::string_view state_of(const Readings& readings, bool has_peers = true, const Thresholds& limits = {}) {
