@@ -13,6 +13,8 @@ inline constexpr Limit kFollowLag{"follow_lag", 30,
                                   Limit::In::kThings, "byte"};
 inline constexpr Limit kCapturedOutput{"captured_output", 16 << 20,
                                        "of captured output that waits to be read", Limit::In::kBytes, "byte"};
+inline constexpr Limit kTickStacks{"tick_stacks", 2 << 20, "of distinct stacks in one tick",
+                                   Limit::In::kBytes, "stack"};
 inline constexpr Limit kCommandLine{"command_line", 8 << 10, "in a command line", Limit::In::kBytes, "byte"};
 inline constexpr Limit kUnwritten{"unwritten", 8 << 20, "of samples that wait for a full store",
                                   Limit::In::kBytes, "sample"};
@@ -21,7 +23,7 @@ inline constexpr Limit kToolOutput{"tool_output", 4 << 20, "from one call of a v
                                    Limit::In::kBytes};
 
 inline constexpr const Limit* kOfRecording[] = {&kFollowedFiles,  &kFolderEntries, &kFollowLag,
-                                                &kCapturedOutput, &kCommandLine,   &kUnwritten,
-                                                &kRecording,      &kToolOutput};
+                                                &kCapturedOutput, &kTickStacks,    &kCommandLine,
+                                                &kUnwritten,      &kRecording,     &kToolOutput};
 
 }  // namespace fw::limit

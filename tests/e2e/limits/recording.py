@@ -1,6 +1,7 @@
 import json
 import os
 import struct
+import sys
 
 from harness import BINARY, GIB, MIB, wait_for, write_tree
 
@@ -50,6 +51,20 @@ def captured_output(fw):
     report = fw.json("report")
     assert 3 * MIB <= report["losses"]["limit:captured_output"] <= 5 * MIB
     assert report["training"]["last_step"] == 8
+    return fw("report").stdout
+
+
+@case
+def tick_stacks(fw):
+    """Each call goes through 100 functions of a file that is new."""
+    script = """if True:
+        import time
+        text = "".join(f"def f{i}(): f{i + 1}()\\n" for i in range(100)) + "def f100(): time.sleep(0.02)\\nf0()"
+        for number in range(200):
+            exec(compile(text, f"{number:0200}.py", "exec"), {"time": time})
+    """
+    fw("run", "-q", "--interval", "10ms*3,1h", "--", sys.executable, "-c", script)
+    assert fw.json("report")["losses"]["limit:tick_stacks"] > 0
     return fw("report").stdout
 
 
