@@ -14,7 +14,7 @@ build_packages=(g++ cmake ninja-build ccache python3 libboost-dev "${library_pac
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
   slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml python3-aiosmtpd
-  zsh fish man-db)
+  zsh fish man-db libpython3-dev)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 as_root() {
@@ -95,6 +95,30 @@ unpack_libraries() {
   rm -rf "$state"
 }
 
+# The tests read the stacks of each of these. A "t" marks a free-threaded build.
+install_pythons() {
+  local version package
+  for version in 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t 3.15; do
+    if [[ $version == *t ]]; then package=python-freethreading; else package=python; fi
+    from_conda_forge "pythons/$version" "the tests with Python $version" "$package=${version%t}"
+  done
+  from_conda_forge py-spy "the comparisons with py-spy" py-spy
+}
+
+install_pytorch() {
+  local folder=$deps/pytorch package missing=()
+  local packages=(lightning transformers accelerate torchvision pillow pandas datasets jax "jaxlib=*=cpu*" pytorch-cpu)
+  from_conda_forge pytorch "the tests with PyTorch" "${packages[@]}"
+  [[ -d $folder ]] && command -v micromamba >/dev/null || return 0
+  for package in "${packages[@]}"; do
+    compgen -G "$folder/conda-meta/${package%%=*}-[0-9]*.json" >/dev/null || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  echo "Adding from conda-forge to $folder: ${missing[*]}"
+  micromamba install -y -q -p "$folder" --override-channels -c conda-forge "${missing[@]}" >/dev/null ||
+    echo "They could not be installed; their tests will be skipped."
+}
+
 # Argument: "omit" or "include", for what only the tests and lints need.
 install_page_packages() {
   local web stamp
@@ -126,6 +150,8 @@ test)
   unpack_packages etcd etcd-server
   from_conda_forge kubernetes "the tests against Kubernetes" kubernetes-helm kubernetes-server
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
+  install_pythons
+  install_pytorch
   ;;
 portable-x86_64 | portable-aarch64)
   install_packages "${build_packages[@]}" rpm python3-pip python3-setuptools python3-wheel
@@ -142,9 +168,7 @@ bench)
     echo "Without PyPI, the run of psrecord will be skipped."
   ;;
 guest) install_packages qemu-system-x86 debootstrap e2fsprogs ;;
-pytorch)
-  from_conda_forge pytorch "the tests with PyTorch" lightning transformers accelerate pytorch-cpu
-  ;;
+pytorch) install_pytorch ;;
 lint)
   install_packages "${lint_packages[@]}"
   install_page_packages include

@@ -33,6 +33,10 @@ if(FLOPWATCH_FUZZ)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
+add_executable(python_probe sources/python_probe.cpp)
+flopwatch_use_layers(python_probe sources os core)
+target_link_libraries(python_probe PRIVATE nlohmann_json::nlohmann_json)
+
 # `make docs` runs it, and a test holds the manual to what it writes.
 add_executable(condition_tables ${PROJECT_SOURCE_DIR}/tools/manual/condition_tables.cpp)
 flopwatch_use_layers(condition_tables analysis core)

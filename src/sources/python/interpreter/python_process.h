@@ -16,11 +16,8 @@ namespace fw {
 
 // Where a process may keep its interpreter's state.
 struct PythonProgram {
-  std::string path;                     // Of the program or libpython, as the process sees it.
-  std::vector<std::uint64_t> runtimes;  // Of `_PyRuntime`. There are several if Python is mapped twice.
-  // Until 3.11 only the file tells the version. 0 if it does not.
-  int major = 0;
-  int minor = 0;
+  std::string path;                   // Of the program or libpython, as the process sees it.
+  std::vector<std::uint64_t> images;  // Where that file starts. There are several if Python is mapped twice.
 };
 
 // From /proc/PID/maps and the files mapped, without touching memory. Nothing if the process is not Python. It
@@ -37,7 +34,7 @@ enum class PythonStatus {
 
 enum class PythonThreads { kMain, kAll };
 
-// What has been decoded of code objects, by content, so that all processes share it. Its size is bounded.
+// What has been decoded of code objects, for all processes. Its size is bounded.
 class CodeCache;
 std::shared_ptr<CodeCache> make_code_cache();
 
@@ -64,7 +61,6 @@ class PythonProcess {
 
  private:
   struct State;
-  explicit PythonProcess(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "core/code/stack_profile.h"
+#include "sources/python/interpreter/code_object.h"
+#include "sources/python/interpreter/frame_chain.h"
+#include "sources/python/interpreter/memory.h"
+#include "sources/python/interpreter/runtime.h"
+
+namespace fw {
+
+// Turns frames into files, functions and lines, and remembers the answers.
+class CodeCache {
+ public:
+  // A process and its forks have their code at the same addresses.
+  using Family = std::uint64_t;
+
+  struct Process {
+    cpython::Memory& memory;
+    const cpython::Runtime& runtime;
+    Family family = 0;
+  };
+
+  struct Place {
+    const CodeFrame* frame = nullptr;  // Null for a frame of the interpreter's own.
+    const CodeFrame* calling =
+        nullptr;  // The same with its callee. This and the next only for an innermost one.
+    bool is_return = false;
+  };
+
+  enum class Position { kInnermost, kBetween, kOutermost };
+
+  Family new_family() { return ++families_; }
+  // Frames that were given out before may be gone after it.
+  void start_reading();
+  // Nothing if the frame makes no sense, as when it was overwritten while being read.
+  std::optional<Place> place_of(const Process& process, const cpython::RawFrame& frame, Position position);
+
+  // One buffer serves all processes.
+  cpython::PagedMemory& pages() { return pages_; }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  struct Code {
+    cpython::CodeObject object;
+    const CodeFrame* start = nullptr;  // Its file and name.
+    std::map<std::uint32_t, Place> places;
+    std::array<std::uint64_t, 4> owners{};  // That it was last found under.
+    std::uint64_t last_reading = 0;
+    std::uint64_t checked_reading = 0;
+    std::uint32_t readings = 0;  // That have found it.
+    std::uint32_t next_check = 0;
+  };
+
+  Code* code_of(const Process& process, const cpython::RawFrame& frame, Position position);
+  Code* load(const Process& process, cpython::Address address);
+  std::optional<std::uint32_t> instruction_of(const Process& process, const cpython::RawFrame& frame,
+                                              const Code& code);
+  const CodeFrame* intern(CodeFrame frame);
+
+  std::map<std::pair<Family, cpython::Address>, Code> codes_;
+  std::set<CodeFrame> frames_;
+  cpython::PagedMemory pages_;
+  std::size_t bytes_ = 0;
+  std::uint64_t reading_ = 0;
+  Family families_ = 0;
+};
+
+}  // namespace fw
