@@ -11,7 +11,7 @@ namespace {
 constexpr Millis kAftermath = 5 * kMinute;
 
 bool is_hardware_fault(const Event& event) {
-  return event.fault_class == fault_class::kHardware || event.kind == event_kind::kGpuLost;
+  return event.fault_class == FaultClass::kHardware || event.kind == event_kind::kGpuLost;
 }
 
 bool has_fault_in(const JobAssessment& job, TimeRange time) {

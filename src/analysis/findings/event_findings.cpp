@@ -12,7 +12,7 @@ namespace {
 struct EventRule {
   FindingId id;
   std::string_view kind = id.name();
-  const char* fault_class = nullptr;  // Null for any.
+  std::optional<FaultClass> fault_class;  // Empty for any.
   std::string_view advice = id->finding.advice;
   Severity severity = id->severity;
 };
@@ -21,14 +21,14 @@ struct EventRule {
 using namespace event_kind;
 constexpr EventRule kEventRules[] = {
     {kOomKill}, {kGpuLost}, {kGpuRecovery}, {kDeviceHealth}, {kExporterError}, {kScrapeError},
-    {"xid_hardware", kXid, fault_class::kHardware},
-    {"xid_user", kXid, fault_class::kUser},
-    {"xid_hardware", kSxid, fault_class::kHardware},
-    {"xid", kSxid, nullptr, "NVIDIA's guide to the fabric manager says more."},
+    {"xid_hardware", kXid, FaultClass::kHardware},
+    {"xid_user", kXid, FaultClass::kUser},
+    {"xid_hardware", kSxid, FaultClass::kHardware},
+    {"xid", kSxid, {}, "NVIDIA's guide to the fabric manager says more."},
     {"xid", kXid},
-    {"xid_hardware", kAmdgpu, fault_class::kHardware},
-    {"xid_user", kAmdgpu, fault_class::kUser, "This usually comes from the program. AMD_SERIALIZE_KERNEL=3 or rocgdb finds the kernel."},
-    {"xid", kAmdgpu, nullptr,
+    {"xid_hardware", kAmdgpu, FaultClass::kHardware},
+    {"xid_user", kAmdgpu, FaultClass::kUser, "This usually comes from the program. AMD_SERIALIZE_KERNEL=3 or rocgdb finds the kernel."},
+    {"xid", kAmdgpu, {},
      "Work on that GPU may have been lost. If it happens to other programs too, tell the machine's administrators.", Severity::kWarning},
     {kSourceStalled}, {kDriverError}, {kDriverReleased}, {kRecorderCrashed}, {kGpuNotFound}, {kEarlierFailure}, {kGpuShared}};
 // clang-format on

@@ -45,7 +45,7 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
                              : time_of_fatal_fault(job).value_or(kForever) - kShortlyBefore;
   const Event* broken =
       first_since(std::min(stopped, job.job.ending.time - kShortlyBefore),
-                  [](const Event& event) { return event.fault_class == fault_class::kHardware; });
+                  [](const Event& event) { return event.fault_class == FaultClass::kHardware; });
   // Whoever cancels a job after its GPU broke, or whose node died with its recorder, was interrupted too.
   const bool was_cut_short =
       blame || job.job.state == JobState::kCancelled || job.job.state == JobState::kUnfinished;
@@ -56,7 +56,7 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
   if (job.was_oom_killed()) return Blame{"user", "It ran out of memory."};
   if (has_finding("gpu_memory_errors"))
     return Blame{"hardware", job.vendor().phrase("A GPU had uncorrectable memory errors.")};
-  if (const Event* own = lately([](const Event& event) { return event.fault_class == fault_class::kUser; }))
+  if (const Event* own = lately([](const Event& event) { return event.fault_class == FaultClass::kUser; }))
     return Blame{"user", told(*own)};
   if (lately([](const Event& event) { return event.kind == event_kind::kEviction; }))
     return Blame{"scheduler", "A pod was evicted."};

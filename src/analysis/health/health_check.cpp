@@ -23,7 +23,7 @@ std::string HealthCheck::subject() const {
 HealthCheck judge_event(const Event& event) {
   using enum HealthCheck::Status;
   const bool is_unfit = leaves_node_unfit(event);
-  const bool is_harmless = event.fault_class == fault_class::kUser || event.fault_class == fault_class::kInfo;
+  const bool is_harmless = event.fault_class == FaultClass::kUser || event.fault_class == FaultClass::kInfo;
   HealthCheck check{is_xid(event) ? CheckId("xid") : *CheckId::find(event.kind),
                     event.labels,
                     is_unfit      ? kFault
@@ -33,7 +33,7 @@ HealthCheck judge_event(const Event& event) {
                     std::string(action_for(event)),
                     is_unfit};
   check.event_kind = event.kind;
-  if (event.fault_class == fault_class::kUser) check.detail += " (a program's fault)";
+  if (event.fault_class == FaultClass::kUser) check.detail += " (a program's fault)";
   check.code = event.code;
   if (event.code) check.figures["code"] = std::to_string(*event.code);
   return check;
@@ -42,7 +42,8 @@ HealthCheck judge_event(const Event& event) {
 std::vector<Event> standing_events(const std::vector<Event>& events) {
   const auto tells_recovery = [](const Event& event) {
     return is_one_of(event.kind, {event_kind::kGpuRecovery, event_kind::kGpuRecovered}) ||
-           (event.kind == event_kind::kXid && event.code == kRecoveryActionXid && !event.fault_class.empty());
+           (event.kind == event_kind::kXid && event.code == kRecoveryActionXid &&
+            event.fault_class != FaultClass::kUnknown);
   };
   std::vector<Event> standing;
   for (auto event = events.begin(); event != events.end(); ++event) {

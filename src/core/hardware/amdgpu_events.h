@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
+#include "core/hardware/driver_events.h"
 #include "core/job/event.h"
 
 namespace fw {
@@ -27,7 +27,7 @@ enum class AmdgpuCode : std::uint8_t {
 // With its meaning and class. A code of some later version is kept, with neither.
 Event amdgpu_event(std::int64_t code, Millis time, Labels gpu);
 
-std::string_view amdgpu_action(const Event& event);
+Remedy amdgpu_remedy(const Event& event);
 
 // Whether `later` is a reset that worked, and so put an end to what `event` tells of.
 bool is_cured_by(const Event& event, const Event& later);

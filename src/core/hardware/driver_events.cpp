@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/hardware/xid.h"
 
 namespace fw {
 namespace {
@@ -15,18 +14,19 @@ using enum RecoveryAction;
 
 struct Wording {
   const char* meaning;
-  const char* advice;
+  Remedy remedy;
 };
 
 // In the order of RecoveryAction.
 constexpr Wording kWordings[] = {
-    {"the GPU needs no recovery any more", "Nothing needs doing."},
-    {"the GPU needs a reset", "Drain the node and reset the GPU."},
-    {"the node needs a reboot", "Drain the node and reboot it."},
-    {"the GPU's peer-to-peer traffic must stop", "Drain the node, and check again once its jobs have ended."},
-    {"the GPU needs a reset once its work has ended", "Drain the node and reset the GPU."},
-    {"the GPU's IMEX domain needs recovery", "Drain the node and recover its IMEX domain."},
-    {"the GPU needs recovery", "Drain the node, and see GPU Recovery Action in nvidia-smi -q."}};
+    {"the GPU needs no recovery any more", {"Nothing needs doing."}},
+    {"the GPU needs a reset", after_drain("Drain the node and reset the GPU.")},
+    {"the node needs a reboot", after_drain("Drain the node and reboot it.")},
+    {"the GPU's peer-to-peer traffic must stop",
+     after_drain("Drain the node, and check again once its jobs have ended.")},
+    {"the GPU needs a reset once its work has ended", after_drain("Drain the node and reset the GPU.")},
+    {"the GPU's IMEX domain needs recovery", after_drain("Drain the node and recover its IMEX domain.")},
+    {"the GPU needs recovery", after_drain("Drain the node, and see GPU Recovery Action in nvidia-smi -q.")}};
 
 const Wording& wording_of(RecoveryAction action) { return kWordings[static_cast<int>(action)]; }
 
@@ -49,7 +49,7 @@ std::optional<RecoveryAction> recovery_action_named(std::string_view name) {
 }
 
 const char* meaning_of(RecoveryAction action) { return wording_of(action).meaning; }
-const char* advice_for(RecoveryAction action) { return wording_of(action).advice; }
+Remedy remedy_for(RecoveryAction action) { return wording_of(action).remedy; }
 
 Event recovery_event(RecoveryAction action, Millis time, Labels gpu) {
   const bool is_over = action == kNone;
@@ -57,7 +57,7 @@ Event recovery_event(RecoveryAction action, Millis time, Labels gpu) {
           is_over ? event_kind::kGpuRecovered : event_kind::kGpuRecovery,
           std::move(gpu),
           is_over ? std::nullopt : std::optional<std::int64_t>(static_cast<int>(action)),
-          is_over ? fault_class::kInfo : fault_class::kHardware,
+          is_over ? FaultClass::kInfo : FaultClass::kHardware,
           fmt::format("The driver says that {}", meaning_of(action))};
 }
 

@@ -16,6 +16,13 @@ inline constexpr const char* kDriverReleased = "driver_released";
 inline constexpr const char* kDriverResumed = "driver_resumed";
 }  // namespace event_kind
 
+// What to do about a fault.
+struct Remedy {
+  std::string_view action;
+  bool needs_drain = false;  // The hardware is unfit for the next job.
+};
+constexpr Remedy after_drain(std::string_view action) { return {.action = action, .needs_drain = true}; }
+
 // What NVIDIA's driver says must be done before a GPU is fit again, by its numbers. Later drivers may add
 // more.
 enum class RecoveryAction : std::uint8_t {
@@ -38,7 +45,7 @@ inline bool is_reset(RecoveryAction action) {
 
 // "the GPU needs a reset", and what to do about it.
 const char* meaning_of(RecoveryAction action);
-const char* advice_for(RecoveryAction action);
+Remedy remedy_for(RecoveryAction action);
 
 // A gpu_recovery, or for kNone a gpu_recovered.
 Event recovery_event(RecoveryAction action, Millis time, Labels gpu);

@@ -59,7 +59,8 @@ struct NodeEvent {
   Millis time = 0;
   std::string node, gpu, kind;
   std::optional<std::int64_t> code;
-  std::string fault_class, text;
+  FaultClass fault_class = FaultClass::kUnknown;
+  std::string text;
   std::string job, user, account;  // Of the job that held the GPU.
 };
 

@@ -9,13 +9,6 @@
 
 namespace fw {
 
-// Whose fault an event usually is.
-namespace fault_class {
-inline constexpr const char* kUser = "user";
-inline constexpr const char* kHardware = "hardware";
-inline constexpr const char* kInfo = "info";
-}  // namespace fault_class
-
 // An Xid with its meaning and class. An unlisted code is kept, with no class. Only the kernel log says
 // whether a link's error was fatal.
 Event xid_event(std::int64_t code, Millis time, Labels gpu, std::optional<bool> is_fatal = {});
@@ -37,9 +30,8 @@ inline bool is_xid(const Event& event) {
 }
 
 // What to do about an Xid, an SXid, a lost GPU or one that needs recovery. Empty for other events.
-std::string_view action_for(const Event& event);
-
-// Whether it leaves the hardware unfit for the next job.
-bool leaves_node_unfit(const Event& event);
+Remedy remedy_for(const Event& event);
+inline std::string_view action_for(const Event& event) { return remedy_for(event).action; }
+inline bool leaves_node_unfit(const Event& event) { return remedy_for(event).needs_drain; }
 
 }  // namespace fw

@@ -4,11 +4,19 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/base/time.h"
 #include "core/metrics/labels.h"
 
 namespace fw {
+
+// Whose fault an event usually is.
+enum class FaultClass : std::uint8_t { kUnknown, kUser, kHardware, kInfo };
+
+// As it is stored and published. kUnknown is the empty text, and so is any word that we do not know.
+std::string_view fault_class_name(FaultClass fault_class);
+FaultClass parse_fault_class(std::string_view name);
 
 // Something that happened once.
 struct Event {
@@ -16,7 +24,7 @@ struct Event {
   std::string kind;
   Labels labels;
   std::optional<std::int64_t> code;
-  std::string fault_class;  // "user", "hardware" or "info", where known.
+  FaultClass fault_class = FaultClass::kUnknown;
   std::string text;
 };
 

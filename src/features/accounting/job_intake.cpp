@@ -40,7 +40,7 @@ bool blame_depends_on_slurm(const Report& report) {
   const Job& job = report.assessment.job;
   return id_in_accounting(job) && (job.state == JobState::kEnded || job.state == JobState::kDetached) &&
          std::any_of(report.assessment.events.begin(), report.assessment.events.end(),
-                     [](const Event& event) { return event.fault_class == fault_class::kHardware; });
+                     [](const Event& event) { return event.fault_class == FaultClass::kHardware; });
 }
 
 }  // namespace

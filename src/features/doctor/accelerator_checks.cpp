@@ -79,7 +79,7 @@ std::string describe_devices(const Survey& part) {
 const Event* first_fault(const Survey& part) {
   const auto is_fault = [&](const Event& event) {
     if (event.kind != event_kind::kSourceStalled)
-      return event.kind == event_kind::kDriverError || event.fault_class == "hardware";
+      return event.kind == event_kind::kDriverError || event.fault_class == FaultClass::kHardware;
     return std::none_of(part.events.begin(), part.events.end(), [&](const Event& later) {
       return later.kind == event_kind::kSourceRecovered && later.labels == event.labels;
     });

@@ -59,7 +59,7 @@ Result<std::string> Drainer::drain(const std::string& node, const std::string& f
            event_kind::kDrained,
            {{label::kNode, node}},
            {},
-           fault_class::kInfo,
+           FaultClass::kInfo,
            "Drained: " + fault});
   return told;
 }
@@ -80,7 +80,7 @@ Result<std::string> Drainer::resume(const std::string& node) {
     static_cast<void>(note("resume_failed", node, reason, resumed.error().message));
     return resumed.error();
   }
-  record_({wall_time(), event_kind::kResumed, {{label::kNode, node}}, {}, fault_class::kInfo, "Resumed"});
+  record_({wall_time(), event_kind::kResumed, {{label::kNode, node}}, {}, FaultClass::kInfo, "Resumed"});
   return told;
 }
 

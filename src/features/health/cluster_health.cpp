@@ -16,7 +16,8 @@ ClusterHealth restricted(ClusterHealth health, const MaySee& may_see) {
         if (event.job.empty() || may_see(event.user, event.account)) continue;
         event.job = event.user = event.account = "";
         // A finding tells of the job's other nodes and ranks.
-        if (event.fault_class.empty() && !event.code) event.text = "Seen in another user's job";
+        if (event.fault_class == FaultClass::kUnknown && !event.code)
+          event.text = "Seen in another user's job";
       }
     }
   }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
+#include "core/job/may_see.h"
 #include "features/alerts/rules/alert.h"
 #include "features/health/rules/suspects.h"
-#include "query/jobs/may_see.h"
 
 namespace fw {
 

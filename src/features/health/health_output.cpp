@@ -12,16 +12,17 @@ namespace {
 
 Sheet events_sheet(const std::string& key, const std::vector<NodeEvent>& events) {
   using E = const NodeEvent&;
-  return sheet_of<NodeEvent>(key, events,
-                             {{{"node", "NODE"}, &NodeEvent::node},
-                              {{"time", "WHEN"}, [](E event) { return Instant{event.time}; }},
-                              {{"kind", "KIND"}, &NodeEvent::kind},
-                              {{"gpu", "GPU"}, &NodeEvent::gpu},
-                              {{"code"}, [](E event) { return figure(event.code); }},
-                              {{"class"}, &NodeEvent::fault_class},
-                              {{"job", "JOB"}, &NodeEvent::job},
-                              {{"user"}, &NodeEvent::user},
-                              {{"text", "EVIDENCE"}, &NodeEvent::text}});
+  return sheet_of<NodeEvent>(
+      key, events,
+      {{{"node", "NODE"}, &NodeEvent::node},
+       {{"time", "WHEN"}, [](E event) { return Instant{event.time}; }},
+       {{"kind", "KIND"}, &NodeEvent::kind},
+       {{"gpu", "GPU"}, &NodeEvent::gpu},
+       {{"code"}, [](E event) { return figure(event.code); }},
+       {{"class"}, [](E event) { return std::string(fault_class_name(event.fault_class)); }},
+       {{"job", "JOB"}, &NodeEvent::job},
+       {{"user"}, &NodeEvent::user},
+       {{"text", "EVIDENCE"}, &NodeEvent::text}});
 }
 
 Sheet nodes_sheet(const std::string& key, const std::vector<NodeHistory>& nodes) {

@@ -86,7 +86,7 @@ Result<NodeHealth> check_this_node(const HealthRun& run) {
   HealthState memory = run.clears ? cleared_memory(inspection) : load_health_memory(memory_file);
   std::vector<Event> news;
   const auto add_news = [&](const char* kind, std::optional<std::int64_t> code, std::string text) {
-    news.push_back({inspection.time - 1, kind, {}, code, fault_class::kInfo, std::move(text)});
+    news.push_back({inspection.time - 1, kind, {}, code, FaultClass::kInfo, std::move(text)});
   };
   if (run.clears) add_news(event_kind::kCleared, {}, "Cleared by " + user_name(agent.environment));
   if (level >= kThoroughLevel && has_passed(*diagnostic))

@@ -28,7 +28,7 @@ Result<void> clear_suspects(const StoreSettings& stores, const std::vector<std::
     events.push_back({.time = now,
                       .node = node,
                       .kind = event_kind::kCleared,
-                      .fault_class = fault_class::kInfo,
+                      .fault_class = FaultClass::kInfo,
                       .text = "Cleared by " + user});
   auto added = add_node_events(ledger->database(), events);
   update_ledger_copy(stores, *ledger, on_message);

@@ -162,7 +162,7 @@ std::vector<Event> news_among(const HealthChecks& checks, const std::string& nod
     Labels labels = check.labels;
     labels[label::kNode] = node;
     events.push_back(
-        {now, kind_in_history(check), std::move(labels), check.code, fault_class::kHardware,
+        {now, kind_in_history(check), std::move(labels), check.code, FaultClass::kHardware,
          check.labels.contains(label::kPort) ? check.subject() + ": " + check.detail : check.detail});
   }
   return events;

@@ -61,8 +61,12 @@ void FaultChanges::take(const DeviceReport& device, Millis time, std::vector<Eve
     events.push_back(xid_event(*device.last_xid, time, device.labels));
   if (device.last_xid) last_xid_ = device.last_xid;
   if (device.is_lost && !is_lost_)
-    events.push_back(
-        {time, event_kind::kGpuLost, device.labels, {}, "hardware", "The driver has lost this GPU"});
+    events.push_back({time,
+                      event_kind::kGpuLost,
+                      device.labels,
+                      {},
+                      FaultClass::kHardware,
+                      "The driver has lost this GPU"});
   is_lost_ = device.is_lost;
   if (device.recovery && *device.recovery != recovery_)
     events.push_back(recovery_event(*device.recovery, time, device.labels));
@@ -72,7 +76,7 @@ void FaultChanges::take(const DeviceReport& device, Millis time, std::vector<Eve
                       event_kind::kDeviceHealth,
                       device.labels,
                       {},
-                      "hardware",
+                      FaultClass::kHardware,
                       fmt::format("The driver gives its health as {}", quoted_excerpt(device.bad_health))});
   }
   bad_health_ = device.bad_health;

@@ -13,7 +13,7 @@ using Devices = std::vector<LoggedDevice>;
 constexpr const char* kLostText = "The driver has lost this GPU";
 
 Event lost_event(Millis time, Labels gpu, std::string text) {
-  return {time, event_kind::kGpuLost, std::move(gpu), {}, "hardware", std::move(text)};
+  return {time, event_kind::kGpuLost, std::move(gpu), {}, FaultClass::kHardware, std::move(text)};
 }
 
 // Sizes and limits are remembered by the driver, and go on being given.

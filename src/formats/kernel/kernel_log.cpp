@@ -109,8 +109,8 @@ std::optional<RecoveryAction> new_recovery_action(std::string_view message) {
 }
 
 std::string burst_key(const Event& event, const std::string& device) {
-  return fmt::format("{} {} {} {}", event.code.value_or(0), event.fault_class, subject_identity(event.labels),
-                     device);
+  return fmt::format("{} {} {} {}", event.code.value_or(0), fault_class_name(event.fault_class),
+                     subject_identity(event.labels), device);
 }
 
 }  // namespace
@@ -153,7 +153,7 @@ void KernelLog::add(Event event, const std::string& device) {
   const auto [seen, is_new] = last_seen_.try_emplace(burst_key(event, device), event.time);
   if (std::abs(event.time - std::exchange(seen->second, event.time)) <= kBurst && !is_new) return;
   // A flood of one error must hide neither a fault of the hardware nor any other error.
-  const std::size_t room = limit::kKernelEvents.most * (event.fault_class == fault_class::kHardware ? 2 : 1);
+  const std::size_t room = limit::kKernelEvents.most * (event.fault_class == FaultClass::kHardware ? 2 : 1);
   const bool is_first_of_its_kind = is_new && last_seen_.size() <= room;
   if (is_new && !is_first_of_its_kind) last_seen_.erase(seen);
   if (events_.size() < room || is_first_of_its_kind) {
@@ -240,7 +240,7 @@ void KernelLog::take(std::string_view line, Millis time, const std::string& node
          event_kind::kOomKill,
          labels,
          {},
-         "",
+         FaultClass::kUnknown,
          fmt::format("The kernel killed {} for lack of memory",
                      quoted_excerpt(before(after(victim, "("), ")")))});
   } else if (const auto named = after(line, "NVRM: The NVIDIA GPU "); !named.empty()) {

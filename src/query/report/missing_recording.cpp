@@ -31,7 +31,7 @@ void MissingRecordings::add_fault_from_ledger(const Job& job, Accounting& accoun
   if (!*ledger_) return;
   const TimeRange lately{std::max(job.start, job.ending.time - kHour), job.ending.time + kMinute};
   for (const NodeEvent& event : read_node_events((*ledger_)->database(), lately).value_or({})) {
-    if (event.job != job.id || event.fault_class != fault_class::kHardware) continue;
+    if (event.job != job.id || event.fault_class != FaultClass::kHardware) continue;
     accounting.blamed_party = "hardware";
     accounting.blamed_reason = fmt::format("{} ({}).", event.text, event.node);
     return;

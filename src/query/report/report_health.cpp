@@ -37,7 +37,7 @@ std::string headline_of(const Report& report, bool has_kernel_log) {
   };
   if (has_kernel_log) {
     const auto hardware = count(report.assessment.events, [](const Event& event) {
-      return event.fault_class == fault_class::kHardware;
+      return event.fault_class == FaultClass::kHardware;
     });
     const auto xids = count(report.assessment.events, is_xid);
     const bool is_amds = count(report.assessment.events,

@@ -44,7 +44,7 @@ void AgentStatus::end(Millis now, Matches matches) {
 void AgentStatus::take(const Event& event) {
   Labels shown = event.labels;
   shown.insert({{"kind", event.kind},
-                {"class", event.fault_class},
+                {"class", std::string(fault_class_name(event.fault_class))},
                 {"code", event.code ? std::to_string(*event.code) : ""}});
   Millis& latest = events_[shown];
   latest = std::max(latest, event.time);

@@ -50,7 +50,7 @@ std::shared_ptr<DriverHold> DriverPause::new_hold() {
 
 std::vector<Event> DriverPause::take_events() { return std::exchange(events_, {}); }
 
-void DriverPause::add_event(Millis now, const char* kind, const char* fault_class, std::string text) {
+void DriverPause::add_event(Millis now, const char* kind, FaultClass fault_class, std::string text) {
   events_.push_back(
       {now, kind, {{label::kNode, node_}, {label::kDriver, "nvidia"}}, {}, fault_class, std::move(text)});
 }
@@ -84,7 +84,7 @@ std::optional<std::string> DriverPause::outside_reason(
 DriverPause::Step DriverPause::release(Millis now, const std::string& reason) {
   is_paused_ = hold_->is_released = true;
   has_told_of_absence_ = false;
-  add_event(now, event_kind::kDriverReleased, fault_class::kInfo,
+  add_event(now, event_kind::kDriverReleased, FaultClass::kInfo,
             "The agent let go of the NVIDIA driver, since " + reason);
   return Step::kRelease;
 }
@@ -93,12 +93,13 @@ DriverPause::Step DriverPause::release(Millis now, const std::string& reason) {
 void DriverPause::follow_probe(Millis now) {
   if (!probe_.valid() || has_come(probe_)) {
     if (std::exchange(has_probe_stalled_, false))
-      add_event(now, event_kind::kSourceRecovered, "", "The NVIDIA driver answers again");
+      add_event(now, event_kind::kSourceRecovered, FaultClass::kUnknown, "The NVIDIA driver answers again");
     return;
   }
   const Millis limit = std::clamp(kGapIntervals * interval_, 2 * kSecond, 30 * kSecond);
   if (now - probe_start_ >= limit && !std::exchange(has_probe_stalled_, true))
-    add_event(probe_start_, event_kind::kSourceStalled, "", "Opening the NVIDIA driver stalled");
+    add_event(probe_start_, event_kind::kSourceStalled, FaultClass::kUnknown,
+              "Opening the NVIDIA driver stalled");
 }
 
 DriverPause::Step DriverPause::try_to_resume(Millis now) {
@@ -110,13 +111,13 @@ DriverPause::Step DriverPause::try_to_resume(Millis now) {
   if (state == DriverState::kReady || (state == DriverState::kNeedsReset && !gpu_jobs_.empty())) {
     is_paused_ = false;
     wanted_since_.reset();
-    add_event(now, event_kind::kDriverResumed, fault_class::kInfo,
+    add_event(now, event_kind::kDriverResumed, FaultClass::kInfo,
               "The agent took up the NVIDIA driver again");
     return Step::kResume;
   }
   if (state == DriverState::kNeedsReset) wanted_since_ = now;
   if (now - *wanted_since_ > kTimeToUpgrade && !std::exchange(has_told_of_absence_, true))
-    add_event(now, event_kind::kDriverError, "",
+    add_event(now, event_kind::kDriverError, FaultClass::kUnknown,
               "The NVIDIA driver has not come back within " + format_duration(kTimeToUpgrade));
   // A probe can get in the way of a reset, so they are rare while one is due.
   if (state) next_probe_ = now + (state == DriverState::kNeedsReset ? time_between_questions() : interval_);

@@ -44,7 +44,7 @@ class DriverPause {
   Step release(Millis now, const std::string& reason);
   Step try_to_resume(Millis now);
   void follow_probe(Millis now);
-  void add_event(Millis now, const char* kind, const char* fault_class, std::string text);
+  void add_event(Millis now, const char* kind, FaultClass fault_class, std::string text);
 
   std::string node_;
   Millis interval_;

@@ -29,7 +29,11 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
   Tick tick;
   if (crash_signal) {
     tick.events.push_back(
-        {plan.clock.now(), event_kind::kRecorderCrashed, plan.job.node_labels(), *crash_signal, "",
+        {plan.clock.now(),
+         event_kind::kRecorderCrashed,
+         plan.job.node_labels(),
+         *crash_signal,
+         {},
          fmt::format("The recorder crashed ({}), probably in the GPU driver. It went on without GPU readings",
                      strsignal(*crash_signal))});
     return tick;
@@ -45,7 +49,7 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
                            event_kind::kRestart,
                            {},
                            restarts,
-                           "",
+                           FaultClass::kUnknown,
                            fmt::format("Slurm requeued the job; this is attempt {}", *restarts + 1)});
   }
   return tick;

@@ -104,17 +104,18 @@ Sheet findings_sheet(std::string key, const std::vector<Finding>& findings) {
 
 Sheet job_events_sheet(const std::vector<Event>& events) {
   using E = const Event&;
-  return sheet_of<Event>("events", events,
-                         {{{"time"}, [](E event) { return Instant{event.time}; }},
-                          {{"kind"}, [](E event) { return Verbatim(event.kind); }},
-                          {{"node"}, label_cell(label::kNode)},
-                          {{"worker"}, label_cell(label::kWorker)},
-                          {{"gpu"}, label_cell(label::kGpu)},
-                          {{"code"}, [](E event) { return figure(event.code); }},
-                          {{"class"}, &Event::fault_class},
-                          {{"text"}, [](E event) { return Verbatim(event.text); }},
-                          {{"uuid"}, label_cell(label::kUuid)},
-                          {{"action"}, [](E event) { return std::string(action_for(event)); }}});
+  return sheet_of<Event>(
+      "events", events,
+      {{{"time"}, [](E event) { return Instant{event.time}; }},
+       {{"kind"}, [](E event) { return Verbatim(event.kind); }},
+       {{"node"}, label_cell(label::kNode)},
+       {{"worker"}, label_cell(label::kWorker)},
+       {{"gpu"}, label_cell(label::kGpu)},
+       {{"code"}, [](E event) { return figure(event.code); }},
+       {{"class"}, [](E event) { return std::string(fault_class_name(event.fault_class)); }},
+       {{"text"}, [](E event) { return Verbatim(event.text); }},
+       {{"uuid"}, label_cell(label::kUuid)},
+       {{"action"}, [](E event) { return std::string(action_for(event)); }}});
 }
 
 }  // namespace fw

@@ -114,7 +114,7 @@ class ToolSource : public Source {
     for (const auto& [identity, device] : devices_) {
       if (device.absences != kAbsencesBeforeEvent || !device.track.is_claimed()) continue;
       out.add_event(event_kind::kGpuLost, device.track.labels(), name() + " no longer lists this GPU");
-      out.tick.events.back().fault_class = "hardware";
+      out.tick.events.back().fault_class = FaultClass::kHardware;
     }
   }
 

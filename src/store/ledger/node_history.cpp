@@ -46,8 +46,9 @@ Result<void> add_node_events(Database& ledger, const std::vector<NodeEvent>& eve
     rows.push_back({key_of({event.node, event.gpu, event.kind, code.value_or(""), event.job, event.user,
                             is_finding ? "" : std::to_string(event.time) + event.text}),
                     std::to_string(event.time), ledger_text(event.node), ledger_text(event.gpu),
-                    ledger_text(event.kind), code, ledger_text(event.fault_class), ledger_text(event.text),
-                    ledger_text(event.job), ledger_text(event.user), ledger_text(event.account)});
+                    ledger_text(event.kind), code, std::string(fault_class_name(event.fault_class)),
+                    ledger_text(event.text), ledger_text(event.job), ledger_text(event.user),
+                    ledger_text(event.account)});
   }
   return add_new(ledger, "node_events", rows);
 }
@@ -60,7 +61,8 @@ Result<std::vector<NodeEvent>> read_node_events(Database& ledger, TimeRange rang
       {std::to_string(range.start), std::to_string(range.end)}, [&](const SqlRow& row) {
         const auto cell = [&](std::size_t i) { return row[i].value_or(""); };
         events.push_back({parse_integer(cell(0)).value_or(0), cell(1), cell(2), cell(3),
-                          parse_integer(cell(4)), cell(5), cell(6), cell(7), cell(8), cell(9)});
+                          parse_integer(cell(4)), parse_fault_class(cell(5)), cell(6), cell(7), cell(8),
+                          cell(9)});
       });
   return read ? Result(std::move(events)) : read.error();
 }

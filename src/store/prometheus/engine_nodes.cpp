@@ -35,13 +35,14 @@ Labels subject_of(Labels labels) {
 // The series has all of an event but its words.
 Event event_of(const Labels& labels, Millis time) {
   Event event{time, label_value(labels, "kind"), subject_of(labels),
-              parse_integer(label_value(labels, "code")), label_value(labels, "class")};
+              parse_integer(label_value(labels, "code")), parse_fault_class(label_value(labels, "class"))};
   if (event.kind == event_kind::kGpuRecovery && event.code)
     return recovery_event(recovery_action_numbered(static_cast<double>(*event.code)), time, event.labels);
   if (!is_xid(event) || !event.code) return event;
   if (event.kind == event_kind::kAmdgpu) return amdgpu_event(*event.code, time, event.labels);
-  const auto is_fatal =
-      event.fault_class.empty() ? std::nullopt : std::optional(event.fault_class == fault_class::kHardware);
+  const auto is_fatal = event.fault_class == FaultClass::kUnknown
+                            ? std::nullopt
+                            : std::optional(event.fault_class == FaultClass::kHardware);
   event.text = event.kind == event_kind::kXid ? xid_event(*event.code, time, event.labels, is_fatal).text
                                               : sxid_event(*event.code, time, event.labels, is_fatal).text;
   return event;

@@ -23,6 +23,7 @@ struct Writer {
   }
   void operator()(const char* key, const Schedule& value) { json[key] = value.to_string(); }
   void operator()(const char* key, const JobState& value) { json[key] = job_state_name(value); }
+  void operator()(const char* key, const FaultClass& value) { json[key] = fault_class_name(value); }
 };
 
 struct Reader {
@@ -41,6 +42,9 @@ struct Reader {
   }
   void operator()(const char* key, JobState& value) const {
     value = parse_job_state(json.value(key, "")).value_or(JobState::kUnfinished);
+  }
+  void operator()(const char* key, FaultClass& value) const {
+    value = parse_fault_class(json.value(key, ""));
   }
 };
 

@@ -164,7 +164,7 @@ TEST(KnownFault, TheXidGaugeBecomesTimedEvents) {
   ASSERT_OK(log);
   ASSERT_EQ(log->events.size(), 1U);
   EXPECT_EQ(std::tuple(log->events[0].time, *log->events[0].code, log->events[0].fault_class),
-            std::tuple(2000, 31, "user"));
+            std::tuple(2000, 31, FaultClass::kUser));
 }
 
 TEST(GpuLog, CommonHomeMadeNamesAreRecognised) {

@@ -204,9 +204,11 @@ void SeriesAlerts::finish() {
 
 void SeriesAlerts::take(const Event& event) {
   const bool is_of_gpu = is_one_of(event.kind, {event_kind::kGpuLost, event_kind::kGpuRecovery});
-  if (!is_of_gpu && (!is_xid(event) || event.fault_class == fault_class::kInfo)) return;
-  const std::string rule =
-      is_of_gpu ? event.kind : "xid_" + (event.fault_class.empty() ? "unknown" : event.fault_class);
+  if (!is_of_gpu && (!is_xid(event) || event.fault_class == FaultClass::kInfo)) return;
+  const std::string rule = is_of_gpu ? event.kind
+                                     : fmt::format("xid_{}", event.fault_class == FaultClass::kUnknown
+                                                                 ? "unknown"
+                                                                 : fault_class_name(event.fault_class));
   const auto built_in = AlertId::find(rule);
   if (!built_in || !settings_.is_on(rule)) return;
   Labels labels = event.labels;

@@ -15,7 +15,7 @@ bool clears(const NodeEvent& event) {
 }
 
 bool is_evidence(const NodeEvent& event) {
-  return event.fault_class != fault_class::kUser && event.fault_class != fault_class::kInfo;
+  return event.fault_class != FaultClass::kUser && event.fault_class != FaultClass::kInfo;
 }
 
 // The agent, `run` and `health` may each have seen one Xid.
@@ -71,7 +71,7 @@ std::vector<NodeEvent> node_events_of(const JobAssessment& job, const std::vecto
                           gpu_display_name(place),
                           std::string(finding.id->history),
                           {},
-                          "",
+                          FaultClass::kUnknown,
                           finding.message});
     }
   }
@@ -107,7 +107,7 @@ Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
       if (is_evidence(event)) history.evidence.push_back(event);
       if (is_one_of(event.kind, {event_kind::kDrained, event_kind::kResumed}))
         history.is_drained = event.kind == event_kind::kDrained;
-      if (event.fault_class != fault_class::kUser || event.user.empty()) continue;
+      if (event.fault_class != FaultClass::kUser || event.user.empty()) continue;
       UserXids& xids = users.try_emplace(event.user, UserXids{event.user}).first->second;
       ++xids.count;
       xids.jobs.insert(event.job);

@@ -60,7 +60,11 @@ void PodRecording::update(const Pod& pod) {
            .labels = worker_labels(),
            .text = fmt::format("Container {} was killed for lack of memory", printable(end.container))});
     if (end.was_restarted && is_news(event_kind::kRestart))
-      pending.events.push_back({time, event_kind::kRestart, worker_labels(), end.attempt + 1, "",
+      pending.events.push_back({time,
+                                event_kind::kRestart,
+                                worker_labels(),
+                                end.attempt + 1,
+                                {},
                                 fmt::format("Container {} was started again, after exit code {} ({})",
                                             printable(end.container), end.exit_code, printable(end.reason))});
   }

@@ -61,7 +61,7 @@ void SlurmRecording::update(const SlurmJob& slurm) {
                               event_kind::kRestart,
                               {},
                               restarts,
-                              "",
+                              FaultClass::kUnknown,
                               fmt::format("Slurm requeued the job; this is attempt {}", *restarts + 1)});
 }
 

@@ -184,7 +184,7 @@ class BoardSource : public Source {
     if (calls.fatal && !lost_) {
       out.add_event(event_kind::kGpuLost, labels_,
                     *calls.fatal == kGpuIsLost ? "The driver has lost this GPU" : "This GPU needs a reset");
-      out.tick.events.back().fault_class = "hardware";
+      out.tick.events.back().fault_class = FaultClass::kHardware;
     }
     lost_ = calls.fatal.has_value();
     const bool needs_reset = calls.fatal == kResetRequired || is_reset(recovery_);

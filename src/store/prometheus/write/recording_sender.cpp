@@ -199,7 +199,7 @@ Result<void> RecordingSender::write(const Tick& tick) {
     send_record(spell_record(record_type::kEvent, encode(event)));
     Labels labels = event.labels;
     labels.insert({{"kind", event.kind},
-                   {"class", event.fault_class},
+                   {"class", std::string(fault_class_name(event.fault_class))},
                    {"code", event.code ? std::to_string(*event.code) : ""}});
     if (std::abs(now - event.time) < kOldestSample) marks.insert(std::move(labels));
   }
