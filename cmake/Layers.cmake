@@ -34,14 +34,19 @@ function(flopwatch_layer name)
   set_property(GLOBAL APPEND PROPERTY FLOPWATCH_LAYERS ${name})
 endfunction()
 
-# A feature may use every layer up to render, and the features that it names. Its rules/ sees only core and
-# analysis, so it cannot read, write or ask anything.
+# A feature may use every layer up to render, and the features that it names, with their rules. Its own rules/
+# sees only core, formats and analysis, so it cannot read, write or ask anything.
 function(flopwatch_feature name)
   cmake_parse_arguments(FEATURE "" "" USES ${ARGN})
   list(TRANSFORM FEATURE_USES PREPEND features/)
+  foreach(used IN LISTS FEATURE_USES)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${used}/rules)
+      list(APPEND FEATURE_USES ${used}/rules)
+    endif()
+  endforeach()
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/features/${name}/rules)
     set(rules features/${name}/rules)
-    flopwatch_layer(${rules} USES core analysis)
+    flopwatch_layer(${rules} USES core formats analysis)
   endif()
   flopwatch_layer(features/${name} WITHOUT ${rules}
     USES core os formats analysis sources store record query render ${rules} ${FEATURE_USES}

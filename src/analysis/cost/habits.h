@@ -2,36 +2,29 @@
 
 #include "analysis/sizing/sizing.h"
 
-// When a job asks for too much. A recording is held against the advice, which allows for bursts. Accounting
-// has only a mean, so it leaves a wider margin.
+// When a job asks for too much, whether a recording or accounting says what it needed.
 namespace fw {
 
-// Of a job that succeeded.
-struct AccountedTotals {
-  double seconds = 0, time_limit = 0, gpus = 0, cpus = 0, cpu_seconds = 0;
-
-  static constexpr double kLittle = 0.2;
-  bool is_telling() const { return seconds >= to_seconds(15 * kMinute); }
+// How far a request must be above the need.
+struct RequestMargin {
+  double factor = 0, cores = 0, seconds = 0;
 };
 
-inline bool has_too_many_cores(const Size& cores, const Thresholds& limits) {
-  constexpr double kLeastSpare = 2;  // Slurm rounds one core up to its two threads.
-  return cores.is_wasteful(limits.waste_factor, kLeastSpare);
+// A recording is held against the advice, which allows for bursts. Slurm rounds one core up to its two
+// threads.
+inline RequestMargin margin_over_advice(const Thresholds& limits) {
+  return {.factor = limits.waste_factor, .cores = 2, .seconds = to_seconds(30 * kMinute)};
 }
 
-inline bool has_too_many_cores(const AccountedTotals& run) {
-  constexpr double kUsualPerGpu = 4;
-  return run.is_telling() && run.cpus > kUsualPerGpu * run.gpus && run.cpu_seconds > 0 &&
-         run.cpu_seconds < AccountedTotals::kLittle * run.cpus * run.seconds;
+// Accounting has only a mean, so there the request must be more than five times the use.
+inline constexpr RequestMargin kMarginOverMean{.factor = 5 + 1e-9, .seconds = to_seconds(kHour)};
+
+inline bool has_too_many_cores(const Size& cores, const RequestMargin& margin) {
+  return cores.is_wasteful(margin.factor, margin.cores);
 }
 
-inline bool has_too_long_a_limit(const Size& seconds, const Thresholds& limits) {
-  return seconds.is_wasteful(limits.waste_factor, to_seconds(30 * kMinute));
-}
-
-inline bool has_too_long_a_limit(const AccountedTotals& run) {
-  return run.is_telling() && run.seconds < AccountedTotals::kLittle * run.time_limit &&
-         run.time_limit - run.seconds >= to_seconds(kHour);
+inline bool has_too_long_a_limit(const Size& seconds, const RequestMargin& margin) {
+  return seconds.is_wasteful(margin.factor, margin.seconds);
 }
 
 }  // namespace fw

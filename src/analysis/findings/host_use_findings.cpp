@@ -122,7 +122,7 @@ Found unused_nodes(const Evidence& facts) {
 
 Found too_many_cores(const Evidence& facts) {
   const Size& cores = facts.sizing.cores;
-  if (!has_too_many_cores(cores, facts.limits)) return {};
+  if (!has_too_many_cores(cores, margin_over_advice(facts.limits))) return {};
   const std::string reserved = format_value(*cores.reserved, Unit::kCores);
   if (facts.job.gpus.empty() && cores.advised == 1.0 && cores.used >= 0.5) {
     return Finding{"serial_program",
@@ -147,7 +147,7 @@ Found too_much_memory(const Evidence& facts) {
 
 Found time_limit_too_long(const Evidence& facts) {
   const Size& time = facts.sizing.seconds;
-  if (!has_too_long_a_limit(time, facts.limits)) return {};
+  if (!has_too_long_a_limit(time, margin_over_advice(facts.limits))) return {};
   return advising(format_value(*time.advised, Unit::kSeconds),
                   {"time_limit_too_long", fmt::format("The job took {} of its limit of {}.",
                                                       format_value(*time.used, Unit::kSeconds),

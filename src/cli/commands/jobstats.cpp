@@ -4,8 +4,8 @@
 #include "cli/settings/settings.h"
 #include "core/base/text.h"
 #include "features/jobstats/jobstats_lookup.h"
-#include "features/jobstats/jobstats_summary.h"
 #include "features/jobstats/jobstats_text.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 #include "formats/slurm/js1.h"
 #include "sources/schedulers/slurm/slurm_tools.h"
 

@@ -1,7 +1,8 @@
 #include "features/accounting/shadow.h"
 
 #include "features/accounting/accounting_import.h"
-#include "features/jobstats/jobstats_summary.h"
+#include "features/jobstats/recorded_attempt.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 #include "formats/slurm/js1.h"
 #include "sources/schedulers/slurm/slurm_tools.h"
 #include "store/ledger/jobstats_tables.h"

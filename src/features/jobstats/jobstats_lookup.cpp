@@ -4,7 +4,8 @@
 
 #include "core/base/text.h"
 #include "features/jobstats/jobstats_prometheus.h"
-#include "features/jobstats/jobstats_summary.h"
+#include "features/jobstats/recorded_attempt.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 #include "features/jobstats/summary_publisher.h"
 #include "formats/slurm/js1.h"
 #include "sources/schedulers/slurm/slurm_tools.h"
@@ -51,7 +52,8 @@ std::optional<AccountedRun> from_ledger(const JobstatsLookup& lookup, const std:
 std::optional<AccountedRun> from_store(const JobstatsLookup& lookup, const std::string& id) {
   for (const Job& job : lookup.store.jobs({.scheduler_id = id}, {.limit = kAllJobs}).value_or({}).jobs) {
     if (job.recordings == 0 || !(lookup.cluster.empty() || job.cluster == lookup.cluster)) continue;
-    if (const auto report = report_last_attempt(lookup.store, job, lookup.rules)) return run_of(*report);
+    if (const auto report = report_last_attempt(lookup.store, job, lookup.rules))
+      return run_of(report->assessment);
   }
   return std::nullopt;
 }
@@ -102,9 +104,12 @@ Result<JobstatsReport> JobstatsLookup::find(const std::string& id) const {
                   : *job ? report_last_attempt(store, **job, rules)
                          : absent("the store has no recording of it");
   debug(recorded ? "found its recording" : recorded.error().message);
-  if (recorded) report.recorded = std::move(*recorded);
-  if (summary.nodes.empty() && report.recorded)
-    summary = summarise_for_jobstats(report.recorded->assessment, columns);
+  if (recorded) {
+    for (const auto& [text, style] : recorded->site_notes) report.recorded_notes.push_back({text, style});
+    report.recorded_notes.push_back(
+        {fmt::format("{} More: flopwatch report {}", recorded->verdict.headline, id), "normal"});
+    if (summary.nodes.empty()) summary = summarise_for_jobstats(recorded->assessment, columns);
+  }
   if (summary.nodes.empty() && !ignores_stored) summary = kept_in_ledger(*this, *run);
 
   if (summary.nodes.empty() && options.prometheus && !options.is_short(report.seconds)) {

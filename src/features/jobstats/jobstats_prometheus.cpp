@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "features/jobstats/jobstats_summary.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 #include "store/prometheus/engine.h"
 
 namespace fw {

@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "features/jobstats/jobstats_summary.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 #include "render/report/gpu_tables.h"
 #include "render/sheet/text_table.h"
 
@@ -77,9 +77,9 @@ std::optional<double> column_value(const Node& node, const std::string& gpu, con
   return value ? std::optional(*value / scale) : std::nullopt;
 }
 
-class Sheet {
+class JobstatsPage {
  public:
-  Sheet(const JobstatsReport& report, const JobstatsRules& limits, bool colour)
+  JobstatsPage(const JobstatsReport& report, const JobstatsRules& limits, bool colour)
       : report_(report),
         run_(report.run),
         nodes_(report.summary.nodes),
@@ -336,7 +336,7 @@ class Sheet {
 }  // namespace
 
 std::string jobstats_text(const JobstatsReport& report, const JobstatsRules& limits, bool colour) {
-  return Sheet(report, limits, colour).text();
+  return JobstatsPage(report, limits, colour).text();
 }
 
 }  // namespace fw

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "features/jobstats/jobstats_report.h"
+#include "features/jobstats/rules/jobstats_report.h"
 #include "render/sheet/terminal.h"
 
 namespace fw {

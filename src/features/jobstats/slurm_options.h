@@ -6,7 +6,7 @@
 
 #include "core/base/message_callback.h"
 #include "core/metrics/labels.h"
-#include "features/jobstats/jobstats_report.h"
+#include "features/jobstats/rules/jobstats_report.h"
 #include "os/net/url.h"
 
 namespace fw {

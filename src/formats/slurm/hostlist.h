@@ -14,6 +14,11 @@ using HostVisitor = std::function<void(const std::string&)>;
 // "n[08-10],login" in order. Nothing is visited of a list that is malformed, whose error is_usage, or too
 // long.
 Result<void> visit_hostlist(std::string_view list, const HostVisitor& visit);
+// The same, where a malformed list has no nodes. False past the limit on host names.
+[[nodiscard]] inline bool visit_nodes(std::string_view list, const HostVisitor& visit) {
+  const auto visited = visit_hostlist(list, visit);
+  return visited || visited.error().is_usage();
+}
 Result<std::vector<std::string>> expand_hostlist(std::string_view list);
 // The reverse, for names in natural order. A name that Slurm would take for something else is left out.
 std::string compress_hostlist(const std::vector<std::string>& names);

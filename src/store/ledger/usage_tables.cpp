@@ -120,15 +120,6 @@ SqlRow row_of(const Job& job, const std::string& account, Millis part, const Job
 
 }  // namespace
 
-GpuTime RecordedUse::during(TimeRange range) const {
-  GpuTime sum;
-  if (slices.empty()) sum.add(gpu, share_in(range, time));
-  for (const UsageSlice& slice : slices) {
-    if (slice.time.meets(range)) sum.add(slice.gpu, share_in(range, slice.time));
-  }
-  return sum;
-}
-
 Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
                        const JobUsage& usage) {
   // A running job's devices may since have turned out to be of fewer kinds.
@@ -237,11 +228,6 @@ Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& name
                          is_runaway(use.seconds, use.time_limit);
         visit(use);
       });
-}
-
-bool visit_nodes(std::string_view list, const std::function<void(const std::string&)>& visit) {
-  const auto visited = visit_hostlist(list, visit);
-  return visited || visited.error().is_usage();
 }
 
 }  // namespace fw

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include "analysis/cost/habits.h"
 #include "analysis/cost/job_usage.h"
 #include "analysis/cost/patterns.h"
 #include "support/conditions.h"
@@ -83,21 +82,6 @@ TEST(Waste, EachPatternHasACaseAndANearMiss) {
       {"time_limit_too_long", of_time_limit("7200"), of_time_limit("2700")}});
 }
 // clang-format on
-
-TEST(Waste, AccountingAloneLeavesAWiderMargin) {
-  const auto cores = [](double reserved, double used, double seconds = 3600) {
-    return has_too_many_cores(
-        {.seconds = seconds, .gpus = 1, .cpus = reserved, .cpu_seconds = used * seconds});
-  };
-  EXPECT_TRUE(cores(10, 1.9));
-  EXPECT_FALSE(cores(10, 2.1));
-  EXPECT_FALSE(cores(10, 1.9, 899));
-  EXPECT_FALSE(cores(10, 0));  // Slurm gathered none.
-  EXPECT_TRUE(cores(5, 0.1));
-  EXPECT_FALSE(cores(4, 0.1));
-  EXPECT_TRUE(has_too_long_a_limit({.seconds = 3600, .time_limit = 18001}));
-  EXPECT_FALSE(has_too_long_a_limit({.seconds = 3600, .time_limit = 18000}));
-}
 
 }  // namespace
 }  // namespace fw

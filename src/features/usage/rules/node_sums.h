@@ -1,8 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
-#include "features/usage/sum.h"
+#include "features/usage/rules/sum.h"
 
 namespace fw {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/usage/gpu_allocations.h"
+#include "features/usage/rules/gpu_allocations.h"
 
 namespace fw {
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "analysis/cost/tariff.h"
-#include "store/ledger/usage_tables.h"
+#include "core/job/usage_rows.h"
 
 namespace fw {
 

@@ -1,4 +1,4 @@
-#include "features/usage/sum.h"
+#include "features/usage/rules/sum.h"
 
 #include <utility>
 

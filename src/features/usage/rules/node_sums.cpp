@@ -1,9 +1,10 @@
-#include "features/usage/node_sums.h"
+#include "features/usage/rules/node_sums.h"
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "core/limits/cluster.h"
+#include "formats/slurm/hostlist.h"
 
 namespace fw {
 

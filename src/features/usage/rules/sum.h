@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/usage/usage.h"
+#include "features/usage/rules/tally.h"
 
 namespace fw {
 

@@ -1,4 +1,4 @@
-#include "features/usage/device_matcher.h"
+#include "features/usage/rules/device_matcher.h"
 
 #include <algorithm>
 #include <cmath>

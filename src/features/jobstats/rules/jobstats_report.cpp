@@ -1,10 +1,11 @@
-#include "features/jobstats/jobstats_report.h"
+#include "features/jobstats/rules/jobstats_report.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "features/jobstats/jobstats_summary.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 
 namespace fw {
 namespace {
@@ -59,9 +60,9 @@ class UsualNotes {
       note_memory();
     }
     if (run_.state == "OUT_OF_MEMORY")
-      add(true, "The job ran out of CPU memory. Ask for more with --mem or --mem-per-cpu.");
+      add(kGrave, "The job ran out of CPU memory. Ask for more with --mem or --mem-per-cpu.");
     if (run_.state == "TIMEOUT")
-      add(true, "The job reached its time limit. Ask for more with --time, or save checkpoints.");
+      add(kGrave, "The job reached its time limit. Ask for more with --time, or save checkpoints.");
     if (report_.wastes_time_limit) {
       const double share = report_.seconds / *run_.time_limit;
       add(100 * share <= limits_.time_efficiency_red,
@@ -71,6 +72,8 @@ class UsualNotes {
   }
 
  private:
+  static constexpr bool kGrave = true, kMild = false;
+
   void add(bool is_grave, std::string text) {
     report_.notes.push_back({std::move(text), is_grave ? "bold-red" : "normal"});
   }
@@ -82,10 +85,10 @@ class UsualNotes {
       for (const auto& [gpu, utilization] : node.by_gpu("gpu_utilization")) gpus += utilization == 0;
     }
     if (gpus > 0)
-      add(true, fmt::format("{} of {:.0f} did no work. Ask only for those that the program uses.",
-                            counted(gpus, "GPU"), run_.gpus.value_or(0)));
+      add(kGrave, fmt::format("{} of {:.0f} did no work. Ask only for those that the program uses.",
+                              counted(gpus, "GPU"), run_.gpus.value_or(0)));
     if (nodes > 0)
-      add(true,
+      add(kGrave,
           fmt::format("{} of {} used no CPU time. The program failed to start there, or cannot span nodes.",
                       counted(nodes, "node"), report_.summary.nodes.size()));
     return gpus + nodes > 0;
@@ -101,8 +104,8 @@ class UsualNotes {
   void note_cpu_use() {
     const double used = report_.cpu.percent(), cores = used / 100 * run_.cpus.value_or(0);
     if (run_.cpus > 1.0 && cores > 0.85 && cores < 1.01) {
-      add(true, fmt::format("The job kept one core of {:.0f} busy, as a serial program does. Ask for one.",
-                            *run_.cpus));
+      add(kGrave, fmt::format("The job kept one core of {:.0f} busy, as a serial program does. Ask for one.",
+                              *run_.cpus));
     } else if (used <= limits_.cpu_util_black) {
       add(used < limits_.cpu_util_red,
           fmt::format("The cores were busy for {} of the time, which is low.", percent(used / 100)));
@@ -120,7 +123,7 @@ class UsualNotes {
     double fullest = 1;
     for (const Node& node : report_.summary.nodes)
       fullest = std::max(fullest, node.get("used_memory").value_or(0));
-    add(false, fmt::format("The job used {} of its CPU memory. --mem={:.0f}G would leave a fifth to spare.",
+    add(kMild, fmt::format("The job used {} of its CPU memory. --mem={:.0f}G would leave a fifth to spare.",
                            percent(memory.percent() / 100), std::ceil(kMargin * fullest / kGiB)));
   }
 
@@ -145,10 +148,7 @@ void JobstatsReport::complete(const Rules& rules, const JobstatsRules& limits) {
                       100 * seconds / *run.time_limit < limits.time_efficiency_black;
   if (has_fault()) return;
   if (limits.notes) UsualNotes(*this, limits).add_all();
-  if (!recorded) return;
-  notes.insert(notes.end(), recorded->site_notes.begin(), recorded->site_notes.end());
-  notes.push_back(
-      {fmt::format("{} More: flopwatch report {}", recorded->verdict.headline, typed_id), "normal"});
+  notes.insert(notes.end(), recorded_notes.begin(), recorded_notes.end());
 }
 
 }  // namespace fw

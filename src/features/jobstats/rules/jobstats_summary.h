@@ -2,9 +2,10 @@
 
 #include <string>
 
+#include "analysis/assessment.h"
+#include "analysis/rules/site.h"
 #include "core/job/accounting.h"
 #include "core/job/jobstats.h"
-#include "query/report/report.h"
 
 namespace fw {
 
@@ -15,14 +16,10 @@ struct JobstatsKey {
 };
 JobstatsKey jobstats_key(const SiteColumn& column);
 
-// Jobstats sums up no others.
-Result<Report> report_last_attempt(Store& store, const Job& job, const Rules& rules);
 JobstatsSummary summarise_for_jobstats(const JobAssessment& job, const std::vector<SiteColumn>& columns);
 std::vector<SiteColumn> stored_columns(const Rules& rules);
 
-// The recorded job that `run` is an attempt of.
-Result<std::optional<Job>> find_recording(Store& store, const AccountedRun& run);
 // Stands in for Slurm's record, where there is no accounting.
-AccountedRun run_of(const Report& attempt);
+AccountedRun run_of(const JobAssessment& attempt);
 
 }  // namespace fw

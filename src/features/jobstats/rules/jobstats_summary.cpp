@@ -1,10 +1,10 @@
-#include "features/jobstats/jobstats_summary.h"
+#include "features/jobstats/rules/jobstats_summary.h"
 
 #include <cmath>
+#include <set>
 
 #include "analysis/gpu/gpu_means.h"
 #include "core/base/units.h"
-#include "core/job/accounting_join.h"
 #include "core/job/allocation.h"
 
 namespace fw {
@@ -51,18 +51,6 @@ JobstatsKey jobstats_key(const SiteColumn& column) {
           known ? known->scale : 1};
 }
 
-Result<Report> report_last_attempt(Store& store, const Job& job, const Rules& rules) {
-  RangeRequest request;
-  std::optional<std::int64_t> restarts;
-  for (const Event& event : store.events(job).value_or({})) {
-    if (event.kind != event_kind::kRestart || event.code <= restarts) continue;
-    restarts = event.code;
-    request.start = event.time;
-  }
-  const auto range = resolve_range(job, request, job.ending.time);
-  return range ? build_report(store, job, *range, rules) : range.error();
-}
-
 JobstatsSummary summarise_for_jobstats(const JobAssessment& job, const std::vector<SiteColumn>& columns) {
   JobstatsSummary summary{.total_time = std::to_string(job.lived.length() / kSecond),
                           .gpus = std::to_string(job.gpus.size())};
@@ -90,22 +78,9 @@ std::vector<SiteColumn> stored_columns(const Rules& rules) {
   return columns;
 }
 
-Result<std::optional<Job>> find_recording(Store& store, const AccountedRun& run) {
-  const std::string id = slurm_job_id(run.cluster, run.job_id);
-  auto page = store.jobs(
-      {.id_prefix = id, .scheduler_id = run.job_id, .user = run.user, .range = with_join_slack(run.time())},
-      {.limit = kAllJobs});
-  if (!page) return page.error();
-  for (Job& job : page->jobs) {
-    if (job.recordings > 0 && is_same_job({run.user, run.time()}, {job.user, job.lifetime()}))
-      return std::optional(std::move(job));
-  }
-  return std::optional<Job>();
-}
-
-AccountedRun run_of(const Report& attempt) {
-  const Job& job = attempt.assessment.job;
-  const JobstatsTotals totals = total_up(summarise_for_jobstats(attempt.assessment, {}));
+AccountedRun run_of(const JobAssessment& attempt) {
+  const Job& job = attempt.job;
+  const JobstatsTotals totals = total_up(summarise_for_jobstats(attempt, {}));
   AccountedRun run{
       .cluster = job.cluster,
       .job_id = job.scheduler_ids.front(),
@@ -116,12 +91,12 @@ AccountedRun run_of(const Report& attempt) {
       .partition = job.partition,
       .qos = job.qos,
       .state = job.ending.scheduler_state.empty() ? state_word(job.state) : job.ending.scheduler_state,
-      .start = std::floor(to_seconds(attempt.assessment.lived.start)),
-      .time_limit = attempt.assessment.allocated(&Allocation::time_limit),
-      .nodes = static_cast<double>(attempt.assessment.node_count()),
+      .start = std::floor(to_seconds(attempt.lived.start)),
+      .time_limit = attempt.allocated(&Allocation::time_limit),
+      .nodes = static_cast<double>(attempt.node_count()),
       .cpus = totals.cpus,
-      .gpus = static_cast<double>(attempt.assessment.gpus.size())};
-  if (job.state != JobState::kRunning) run.end = std::ceil(to_seconds(attempt.assessment.lived.end));
+      .gpus = static_cast<double>(attempt.gpus.size())};
+  if (job.state != JobState::kRunning) run.end = std::ceil(to_seconds(attempt.lived.end));
   if (totals.memory)
     run.requested_memory = std::fmod(*totals.memory, kGiB) == 0
                                ? fmt::format("{}G", *totals.memory / kGiB)

@@ -1,8 +1,9 @@
-#include "features/usage/node_energy.h"
+#include "features/usage/rules/node_energy.h"
 
 #include <algorithm>
 
 #include "core/limits/cluster.h"
+#include "formats/slurm/hostlist.h"
 
 namespace fw {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/rules/site.h"
 #include "core/job/accounting.h"
 #include "core/job/jobstats.h"
-#include "query/report/report.h"
 
 namespace fw {
 
@@ -29,19 +29,23 @@ struct JobstatsShare {
   double percent() const { return 100 * used / allocated; }
 };
 
+struct JobstatsNote {
+  std::string text, style;
+};
+
 // The answer behind `jobstats`.
 struct JobstatsReport {
   std::string typed_id;
   AccountedRun run;
   double seconds = 0;
   JobstatsSummary summary;
-  std::optional<Report> recorded;
+  std::vector<JobstatsNote> recorded_notes;  // What its recording has to say, if there is one.
   std::optional<std::string> script;
 
   // `complete` works these out.
   JobstatsShare cpu, memory, gpu, gpu_memory;
   std::vector<SiteColumn> columns;  // That the summary has.
-  std::vector<ShownNote> notes;
+  std::vector<JobstatsNote> notes;
   bool wastes_time_limit = false;
 
   bool has_gpus() const { return run.gpus > 0.0; }

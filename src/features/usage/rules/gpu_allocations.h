@@ -1,10 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "analysis/cost/patterns.h"
 #include "analysis/rules/site.h"
-#include "store/ledger/usage_tables.h"
+#include "core/job/usage_rows.h"
 
 namespace fw {
 
@@ -35,6 +36,11 @@ struct GpuAllocations {
   std::vector<std::string> notes;
 };
 
-Result<GpuAllocations> read_gpu_allocations(Database& ledger, TimeRange period, const Rules& rules);
+// Hands over Slurm's runs one by one, since there may be millions.
+using AllocatedRuns = std::function<Result<void>(const std::function<void(const AllocatedUse&)>& visit)>;
+
+// Fills `allocations`, which has its period, and whose names both sides use.
+Result<void> join_allocations(GpuAllocations& allocations, std::deque<RecordedUse> recorded,
+                              const AllocatedRuns& runs, const Rules& rules);
 
 }  // namespace fw

@@ -1,4 +1,4 @@
-#include "features/usage/gpu_allocations.h"
+#include "features/usage/rules/gpu_allocations.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,8 +10,8 @@
 #include "analysis/health/blame.h"
 #include "core/base/text.h"
 #include "core/job/accounting_join.h"
-#include "features/usage/device_matcher.h"
-#include "features/usage/node_energy.h"
+#include "features/usage/rules/device_matcher.h"
+#include "features/usage/rules/node_energy.h"
 
 namespace fw {
 namespace {
@@ -28,10 +28,15 @@ Cause cause_named(std::string_view party) {
 
 // What accounting alone shows.
 Patterns habits_of(const AllocatedUse& run) {
-  if (run.outcome != JobState::kSucceeded) return {};
-  const AccountedTotals totals{run.seconds, run.time_limit, run.gpus, run.cpus, run.cpu_seconds};
-  return (has_too_many_cores(totals) ? pattern_of("too_many_cores") : Patterns()) |
-         (has_too_long_a_limit(totals) ? pattern_of("time_limit_too_long") : Patterns());
+  constexpr double kUsualCoresPerGpu = 4, kTellingSeconds = to_seconds(15 * kMinute);
+  if (run.outcome != JobState::kSucceeded || run.seconds < kTellingSeconds) return {};
+  Patterns habits;
+  if (run.cpus > kUsualCoresPerGpu * run.gpus && run.cpu_seconds > 0 &&
+      has_too_many_cores({.reserved = run.cpus, .advised = run.cpu_seconds / run.seconds}, kMarginOverMean))
+    habits |= pattern_of("too_many_cores");
+  if (has_too_long_a_limit({.reserved = run.time_limit, .advised = run.seconds}, kMarginOverMean))
+    habits |= pattern_of("time_limit_too_long");
+  return habits;
 }
 
 class Joiner {
@@ -269,17 +274,12 @@ class Joiner {
 
 }  // namespace
 
-Result<GpuAllocations> read_gpu_allocations(Database& ledger, TimeRange period, const Rules& rules) {
-  GpuAllocations allocations{period};
-  auto recorded = read_recorded_use(ledger, period, allocations.names);
-  if (!recorded) return recorded.error();
-  Joiner joiner(allocations, std::move(*recorded), rules);
-  if (auto read = visit_allocated_use(ledger, period, allocations.names,
-                                      [&](const AllocatedUse& run) { joiner.take(run); });
-      !read)
-    return read.error();
-  joiner.finish();
-  return allocations;
+Result<void> join_allocations(GpuAllocations& allocations, std::deque<RecordedUse> recorded,
+                              const AllocatedRuns& runs, const Rules& rules) {
+  Joiner joiner(allocations, std::move(recorded), rules);
+  auto read = runs([&](const AllocatedUse& run) { joiner.take(run); });
+  if (read) joiner.finish();
+  return read;
 }
 
 }  // namespace fw
