@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DFLOPWATCH_DEPS=$(abspath $(BUILD))/deps
 
-.PHONY: build install packages test-packages fuzz demo test lint format test-pytorch test-guest sanitize bench gpu-kit gpu-check docs clean test-build
+.PHONY: build install packages test-packages fuzz demo test lint format test-pytorch casebook test-guest sanitize bench gpu-kit gpu-check docs clean test-build
 
 build:
 	@scripts/install-deps.sh build $(BUILD)
@@ -40,6 +40,12 @@ test-pytorch: build
 	@scripts/install-deps.sh test $(BUILD)
 	@scripts/install-deps.sh pytorch $(BUILD)
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/pytorch
+
+# CASES takes names and options, such as CASES="--half first --mode no-gpu".
+casebook: build
+	@scripts/install-deps.sh pytorch $(BUILD)
+	cmake --build $(BUILD) -j $(JOBS) --target simulated_driver
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) tools/casebook/casebook.py $(CASES)
 
 test-guest: test-build
 	@scripts/install-deps.sh guest $(BUILD)

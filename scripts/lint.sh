@@ -7,7 +7,8 @@ ruff=$build/deps/ruff/bin/ruff
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 mapfile -t cpp_files < <(sources '*.cpp' '*.h' '*.cu')
 mapfile -t shell_files < <(sources '*.sh' .ci/run)
-mapfile -t python_sources < <(sources '*.py' ':!tests')
+# The casebook's programs are written as users write theirs, without types.
+mapfile -t python_sources < <(sources '*.py' ':!tests' ':!tools/casebook/first' ':!tools/casebook/second')
 
 if [[ ${2:-} == --fix ]]; then
   clang-format-19 -i "${cpp_files[@]}"

@@ -66,6 +66,14 @@ def near(
     return holds(job, what, low <= ours <= high, unit.show(ours), told)
 
 
+def ask(program: Path, home: Path, *words: str) -> Any:
+    """A command's JSON, or None if it fails. Nobody's settings may change the answers."""
+    environment = {"HOME": str(home), "FLOPWATCH_SITE_CONFIG": str(home / "none.toml")}
+    environment.update({name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")})
+    done = subprocess.run([program, *words, "-o", "json"], env=environment, capture_output=True)
+    return json.loads(done.stdout) if done.returncode == 0 else None
+
+
 class Evidence:
     """The folder that a visit left, as a given flopwatch reads it."""
 
@@ -81,13 +89,7 @@ class Evidence:
         return json.loads(path.read_text()) if path.exists() and path.stat().st_size else None
 
     def ask(self, *words: str) -> Any:
-        # Nobody's settings may change the answers.
-        environment = {"HOME": str(self.folder), "FLOPWATCH_SITE_CONFIG": str(self.folder / "none.toml")}
-        environment.update(
-            {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
-        )
-        done = subprocess.run([self.program, *words, "-o", "json"], env=environment, capture_output=True)
-        return json.loads(done.stdout) if done.returncode == 0 else None
+        return ask(self.program, self.folder, *words)
 
     def about(self, command: str, job: str, *words: str) -> Any:
         return self.ask(command, str(self.folder / f"jobs/{job}.bundle"), *words)

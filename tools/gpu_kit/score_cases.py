@@ -5,24 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from answers import answer, check_cause_and_line, check_line
 from checks import Check, Evidence, Outcome, holds
 
-NO_ANSWERS = (None, "unknown", "busy")
 # An illegal address, a fault inside a kernel, and the channel's end after either.
 PROGRAM_XIDS = {31, 13, 43}
 
 
-def answer(job: str, what: str, ours: str | None, truths: list[str]) -> Check:
-    told = "truly " + " or ".join(truths)
-    if ours in NO_ANSWERS:
-        return Check(job, what, Outcome.ABSTAINED, ours or "not given", told)
-    return holds(job, what, ours in truths, str(ours), told)
-
-
-def check_line(case: Any, site: Any) -> Iterator[Check]:
-    if case["lines"]:
-        ours = f"{site['file'].rpartition('/')[2]}:{site['line']}" if site else None
-        yield answer(case["name"], "line", ours, [f"{case['program']}:{line}" for line in case["lines"]])
+def places(case: Any) -> list[str]:
+    return [f"{case['program']}:{line}" for line in case["lines"]]
 
 
 def check_crash(case: Any, report: Any) -> Iterator[Check]:
@@ -30,7 +21,7 @@ def check_crash(case: Any, report: Any) -> Iterator[Check]:
     yield holds(
         name, "failure", case["failure"] in ids, " ".join(ids) or "no finding", f"truly {case['failure']}"
     )
-    yield from check_line(case, (report.get("failure") or {}).get("site"))
+    yield from check_line(name, (report.get("failure") or {}).get("site"), places(case))
     blamed = (report["fault"] or {}).get("class")
     yield holds(name, "whose fault", blamed != "hardware", str(blamed), "truly the program's")
     if case["failure"] == "cuda_error":
@@ -66,6 +57,5 @@ def score_cases(evidence: Evidence) -> Iterator[Check]:
         else:
             verdict = report["verdict"]
             yield answer(name, "state", verdict["state"], case["states"])
-            yield answer(name, "cause", verdict.get("cause"), case["causes"])
-            yield from check_line(case, verdict.get("site"))
+            yield from check_cause_and_line(name, verdict, case["causes"], places(case))
     yield check_health(evidence)

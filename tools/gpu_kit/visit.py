@@ -15,6 +15,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from answers import planted_lines
 from card import SIMULATED, Card
 
 KIT = Path(__file__).resolve().parent
@@ -51,6 +52,22 @@ def end(process: subprocess.Popen[Any], how: signal.Signals = signal.SIGTERM) ->
         process.wait()
 
 
+def job_environment(scratch: Path, python: Path) -> dict[str, str]:
+    """Ours, without anybody's settings, and with the store in the scratch folder."""
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_VARIABLES)},
+        "FLOPWATCH_STORE": str(scratch / "store"),
+        "FLOPWATCH_STATE_DIR": str(scratch / "state"),
+        "FLOPWATCH_SITE_CONFIG": str(scratch / "none.toml"),
+        "XDG_CONFIG_HOME": str(scratch),
+        # So that no bundle tells where the interpreter lies.
+        "PATH": f"{python.parent}:{os.environ.get('PATH', os.defpath)}",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONUNBUFFERED": "1",
+        "TZ": "UTC",
+    }
+
+
 class Visit:
     def __init__(
         self, folder: Path, scratch: Path, program: Path, gpu: int, fake_driver: Path | None
@@ -59,18 +76,7 @@ class Visit:
         self.is_rehearsal = fake_driver is not None
         self.plan = REHEARSAL if self.is_rehearsal else REAL
         self.deadline = time.monotonic() + MOST_SECONDS
-        self.environment = {
-            **{name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_VARIABLES)},
-            "FLOPWATCH_STORE": str(scratch / "store"),
-            "FLOPWATCH_STATE_DIR": str(scratch / "state"),
-            "FLOPWATCH_SITE_CONFIG": str(scratch / "none.toml"),
-            "XDG_CONFIG_HOME": str(scratch),
-            # So that no bundle tells where the interpreter lies.
-            "PATH": f"{Path(sys.executable).parent}:{os.environ.get('PATH', os.defpath)}",
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONUNBUFFERED": "1",
-            "TZ": "UTC",
-        }
+        self.environment = job_environment(scratch, Path(sys.executable))
         if fake_driver:
             self.environment["LD_LIBRARY_PATH"] = str(fake_driver)
         self.device = "cpu" if self.is_rehearsal else "cuda"
@@ -210,8 +216,7 @@ class Visit:
             case for case in cases if not (self.shares_memory and case["failure"] == "gpu_out_of_memory")
         ]
         for case in cases:
-            lines = (KIT / "cases" / case["program"]).read_text().splitlines()
-            case["lines"] = [number for number, line in enumerate(lines, 1) if line.endswith("# planted")]
+            case["lines"] = planted_lines(KIT / "cases" / case["program"])
         self.save("cases.json", cases)
         for case in cases:
             script = [f"cases/{case['program']}", *case["arguments"]]

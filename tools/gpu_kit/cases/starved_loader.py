@@ -25,7 +25,7 @@ class Images:
 
     def __getitem__(self, index: int) -> tuple[Tensor, int]:
         differences = zlib.decompress(self.files[index % len(self.files)])
-        pixels = bytearray(total & 255 for total in itertools.accumulate(differences))
+        pixels = bytearray(total & 255 for total in itertools.accumulate(differences))  # planted
         return torch.frombuffer(pixels, dtype=torch.uint8).view(-1, PATCH_BYTES), index % CLASSES
 
 
@@ -40,7 +40,7 @@ def main() -> None:
         model = nn.Sequential(nn.Linear(PATCH_BYTES, width), *hidden, nn.GELU(), nn.Linear(width, CLASSES))
     optimizer = torch.optim.Adam(model.parameters(), lr=3e-4)
 
-    for step, (images, labels) in zip(run.steps(), loader):  # planted
+    for step, (images, labels) in zip(run.steps(), loader):
         images = images.to(run.device, non_blocking=True) / 255
         labels = labels.to(run.device, non_blocking=True)
         loss = nn.functional.cross_entropy(model(images).mean(1), labels)
