@@ -36,6 +36,9 @@ class VisibleJobs : public Store {
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override {
     return store_.series(job, selector, visit);
   }
+  Result<void> stacks(const Job& job, TimeRange range, const StackVisitor& visit) override {
+    return store_.stacks(job, range, visit);
+  }
   Result<std::vector<Event>> events(const Job& job) override { return store_.events(job); }
   Result<std::vector<Document>> documents(const Job& job) override { return store_.documents(job); }
 

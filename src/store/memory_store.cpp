@@ -17,6 +17,7 @@ Result<void> MemoryStore::write(const Tick& tick) {
           series.points.begin() + static_cast<std::ptrdiff_t>(first_at(series.points, batch.time - memory_)));
     }
   }
+  for (const auto& profile : tick.stacks) stacks_.add(*profile);
   events_.insert(events_.end(), tick.events.begin(), tick.events.end());
   documents_.insert(documents_.end(), tick.documents.begin(), tick.documents.end());
   add_losses(job_.losses, tick.losses);
@@ -40,6 +41,11 @@ Result<void> MemoryStore::series(const Job& /*job*/, const SeriesSelector& selec
   for (const auto& entry : series_)
     stored.push_back({&entry.second.info, [&entry] { return Result(entry.second.points); }});
   return visit_subjects(stored, selector, visit);
+}
+
+Result<void> MemoryStore::stacks(const Job& /*job*/, TimeRange range, const StackVisitor& visit) {
+  if (const StackProfile profile = stacks_.within(range); !profile.intervals.empty()) visit(profile);
+  return {};
 }
 
 }  // namespace fw

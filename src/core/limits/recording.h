@@ -19,11 +19,13 @@ inline constexpr Limit kCommandLine{"command_line", 8 << 10, "in a command line"
 inline constexpr Limit kUnwritten{"unwritten", 8 << 20, "of samples that wait for a full store",
                                   Limit::In::kBytes, "sample"};
 inline constexpr Limit kRecording{"recording", std::uint64_t{2} << 30, "in one recording", Limit::In::kBytes};
+inline constexpr Limit kStoredStacks{"stored_stacks", 16'384, "distinct calls in one block of stacks",
+                                     Limit::In::kThings, "stack tail"};
 inline constexpr Limit kToolOutput{"tool_output", 4 << 20, "from one call of a vendor's tool",
                                    Limit::In::kBytes};
 
-inline constexpr const Limit* kOfRecording[] = {&kFollowedFiles,  &kFolderEntries, &kFollowLag,
-                                                &kCapturedOutput, &kTickStacks,    &kCommandLine,
-                                                &kUnwritten,      &kRecording,     &kToolOutput};
+inline constexpr const Limit* kOfRecording[] = {
+    &kFollowedFiles, &kFolderEntries, &kFollowLag, &kCapturedOutput, &kTickStacks,
+    &kCommandLine,   &kUnwritten,     &kRecording, &kStoredStacks,   &kToolOutput};
 
 }  // namespace fw::limit

@@ -139,6 +139,7 @@ Result<void> JobRecording::record(const Tick& machine, const SampleRequest& requ
   for (const Batch& batch : usage.tick.batches) latest_.take(batch, node_.interval);
   pending.batches.insert(pending.batches.end(), usage.tick.batches.begin(), usage.tick.batches.end());
   pending.events.insert(pending.events.end(), usage.tick.events.begin(), usage.tick.events.end());
+  pending.stacks.insert(pending.stacks.end(), usage.tick.stacks.begin(), usage.tick.stacks.end());
   const auto certain = certain_part();
   return output_.write(std::exchange(pending, {}), certain);
 }

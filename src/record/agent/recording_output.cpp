@@ -32,6 +32,7 @@ Result<void> RecordingOutput::write(Tick tick, const std::optional<Tick>& certai
   }
   if (node_.spool_is_full) {
     tick.batches.clear();
+    tick.stacks.clear();
     ++dropped_ticks_;
   } else if (dropped_ticks_ > 0) {
     tick.losses[loss::kUnwrittenTick] += std::exchange(dropped_ticks_, 0);

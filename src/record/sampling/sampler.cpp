@@ -92,6 +92,7 @@ void Sampler::collect(Worker& worker, Tick& tick, std::vector<std::unique_ptr<So
   move_to_end(readings.tick.events, tick.events);
   move_to_end(readings.tick.documents, tick.documents);
   move_to_end(readings.tick.gpu_processes, tick.gpu_processes);
+  move_to_end(readings.tick.stacks, tick.stacks);
   move_to_end(readings.discovered, discovered);
   add_losses(tick.losses, readings.tick.losses);
   if (std::exchange(worker.stalled, false)) {

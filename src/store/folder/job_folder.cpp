@@ -7,6 +7,7 @@
 #include "core/job/note.h"
 #include "os/process/process.h"
 #include "store/recording/recording_file.h"
+#include "store/stacks/stack_frames.h"
 
 namespace fw {
 namespace {
@@ -160,6 +161,17 @@ Result<std::optional<RecordingOutline>> take_outline(RecordingFile& file, const 
   return std::optional(std::move(outline));
 }
 
+void note_stacks(const RecordingFile& file, const RecordingFacts& facts, const std::string& path,
+                 std::map<std::string, StackFiles>& by_recording) {
+  const std::vector<StackGroup> groups = group_stack_frames(file.stack_frames());
+  if (groups.empty()) return;
+  StackFiles& files =
+      by_recording.try_emplace(facts.recording, StackFiles{facts.node, !facts.agent.empty()}).first->second;
+  files.paths.emplace(groups.front().time.start, path);
+  files.time = {std::min(files.time.start, groups.front().time.start),
+                std::max(files.time.end, groups.back().time.end)};
+}
+
 }  // namespace
 
 JobFolder JobFolder::of_outlines(const std::string& id, std::vector<RecordingOutline> outlines, Millis now,
@@ -209,6 +221,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
                                                  const RecordingFilter& filter) {
   std::vector<RecordingOutline> outlines;
   std::map<std::string, std::vector<std::string>> files_by_node;
+  std::map<std::string, StackFiles> stack_files;
   std::vector<Error> errors;
   decltype(parsed) kept;
   std::size_t room = std::size_t{16} << 20;
@@ -218,6 +231,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
     if (!read) errors.push_back(read.error());
     if (!read || !*read || (filter && !filter(*(*read)->facts))) continue;
     files_by_node[(*read)->facts->node].push_back(path);
+    note_stacks(**file, *(*read)->facts, path, stack_files);
     if ((*read)->ending && (*file)->size() <= room) {
       room -= (*file)->size();
       kept[path] = std::move(*file);
@@ -229,6 +243,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
 
   JobFolder folder = of_outlines(id, std::move(outlines), now, files.is_copy);
   folder.files_by_node = std::move(files_by_node);
+  folder.stack_files = std::move(stack_files);
   folder.recordings = std::move(files);
   folder.parsed = std::move(kept);
   if (!errors.empty()) {
@@ -236,6 +251,40 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
     folder.documents.push_back(note(fmt::format("Part of the job is missing: {}.", errors[0].message)));
   }
   return std::optional(std::move(folder));
+}
+
+Result<std::shared_ptr<const RecordingFile>> JobFolder::file_at(const std::string& path) const {
+  if (parsed.contains(path)) return parsed.at(path);
+  auto file = open_recording(path, recordings.load);
+  if (!file) return file.error();
+  return std::shared_ptr<const RecordingFile>(std::move(*file));
+}
+
+Result<void> JobFolder::stacks(TimeRange range, const StackVisitor& visit) const {
+  std::vector<const StackFiles*> in_order;
+  for (const auto& [recording, files] : stack_files) {
+    if (files.time.meets(range)) in_order.push_back(&files);
+  }
+  std::stable_sort(in_order.begin(), in_order.end(),
+                   [](const auto* a, const auto* b) { return a->time.start < b->time.start; });
+  for (const StackFiles* files : in_order) {
+    CountedStacks counted;
+    for (const auto& [start, path] : files->paths) {
+      const auto file = file_at(path);
+      if (!file) return file.error();
+      read_stack_frames((*file)->stack_frames(), range, counted);
+    }
+    StackProfile profile = std::move(counted).into_profile(files->node);
+    // The agent reads the same processes as a wrapper in its job.
+    for (const StackFiles* other : in_order) {
+      if (!files->is_agents || other->is_agents || other->node != files->node) continue;
+      std::erase_if(profile.intervals, [&](const StackInterval& interval) {
+        return other->time.holds(interval.time.start + interval.time.length() / 2);
+      });
+    }
+    if (!profile.intervals.empty()) visit(profile);
+  }
+  return {};
 }
 
 Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisitor& visit) const {
@@ -247,13 +296,9 @@ Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisi
     std::vector<std::shared_ptr<const RecordingFile>> files;
     std::vector<StoredSeries> stored;
     for (const std::string& path : files_by_node.at(node)) {
-      if (parsed.contains(path)) {
-        files.push_back(parsed.at(path));
-      } else {
-        auto file = open_recording(path, recordings.load);
-        if (!file) return file.error();
-        files.push_back(std::move(*file));
-      }
+      auto file = file_at(path);
+      if (!file) return file.error();
+      files.push_back(std::move(*file));
       for (StoredSeries& one : files.back()->series(selector)) stored.push_back(std::move(one));
     }
     const auto visit_held = [&](Subject subject) {

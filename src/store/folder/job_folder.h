@@ -17,6 +17,14 @@ using RecordingFilter = std::function<bool(const RecordingFacts&)>;
 // How long after a job's end a recorder may still be at work on it.
 inline constexpr Millis kTimeToClose = 3 * kMinute;
 
+// The files of one recording, each with the time of its first stacks.
+struct StackFiles {
+  std::string node;
+  bool is_agents = false;
+  TimeRange time{kForever, -kForever};
+  std::multimap<Millis, std::string> paths;
+};
+
 // A job's recordings, put together.
 struct JobFolder {
   Job job;
@@ -24,6 +32,7 @@ struct JobFolder {
   std::vector<Document> documents;
   WithdrawnGpus withdrawn;
   std::map<std::string, std::vector<std::string>> files_by_node;
+  std::map<std::string, StackFiles> stack_files;  // By recording, for those that have stacks.
   Recordings recordings;
   bool is_closing = false;     // A recorder that has written its end is still there, or may be.
   std::set<std::string> keys;  // Of its series.
@@ -38,6 +47,10 @@ struct JobFolder {
                                bool is_copy = false);
 
   Result<void> series(const SeriesSelector& selector, const SubjectVisitor& visit) const;
+  Result<void> stacks(TimeRange range, const StackVisitor& visit) const;
+
+ private:
+  Result<std::shared_ptr<const RecordingFile>> file_at(const std::string& path) const;
 };
 
 // A store whose jobs are recordings: in folders, in a bundle, or on a server.
@@ -46,6 +59,10 @@ class RecordingStore : public Store {
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override {
     const auto folder = load(job);
     return folder ? (*folder)->series(selector, visit) : folder.error();
+  }
+  Result<void> stacks(const Job& job, TimeRange range, const StackVisitor& visit) override {
+    const auto folder = load(job);
+    return folder ? (*folder)->stacks(range, visit) : folder.error();
   }
   Result<std::vector<Event>> events(const Job& job) override { return part_of(job, &JobFolder::events); }
   Result<std::vector<Document>> documents(const Job& job) override {

@@ -35,6 +35,9 @@ class StoreWithLedger : public Store {
   Result<void> series(const Job& job, const SeriesSelector& selector, const SubjectVisitor& visit) override {
     return owner_of(job).series(job, selector, visit);
   }
+  Result<void> stacks(const Job& job, TimeRange range, const StackVisitor& visit) override {
+    return owner_of(job).stacks(job, range, visit);
+  }
   Result<std::vector<Event>> events(const Job& job) override { return owner_of(job).events(job); }
   Result<std::vector<Document>> documents(const Job& job) override;
   Result<Recordings> recordings(const Job& job) override { return owner_of(job).recordings(job); }

@@ -1,36 +1,17 @@
 #include "store/recording/column_codec.h"
 
-#include <zstd.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
+
+#include "store/recording/compression.h"
 
 namespace fw {
 namespace {
 
 constexpr std::uint8_t kPlainPlanes = 1;
 constexpr std::uint8_t kZstdPlanes = 2;
-constexpr int kZstdLevel = 3;
 constexpr std::size_t kTooSmallToCompress = 24;
-
-std::string compress(std::string_view plain) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
-                                                                                     ZSTD_freeCCtx);
-  std::string packed(ZSTD_compressBound(plain.size()), '\0');
-  const std::size_t size =
-      ZSTD_compressCCtx(context.get(), packed.data(), packed.size(), plain.data(), plain.size(), kZstdLevel);
-  packed.resize(ZSTD_isError(size) ? 0 : size);
-  return packed;
-}
-
-bool decompress(std::string_view packed, std::string& plain) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
-                                                                                     ZSTD_freeDCtx);
-  return ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), packed.data(), packed.size()) ==
-         plain.size();
-}
 
 template <std::size_t Width>
 void add_up(const char* planes, std::uint64_t running, std::span<std::int64_t> values) {
@@ -74,7 +55,7 @@ void append_column(std::string& out, std::span<const std::int64_t> values) {
     for (std::size_t i = 0; i < deltas.size(); ++i)
       planes[plane * deltas.size() + i] = static_cast<char>(deltas[i] >> (8 * plane));
   }
-  const std::string packed = planes.size() > kTooSmallToCompress ? compress(planes) : "";
+  const std::string packed = planes.size() > kTooSmallToCompress ? zstd_compress(planes) : "";
   const bool use_packed = !packed.empty() && packed.size() < planes.size();
 
   std::string data;
@@ -102,7 +83,7 @@ bool EncodedColumn::decode(std::span<std::int64_t> values) const {
   if (!reader.ok() || !has_known_codec() || width >= kByWidth.size() || values.empty()) return false;
   const std::size_t steps = values.size() - 1;
   std::string unpacked(codec == kZstdPlanes ? width * steps : 0, '\0');
-  if (codec == kZstdPlanes && !decompress(reader.rest(), unpacked)) return false;
+  if (codec == kZstdPlanes && !zstd_decompress(reader.rest(), unpacked)) return false;
   const std::string_view planes = codec == kZstdPlanes ? unpacked : reader.rest();
   if (planes.size() != width * steps) return false;
   values[0] = first;

@@ -4,6 +4,7 @@
 
 #include "store/recording/frame.h"
 #include "store/recording/sample_frames.h"
+#include "store/stacks/stack_frames.h"
 
 namespace fw {
 namespace {
@@ -79,6 +80,28 @@ std::string compact_frames(std::string_view frames, const std::vector<double>& p
   transposer.flush(blocks);
   others.append(copied_to, frames.data() + frames.size());
   return others.insert(descriptions, blocks);
+}
+
+std::string take_stack_frames(std::string& frames) {
+  std::string stacks, others;
+  const char* copied_to = frames.data();
+  scan_frames(frames, [&](const Frame& frame) {
+    if (!holds_stacks(frame.type)) return;
+    others.append(copied_to, frame.whole.data());
+    copied_to = frame.whole.data() + frame.whole.size();
+    stacks += frame.whole;
+  });
+  if (!stacks.empty()) frames = others.append(frames, copied_to - frames.data());
+  return stacks;
+}
+
+std::size_t place_before_end(std::string_view frames) {
+  std::size_t place = frames.size();
+  scan_frames(frames, [&](const Frame& frame) {
+    if (frame.type == FrameType::kEnd)
+      place = std::min<std::size_t>(place, frame.whole.data() - frames.data());
+  });
+  return place;
 }
 
 }  // namespace fw

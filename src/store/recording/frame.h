@@ -20,6 +20,9 @@ enum class FrameType : std::uint8_t {
   kDocument = 7,
   kLosses = 8,
   kEnd = 9,
+  kStackNames = 10,
+  kStackCounts = 11,
+  kStackBlock = 12,
 };
 
 struct Frame {

@@ -49,6 +49,9 @@ bool RecordingFile::take(const Frame& frame) {
         definitions_.insert(all.begin(), all.end());
         for (const auto& [id, info] : all) outline_.keys.insert(info.key);
       });
+    case FrameType::kStackCounts:
+    case FrameType::kStackBlock:
+    case FrameType::kStackNames: stack_frames_.push_back(frame); return true;
     default: return true;
   }
 }

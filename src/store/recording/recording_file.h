@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ class RecordingFile {
   std::size_t size() const { return content_.size(); }
   // The loaders point into this object.
   std::vector<StoredSeries> series(const SeriesSelector& selector) const;
+  // They point into this object, and have not been decoded.
+  std::span<const Frame> stack_frames() const { return stack_frames_; }
 
  private:
   struct Samples {
@@ -56,6 +59,7 @@ class RecordingFile {
   std::map<SeriesId, SeriesInfo> definitions_;
   std::map<SeriesId, Samples> samples_;
   std::vector<Block> blocks_;
+  std::vector<Frame> stack_frames_;
 };
 
 }  // namespace fw

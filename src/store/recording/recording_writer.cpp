@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kKeptBuffer = 2048;
 constexpr std::uint64_t kRowsBeforeCompaction = std::uint64_t{1} << 20;
+constexpr std::uint64_t kStacksBeforeCompaction = std::uint64_t{4} << 20;
 
 }  // namespace
 
@@ -34,7 +35,6 @@ Result<RecordingWriter> RecordingWriter::create(const std::string& folder, const
   writer.file_ = std::move(*file);
   append_file_header(writer.unwritten_);
   writer.compacted_size_ = writer.unwritten_.size();
-  writer.next_compaction_ = kRowsBeforeCompaction;
   append_frame(writer.to_repeat_, FrameType::kFacts, encode(facts));
   writer.facts_ = writer.to_repeat_;
   writer.unwritten_ += writer.to_repeat_;
@@ -72,6 +72,14 @@ void RecordingWriter::append_samples(const std::vector<Batch>& batches) {
   for (const auto& [moment, row] : rows) append_sample_row(unwritten_, row);
 }
 
+void RecordingWriter::append_stacks(const StackProfile& profile) {
+  const auto [names, counts] = stack_encoder_.encode(profile, unwritten_losses_);
+  unwritten_ += names + counts;
+  to_repeat_ += names;
+  appended_stacks_ += 2 * names.size() + counts.size();
+  appended_ -= 2 * std::ssize(names) + std::ssize(counts);
+}
+
 Result<void> RecordingWriter::write(const Tick& tick) {
   unwritten_ += std::exchange(to_repeat_, {});
   const bool has_room = unwritten_.size() < limit::kUnwritten.most;
@@ -80,6 +88,7 @@ Result<void> RecordingWriter::write(const Tick& tick) {
     add_losses(losses, std::exchange(unwritten_losses_, {}));
     if (!losses.empty()) append_frame(unwritten_, FrameType::kLosses, encode(losses));
     append_samples(tick.batches);
+    for (const auto& profile : tick.stacks) append_stacks(*profile);
   } else {
     add_losses(unwritten_losses_, tick.losses);
     ++unwritten_losses_[loss::kUnwrittenTick];
@@ -92,7 +101,7 @@ Result<void> RecordingWriter::write(const Tick& tick) {
     for (const Event& event : tick.events) append_frame(unwritten_, FrameType::kEvent, encode(event));
   }
   auto flushed = flush();
-  if (flushed && size_ >= next_compaction_) compact();
+  if (flushed) compact_if_due();
   return flushed;
 }
 
@@ -108,29 +117,57 @@ Result<void> RecordingWriter::flush() {
   std::string_view left = unwritten_;
   Result<void> outcome = write_all(file_.get(), left) ? Result<void>() : system_error("write", path_);
   size_ += unwritten_.size() - left.size();
+  appended_ += std::ssize(unwritten_) - std::ssize(left);
   unwritten_.erase(0, unwritten_.size() - left.size());
   if (unwritten_.capacity() > kKeptBuffer && unwritten_.empty()) unwritten_.shrink_to_fit();
   return outcome;
 }
 
-void RecordingWriter::compact() {
-  // Each compaction copies the whole file, so they grow rarer as it grows.
-  const auto schedule_next = [&] { next_compaction_ = size_ + std::max(kRowsBeforeCompaction, size_ / 16); };
-  schedule_next();
-  const auto rows = read_range(path_, compacted_size_, size_ - compacted_size_);
-  if (!rows) return;
-  const std::string blocks = compact_frames(*rows, precisions_);
-  if (blocks.size() >= rows->size()) return;
-  auto file = replace_file(path_, compacted_size_, blocks, Durability::kSynced);
+void RecordingWriter::compact(Compacting what) {
+  appended_stacks_ = 0;
+  if (what == Compacting::kAll) appended_ = 0;
+  auto tail = read_range(path_, compacted_size_, size_ - compacted_size_);
+  if (!tail) return;
+  StackArchive archive = stack_archive_;
+  StackArchive::Change stacks = archive.take(take_stack_frames(*tail), path_);
+  if (what == Compacting::kAll) *tail = compact_frames(*tail, precisions_);
+  if (!stacks.losses.empty()) append_frame(stacks.added, FrameType::kLosses, encode(stacks.losses));
+  const std::size_t place = what == Compacting::kAll ? place_before_end(*tail) : 0;
+  tail->insert(place, stacks.added);
+
+  std::uint64_t kept = compacted_size_;
+  for (const ByteRange& hole : stacks.removed) kept -= hole.size;
+  if (stacks.added.empty() && kept + tail->size() >= size_) return;
+  const auto fill = [&](int file) {
+    std::string_view rest = *tail;
+    return copy_except(path_, compacted_size_, stacks.removed, file) && write_all(file, rest);
+  };
+  auto file = replace_file(path_, fill, Durability::kSynced);
   if (!file) return;
   file_ = std::move(*file);
-  size_ = compacted_size_ += blocks.size();
-  schedule_next();
+  size_ = kept + tail->size();
+  compacted_size_ = what == Compacting::kAll ? size_ : kept + stacks.added.size();
+  archive.place(stacks, kept + place);
+  stack_archive_ = std::move(archive);
+  stack_encoder_.begin_table();
+  has_compacted_ = true;
+}
+
+// Each compaction copies the whole file, so they grow rarer as it grows. Stacks have turns of their own, or
+// they would make the blocks of samples short.
+void RecordingWriter::compact_if_due() {
+  const std::uint64_t enough = std::max(kRowsBeforeCompaction, compacted_size_ / 16);
+  const bool has_many_stacks = appended_stacks_ >= std::min(enough, kStacksBeforeCompaction);
+  if (appended_ >= static_cast<std::int64_t>(enough) || (has_many_stacks && !has_compacted_)) {
+    compact(Compacting::kAll);
+  } else if (has_many_stacks) {
+    compact(Compacting::kStacks);
+  }
 }
 
 Result<void> RecordingWriter::close() {
   if (auto flushed = flush(); !flushed) return flushed;
-  compact();
+  compact(Compacting::kAll);
   if (::fsync(file_.get()) != 0 && errno != EINVAL) return system_error("write", path_);
   if (!path_exists(path_)) return fail("{} was removed while the job ran", printable(path_));
   return {};
@@ -162,7 +199,11 @@ Result<void> RecordingWriter::move_to(const std::string& folder) {
   if (!file) return file.error();
   path_ = path;
   file_ = std::move(*file);
-  if (begins_anew) compacted_size_ = written->size();
+  if (begins_anew) {
+    compacted_size_ = written->size();
+    stack_archive_ = {};
+    stack_encoder_.begin_table();
+  }
   size_ = written->size() + std::exchange(unwritten_, {}).size();
   return {};
 }

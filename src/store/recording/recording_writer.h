@@ -7,6 +7,8 @@
 #include "os/files/fd.h"
 #include "store/recording/records.h"
 #include "store/sink.h"
+#include "store/stacks/stack_archive.h"
+#include "store/stacks/stack_encoder.h"
 
 namespace fw {
 
@@ -32,20 +34,29 @@ class RecordingWriter : public Sink {
  private:
   SeriesId series_id(const Labels& labels, std::map<const Metric*, SeriesId>& ids, const Metric& metric);
   void append_samples(const std::vector<Batch>& batches);
+  void append_stacks(const StackProfile& profile);
   Result<void> flush();
-  void compact();
+  enum class Compacting { kAll, kStacks };
+  void compact(Compacting what);
+  void compact_if_due();
   std::string new_beginning() const;
 
   std::string path_;
   Fd file_;
   std::string facts_;  // As a frame.
   std::string unwritten_;
-  std::string to_repeat_;  // Facts and series are written twice, as damage to them would cost so much.
-  std::uint64_t size_ = 0, compacted_size_ = 0, next_compaction_ = 0;
+  std::string to_repeat_;  // What later frames refer to is written twice, as damage to it would cost so much.
+  std::uint64_t size_ = 0, compacted_size_ = 0;
+  // The bytes of stacks, and of all else, since each was last compacted.
+  std::uint64_t appended_stacks_ = 0;
+  std::int64_t appended_ = 0;
+  bool has_compacted_ = false;
   Losses unwritten_losses_;
   std::map<Labels, std::map<const Metric*, SeriesId>> ids_;
   std::vector<double> precisions_;
   SeriesDefinitions new_series_;
+  StackEncoder stack_encoder_;
+  StackArchive stack_archive_;
 };
 
 // A name that no other writer on any node will choose.
