@@ -46,6 +46,8 @@ struct StackCount {
   // The threads' wall time that they stand for. Over a rank and role it adds up to the interval's length for
   // each thread that lived through it, however often that was sampled. Time that was not sampled is absent.
   double seconds = 0;
+  // The kernel gave one of these threads a core during the interval. False if it did not, or does not say.
+  bool has_run = false;
 };
 
 struct StackInterval {
