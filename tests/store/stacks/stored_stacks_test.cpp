@@ -211,6 +211,7 @@ TEST_F(StoredStacks, RareStacksPastTheLimitKeepTheirTimeAndOuterFrames) {
     profile.intervals[0].counts.push_back({2, ThreadRole::kMain, {}, i + 3, 1, 0.001});
   }
   write(profile, writer_);
+  finish();
   const SamplesByStack read = by_stack(stacks_of_file(bytes()));
   for (const auto& [stack, samples] : by_stack(second_of_stacks(1))) EXPECT_EQ(read.at(stack), samples);
   EXPECT_EQ(samples_in(stacks_of_file(bytes())), samples_in(profile));
