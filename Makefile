@@ -32,12 +32,13 @@ test-build:
 	cmake --build $(BUILD) -j $(JOBS)
 
 test: test-build
+	@scripts/install-deps.sh pytorch $(BUILD)
 	$(BUILD)/tests/unit_tests --gtest_brief=1
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e
+	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/pytorch --ignore tests/pytorch/test_gpu_kit_rehearsal.py
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) node --test --test-concurrency=1 --test-reporter=spec web/tests/*.test.js
 
-test-pytorch: build
-	@scripts/install-deps.sh test $(BUILD)
+test-pytorch: test-build
 	@scripts/install-deps.sh pytorch $(BUILD)
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/pytorch
 
