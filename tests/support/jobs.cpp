@@ -1,5 +1,7 @@
 #include "support/jobs.h"
 
+#include <memory>
+
 #include "core/hardware/gpu_info.h"
 #include "core/job/document.h"
 #include "store/memory_store.h"
@@ -40,6 +42,11 @@ JobBuilder& JobBuilder::allocation(const Allocation& allocation) {
 
 JobBuilder& JobBuilder::document(Document one) {
   tick_.documents.push_back(std::move(one));
+  return *this;
+}
+
+JobBuilder& JobBuilder::stacks(StackProfile profile) {
+  tick_.stacks.push_back(std::make_shared<const StackProfile>(std::move(profile)));
   return *this;
 }
 

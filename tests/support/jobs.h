@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/code/stack_profile.h"
 #include "core/metrics/tick.h"
 #include "query/report/report.h"
 #include "support/series.h"
@@ -22,6 +23,7 @@ class JobBuilder {
   JobBuilder& gpu(const Readings& readings) { return gpu({{kSeconds, readings}}); }
   JobBuilder& allocation(const Allocation& allocation);
   JobBuilder& document(Document one);
+  JobBuilder& stacks(StackProfile profile);
   JobBuilder& event(const char* kind);
   JobBuilder& oom_kill();
   JobBuilder& ending(JobState state);

@@ -44,9 +44,10 @@ struct Stretch {
 
 class UsageMeter {
  public:
-  UsageMeter(const JobAssessment& job, const Gpus& gpus, const Thresholds& limits)
+  UsageMeter(const JobAssessment& job, const Gpus& gpus, const Thresholds& limits, VerdictCause cause)
       : job_(job),
         limits_(limits),
+        cause_(cause),
         fatal_fault_(time_of_fatal_fault(job)),
         slices_(empty_slices(job, gpus)),
         any_worked_(std::any_of(job.gpus.begin(), job.gpus.end(),
@@ -153,6 +154,19 @@ class UsageMeter {
     return any_worked_ ? WasteId("pauses") : WasteId("never_used");
   }
 
+  WasteId why_little(bool is_short_of_work) const {
+    switch (cause_) {
+      case VerdictCause::kDataLoading: return "starved";
+      case VerdictCause::kCheckpointing: return "frequent_checkpoints";
+      case VerdictCause::kHostCode:
+      case VerdictCause::kSynchronization: return "host_code";
+      case VerdictCause::kStraggler: return "straggler";
+      default:
+        return is_short_of_work && job_.job.kind != job_kind::kServing ? WasteId("starved")
+                                                                       : WasteId("small_model");
+    }
+  }
+
   std::vector<Stretch> stretches_of(const GpuAssessment& gpu) const {
     std::vector<Stretch> stretches;
     // How much of the time kernels ran is then not known.
@@ -176,8 +190,7 @@ class UsageMeter {
       if (is_idle || state == GpuState::kHung) {
         stretch.pattern = is_idle ? why_idle(gpu) : WasteId("hung");
       } else if (is_thin || state == GpuState::kUnderfilled) {
-        stretch.pattern =
-            is_thin && job_.job.kind != job_kind::kServing ? WasteId("starved") : WasteId("small_model");
+        stretch.pattern = why_little(is_thin);
       }
       stretches.push_back(stretch);
     }
@@ -199,6 +212,7 @@ class UsageMeter {
 
   const JobAssessment& job_;
   const Thresholds& limits_;
+  VerdictCause cause_;
   std::optional<Millis> fatal_fault_;
   std::vector<UsageSlice> slices_;
   bool any_worked_;
@@ -222,12 +236,13 @@ std::optional<double> node_joules_of(const JobAssessment& job) {
   return joules > 0 && job.nodes.size() == job.node_count() ? std::optional(joules) : std::nullopt;
 }
 
-std::vector<DeviceUsage> measure_devices(const JobAssessment& job, const Thresholds& limits) {
+std::vector<DeviceUsage> measure_devices(const JobAssessment& job, const Thresholds& limits,
+                                         VerdictCause cause) {
   std::map<std::pair<std::string, std::optional<double>>, Gpus> alike;
   for (const GpuAssessment& gpu : job.gpus) alike[{gpu.inventory.name, gpu.share}].push_back(&gpu);
   std::vector<DeviceUsage> devices;
   for (const auto& [kind, gpus] : alike) {
-    UsageMeter meter(job, gpus, limits);
+    UsageMeter meter(job, gpus, limits, cause);
     std::set<std::string> nodes;
     for (const GpuAssessment* gpu : gpus) {
       if (!job.unseen_work) meter.take(*gpu);
@@ -266,8 +281,8 @@ bool spreads_needlessly(const JobAssessment& job) {
 }  // namespace
 
 JobUsage measure_usage(const JobAssessment& job, const std::vector<Finding>& findings,
-                       const std::optional<Blame>& blame, const Thresholds& limits) {
-  JobUsage usage{.devices = measure_devices(job, limits), .cause = blame ? blame->party : ""};
+                       const std::optional<Blame>& blame, const Thresholds& limits, VerdictCause cause) {
+  JobUsage usage{.devices = measure_devices(job, limits, cause), .cause = blame ? blame->party : ""};
   add_node_energy(job, usage.devices);
   if (job.workload.training) usage.productive_share = job.workload.training->productive_share;
   // A session or a server delivers as it goes, and is meant to run until it is stopped.

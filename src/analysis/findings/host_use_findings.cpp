@@ -101,10 +101,23 @@ Found cpu_throttled(const Evidence& facts) {
 
 Found io_wait(const Evidence& facts) {
   if (facts.job.is_too_short()) return {};
-  return about_workers(facts.job, "io_wait", [&](const WorkerAssessment& worker) {
-    return worker.load.cores && worker.load.io_pressure >= facts.limits.io_pressure
-               ? describe_host_limit(HostLimit::kIo, worker.load)
-               : "";
+  bool reads = false;
+  Found finding = about_workers(facts.job, "io_wait", [&](const WorkerAssessment& worker) {
+    if (!worker.load.cores || !(worker.load.io_pressure >= facts.limits.io_pressure)) return std::string();
+    reads |= !mostly_writes(worker.load);
+    return describe_host_limit(HostLimit::kIo, worker.load);
+  });
+  if (finding && !reads) finding->advice = kAdviceOnWrites;
+  return finding;
+}
+
+Found loader_copies_memory(const Evidence& facts) {
+  constexpr double kMuch = 0.25, kNoticeable = 256 * kMiB;
+  return about_workers(facts.job, "loader_copies_memory", [&](const WorkerAssessment& worker) {
+    const auto copied = worker.metrics.max("loader_copied_memory"), used = worker.memory_peak();
+    if (!copied || !used || *copied < std::max(kNoticeable, kMuch * *used)) return std::string();
+    return fmt::format("Forked workers grew by {} through copy-on-write, of the job's {}.",
+                       byte_size(*copied), byte_size(*used));
   });
 }
 
@@ -183,7 +196,8 @@ FindingRules host_use_rules() {
           cpu_throttled,       io_wait,
           unused_nodes,        fabric_unused,
           too_many_cores,      too_much_memory,
-          time_limit_too_long, unified_memory_nearly_full};
+          time_limit_too_long, unified_memory_nearly_full,
+          loader_copies_memory};
 }
 
 }  // namespace fw

@@ -35,6 +35,11 @@ HostLimit find_host_limit(const HostLoad& load, const Thresholds& limits) {
   return load.cpu_pressure >= limits.cpu_pressure ? HostLimit::kOtherPrograms : HostLimit::kNone;
 }
 
+bool mostly_writes(const HostLoad& load) {
+  // Reads from the cache hold nobody up, but those from a network filesystem show in no disk's count.
+  return load.disk_write > std::max(load.disk_read, load.file_read).value_or(0);
+}
+
 std::string describe_host_limit(HostLimit limit, const HostLoad& load) {
   switch (limit) {
     case HostLimit::kCpuQuota:

@@ -12,6 +12,11 @@ enum class HostLimit { kNone, kCpuQuota, kAllCores, kIo, kOneProcess, kOtherProg
 
 HostLimit find_host_limit(const HostLoad& load, const Thresholds& limits);
 
+// Then advice on reading files would be beside the point.
+bool mostly_writes(const HostLoad& load);
+inline constexpr const char* kAdviceOnWrites =
+    "It mostly wrote. Save checkpoints and other output less often, in the background, or to a local disk.";
+
 // One sentence with the figures that show it.
 std::string describe_host_limit(HostLimit limit, const HostLoad& load);
 

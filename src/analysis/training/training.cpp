@@ -142,6 +142,21 @@ void add_throughput(const StepFigures& steps, const ModelSpec& model, Training& 
     training.tokens_per_gpu = *training.tokens_per_second / *training.devices;
 }
 
+// A logged step holds its own waits. This is the share of the time in which starved GPUs ran no kernel.
+double starved_share(const JobAssessment& job) {
+  WeightedMean idle;
+  for (const GpuAssessment* gpu : job.working_gpus()) {
+    const TimeSpent spent = gpu->timeline.time_spent();
+    const auto time = spent.by_state.find(GpuState::kStarved);
+    idle.add(time == spent.by_state.end()
+                 ? 0
+                 : spent.share_of(time->second) *
+                       (1 - gpu->activity_by_state.at(GpuState::kStarved).kernel_share().value_or(1)),
+             1);
+  }
+  return idle.value().value_or(0);
+}
+
 void add_yield(const JobAssessment& job, const StepFigures& steps, Training& training) {
   if (!steps.advanced || !steps.seconds || job.lived.length() <= 0) return;
   // A log's time begins after its first step, and a recording's before it.
@@ -153,6 +168,7 @@ void add_yield(const JobAssessment& job, const StepFigures& steps, Training& tra
                               : 0;
   training.productive_share = std::clamp((in_steps - diverged) / wall, 0.0, 1.0) *
                               (1 - steps.usual_wait.value_or(steps.data_wait.value_or(0)));
+  training.productive_share = std::min(*training.productive_share, 1 - starved_share(job));
   double joules = 0;
   for (const GpuAssessment* gpu : job.working_gpus())
     joules += gpu->energy && !gpu->energy->is_partial ? gpu->energy->joules : NAN;
@@ -207,6 +223,7 @@ void TrainingHistory::finish(JobAssessment& job) {
                     .nan_step = logged.nan_step,
                     .nan_lasts = logged.nan_lasts.value_or(false),
                     .pace = std::move(ranks_pace_.empty() ? logs_pace_ : ranks_pace_)};
+  training.steps_done = steps.advanced;
   if (training.nan_lasts) training.loss.reset();
   const StepHistory& history = ranks_history_.steps.empty() ? logs_history_ : ranks_history_;
   if (!history.steps.empty()) training.last_step_time = history.steps.back().time;

@@ -32,4 +32,17 @@ constexpr std::string_view cause_name(VerdictCause cause) {
   return kCauseNames[static_cast<std::size_t>(cause)];
 }
 
+// As in "the time went to ...".
+constexpr std::string_view cause_in_words(VerdictCause cause) {
+  constexpr std::array<std::string_view, kCauseNames.size()> kWords = {
+      "something unknown",   "the model's own work",
+      "waiting for data",    "checkpoints",
+      "evaluation",          "start-up",
+      "compilation",         "code outside the model",
+      "waiting for results", "a slow rank",
+      "communication",       "a hang",
+      "the hardware"};
+  return kWords[static_cast<std::size_t>(cause)];
+}
+
 }  // namespace fw

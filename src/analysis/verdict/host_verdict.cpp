@@ -1,7 +1,6 @@
 #include "analysis/verdict/host_verdict.h"
 
 #include "analysis/host/host_limit.h"
-#include "analysis/verdict/workload_verdict.h"
 
 namespace fw {
 namespace {
@@ -17,15 +16,17 @@ Verdict conclude(HostLimit limit, const HostLoad& load) {
               {},
               {"Raise the limit, or run no more threads than it allows (OMP_NUM_THREADS)."}};
     case HostLimit::kAllCores:
-      return {"cpu",
-              "CPU-bound: the job kept all its cores busy.",
-              {},
-              {"More cores will help if the work divides further. Otherwise profile it: py-spy, perf."}};
+      return {
+          "cpu",
+          "CPU-bound: the job kept all its cores busy.",
+          {},
+          {"More cores will help if the work divides further. Otherwise make its hottest lines cheaper."}};
     case HostLimit::kIo:
       return {"io",
               "I/O-bound: the job waited for storage.",
               {},
-              {"Work on a local disk, and read and write in fewer, larger pieces."}};
+              {mostly_writes(load) ? kAdviceOnWrites
+                                   : "Work on a local disk, and read in fewer, larger pieces."}};
     case HostLimit::kOneProcess:
       if (load.cores > kOneCoreAndABit) break;
       return {"serial",
@@ -44,8 +45,7 @@ Verdict conclude(HostLimit limit, const HostLoad& load) {
     return {"idle",
             "Idle: the job hardly ran.",
             {},
-            {"It slept, or waited for the network, a lock or input. py-spy dump --pid PID or strace shows "
-             "which."}};
+            {guess("It slept, or waited for the network, a lock or input. strace shows which.")}};
   }
   return {"busy",
           "Busy: the job worked, with cores to spare and no single limit in sight.",
@@ -90,7 +90,7 @@ Verdict judge_host(const JobAssessment& job, const Thresholds& limits) {
     // Spare cores are no reason to give some up while steps wait for the loader.
     if (const auto& training = job.workload.training;
         limit == HostLimit::kNone && training && training->data_wait >= limits.data_wait)
-      verdict = judge_loader(*training, limits).value_or(Verdict{verdict.state, verdict.headline});
+      verdict.advice.clear();
     verdict.evidence.push_back(describe_host_limit(limit, worker->load));
   }
   if (job.gpus_were_hidden() && !job.was_oom_killed()) {

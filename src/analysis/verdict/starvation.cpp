@@ -13,12 +13,13 @@ std::string how_many_cores(const GpuCase& facts) {
                : ", and make each sample cheaper to prepare.";
 }
 
-std::string advice_for(HostLimit limit, const GpuCase& facts) {
+Advice advice_for(HostLimit limit, const GpuCase& facts) {
   switch (limit) {
     case HostLimit::kCpuQuota:
       return "Raise the CPU limit, or run no more workers and threads than it allows" + how_many_cores(facts);
     case HostLimit::kAllCores: return "Try more cores and data-loader workers" + how_many_cores(facts);
     case HostLimit::kIo:
+      if (mostly_writes(*facts.host)) return kAdviceOnWrites;
       return "Copy the data to a local disk first, pack small files into shards, and prefetch with more "
              "loader workers.";
     case HostLimit::kOneProcess:
@@ -29,8 +30,9 @@ std::string advice_for(HostLimit limit, const GpuCase& facts) {
              "cores, and check the binding.";
     case HostLimit::kNone: break;
   }
-  return "The host was not busy either, so it waited for something else: the network, another rank, a lock "
-         "or a sleep. py-spy dump --pid PID shows what.";
+  return guess(
+      "The host was not busy either, so it waited for something else: the network, another rank, a lock "
+      "or a sleep. A profiler shows what: see flopwatch guide profilers.");
 }
 
 }  // namespace
@@ -76,8 +78,8 @@ Verdict explain_starvation(const GpuCase& facts) {
       verdict.evidence.emplace_back(
           "The cause is unknown, since there are no figures for the host. In training it is usually the data "
           "loader; a server may just be lightly loaded.");
-    verdict.advice.emplace_back(
-        "Run the job as flopwatch run -- COMMAND to see whether cores, I/O or one process is to blame.");
+    verdict.advice.push_back(
+        guess("Run the job as flopwatch run -- COMMAND to see what it waits for, and on which line."));
   }
   return verdict;
 }

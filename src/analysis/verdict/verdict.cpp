@@ -1,147 +1,198 @@
 #include "analysis/verdict/verdict.h"
 
-#include "analysis/findings/findings.h"
-#include "analysis/verdict/gpu_explanations.h"
-#include "analysis/verdict/host_verdict.h"
-#include "analysis/verdict/server_verdict.h"
-#include "analysis/verdict/workload_verdict.h"
-#include "core/base/text.h"
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/verdict/incidents.h"
+#include "analysis/verdict/lost_time_explanations.h"
+#include "analysis/verdict/readings_verdict.h"
 
 namespace fw {
 namespace {
 
-constexpr Millis kShortRun = kMinute, kNoticeablePause = 3 * kSecond;
+// The losses of time that are worth advice. Those that are large enough to be the verdict come first.
+struct TimeLosses {
+  std::vector<Verdict> large, small;
+};
 
-// The share of the working GPUs' time that has readings.
-double coverage_of(const JobAssessment& job, const TimeSpent& spent) {
-  Millis held = 0;
-  for (const GpuAssessment* gpu : job.working_gpus()) held += gpu->held;
-  return held == 0 ? 1 : static_cast<double>(spent.total()) / static_cast<double>(held);
+bool shows_no_work(const JobAssessment& job, const Verdict& readings) {
+  return !job.gpus.empty() && is_one_of(readings.state, {"starved", "idle"});
 }
 
-const char* run_or_range(const JobAssessment& job) { return job.is_whole_run() ? "the run" : "the range"; }
-
-constexpr double kWhollyMeasured = 0.9;
-
-// What the shares are of.
-const char* whole_of(const JobAssessment& job, const TimeSpent& spent) {
-  return coverage_of(job, spent) < kWhollyMeasured ? "the measured time" : run_or_range(job);
-}
-
-GpuCase make_case(const JobAssessment& job, GpuState state, const TimeSpent& spent,
-                  const Thresholds& limits) {
-  GpuCase result{.kind = job.job.kind,
-                 .from_log = job.job.from_log,
-                 .limits = limits,
-                 .is_nvidia = job.vendor().is_nvidia()};
-  std::vector<std::pair<GpuActivity, Millis>> parts;
-  Millis most_starved = 0;
-  int working = 0;
-  for (const GpuAssessment& gpu : job.gpus) {
-    working += gpu.unused ? 0 : 1;
-    if (gpu.unused || !gpu.activity_by_state.contains(state)) continue;
-    const Millis time = gpu.timeline.time_by_state()[state];
-    parts.emplace_back(gpu.activity_by_state.at(state), time);
-    if (gpu.host_while_starved && time > most_starved)
-      std::tie(result.host, most_starved) = std::pair(gpu.host_while_starved, time);
-  }
-  result.activity = mean_activity(parts);
-  result.gpus = working == 1 ? "the GPU" : "the GPUs";
-  if (working < std::ssize(job.gpus))
-    result.gpus = working == 1 ? "the GPU in use" : fmt::format("the {} GPUs in use", working);
-  result.share =
-      fmt::format("{} of {}", percent(spent.share_of(spent.by_state.at(state))), whole_of(job, spent));
-  if (job.is_snapshot()) result.share = "the one moment recorded";
-  return result;
-}
-
-void add_the_rest(const JobAssessment& job, GpuState leader, const TimeSpent& spent, Verdict& verdict) {
-  constexpr double kStateWorthNaming = 0.1, kEndWorthNaming = 0.05;
-  std::multimap<Millis, std::string, std::greater<>> by_time;
-  for (const auto& [state, time] : spent.by_state) {
-    if (state != leader && spent.share_of(time) >= kStateWorthNaming)
-      by_time.emplace(time, fmt::format("{} {}", state_name(state), percent(spent.share_of(time))));
-  }
-  for (const auto& [name, time] : {std::pair("start-up", spent.start_up), {"wind-down", spent.wind_down}}) {
-    if (time > 0 && spent.share_of(time) >= kEndWorthNaming)
-      by_time.emplace(time, fmt::format("{} {} ({})", name, percent(spent.share_of(time)),
-                                        format_duration(time / std::ssize(job.working_gpus()))));
-  }
-  std::vector<std::string> others;
-  for (auto& [time, words] : by_time) others.push_back(std::move(words));
-  if (!others.empty()) verdict.evidence.push_back(fmt::format("The rest: {}.", join(others, ", ")));
-}
-
-// How long all the working GPUs of a running job have been idle, up to now.
-Millis idle_until_now(const JobAssessment& job) {
-  if (job.job.state != JobState::kRunning || job.lived.end < job.job.ending.time) return 0;
-  Millis shortest = kForever;
-  for (const GpuAssessment* gpu : job.working_gpus()) {
-    const auto& spans = gpu->timeline.spans;
-    const bool is_idle = !spans.empty() && spans.back().state == GpuState::kIdle && !gpu->has_trickle();
-    shortest = std::min(shortest, is_idle ? spans.back().range.length() : 0);
-  }
-  return shortest == kForever ? 0 : shortest;
-}
-
-// Advice on how the GPUs work is beside the point while they do not.
-void put_idleness_first(const JobAssessment& job, GpuState leader, const TimeSpent& spent, Verdict& verdict) {
-  if (leader == GpuState::kIdle || leader == GpuState::kUnknown) return;
-  const bool is_fault = leader == GpuState::kHung || leader == GpuState::kThrottled;
-  const auto advise = [&](std::string_view text) {
-    if (!is_fault) verdict.advice.clear();
-    verdict.advice.push_back(job.vendor().phrase(text));
+TimeLosses explain_losses(const JobAssessment& job, const Verdict& readings, const Thresholds& limits) {
+  TimeLosses losses;
+  // A server or a session waits for people.
+  if (is_one_of(job.job.kind, {job_kind::kServing, job_kind::kInteractive})) return losses;
+  const auto add = [&](Verdict loss, double weight) {
+    // Ranks that share the work also wait for each other by turns.
+    const double least = limits.data_wait * (loss.cause == VerdictCause::kCommunication ? 2 : 1);
+    const bool explains_state = losses.large.empty() && shows_no_work(job, readings);
+    if (weight >= least)
+      (weight >= 2 * least || explains_state ? losses.large : losses.small).push_back(std::move(loss));
   };
-  const bool awaits_people = job.job.kind == job_kind::kServing || job.job.kind == job_kind::kInteractive;
-  if (const Millis idle = idle_until_now(job); idle >= kNoticeablePause && !awaits_people) {
-    verdict.headline +=
-        job.vendor().phrase(fmt::format(" No GPU has worked for the last {}.", format_duration(idle)));
-    advise(
-        "Unless the job is saving or evaluating on the CPU, look for a worker that died or a wait; py-spy "
-        "dump "
-        "--pid PID shows where Python is.");
-  } else if (spent.share_of(spent.start_up + spent.wind_down) > 0.5) {
-    advise(fmt::format(
-        "Most of the time went to {}, with no work for a GPU. Shorten that, or do more work in one run.",
-        spent.start_up > spent.wind_down ? "start-up" : "winding down"));
+  bool has_data_wait = false;
+  if (job.code && job.code->speaks_for_job() && job.code->runs_model) {
+    const auto& slow = job.code->slow_ranks;
+    for (const LostTime& lost : job.code->lost) {
+      const bool is_the_stragglers =
+          slow && lost.line && lost.line->phase == slow->slow.phase && lost.share < slow->share;
+      // A job that only evaluates does no other work.
+      const bool is_the_work =
+          lost.cause == VerdictCause::kEvaluation && !job.code->trains && job.code->productive_share < 0.02;
+      has_data_wait |= lost.cause == VerdictCause::kDataLoading && lost.weight >= limits.data_wait;
+      if (!is_the_stragglers && !is_the_work) add(explain_lost_time(job, lost, limits), lost.weight);
+    }
+  }
+  if (const auto& training = job.workload.training; training && training->data_wait && !has_data_wait)
+    add(explain_data_wait(job, *training->data_wait, limits), *training->data_wait);
+  return losses;
+}
+
+void append(std::vector<std::string>& texts, const std::vector<std::string>& more) {
+  texts.insert(texts.end(), more.begin(), more.end());
+}
+
+// Advice remembers what it is about, since that of several causes ends in one list.
+void take_advice(Verdict& verdict, const Verdict& part) {
+  for (Advice advice : part.advice) {
+    if (advice.cause == VerdictCause::kUnknown)
+      std::tie(advice.cause, advice.site) = std::pair(part.cause, part.site);
+    verdict.advice.push_back(std::move(advice));
   }
 }
 
-void add_odd_gpus(const JobAssessment& job, GpuState leader, Verdict& verdict) {
-  std::map<GpuState, std::vector<Labels>> by_state;
-  for (const GpuAssessment& gpu : job.gpus) {
-    if (!gpu.unused && gpu.state() != leader && gpu.state() != GpuState::kUnknown)
-      by_state[gpu.state()].push_back(gpu.labels);
-  }
-  std::vector<std::string> groups;
-  groups.reserve(by_state.size());
-  for (const auto& [state, gpus] : by_state)
-    groups.push_back(fmt::format("{} on {}", state_name(state), name_gpus(job, gpus)));
-  if (!groups.empty())
-    verdict.evidence.push_back(
-        fmt::format("Not all {}s agree: the main state is {}.", job.vendor().noun, join(groups, "; ")));
+// Without steps there is no telling the job's work from the rest, but its hottest line still says much.
+void add_hottest_line(const JobAssessment& job, const Thresholds& limits, Verdict& verdict) {
+  if (job.code->lost.empty() || job.code->lost.front().weight < 2 * limits.data_wait) return;
+  const LostTime& lost = job.code->lost.front();
+  if (!lost.line) return;
+  verdict.cause = lost.cause;
+  verdict.site = lost.line->site;
+  verdict.evidence.push_back(fmt::format("Python spent {} of the time at {}.",
+                                         percent(lost.share * lost.line->share), describe_line(*lost.line)));
+  std::erase_if(verdict.advice, [](const Advice& advice) { return advice.is_guess; });
 }
 
-void add_caveats(const JobAssessment& job, const TimeSpent& spent, Verdict& verdict) {
-  if (job.is_snapshot())
-    verdict.evidence.emplace_back("A snapshot says little of a job. A log of some minutes would.");
-  if (spent.by_state.empty() || job.is_snapshot()) return;
-  if (const double coverage = coverage_of(job, spent); coverage < kWhollyMeasured)
-    verdict.evidence.push_back(
-        fmt::format("{} readings cover only {} of {}, and the shares are of that part.", job.vendor().noun,
-                    percent(coverage), run_or_range(job)));
-  const Millis judged =
-      total_time(spent.by_state) / std::ranges::count_if(job.working_gpus(), [](const GpuAssessment* gpu) {
-        return !gpu->timeline.spans.empty();
-      });
-  if (judged < kShortRun)
-    verdict.evidence.push_back(
-        fmt::format("This rests on only {}; a longer run may differ.", format_duration(judged)));
+std::string describe_small_loss(const Verdict& loss) {
+  return fmt::format("Some time also went to {}{}.", cause_in_words(loss.cause),
+                     loss.site ? ", at " + describe_site(*loss.site) : "");
+}
+
+// When nothing else leads.
+void settle_cause(const JobAssessment& job, const Thresholds& limits, Verdict& verdict) {
+  if (!job.code || !job.code->speaks_for_job() ||
+      is_one_of(job.job.kind, {job_kind::kServing, job_kind::kInteractive}))
+    return;
+  if (!job.code->runs_model) {
+    add_hottest_line(job, limits, verdict);
+  } else if (verdict.cause == VerdictCause::kUnknown && !shows_no_work(job, verdict) &&
+             job.code->samples > 0) {
+    verdict.cause = VerdictCause::kNone;
+    std::erase_if(verdict.advice, [](const Advice& advice) { return advice.is_guess; });
+  }
+}
+
+// The model ran, and no GPU did anything.
+std::optional<Verdict> explain_model_on_host(const JobAssessment& job, Verdict readings) {
+  if (!job.code || !job.code->runs_model || readings.state != "idle" || job.gpus.empty() ||
+      std::ranges::any_of(job.gpus, &GpuAssessment::did_work))
+    return std::nullopt;
+  readings.cause = VerdictCause::kHostCode;
+  readings.evidence.emplace_back("The model ran all the same, so it was on the CPU.");
+  if (job.code->busiest_step) readings.site = job.code->busiest_step->site;
+  readings.advice = {
+      job.vendor().phrase("Move the model and its batches to the GPU, or run this job without one.")};
+  return readings;
+}
+
+// All that went wrong, the worst first.
+std::vector<Verdict> find_troubles(const JobAssessment& job, const Verdict& readings,
+                                   const std::vector<Finding>& findings, const TimeLosses& losses) {
+  // In a run that died young, the shares say little.
+  constexpr Millis kLongEnough = 5 * kMinute;
+  std::vector<Verdict> troubles;
+  const auto add = [&](std::optional<Verdict> trouble) {
+    if (trouble) troubles.push_back(std::move(*trouble));
+    return trouble.has_value();
+  };
+  add(explain_lost_gpus(job));
+  std::optional<Verdict> hang = explain_hang(job, findings), crash = explain_crash(job);
+  if (hang && readings.state == "hung" && !(job.code && job.code->stall)) {
+    std::tie(hang->headline, hang->evidence) =
+        std::pair(readings.headline, job.gpus.empty() ? hang->evidence : readings.evidence);
+  }
+  // A hang ends in errors, which are not its cause.
+  const bool is_hang_first = hang && job.code && job.code->stall;
+  const bool has_crashed = !is_hang_first && add(std::move(crash));
+  if (has_crashed && troubles.back().cause == VerdictCause::kHang && hang)
+    troubles.back().ranks = hang->ranks;
+  const bool has_hung = add(std::move(hang));
+  add(explain_divergence(findings));
+  if (readings.cause == VerdictCause::kHardware) add(readings);
+  if (has_hung || (has_crashed && job.lived.length() < kLongEnough)) return troubles;
+  add(explain_straggler(job, findings));
+  if (add(explain_model_on_host(job, readings))) return troubles;
+  troubles.insert(troubles.end(), losses.large.begin(), losses.large.end());
+  return troubles;
+}
+
+Verdict lead_with(const std::vector<Verdict>& troubles, const Verdict& readings) {
+  Verdict verdict = troubles.front();
+  verdict.state = readings.state;
+  verdict.advice.clear();
+  for (const Verdict& trouble : troubles) {
+    if (&trouble != troubles.data()) {
+      verdict.evidence.push_back(trouble.headline);
+      append(verdict.evidence, trouble.evidence);
+    }
+    take_advice(verdict, trouble);
+  }
+  const bool explains_time = std::ranges::any_of(troubles, [&](const Verdict& trouble) {
+    return trouble.headline == readings.headline ||
+           (trouble.cause != VerdictCause::kUnknown && trouble.cause != VerdictCause::kHardware);
+  });
+  if (!explains_time && readings.state != "unknown" && readings.state != "out_of_memory") {
+    verdict.evidence.push_back(readings.headline);
+    append(verdict.evidence, readings.evidence);
+  }
+  // What the hardware could do better still holds where it was kept at work.
+  if (explains_time && is_one_of(readings.state, {"compute", "memory"})) take_advice(verdict, readings);
+  return verdict;
+}
+
+// What is broken comes before what is slow, and that by what it could gain.
+void rank_advice(Verdict& verdict, bool is_sound) {
+  if (!is_sound)
+    std::erase_if(verdict.advice, [](const Advice& advice) { return advice.max_speedup == 1.0; });
+  std::ranges::stable_sort(verdict.advice, std::greater(), [&](const Advice& advice) {
+    const bool is_the_lead = advice.cause == verdict.cause && advice.cause != VerdictCause::kNone;
+    const bool is_urgent = is_the_lead && (!advice.max_speedup || advice.cause == VerdictCause::kStraggler);
+    return std::pair(is_urgent, advice.max_speedup.value_or(0));
+  });
 }
 
 }  // namespace
 
-std::string Advice::sentence() const { return text; }
+std::optional<double> speedup_without(double share) {
+  constexpr double kNearlyAll = 0.99, kHundredths = 100;
+  if (share <= 0 || share > kNearlyAll) return std::nullopt;
+  return std::ceil(kHundredths / (1 - share)) / kHundredths;
+}
+
+std::string describe_speedup(double factor) {
+  constexpr double kShownAsFactor = 1.2, kShownWhole = 10, kRoundingError = 1e-9;
+  if (factor < kShownAsFactor)
+    return fmt::format("{:.0f}% faster", std::ceil((factor - 1) * 100 - kRoundingError));
+  return fmt::format("{:g} times as fast", factor >= kShownWhole
+                                               ? std::ceil(factor)
+                                               : std::ceil(factor * 10 - kRoundingError) / 10);
+}
+
+std::string Advice::sentence() const {
+  return max_speedup > 1.0
+             ? fmt::format("{} The run could be up to {}.", text, describe_speedup(*max_speedup))
+             : text;
+}
 
 std::vector<std::string> Verdict::advice_sentences() const {
   std::vector<std::string> sentences;
@@ -156,30 +207,28 @@ TimeSpent job_time_spent(const JobAssessment& job) {
   return spent;
 }
 
-Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vector<Finding>& /*findings*/) {
-  if (job.unseen_work) {
-    return {"unknown",
-            "No verdict: the work ran where flopwatch could not see it.",
-            {fmt::format(
-                "{0} has a daemon or another machine start the program, so only {0} itself was measured.",
-                job.unseen_work->launcher)},
-            {job.unseen_work->advice}};
+Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vector<Finding>& findings) {
+  auto [readings, idle_now, caveats] = judge_readings(job, limits);
+  readings.candidates = {readings.state};
+  const TimeLosses losses = job.unseen_work ? TimeLosses() : explain_losses(job, readings, limits);
+  const std::vector<Verdict> troubles = find_troubles(job, readings, findings, losses);
+  Verdict verdict = troubles.empty() ? readings : lead_with(troubles, readings);
+  std::tie(verdict.candidates, verdict.when_working) = std::pair(readings.candidates, readings.when_working);
+  if (troubles.empty()) settle_cause(job, limits, verdict);
+  // A job without GPUs has no other sign of starving.
+  if (job.gpus.empty() && verdict.cause == VerdictCause::kDataLoading && !troubles.empty() &&
+      is_one_of(verdict.state, {"idle", "busy", "unknown"}))
+    verdict.candidates = {verdict.state = "starved"};
+  if (troubles.empty() || !losses.large.empty()) {
+    for (const Verdict& loss : losses.small) {
+      Verdict aside = loss;
+      aside.advice.front().text = fmt::format("{} {}", describe_small_loss(loss), loss.advice.front().text);
+      take_advice(verdict, aside);
+    }
   }
-  const TimeSpent spent = job_time_spent(job);
-  const GpuState state = leading_state(spent.by_state);
-  const bool is_broken = state == GpuState::kHung || state == GpuState::kThrottled || job.was_oom_killed();
-  if (job.workload.inference && job.job.kind == job_kind::kServing && !is_broken)
-    return judge_server(*job.workload.inference, job.is_snapshot(), limits);
-  if (auto verdict = judge_workload(job, limits)) return *verdict;
-  if (job.gpus.empty()) return judge_host(job, limits);
-  Verdict verdict = state == GpuState::kUnknown ? explain_unknown(job)
-                                                : explain(state, make_case(job, state, spent, limits));
-  verdict = in_words_of(job.vendor(), std::move(verdict));
-  verdict.state = state_name(state);
-  add_the_rest(job, state, spent, verdict);
-  put_idleness_first(job, state, spent, verdict);
-  add_odd_gpus(job, state, verdict);
-  add_caveats(job, spent, verdict);
+  if (!idle_now.empty() && verdict.cause != VerdictCause::kHang) verdict.headline += " " + idle_now;
+  append(verdict.evidence, caveats);
+  rank_advice(verdict, troubles.empty() && losses.small.empty() && !job.failure);
   return verdict;
 }
 

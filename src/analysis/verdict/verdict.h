@@ -20,10 +20,22 @@ struct Advice {
   std::optional<double> max_speedup;  // If it took away all the time that it is about. Empty if unmeasured.
   VerdictCause cause = VerdictCause::kUnknown;
   std::optional<CodeSite> site;
+  bool is_guess = false;  // It only says where else to look.
 
   // With what it could gain.
   std::string sentence() const;
 };
+
+inline Advice guess(std::string text) {
+  Advice advice(std::move(text));
+  advice.is_guess = true;
+  return advice;
+}
+
+// How many times as fast a run would be without this share of its time. Empty for none of it, or all.
+std::optional<double> speedup_without(double share);
+// "2.3 times as fast", "8% faster". Rounded up, since it is a bound.
+std::string describe_speedup(double factor);
 
 struct Verdict {
   std::string state;

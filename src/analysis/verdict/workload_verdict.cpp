@@ -22,14 +22,17 @@ Verdict judge_profile(const Profile& profile) {
       verdict = {"starved",
                  fmt::format("Starved: the GPU was idle for {} of the trace.", percent(*profile.idle)),
                  {},
-                 {"Look at the host in the gaps: the loader, synchronisation, or start-up. Profiling slows "
-                  "the host too."}};
+                 {{"Look at the host in the gaps: the loader, synchronisation, or start-up. Profiling slows "
+                   "the host too.",
+                   speedup_without(*profile.idle)}}};
     } else if (exposed >= kMuch) {
       verdict = {"communication",
                  fmt::format("Communication-bound: for {} of the trace the GPU only communicated.",
                              percent(exposed)),
                  {},
-                 {"Overlap it with compute, exchange less, or find the rank that the others wait for."}};
+                 {{"Overlap it with compute, exchange less, or find the rank that the others wait for.",
+                   speedup_without(exposed)}},
+                 VerdictCause::kCommunication};
     } else {
       verdict = {"busy", fmt::format("Busy: the GPU computed for {} of the trace.",
                                      percent(profile.compute.value_or(0)))};
@@ -42,8 +45,7 @@ Verdict judge_profile(const Profile& profile) {
   return verdict;
 }
 
-Verdict judge_steps(const Training& training, const Thresholds& limits) {
-  if (auto starved = judge_loader(training, limits)) return *starved;
+Verdict judge_steps(const Training& training) {
   std::vector<std::string> figures;
   if (training.step_seconds)
     figures.push_back(short_seconds(*training.step_seconds) +
@@ -73,19 +75,15 @@ Verdict judge_collectives(const std::vector<Collective>& all) {
 
 }  // namespace
 
-std::optional<Verdict> judge_loader(const Training& training, const Thresholds& limits) {
-  if (!(training.data_wait >= 2 * limits.data_wait)) return std::nullopt;
-  return Verdict{"starved",
-                 fmt::format("Starved: steps waited for data {} of the time.", percent(*training.data_wait))};
-}
-
-std::optional<Verdict> judge_workload(const JobAssessment& job, const Thresholds& limits) {
+std::optional<Verdict> judge_workload(const JobAssessment& job) {
   const Workload& workload = job.workload;
   if (!job.gpus.empty() || !job.workers.empty() || !job.job.from_log) return std::nullopt;
   if (!workload.timeouts.empty() || !find_collective_stall(workload.flight_records).waiting.empty())
-    return Verdict{"hung", "Hung: ranks waited in a collective that never finished."};
+    return Verdict{.state = "hung",
+                   .headline = "Hung: ranks waited in a collective that never finished.",
+                   .cause = VerdictCause::kHang};
   if (workload.profile) return judge_profile(*workload.profile);
-  if (workload.training) return judge_steps(*workload.training, limits);
+  if (workload.training) return judge_steps(*workload.training);
   if (!workload.collectives.empty()) return judge_collectives(workload.collectives);
   if (!workload.flight_records.empty())
     return Verdict{"unknown", "No rank was waiting in a collective when these dumps were made."};

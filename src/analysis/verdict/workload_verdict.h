@@ -5,9 +5,6 @@
 namespace fw {
 
 // For files that tell of the program, and have no readings of GPUs or hosts. Empty for others.
-std::optional<Verdict> judge_workload(const JobAssessment& job, const Thresholds& limits);
-
-// Starved, if the steps' own times say so.
-std::optional<Verdict> judge_loader(const Training& training, const Thresholds& limits);
+std::optional<Verdict> judge_workload(const JobAssessment& job);
 
 }  // namespace fw

@@ -40,6 +40,7 @@ struct Training {
   Points pace;  // Throughput over time, as a share of the usual.
   std::vector<LostSteps> lost;
   std::optional<Millis> last_step_time;
+  std::optional<double> steps_done;  // Logged or not.
 };
 
 struct Quantile {

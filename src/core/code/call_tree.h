@@ -24,6 +24,7 @@ class CallTree {
   bool is_interpreted(const CodeFrame& line) const;
   // The import that the stack lies in runs the training itself.
   bool import_is_the_program(const StackShape& shape) const;
+  bool has_model() const { return has_model_; }
   bool is_distributed() const { return is_distributed_; }
 
  private:

@@ -15,6 +15,8 @@ struct FrameRule {
   std::string_view words = {};
 };
 
+namespace rules {
+
 using enum FrameKind;
 
 // The first row that matches counts.
@@ -55,7 +57,7 @@ constexpr FrameRule kFrameRules[] = {
   {"torch/cuda/graphs.py", "replay", kForward, "a CUDA graph"},
   {"torch/accelerator/", "synchronize", kSynchronize, "torch.accelerator.synchronize"},
   {"torch/utils/data/dataloader.py", "_get_data _try_get_data", kLoaderWait, "waiting for the loader"},
-  {"torch/utils/data/dataloader.py", "_get_iterator _shutdown_workers", kLoader, "starting and ending workers"},
+  {"torch/utils/data/dataloader.py", "_get_iterator _shutdown_workers", kLoaderWait, "starting and ending workers"},
   {"torch/utils/data/dataloader.py", "__next__ __iter__ _next_data", kLoader},
   {"torch/utils/data/_utils/worker.py", "_worker_loop", kWorkerLoop},
   {"torch/utils/data/_utils/fetch.py", "", kLoader},
@@ -276,6 +278,8 @@ constexpr FrameRule kCalleeRules[] = {
 };
 // clang-format on
 
+}  // namespace rules
+
 bool names_function(std::string_view patterns, std::string_view function) {
   return patterns.empty() || std::ranges::any_of(words(patterns), [&](std::string_view pattern) {
            return pattern.ends_with('*') ? function.starts_with(pattern.substr(0, pattern.size() - 1))
@@ -284,8 +288,8 @@ bool names_function(std::string_view patterns, std::string_view function) {
 }
 
 template <std::size_t kSize>
-FrameMark first_match(const FrameRule (&rules)[kSize], std::string_view module, std::string_view function) {
-  for (const FrameRule& rule : rules) {
+FrameMark first_match(const FrameRule (&table)[kSize], std::string_view module, std::string_view function) {
+  for (const FrameRule& rule : table) {
     if (module.starts_with(rule.module) && names_function(rule.functions, function))
       return {rule.kind, rule.words};
   }
@@ -295,16 +299,17 @@ FrameMark first_match(const FrameRule (&rules)[kSize], std::string_view module, 
 }  // namespace
 
 FrameMark mark_library_frame(const CodeFrame& frame) {
-  return frame.function == "<module>" ? FrameMark()
-                                      : first_match(kFrameRules, module_path(frame.file), frame.function);
+  return frame.function == "<module>"
+             ? FrameMark()
+             : first_match(rules::kFrameRules, module_path(frame.file), frame.function);
 }
 
 FrameMark mark_callee(std::string_view callee) {
   if (callee.empty()) return {};
   const std::string_view last = callee.substr(callee.rfind('.') + 1);
   // A handle of an asynchronous collective has no Python frame to show.
-  if (last == "wait" && contains_any(callee, {"work", "handle", "req"})) return {kCollective};
-  return first_match(kCalleeRules, callee, last);
+  if (last == "wait" && contains_any(callee, {"work", "handle", "req"})) return {FrameKind::kCollective};
+  return first_match(rules::kCalleeRules, callee, last);
 }
 
 }  // namespace fw

@@ -83,7 +83,8 @@ class StackInterpreter {
   StackMeaning interpret(const StackShape& shape, const StackCount& count) const {
     StackMeaning meaning{.activity = activity_of(shape, count),
                          .calling = shape.calling,
-                         .is_in_backward = shape.inner == FrameKind::kBackward};
+                         .is_in_backward = shape.inner == FrameKind::kBackward,
+                         .is_in_model = runs_model(shape)};
     meaning.phase = count.role == ThreadRole::kLoader ? Phase::kData : phase_of(shape, meaning.activity);
     if (count.role != ThreadRole::kMain && is_idle(shape, count.state)) meaning.activity = Activity::kIdle;
     // It is the call of the model that is too frequent, and not a line within it.
@@ -118,7 +119,8 @@ class StackInterpreter {
       // On a CPU, the thread itself computes the gradients, and sleeps only for the other ranks'.
       case kBackward:
         return is_asleep(count.state) && tree_.is_distributed() ? Activity::kCollective : Activity::kModel;
-      case kQueueWait: return Activity::kLoaderWait;
+      // Without a model, what the workers do is the job itself.
+      case kQueueWait: return tree_.has_model() ? Activity::kLoaderWait : Activity::kSleep;
       case kRead:
       case kWrite:
         return count.state == ThreadState::kInterpreting ? Activity::kHostCode : Activity::kFileAccess;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/code/code_site.h"
 #include "core/code/phase.h"
@@ -11,6 +12,10 @@
 #include "core/code/users_code.h"
 
 namespace fw {
+
+constexpr std::string_view thread_role_name(ThreadRole role) {
+  return role == ThreadRole::kMain ? "main" : role == ThreadRole::kLoader ? "loader" : "other";
+}
 
 // What the thread was doing, whatever the phase.
 enum class Activity : std::uint8_t {
@@ -32,6 +37,7 @@ struct StackMeaning {
   std::optional<CodeSite> site;  // The innermost frame of the user's own code.
   std::string calling;           // What that was calling: "PIL: decoding", "time.sleep". Empty for nothing.
   bool is_in_backward = false;   // Where a rank also waits for the others' gradients.
+  bool is_in_model = false;      // Beyond doubt, and not just in arithmetic.
 };
 
 using MeaningVisitor = std::function<void(const StackInterval&, const StackCount&, const StackMeaning&)>;

@@ -101,6 +101,18 @@ StackShape shape_of(const MarkedStack& stack) {
   return shape;
 }
 
+// A program without a framework, such as a simulation, shows its steps only by their name.
+void take_plain_step(StackShape& shape) {
+  const bool is_in_step = std::ranges::any_of(shape.users, [](const CodeFrame* frame) {
+    return is_one_of(frame->function, {"step", "train_step", "training_step", "forward", "backward"});
+  });
+  const bool is_other_work = shape.enclosing != FrameKind::kNone || shape.inner > FrameKind::kWait;
+  if (!is_in_step || is_other_work || hint_of_function(shape.users.back()->function) != NameHint::kStep)
+    return;
+  shape.in_forward = true;
+  shape.inner = FrameKind::kForward;
+}
+
 }  // namespace
 
 std::vector<StackShape> shapes_of(const StackProfile& profile) {
@@ -119,6 +131,8 @@ std::vector<StackShape> shapes_of(const StackProfile& profile) {
     for (const std::uint32_t frame : stack) marked.push_back(&frames[frame]);
     shapes.push_back(shape_of(marked));
   }
+  if (std::ranges::none_of(shapes, [](const StackShape& shape) { return shape.in_forward || shape.trains; }))
+    std::ranges::for_each(shapes, take_plain_step);
   return shapes;
 }
 

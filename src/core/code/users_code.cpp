@@ -94,7 +94,7 @@ NameHint hint_of_function(std::string_view name) {
   if (has({"teacher", "target", "ema", "rollout", "rollouts", "collect", "act", "action", "play", "encode",
            "embed", "generate", "reference", "warmup", "features"}))
     return NameHint::kPartOfStep;
-  return has({"step", "update", "forward", "grad", "jitted"}) ? NameHint::kStep : NameHint::kNone;
+  return has({"step", "update", "forward", "backward", "grad", "jitted"}) ? NameHint::kStep : NameHint::kNone;
 }
 
 bool is_data_file(std::string_view file) {

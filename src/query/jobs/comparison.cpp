@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/hardware/node_info.h"
+#include "query/jobs/code_comparison.h"
 #include "query/report/site_report.h"
 
 namespace fw {
@@ -160,6 +161,10 @@ std::string headline_of(const Comparison& comparison) {
     text = *change < 0 ? fmt::format("B took {} less time than A.", percent(-*change))
                        : fmt::format("B took {} more time than A.", percent(*change));
   }
+  if (a.verdict.cause != b.verdict.cause && a.verdict.cause != VerdictCause::kUnknown &&
+      b.verdict.cause != VerdictCause::kUnknown && a.verdict.state == b.verdict.state)
+    return fmt::format("A's time went to {}, and B's to {}. {}", cause_in_words(a.verdict.cause),
+                       cause_in_words(b.verdict.cause), text);
   return a.verdict.state == b.verdict.state
              ? fmt::format("The verdict is {} in both. {}", a.verdict.state, text)
              : fmt::format("The verdict went from {} to {}. {}", a.verdict.state, b.verdict.state, text);
@@ -194,6 +199,13 @@ Comparison compare_reports(Report a, Report b) {
                 mean(result.b)},
                least_change(key.metric().unit));
   }
+  for (const PhaseInfo& one : kPhases)
+    add_figure(result,
+               {fmt::format("phase_{}", one.key), fmt::format("Time in {}", one.title), Unit::kRatio,
+                phase_share(result.a, one.phase), phase_share(result.b, one.phase)},
+               least_change(Unit::kRatio));
+  result.code_change = describe_code_change(result.a, result.b);
+  result.gain = find_expected_gain(result.a, result.b);
   result.gone = only_in(result.a, result.b);
   result.added = only_in(result.b, result.a);
   result.headline = headline_of(result);

@@ -24,10 +24,20 @@ struct SetupChange {
   std::string key, title, a, b;
 };
 
+// What came of the first advice that A was given.
+struct ExpectedGain {
+  VerdictCause cause = VerdictCause::kUnknown;
+  double max_speedup = 1;
+  std::optional<double> speedup;  // B's over A's, where their work can be compared.
+  std::string text;
+};
+
 // The answer behind `compare`.
 struct Comparison {
   Report a, b;
   std::string headline;
+  std::string code_change;  // The phase and the line that changed most.
+  std::optional<ExpectedGain> gain;
   std::vector<SetupChange> setup;
   std::vector<Difference> figures;  // Those that either run has.
   std::vector<Finding> gone, added;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/cost/job_usage.h"
-#include "analysis/verdict/lost_gpus.h"
+#include "analysis/verdict/follow_verdict.h"
 #include "query/report/assess_job.h"
 #include "query/report/report_health.h"
 #include "query/report/report_hours.h"
@@ -48,14 +48,14 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   auto scorecard = scorecard_of(store, report.assessment, *documents, rules);
   if (!scorecard) return scorecard.error();
   report.scorecard = std::move(*scorecard);
-  report.verdict = judge(report.assessment, rules);
   report.sizing = size_job(report.assessment, rules);
   report.findings = find_findings(report.assessment, report.sizing, rules);
+  report.verdict = judge(report.assessment, rules, report.findings);
+  follow_verdict(report.verdict, report.findings, report.sizing);
   add_health(report, *documents);
-  lead_with_lost_gpus(report.assessment, report.verdict);
   report.totals = total_up(report.assessment);
   report.tariff = rules.tariff;
-  report.usage = measure_usage(report.assessment, report.findings, report.blame, rules);
+  report.usage = measure_usage(report.assessment, report.findings, report.blame, rules, report.verdict.cause);
   report.hours = recorded_hours(report);
   report.notes = gather_notes(report.assessment, *documents);
   for (std::string& text : describe_untrue(report.assessment, untrue))

@@ -66,11 +66,12 @@ void add_health(Report& report, const std::vector<Document>& documents) {
   const Workload& workload = report.assessment.workload;
   if (!report.assessment.job.from_log || !report.assessment.gpus.empty() ||
       !report.assessment.workers.empty() || workload.training || workload.inference || workload.profile ||
-      report.verdict.state != "unknown")
+      report.verdict.state != "unknown" || report.assessment.failure ||
+      report.verdict.cause != VerdictCause::kUnknown)
     return;
   const bool has_kernel_log = std::ranges::any_of(documents, is_a<KernelLogInfo>);
   if (std::string headline = headline_of(report, has_kernel_log); !headline.empty())
-    report.verdict = {"unknown", std::move(headline)};
+    report.verdict = {.state = "unknown", .headline = std::move(headline), .candidates = {"unknown"}};
 }
 
 }  // namespace fw

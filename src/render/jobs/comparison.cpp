@@ -62,6 +62,20 @@ std::string figures_section(const Comparison& comparison, const Terminal& termin
                                          Colour::kDim));
 }
 
+std::string conclusions(const Comparison& comparison, const Terminal& terminal) {
+  return terminal.wrap("  ", comparison.headline, Colour::kBold) +
+         (comparison.code_change.empty() ? "" : terminal.wrap("  ", comparison.code_change)) +
+         (comparison.gain ? terminal.wrap("  ", comparison.gain->text) : "");
+}
+
+Cell gain_cell(const std::optional<ExpectedGain>& gain) {
+  if (!gain) return nested(std::nullopt);
+  return nested(record_of("", {{"cause", Verbatim(cause_name(gain->cause))},
+                               {"max_speedup", figure(gain->max_speedup)},
+                               {"speedup", gain->speedup},
+                               {"text", gain->text}}));
+}
+
 std::string comparison_text(const Comparison& comparison, const Terminal& terminal, bool all_rows) {
   std::string findings;
   for (const Finding& finding : comparison.gone)
@@ -69,7 +83,7 @@ std::string comparison_text(const Comparison& comparison, const Terminal& termin
   for (const Finding& finding : comparison.added)
     findings += terminal.wrap("  " + terminal.paint(Colour::kYellow, "Only in B  "), finding.message);
   return stack({run_line("A", comparison.a, terminal) + run_line("B", comparison.b, terminal),
-                terminal.wrap("  ", comparison.headline, Colour::kBold), setup_section(comparison, terminal),
+                conclusions(comparison, terminal), setup_section(comparison, terminal),
                 figures_section(comparison, terminal, all_rows), findings});
 }
 
@@ -109,8 +123,11 @@ std::string comparison_csv(const Comparison& comparison) {
 std::string comparison_json(const Comparison& comparison) {
   return sheets_json({judged_job_record("a", comparison.a.assessment.job, comparison.a.verdict),
                       judged_job_record("b", comparison.b.assessment.job, comparison.b.verdict),
-                      record_of("", {{"headline", Verbatim(comparison.headline)}}), setup_sheet(comparison),
-                      figures_sheet(comparison), findings_sheet("findings_only_in_a", comparison.gone),
+                      record_of("", {{"headline", Verbatim(comparison.headline)},
+                                     {"code_change", comparison.code_change},
+                                     {"gain", gain_cell(comparison.gain)}}),
+                      setup_sheet(comparison), figures_sheet(comparison),
+                      findings_sheet("findings_only_in_a", comparison.gone),
                       findings_sheet("findings_only_in_b", comparison.added)});
 }
 

@@ -1,6 +1,7 @@
 #include "render/jobs/job_sheets.h"
 
 #include <set>
+#include "render/report/code_report.h"
 
 #include "core/base/text.h"
 #include "core/hardware/xid.h"
@@ -78,7 +79,11 @@ Sheet job_record(const Job& job) {
 Sheet judged_job_record(std::string key, const Job& job, const Verdict& verdict) {
   Sheet record = job_record(job);
   record.key = std::move(key);
-  record.append_columns(record_of("", {{"verdict", verdict_cell(verdict.state, verdict.headline)}}));
+  record.append_columns(
+      record_of("", {{"verdict", nested(record_of("", {{"state", Verbatim(verdict.state)},
+                                                       {"headline", Verbatim(verdict.headline)},
+                                                       {"cause", Verbatim(cause_name(verdict.cause))},
+                                                       {"site", site_cell(verdict.site)}}))}}));
   return record;
 }
 

@@ -87,7 +87,7 @@ std::string summary_text(const Summary& summary, Platform platform, const Termin
   for (const std::string& line : request_lines(summary.sizing, platform, report.assessment.vendor()))
     paste += line + "\n";
   return stack({report_title(report, terminal),
-                terminal.wrap("  ", report.verdict.headline, colour_of_verdict(report.verdict.state)),
+                terminal.wrap("  ", report.verdict.headline, colour_of_verdict(report.verdict)),
                 use_table(summary, terminal, all_rows), findings_section(report.findings, terminal),
                 advice_section(summary.sizing, report.assessment.vendor(), terminal), paste});
 }

@@ -4,6 +4,7 @@
 #include "core/job/unrecorded_job.h"
 #include "render/jobs/job_sheets.h"
 #include "render/jobs/job_words.h"
+#include "render/report/code_report.h"
 #include "render/report/json_workload.h"
 #include "render/report/report.h"
 #include "render/report/report_checks.h"
@@ -142,6 +143,7 @@ Json brief_object(const Report& report) {
                                 return Json{{"title", meter.title}, {"share", number(meter.share)}};
                               })},
           {"amounts", amounts_of(report)},
+          {"phases", text_or_null(describe_phases(report, true))},
           {"waste", text_or_null(waste_line(report))},
           {"workload", array_of(workload_figures(report.assessment), [](const TitledLine& line) {
              return Json{{"title", line.title}, {"text", line.text}};
@@ -197,6 +199,8 @@ std::string report_json(const Report& report) {
        {"losses", report.assessment.job.losses},
        {"resolution_seconds", report.resolution > 0 ? number(to_seconds(report.resolution)) : Json()},
        {"notes", report.notes}});
+  fields["verdict"].update(sheet_value(cause_record(verdict)));
+  fields["code"] = sheet_value(code_record(report));
   fields.update(workload_fields(report));
   return document(fields);
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/verdict/follow_verdict.h"
 #include "core/base/text.h"
 #include "core/hardware/node_info.h"
 #include "core/hardware/xid.h"
@@ -9,6 +10,7 @@
 #include "core/limits/limit.h"
 #include "render/jobs/job_words.h"
 #include "render/report/accounting_text.h"
+#include "render/report/code_report.h"
 #include "render/report/gpu_tables.h"
 #include "render/report/report_checks.h"
 #include "render/report/report_meters.h"
@@ -22,7 +24,7 @@ namespace fw {
 namespace {
 
 std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
-  std::string out = terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict.state));
+  std::string out = terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict));
   if (terminal.colour) out = "\x1b[1m" + out;
   for (const std::string& line : verdict.evidence) out += terminal.wrap("  ", line);
   for (const std::string& line : verdict.advice_sentences())
@@ -126,6 +128,12 @@ std::string limits_passed(const JobAssessment& job, const Terminal& terminal) {
   return out;
 }
 
+std::string further_findings(const Report& report, const Terminal& terminal) {
+  std::vector<Finding> findings = report.findings;
+  std::erase_if(findings, [&](const Finding& finding) { return repeats_verdict(finding, report.verdict); });
+  return findings_section(findings, terminal);
+}
+
 // Only where something was reserved: on a workstation there is nothing to request.
 std::string next_time(const Report& report, const Terminal& terminal) {
   const std::string changes = report.assessment.allocation == Allocation()
@@ -135,6 +143,14 @@ std::string next_time(const Report& report, const Terminal& terminal) {
 }
 
 }  // namespace
+
+Colour colour_of_verdict(const Verdict& verdict) {
+  using enum VerdictCause;
+  if (verdict.cause == kHang || verdict.cause == kHardware) return Colour::kRed;
+  const Colour colour = colour_of_verdict(verdict.state);
+  return verdict.cause == kNone || verdict.cause == kUnknown || colour == Colour::kRed ? colour
+                                                                                       : Colour::kYellow;
+}
 
 Colour colour_of_verdict(std::string_view state) {
   if (is_one_of(state, {"compute", "memory", "busy", "cpu", "serving", "light"})) return Colour::kGreen;
@@ -173,24 +189,34 @@ std::string findings_section(const std::vector<Finding>& findings, const Termina
 
 std::string report_text(const Report& report, const Terminal& terminal, bool all_rows) {
   const std::vector<const GpuAssessment*> gpus = gpus_to_show(report, all_rows);
-  return stack(
-      {report_title(report, terminal), verdict_section(report.verdict, terminal),
-       blame_line(report, terminal), report_meters(report, terminal),
-       workload_lines(report.assessment, terminal), findings_section(report.findings, terminal),
-       site_notes_section(report, terminal), next_time(report, terminal), scorecard_table(report, terminal),
-       latency_table(report.assessment, terminal), profile_section(report.assessment, terminal, all_rows),
-       collective_table(report.assessment, terminal, all_rows), results_section(report, terminal, all_rows),
-       state_strips(report.assessment, gpus, terminal), gpu_tables(report, gpus, terminal),
-       accounted_gpu_table(report, terminal, all_rows), worker_table(report.assessment, terminal, all_rows),
-       port_table(report.assessment, terminal, all_rows), background_section(report, terminal)});
+  return stack({report_title(report, terminal),
+                verdict_section(report.verdict, terminal),
+                blame_line(report, terminal),
+                phases_section(report, terminal, true),
+                report_meters(report, terminal),
+                workload_lines(report.assessment, terminal),
+                further_findings(report, terminal),
+                site_notes_section(report, terminal),
+                next_time(report, terminal),
+                scorecard_table(report, terminal),
+                latency_table(report.assessment, terminal),
+                profile_section(report.assessment, terminal, all_rows),
+                collective_table(report.assessment, terminal, all_rows),
+                results_section(report, terminal, all_rows),
+                state_strips(report.assessment, gpus, terminal),
+                gpu_tables(report, gpus, terminal),
+                accounted_gpu_table(report, terminal, all_rows),
+                worker_table(report.assessment, terminal, all_rows),
+                port_table(report.assessment, terminal, all_rows),
+                background_section(report, terminal)});
 }
 
 std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {
   const std::string pointer = terminal.paint(Colour::kDim, fmt::format("  More: {}", printable(more))) + "\n";
   return "\n" + stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
-                       blame_line(report, terminal), report_meters(report, terminal),
-                       workload_lines(report.assessment, terminal),
-                       findings_section(report.findings, terminal), site_notes_section(report, terminal),
+                       blame_line(report, terminal), phases_section(report, terminal, false),
+                       report_meters(report, terminal), workload_lines(report.assessment, terminal),
+                       further_findings(report, terminal), site_notes_section(report, terminal),
                        limits_passed(report.assessment, terminal), next_time(report, terminal) + pointer});
 }
 

@@ -17,6 +17,7 @@ std::string brief_report_text(const Report& report, const Terminal& terminal, co
 std::string named_run(const Report& report, const Terminal& terminal);
 std::string report_title(const Report& report, const Terminal& terminal);
 std::string findings_section(const std::vector<Finding>& findings, const Terminal& terminal);
+Colour colour_of_verdict(const Verdict& verdict);
 Colour colour_of_verdict(std::string_view state);
 
 }  // namespace fw

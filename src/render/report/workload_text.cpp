@@ -66,6 +66,9 @@ std::vector<TitledLine> training_lines(const Training& training, const Vendor& v
   if (training.estimated_mfu && training.mfu->source != "estimate")
     mfu += fmt::format(" The counters suggest {}.", percent(*training.estimated_mfu));
   if (!training.why_no_mfu.empty()) mfu += " " + training.why_no_mfu;
+  // With no steps read, the figures are the stacks' own, which have a line of their own.
+  if (steps.text().empty() && !training.tokens_per_second && !training.samples_per_second)
+    return {{"MFU", training.mfu ? mfu : ""}};
   return {{"Training", steps.text()}, {"", vendor.phrase(rates.text())}, {"MFU", mfu}};
 }
 

@@ -38,6 +38,10 @@ Concluded of_kind(const char* kind, const Readings& readings) {
   return of(job);
 }
 
+Concluded of_cause(VerdictCause cause) {
+  return of(measure_usage(JobBuilder().gpu({{"gpu_utilization", 0.3}}).assessment(), {}, {}, {}, cause));
+}
+
 Concluded of_lost(const LostSteps& steps) {
   JobAssessment job = JobBuilder().gpu(kWorks).assessment();
   job.workload.training = Training{.lost = {steps}};
@@ -72,6 +76,9 @@ TEST(Waste, EachPatternHasACaseAndANearMiss) {
       {"hung", of(spinning_job(600)), of(spinning_job(240))},
       {"idle_unexplained", of(patterns_of_summary({}, false)), of(patterns_of_summary({.active = 1}, false))},
       {"starved", of_gpu({{"gpu_utilization", 0.39}}), of_gpu({{"gpu_utilization", 0.41}})},
+      {"frequent_checkpoints", of_cause(VerdictCause::kCheckpointing), of_cause(VerdictCause::kDataLoading)},
+      {"host_code", of_cause(VerdictCause::kSynchronization), of_cause(VerdictCause::kUnknown)},
+      {"straggler", of_cause(VerdictCause::kStraggler), of_cause(VerdictCause::kNone)},
       {"small_model", of_gpu({{"gpu_utilization", 1}, {"gpu_sm_active", 0.39}}), of_gpu({{"gpu_utilization", 1}, {"gpu_sm_active", 0.41}})},
       {"low_utilization", of(patterns_of_summary({.active = 1}, false)), of_gpu({{"gpu_utilization", 0.2}})},
       {"steps_redone", of_lost(redone), of_lost(diverged)},

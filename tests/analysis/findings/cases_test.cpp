@@ -156,6 +156,7 @@ std::vector<Case> host_cases() {
       {"too_many_cores", cores(3, 8), cores(5, 8)},
       {"too_much_memory", memory(5), memory(7)},
       {"memory_nearly_full", memory(14.8), memory(14.6)},
+      {"loader_copies_memory", of_host({{"memory_usage", 4 * kGiB}, {"loader_copied_memory", 1.1 * kGiB}}), of_host({{"memory_usage", 4 * kGiB}, {"loader_copied_memory", 0.9 * kGiB}})},
       {"memory_growing", of_leak(35), of_leak(45)},
       {"time_limit_too_long", of_time_limit("7200"), of_time_limit("2700")},
       {"cpu_throttled", of_host({{"cpu_time", 2}, {"cpu_limit", 8}, {"cpu_throttled", 0.21}}), of_host({{"cpu_time", 2}, {"cpu_limit", 8}, {"cpu_throttled", 0.19}})},

@@ -1,0 +1,230 @@
+#include "analysis/verdict/lost_time_explanations.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/code/rank_words.h"
+#include "analysis/host/host_limit.h"
+
+namespace fw {
+namespace {
+
+constexpr double kMostly = 0.5;
+
+std::string share_of_run(const JobAssessment& job, double share) {
+  return fmt::format("{} of the {}", percent(share), job.is_whole_run() ? "run" : "range");
+}
+
+std::string who_waited(const JobAssessment& job) {
+  const auto working = std::ranges::count_if(job.gpus, &GpuAssessment::did_work);
+  return job.vendor().phrase(working == 0 ? "the steps" : working == 1 ? "the GPU" : "the GPUs");
+}
+
+const WorkerAssessment* busiest_worker(const JobAssessment& job) {
+  const auto worker = std::ranges::max_element(job.workers, {}, &WorkerAssessment::cpu_seconds);
+  return worker == job.workers.end() || !worker->load.cores ? nullptr : &*worker;
+}
+
+// What held the host back while the GPUs were starved, or else in the whole run.
+std::optional<HostLoad> load_while_waiting(const JobAssessment& job) {
+  for (const GpuAssessment* gpu : job.working_gpus()) {
+    if (gpu->host_while_starved && gpu->host_while_starved->cores) return gpu->host_while_starved;
+  }
+  const WorkerAssessment* worker = busiest_worker(job);
+  return worker ? std::optional(worker->load) : std::nullopt;
+}
+
+bool lacks_cores(HostLimit limit) {
+  return limit == HostLimit::kCpuQuota || limit == HostLimit::kAllCores || limit == HostLimit::kOtherPrograms;
+}
+
+// Past a few dozen, workers get in each other's way, and the work itself has to shrink.
+std::string workers_to_use(const LoaderWorkers& loader) {
+  constexpr double kReasonable = 64;
+  if (loader.needed <= 0 || loader.needed > kReasonable) return "many more workers";
+  return fmt::format("about {:.0f} workers", std::max({loader.needed, loader.count + 1, 2.0}));
+}
+
+std::string cheaper_samples(const std::optional<HotLine>& line) {
+  return line && line->calling.ends_with("decoding") ? "Decode once and store the result"
+                                                     : "Make that cheaper, or do it once beforehand";
+}
+
+void explain_loading_in_main(const JobAssessment& job, const LostTime& lost, Verdict& verdict) {
+  const LoaderWorkers& loader = job.code->loader;
+  const bool is_blocked = lost.asleep + lost.in_files >= kMostly;
+  verdict.evidence.push_back(
+      fmt::format("{}, and {}.",
+                  loader.count > 0 ? "The loop itself prepared the batches, beside its loader's workers"
+                                   : "There were no loader workers: the loop itself fetched each batch",
+                  is_blocked ? "was mostly blocked on a read or a wait" : "was mostly computing"));
+  verdict.evidence.push_back(describe_place(lost));
+  if (loader.count > 0) {
+    verdict.advice = {"Move that work into the dataset or its collate_fn, where the workers do it."};
+  } else {
+    verdict.advice = {fmt::format(
+        "Load in the background, with {} (num_workers){}", workers_to_use(loader),
+        is_blocked ? ". They would mostly wait, so they need few cores." : " and a core for each.")};
+  }
+}
+
+void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, const Thresholds& limits,
+                                Verdict& verdict) {
+  constexpr double kAllBusy = 0.8, kSeldomBusy = 0.35;
+  const LoaderWorkers& loader = job.code->loader;
+  if (loader.busy < kSeldomBusy * std::max(1.0, loader.count) && loader.busy < kMostly) {
+    verdict.evidence = {
+        "The loader's workers were seldom busy, so the time went to starting them or to handing batches "
+        "over.",
+        describe_place(lost)};
+    verdict.advice = {
+        "Keep them between epochs (persistent_workers=True), and let each batch be a few large tensors."};
+    return;
+  }
+  const bool is_blocked = loader.blocked >= kMostly, is_one = loader.count <= 1;
+  const char* noun = loader.line && loader.line->role == ThreadRole::kOther ? "thread" : "worker";
+  const std::string who = is_one ? fmt::format("The loader's one {} was", noun)
+                          : loader.busy >= kAllBusy * loader.count
+                              ? fmt::format("The loader's {:.0f} {}s were all", loader.count, noun)
+                              : fmt::format("On average {} of the loader's {:.0f} {}s were",
+                                            short_number(loader.busy), loader.count, noun);
+  verdict.evidence.push_back(
+      fmt::format("{} {}{}.", who, is_blocked ? "blocked on a read or a wait" : "busy",
+                  loader.line ? fmt::format(", and spent {} of that time at {}", percent(loader.line->share),
+                                            describe_line(*loader.line))
+                              : ""));
+  if (loader.line) verdict.site = loader.line->site;
+  if (is_blocked) {
+    verdict.advice = {
+        fmt::format("Use {}, which need few cores since they wait, or bring the data nearer: a local disk, "
+                    "and larger files.",
+                    workers_to_use(loader))};
+    return;
+  }
+  const auto load = load_while_waiting(job);
+  const HostLimit limit = load ? find_host_limit(*load, limits) : HostLimit::kNone;
+  if (lacks_cores(limit)) verdict.evidence.push_back(describe_host_limit(limit, *load));
+  verdict.advice = {fmt::format("{}, or use {} and a core for each{}.", cheaper_samples(loader.line),
+                                workers_to_use(loader),
+                                lacks_cores(limit) ? ": more workers alone will not help" : "")};
+}
+
+// How much rarer it would have to be to take a twentieth of the run.
+std::string less_often(const LostTime& lost) {
+  constexpr double kSmallShare = 0.05, kBeyondReason = 0.99;
+  const double share = std::min(lost.share, kBeyondReason);
+  return fmt::format("{:.0f} times less often",
+                     std::max(2.0, std::ceil(share / (1 - share) * (1 - kSmallShare) / kSmallShare)));
+}
+
+void explain_host_code(const JobAssessment& job, const LostTime& lost, Verdict& verdict) {
+  const std::string share = share_of_run(job, lost.share), who = who_waited(job);
+  if (lost.is_launching) {
+    verdict.headline =
+        fmt::format("Starved: {} outran the Python that launches the kernels, for {}.", who, share);
+    verdict.advice = {"Launch fewer, larger kernels: larger batches, torch.compile or CUDA graphs."};
+  } else if (lost.in_files >= kMostly) {
+    verdict.headline = fmt::format("Held up by files: {} waited for the loop's own I/O for {}.", who, share);
+    verdict.advice = {"Do that less often, in a background thread, or on a local disk."};
+  } else if (lost.asleep >= kMostly) {
+    verdict.headline =
+        fmt::format("Held up by a wait: {} stood still while the loop slept, for {}.", who, share);
+    verdict.advice = {"Take that wait out of the loop, or move it to a background thread."};
+  } else {
+    verdict.headline =
+        fmt::format("Held up by Python: {} waited for code outside the model for {}.", who, share);
+    verdict.advice = {"Replace that loop with operations on whole tensors, or run it only now and then."};
+  }
+  if (!lost.is_launching && lost.line && !lost.line->calling.empty() && lost.asleep + lost.in_files < kMostly)
+    verdict.advice = {"Run that only now and then, or replace it with operations on whole tensors."};
+}
+
+std::string advice_on_start_up(const LostTime& lost) {
+  if (lost.line && lost.line->calling.starts_with("importing"))
+    return lost.in_files + lost.asleep >= kMostly
+               ? "The imports waited for files. Put the environment on a local disk or in a container image."
+               : "Import only what the run needs, or do more work in one run.";
+  return "Do that once and keep the result, or do more work in one run.";
+}
+
+}  // namespace
+
+std::string describe_place(const LostTime& lost) {
+  return lost.line
+             ? fmt::format("{} of that time was at {}.", percent(lost.line->share), describe_line(*lost.line))
+             : "";
+}
+
+Verdict explain_lost_time(const JobAssessment& job, const LostTime& lost, const Thresholds& limits) {
+  using enum VerdictCause;
+  Verdict verdict{.cause = lost.cause, .ranks = lost.ranks};
+  if (lost.line) verdict.site = lost.line->site;
+  const std::string share = share_of_run(job, lost.share);
+  const auto say = [&](std::string headline, std::string advice) {
+    verdict.headline = std::move(headline);
+    verdict.advice = {std::move(advice)};
+  };
+  switch (lost.cause) {
+    case kDataLoading:
+      if (job.code->samples == 0) return explain_data_wait(job, job.code->data_wait, limits);
+      verdict.headline = fmt::format("Starved: {} waited for data for {}.", who_waited(job), share);
+      if (job.code->loader.were_waited_for) {
+        explain_loading_in_workers(job, lost, limits, verdict);
+      } else {
+        explain_loading_in_main(job, lost, verdict);
+      }
+      break;
+    case kCheckpointing:
+      say(fmt::format("Held up by checkpoints: saving took {}.", share),
+          fmt::format("Save {}, or in the background.", less_often(lost)));
+      break;
+    case kEvaluation:
+      say(fmt::format("Held up by evaluation: it took {}.", share),
+          fmt::format("Evaluate {}, or on fewer samples.", less_often(lost)));
+      break;
+    case kStartUp:
+      say(fmt::format("Slow to start: {} went by before the first step.", share), advice_on_start_up(lost));
+      break;
+    case kCompilation:
+      say(fmt::format("Held up by compilation: it took {}.", share),
+          "Keep shapes and static arguments the same from step to step, so that it compiles once, and keep "
+          "the compiler's cache between runs.");
+      break;
+    case kSynchronization:
+      say(fmt::format("Starved: the loop kept waiting for results, which left {} idle for {}.",
+                      who_waited(job), share),
+          "Keep results in tensors, and read them (item, cpu, print) only every so many steps.");
+      break;
+    case kCommunication:
+      say(fmt::format("Communication-bound: the ranks waited for each other for {}.", share),
+          "Exchange less, or less often: accumulate gradients (no_sync), use larger batches, or join small "
+          "collectives into one.");
+      break;
+    default: explain_host_code(job, lost, verdict);
+  }
+  if (lost.cause != kDataLoading) verdict.evidence.push_back(describe_place(lost));
+  if (!lost.ranks.empty())
+    verdict.evidence.push_back(
+        fmt::format("Only {} did that, and the others waited.", describe_ranks(lost.ranks)));
+  std::erase(verdict.evidence, "");
+  verdict.advice.front().max_speedup = speedup_without(lost.most_share);
+  return verdict;
+}
+
+Verdict explain_data_wait(const JobAssessment& job, double share, const Thresholds& limits) {
+  Verdict verdict{.headline = fmt::format("Starved: steps waited for data {} of the time.", percent(share)),
+                  .cause = VerdictCause::kDataLoading};
+  const auto load = load_while_waiting(job);
+  const HostLimit limit = load ? find_host_limit(*load, limits) : HostLimit::kNone;
+  if (load) verdict.evidence.push_back(describe_host_limit(limit, *load));
+  const char* advice =
+      lacks_cores(limit) ? "Give the loader's workers more cores, or make each sample cheaper to prepare."
+      : limit == HostLimit::kIo && !mostly_writes(*load)
+          ? "Copy the data to a local disk first, pack small files into shards, and prefetch with more "
+            "loader workers."
+          : "Use more loader workers, and cores for them, or make each sample cheaper to read and prepare.";
+  verdict.advice = {{advice, speedup_without(share)}};
+  return verdict;
+}
+
+}  // namespace fw
