@@ -1,6 +1,7 @@
-"""Prints src/sources/python/interpreter/opcode_table.h. Arguments: a Python of each version, the oldest first.
+"""Prints src/sources/python/interpreter/opcode_table.h.
 
-Each Python runs this file again, and describes its own opcodes from its `opcode` and `dis` modules.
+Arguments: a Python of each version, the oldest first. Each runs this file again, and describes its own
+opcodes from its `opcode` and `dis` modules.
 """
 
 from __future__ import annotations
@@ -20,8 +21,9 @@ ACTIONS = {
     "kHidden": "CACHE|RESERVED|ENTER_EXECUTOR|TRACE_RECORD|LINE|INSTRUCTION",
     "kReturn": "RETURN_(VALUE|CONST|GENERATOR)",
     "kPrefix": "EXTENDED_ARG",
-    "kConsume": "NOP|NOT_TAKEN|RESUME|KW_NAMES|POP_TOP|POP_ITER|END_FOR|(POP_)?JUMP_(?!IF_NOT_EXC).*|STORE_(FAST|"
-    "DEREF|NAME|GLOBAL|FAST_STORE_FAST)|MAKE_CELL|(LIST|SET|DICT|MAP)_(APPEND|EXTEND|ADD|UPDATE|MERGE)",
+    "kConsume": "NOP|NOT_TAKEN|RESUME|KW_NAMES|POP_TOP|POP_ITER|END_FOR|(POP_)?JUMP_(?!IF_NOT_EXC).*|"
+    "STORE_(FAST|DEREF|NAME|GLOBAL|FAST_STORE_FAST)|(LIST|SET|DICT|MAP)_(APPEND|EXTEND|ADD|UPDATE|MERGE)|"
+    "MAKE_CELL",
     "kBinary": "BINARY_OP",
     "kMatrixProduct": ".*_MATRIX_MULTIPLY",
     "kSwap": "SWAP",
@@ -39,9 +41,9 @@ ACTIONS = {
     "kAttribute": "LOAD_METHOD" if MINOR >= 12 else "LOAD_METHOD|LOAD_ATTR",
     "kFlaggedAttribute": "LOAD_ATTR",
     "kSuperAttribute": "LOAD_SUPER_ATTR",
-    "kCompute": "(UNARY|BINARY|INPLACE|BUILD|FORMAT|CALL_INTRINSIC|LOAD(?!_SPECIAL))_.*|(COMPARE|IS|CONTAINS)_OP|"
-    "COPY|DUP_TOP|TO_BOOL|CONVERT_VALUE|LIST_TO_TUPLE|MAKE_FUNCTION|SET_FUNCTION_ATTRIBUTE|FOR_ITER|"
-    "GET_(ITER|AWAITABLE|YIELD_FROM_ITER)|SEND|END_SEND|YIELD_(VALUE|FROM)|ASYNC_GEN_WRAP",
+    "kCompute": "(UNARY|BINARY|INPLACE|BUILD|FORMAT|CALL_INTRINSIC|LOAD(?!_SPECIAL))_.*|COPY|DUP_TOP|"
+    "(COMPARE|IS|CONTAINS)_OP|TO_BOOL|CONVERT_VALUE|LIST_TO_TUPLE|MAKE_FUNCTION|SET_FUNCTION_ATTRIBUTE|"
+    "FOR_ITER|GET_(ITER|AWAITABLE|YIELD_FROM_ITER)|SEND|END_SEND|YIELD_(VALUE|FROM)|ASYNC_GEN_WRAP",
 }
 ENDS_A_BLOCK = "RETURN_(VALUE|CONST)|RAISE_VARARGS|RERAISE|JUMP_(FORWARD|ABSOLUTE|BACKWARD.*)"
 

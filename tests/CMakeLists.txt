@@ -27,13 +27,14 @@ target_compile_options(faults PRIVATE -fno-sanitize=all)
 target_link_options(faults PRIVATE -fno-sanitize=all)
 
 if(FLOPWATCH_FUZZ)
-  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp fuzz/conversations.cpp)
+  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp fuzz/conversations.cpp fuzz/python_memory.cpp)
   flopwatch_use_layers(fuzzer ${all_layers})
   target_include_directories(fuzzer PRIVATE .)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
-add_executable(python_probe sources/python_probe.cpp)
+add_executable(python_probe sources/python/python_probe.cpp fuzz/python_memory.cpp)
+target_include_directories(python_probe PRIVATE .)
 flopwatch_use_layers(python_probe sources os core)
 target_link_libraries(python_probe PRIVATE nlohmann_json::nlohmann_json)
 
@@ -41,7 +42,8 @@ target_link_libraries(python_probe PRIVATE nlohmann_json::nlohmann_json)
 add_executable(condition_tables ${PROJECT_SOURCE_DIR}/tools/manual/condition_tables.cpp)
 flopwatch_use_layers(condition_tables analysis core)
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp fuzz/targets.cpp fuzz/conversations.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp
+  fuzz/targets.cpp fuzz/conversations.cpp fuzz/python_memory.cpp)
 add_executable(unit_tests ${unit_sources})
 flopwatch_use_layers(unit_tests ${all_layers})
 target_include_directories(unit_tests PRIVATE .)

@@ -27,6 +27,7 @@
 #include "formats/text/timestamp.h"
 #include "formats/training/transformer.h"
 #include "fuzz/conversations.h"
+#include "fuzz/python_memory.h"
 #include "os/net/url.h"
 #include "query/report/report.h"
 #include "query/series/series_view.h"
@@ -152,7 +153,8 @@ constexpr FuzzTarget kTargets[] = {{"logs", logs},
                                    {"replies", replies},
                                    {"kernel", kernel},
                                    {"typed", typed},
-                                   {"conversations", conversations}};
+                                   {"conversations", conversations},
+                                   {"python_memory", python_memory}};
 
 }  // namespace
 

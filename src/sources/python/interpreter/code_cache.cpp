@@ -12,6 +12,8 @@ namespace {
 // When it is full it starts afresh, which also sheds the code of imports and of ended processes.
 constexpr std::size_t kCodeCacheBytes = 2 << 20;
 constexpr std::size_t kTreeNodeBytes = 48;
+// The first reading of a job with a hundred threads takes a tenth of this.
+constexpr std::size_t kReadingBytes = 32 << 20;
 
 // A freed code object's address is soon used again. To read each one in every sample would cost more than all
 // the rest, so it is read again under a new function or module, and after an eighth of its known life.
@@ -27,8 +29,11 @@ bool is_made_from_text(const CodeFrame& code) {
 // Such code often ends soon, and the next has the same globals: a notebook's cell, or what `exec` is given.
 bool is_fleeting(const CodeFrame& code) { return code.function == "<module>" || is_made_from_text(code); }
 
-// From 3.13 on, a frame with these names lies under the `__init__` of a class that is called often.
-bool is_init_shim(const CodeFrame& code) { return code.file == "__init__" && code.function == "__init__"; }
+// The interpreter's own code. From 3.13 on the second lies under the `__init__` of a class that is called
+// often.
+bool is_shim(const CodeFrame& code) {
+  return code.file == "<shim>" || (code.file == "__init__" && code.function == "__init__");
+}
 
 }  // namespace
 
@@ -36,6 +41,7 @@ std::shared_ptr<CodeCache> make_code_cache() { return std::make_shared<CodeCache
 
 void CodeCache::start_reading() {
   ++reading_;
+  pages_.allow(kReadingBytes);
   if (bytes_ <= kCodeCacheBytes) return;
   codes_.clear();
   frames_.clear();
@@ -123,7 +129,7 @@ std::optional<CodeCache::Place> CodeCache::place_of(const Process& process, cons
   if (bytes_ > 2 * kCodeCacheBytes) return std::nullopt;
   Code* code = code_of(process, frame, position);
   if (!code) return std::nullopt;
-  if (is_init_shim(*code->start)) return Place();
+  if (is_shim(*code->start)) return Place();
   const auto instruction = instruction_of(process, frame, *code);
   if (!instruction) {
     code->next_check = 0;
@@ -132,12 +138,14 @@ std::optional<CodeCache::Place> CodeCache::place_of(const Process& process, cons
   const cpython::Layout& layout = process.runtime.layout;
   Place& place = code->places[*instruction];
   if (!place.frame) {
+    const int line = read_line(pages_, layout, code->object, *instruction);
+    if (pages_.is_spent()) return std::nullopt;
     bytes_ += kTreeNodeBytes + sizeof(Place);
-    place.frame = intern({code->start->file, code->start->function,
-                          read_line(pages_, layout, code->object, *instruction), ""});
+    place.frame = intern({code->start->file, code->start->function, line, ""});
   }
   if (position == Position::kInnermost && !place.calling) {
     cpython::InstructionMeaning meaning = read_meaning(pages_, layout, code->object, *instruction);
+    if (pages_.is_spent()) return std::nullopt;
     // As for its own names: they count only if it has outlived their reading.
     if (!meaning.callee.empty() &&
         read_code_object(process.memory, process.runtime, frame.code) != code->object) {

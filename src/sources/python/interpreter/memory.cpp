@@ -23,17 +23,23 @@ bool PagedMemory::holds(Address address) const {
   return std::ranges::find(starts_, address - address % kPageBytes) != starts_.end();
 }
 
+bool PagedMemory::spend(std::size_t bytes) {
+  allowance_ -= std::min(allowance_, bytes);
+  return !is_spent();
+}
+
 const PagedMemory::Page* PagedMemory::page_at(Address start) {
   if (const auto found = std::ranges::find(starts_, start); found != starts_.end())
     return &pages_[static_cast<std::size_t>(found - starts_.begin())];
   const std::size_t slot = starts_.size() < kPages ? starts_.size() : oldest_++ % kPages;
   if (slot == starts_.size()) starts_.emplace_back();
-  const bool is_read = source_->read(start, pages_[slot]);
+  const bool is_read = spend(kPageBytes) && source_->read(start, pages_[slot]);
   starts_[slot] = is_read ? start : 1;  // No page starts at 1.
   return is_read ? &pages_[slot] : nullptr;
 }
 
 bool PagedMemory::read(Address address, std::span<std::byte> out) {
+  if (!spend(out.size())) return false;
   if (out.size() > kPageBytes) return source_->read(address, out);
   while (!out.empty()) {
     const std::size_t within = address % kPageBytes;

@@ -55,17 +55,23 @@ class PagedMemory final : public Memory {
   bool read(Address address, std::span<std::byte> out) override;
   bool holds(Address address) const;
 
+  // However a process's memory is laid out, reading it takes bounded work: reads fail once `bytes` are spent.
+  void allow(std::size_t bytes) { allowance_ = bytes; }
+  bool is_spent() const { return allowance_ == 0; }
+
  private:
   static constexpr std::size_t kPageBytes = 4096;
   static constexpr std::size_t kPages = 16;
   using Page = std::array<std::byte, kPageBytes>;
 
   const Page* page_at(Address start);
+  bool spend(std::size_t bytes);
 
   Memory* source_ = nullptr;
   std::vector<Address> starts_;
   std::vector<Page> pages_{kPages};
   std::size_t oldest_ = 0;
+  std::size_t allowance_ = 0;
 };
 
 // Some fields of a C struct, fetched in one read.

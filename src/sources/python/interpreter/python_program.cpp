@@ -22,6 +22,10 @@ bool has_python_linked_in(const std::string& program) {
   return image && cpython::is_python(*image);
 }
 
+bool is_libpython(std::string_view name) {
+  return name.starts_with("libpython3") || name.starts_with("libpython2");
+}
+
 // The path in a line of /proc/PID/maps, if the line maps a file's start.
 std::string_view file_started_by(std::string_view mapping) {
   const std::size_t path = mapping.find(" /");
@@ -44,7 +48,7 @@ std::optional<PythonProgram> find_python(pid_t pid) {
   for (const std::string_view mapping : split(maps, '\n')) {
     const std::string_view path = file_started_by(mapping);
     const std::string_view name = base_name(path);
-    const bool is_python = (is_linked_in && path == own) || name.starts_with("libpython") ||
+    const bool is_python = (is_linked_in && path == own) || is_libpython(name) ||
                            (is_started_by_loader && name.starts_with("python"));
     if (!is_python || program.images.size() == kSanePythonImages) continue;
     if (program.path.empty()) program.path = path;

@@ -10,7 +10,7 @@ namespace {
 // Readings tear where calls are short, so to skip torn ones would hide such code. A try microseconds later
 // finds the same part of the program.
 constexpr int kTriesOfAThread = 32;
-constexpr std::size_t kThreadsListed = 4096;
+constexpr std::size_t kThreadsListed = 1024;
 
 }  // namespace
 
@@ -135,12 +135,11 @@ PythonStatus StackReader::read(Memory& memory, PythonThreads which, std::vector<
   first->is_main = true;
   threads.push_back(std::move(*first));
   if (which == PythonThreads::kMain) return PythonStatus::kRead;
-  int torn = 0;
   for (const ThreadState& listed : list_threads(memory)) {
     if (listed.address == main->address || listed.frame == 0) continue;
     auto other = read_thread(memory, thread_at(memory, listed.address));
     if (other && !other->frames.empty()) threads.push_back(std::move(*other));
-    if (!other && ++torn == kTriesOfAThread) break;
+    if (cache_->pages().is_spent()) break;
   }
   return PythonStatus::kRead;
 }

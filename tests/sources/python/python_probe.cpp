@@ -1,5 +1,6 @@
 // Shows what the reader of Python stacks sees, as lines of JSON, to tests/e2e/test_python_reader.py.
 //   python_probe layout PID
+//   python_probe snapshot PID   Prints a case for tests/fuzz/cases/python_memory instead.
 //   python_probe main|all READINGS MICROSECONDS_APART PID [CHILD]   The child is read as a fork of PID.
 //   python_probe bytecode   Takes lines that tests/e2e/python/callees.py writes.
 #include <fcntl.h>
@@ -16,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "fuzz/python_memory.h"
 #include "sources/python/interpreter/bytecode.h"
 #include "sources/python/interpreter/line_table.h"
 #include "sources/python/interpreter/python_process.h"
@@ -109,12 +111,14 @@ void explain_bytecode() {
 
 void probe(const std::vector<std::string>& arguments) {
   if (arguments.at(0) == "bytecode") return explain_bytecode();
-  const std::string& pid = arguments.at(arguments[0] == "layout" ? 1 : 3);
+  const std::string& pid = arguments.at(arguments.size() == 2 ? 1 : 3);
   const auto program = find_python(std::stoi(pid));
   if (!program)
     std::cout << Json{{"status", "not Python"}} << '\n';
   else if (arguments[0] == "layout")
     print_layout(*program, pid);
+  else if (cpython::FileMemory memory(memory_of(pid)); arguments[0] == "snapshot")
+    std::cout << Snapshot(memory, program->images[0]).bytes();
   else
     print_readings(*program, arguments);
 }
