@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -89,8 +90,10 @@ TEST_P(PythonSnapshot, ATornReadingIsTriedAgainButNotForEver) {
 TEST_P(PythonSnapshot, AGeneratorThatHasYieldedIsNoWholeStack) {
   const cpython::Layout& layout = runtime_.layout;
   memory_.words[top_frame() + layout.frame.previous] = 0;
-  if (layout.has_frame_objects())
-    memory_.words[(top_frame() + layout.frame.state) & ~Address{7}] = ~Address{0};
+  // Until 3.10 "suspended", and then "owned by a generator".
+  const Address state = top_frame() + layout.frame.state;
+  memory_.words[state - state % 8] = std::uint64_t{layout.has_frame_objects() ? 0xffU : 1U}
+                                     << 8 * (state % 8);
   EXPECT_EQ(read(memory_), PythonStatus::kTorn);
 }
 

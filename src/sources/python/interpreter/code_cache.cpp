@@ -11,7 +11,7 @@ namespace {
 
 // When it is full it starts afresh, which also sheds the code of imports and of ended processes.
 constexpr std::size_t kCodeCacheBytes = 2 << 20;
-constexpr std::size_t kTreeNodeBytes = 48;
+constexpr std::size_t kNodeBytes = 48;
 // The first reading of a job with a hundred threads takes a tenth of this.
 constexpr std::size_t kReadingBytes = 32 << 20;
 
@@ -52,7 +52,7 @@ const CodeFrame* CodeCache::intern(CodeFrame frame) {
   const auto [kept, is_new] = frames_.insert(std::move(frame));
   if (is_new)
     bytes_ +=
-        kTreeNodeBytes + sizeof(CodeFrame) + kept->file.size() + kept->function.size() + kept->callee.size();
+        kNodeBytes + sizeof(CodeFrame) + kept->file.size() + kept->function.size() + kept->callee.size();
   return &*kept;
 }
 
@@ -69,7 +69,7 @@ CodeCache::Code* CodeCache::load(const Process& process, cpython::Address addres
     const bool is_snippet = is_made_from_text(*code.start) && object->units < kSnippetUnits;
     if (code.object == *object && code.start->file == *file && code.start->function == *name) {
       if (is_snippet) {
-        bytes_ -= code.places.size() * (kTreeNodeBytes + sizeof(Place));
+        bytes_ -= code.places.size() * sizeof(KnownPlace);
         code.places.clear();
       }
       return &code;
@@ -77,10 +77,12 @@ CodeCache::Code* CodeCache::load(const Process& process, cpython::Address addres
   }
   // Had it been freed meanwhile, any of the job's strings could lie where its names were.
   if (read_code_object(process.memory, process.runtime, address) != object) return nullptr;
-  bytes_ += kTreeNodeBytes + sizeof(Code);
+  bytes_ += kNodeBytes + sizeof(Code);
   Code& code = codes_[{process.family, address}] = Code();
   code.object = *object;
   code.start = intern({std::move(*file), std::move(*name), 0, ""});
+  code.is_fleeting = is_fleeting(*code.start);
+  code.is_shim = is_shim(*code.start);
   return &code;
 }
 
@@ -90,7 +92,7 @@ CodeCache::Code* CodeCache::code_of(const Process& process, const cpython::RawFr
   Code* code = known == codes_.end() ? nullptr : &known->second;
   const bool is_new_owner = !code || std::ranges::find(code->owners, frame.owner) == code->owners.end();
   const bool is_due = is_new_owner || code->readings >= code->next_check ||
-                      (position != Position::kOutermost && is_fleeting(*code->start));
+                      (position != Position::kOutermost && code->is_fleeting);
   if (!code || (is_due && code->checked_reading != reading_)) {
     code = load(process, frame.code);
     if (!code) return nullptr;
@@ -129,20 +131,22 @@ std::optional<CodeCache::Place> CodeCache::place_of(const Process& process, cons
   if (bytes_ > 2 * kCodeCacheBytes) return std::nullopt;
   Code* code = code_of(process, frame, position);
   if (!code) return std::nullopt;
-  if (is_shim(*code->start)) return Place();
+  if (code->is_shim) return Place();
   const auto instruction = instruction_of(process, frame, *code);
   if (!instruction) {
     code->next_check = 0;
     return std::nullopt;
   }
   const cpython::Layout& layout = process.runtime.layout;
-  Place& place = code->places[*instruction];
-  if (!place.frame) {
+  auto known = std::ranges::lower_bound(code->places, *instruction, {}, &KnownPlace::instruction);
+  if (known == code->places.end() || known->instruction != *instruction) {
     const int line = read_line(pages_, layout, code->object, *instruction);
     if (pages_.is_spent()) return std::nullopt;
-    bytes_ += kTreeNodeBytes + sizeof(Place);
-    place.frame = intern({code->start->file, code->start->function, line, ""});
+    bytes_ += sizeof(KnownPlace);
+    known = code->places.insert(
+        known, {*instruction, {intern({code->start->file, code->start->function, line, ""})}});
   }
+  Place& place = known->place;
   if (position == Position::kInnermost && !place.calling) {
     cpython::InstructionMeaning meaning = read_meaning(pages_, layout, code->object, *instruction);
     if (pages_.is_spent()) return std::nullopt;

@@ -3,10 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "core/code/stack_profile.h"
 #include "sources/python/interpreter/code_object.h"
@@ -48,15 +49,27 @@ class CodeCache {
   std::size_t bytes() const { return bytes_; }
 
  private:
+  using Key = std::pair<Family, cpython::Address>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const { return key.first + key.second; }
+  };
+
+  struct KnownPlace {
+    std::uint32_t instruction = 0;
+    Place place;
+  };
+
   struct Code {
-    cpython::CodeObject object;
-    const CodeFrame* start = nullptr;  // Its file and name.
-    std::map<std::uint32_t, Place> places;
+    const CodeFrame* start = nullptr;       // Its file and name.
+    std::vector<KnownPlace> places;         // In order.
     std::array<std::uint64_t, 4> owners{};  // That it was last found under.
     std::uint64_t last_reading = 0;
     std::uint64_t checked_reading = 0;
     std::uint32_t readings = 0;  // That have found it.
     std::uint32_t next_check = 0;
+    bool is_fleeting = false;
+    bool is_shim = false;
+    cpython::CodeObject object;
   };
 
   Code* code_of(const Process& process, const cpython::RawFrame& frame, Position position);
@@ -65,7 +78,7 @@ class CodeCache {
                                               const Code& code);
   const CodeFrame* intern(CodeFrame frame);
 
-  std::map<std::pair<Family, cpython::Address>, Code> codes_;
+  std::unordered_map<Key, Code, KeyHash> codes_;
   std::set<CodeFrame> frames_;
   cpython::PagedMemory pages_;
   std::size_t bytes_ = 0;

@@ -54,6 +54,7 @@ void keep_frame(FrameChain& chain, const RawFrame& frame) {
 bool read_chain(Memory& memory, const Layout& layout, Address top, FrameChain& chain) {
   const Layout::Frame& at = layout.frame;
   chain.frames.clear();
+  chain.frames.reserve(kOuterFrames);
   chain.left_out = 0;
   chain.top_has_returned = false;
   Address milestone = 0;  // To meet it again is to go in a circle.

@@ -92,7 +92,8 @@ std::optional<PythonThread> StackReader::try_thread(Memory& memory, const Thread
   const auto before = top_frame(memory, thread);
   FrameChain chain;
   if (!before || !read_chain(pages, runtime_.layout, *before, chain)) return std::nullopt;
-  const auto after = top_frame(memory, thread_at(memory, thread.address));
+  // Without the GIL a thread calls nothing.
+  const auto after = thread.holds_gil ? top_frame(memory, thread_at(memory, thread.address)) : before;
   if (!after) return std::nullopt;
   FrameChain later;
   const bool has_later =
