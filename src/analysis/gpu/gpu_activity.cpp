@@ -104,7 +104,13 @@ GpuActivity mean_activity(std::span<const std::pair<GpuActivity, Millis>> parts)
   };
   for (const Field& field : kFields) average(field.value);
   average(&A::fault_throttled);
-  for (const auto& [activity, time] : parts) result.throttle_reasons |= activity.throttle_reasons;
+  WeightedMean default_limit;
+  for (const auto& [activity, time] : parts) {
+    result.throttle_reasons |= activity.throttle_reasons;
+    result.budget.is_shared |= activity.budget.is_shared;
+    default_limit.add(activity.budget.default_limit, static_cast<double>(time));
+  }
+  result.budget.default_limit = default_limit.value();
   return result;
 }
 

@@ -1,6 +1,10 @@
 #include "analysis/gpu/gpu_timeline.h"
 
+#include <algorithm>
+#include <array>
+
 #include "analysis/gpu/activity_reader.h"
+#include "analysis/gpu/kernel_load.h"
 #include "analysis/gpu/working_span.h"
 #include "analysis/series/statistics.h"
 #include "core/metrics/catalogue.h"
@@ -13,19 +17,29 @@ constexpr std::size_t kFewestSamples = 3;
 // The series that say whether a GPU did anything, and the level from which each does.
 class Signs {
  public:
-  Signs(const Subject& gpu, const Thresholds& limits)
+  Signs(const Subject& gpu, const PowerBudget& budget, const Thresholds& limits)
       : kernels_{{{gpu.points(Key("gpu_utilization").name()), limits.idle_utilization},
                   {gpu.points(Key("gpu_engine_active").name()), limits.idle_utilization},
                   {gpu.points(Key("gpu_sm_active").name()), limits.idle_sm_active}}},
         peaks_{{{gpu.points(std::string(Key("gpu_utilization").name()) + kMostSuffix),
                  limits.idle_utilization}}},
         transfers_{{{gpu.points(Key("gpu_pcie_rx").name()), limits.transfer_rate},
-                    {gpu.points(Key("gpu_pcie_tx").name()), limits.transfer_rate}}} {
+                    {gpu.points(Key("gpu_pcie_tx").name()), limits.transfer_rate}}},
+        proofs_{{{gpu.points(Key("gpu_dram_active").name()), kBeyondCopies},
+                 {gpu.points(Key("gpu_tensor_active").name()), limits.idle_utilization},
+                 {gpu.points(Key("gpu_fp64_active").name()), limits.idle_utilization},
+                 {gpu.points(Key("gpu_fp32_active").name()), limits.idle_utilization},
+                 {gpu.points(Key("gpu_fp16_active").name()), limits.idle_utilization}}} {
+    const auto measured = statistics_of(gpu.points(Key("gpu_power_limit").name()), {-kForever, kForever});
+    if (const auto limit = measured ? measured->max : budget.default_limit; limit > 0.0 && !budget.is_shared)
+      full_power_[0] = {gpu.points(Key("gpu_power").name()), limits.compute_power * *limit};
     // Without those, work in the memory or in a pipe shows that kernels ran. Its absence shows nothing.
-    const std::array<Sign, 3> effects = {
+    const std::array<Sign, 5> effects = {
         {{gpu.points(Key("gpu_dram_active").name()), limits.idle_sm_active},
          {gpu.points(Key("gpu_tensor_active").name()), limits.idle_sm_active},
-         {gpu.points(Key("gpu_fp32_active").name()), limits.idle_sm_active}}};
+         {gpu.points(Key("gpu_fp64_active").name()), limits.idle_sm_active},
+         {gpu.points(Key("gpu_fp32_active").name()), limits.idle_sm_active},
+         {gpu.points(Key("gpu_fp16_active").name()), limits.idle_sm_active}}};
     if (pace_setter().empty() && any_reaches(effects, {-kForever, kForever})) kernels_ = effects;
   }
 
@@ -41,7 +55,11 @@ class Signs {
     }
     return best;
   }
-  bool kernel_in(TimeRange range) const { return any_reaches(kernels_, range) || any_reaches(peaks_, range); }
+  bool kernel_in(TimeRange range) const {
+    return any_reaches(kernels_, range) || any_reaches(peaks_, range) || any_reaches(proofs_, range) ||
+ full_power_in(range);
+  }
+  bool full_power_in(TimeRange range) const { return any_reaches(full_power_, range); }
   bool transfer_in(TimeRange range) const { return any_reaches(transfers_, range); }
 
  private:
@@ -60,9 +78,11 @@ class Signs {
     });
   }
 
-  std::array<Sign, 3> kernels_;
+  std::array<Sign, 5> kernels_;
   std::array<Sign, 1> peaks_;
   std::array<Sign, 2> transfers_;
+  std::array<Sign, 5> proofs_;  // Of kernels, whatever utilization says.
+  std::array<Sign, 1> full_power_;
 };
 
 std::vector<ActivitySample> activity_samples_of(const Signs& signs, TimeRange range) {
@@ -73,7 +93,8 @@ std::vector<ActivitySample> activity_samples_of(const Signs& signs, TimeRange ra
     const TimeRange whole = covered_by(points, &point - points.data());
     activity_samples.push_back({{std::max(whole.start, range.start), std::min(whole.end, range.end)},
                                 point.value,
-                                signs.kernel_in(whole) || signs.transfer_in(whole)});
+                                signs.kernel_in(whole) || signs.transfer_in(whole),
+ signs.full_power_in(whole)});
   });
   return activity_samples;
 }
@@ -98,9 +119,27 @@ std::vector<TimeRange> cut_windows(std::span<const ActivitySample> activity_samp
   return windows;
 }
 
+bool is_full_work(const ActivitySample& sample, const Thresholds& limits) {
+  return sample.active && (sample.at_power_limit || sample.level >= limits.saturated_utilization);
+}
+
+// Whether the work from `first` up to the next stop is a burst at full load. A starved GPU's utilization also
+// shows 100% in a glimpse or two, but its power has no time to rise.
+template <class Iterator>
+bool starts_burst(const Iterator& first, const Iterator& end, const Thresholds& limits) {
+  if (first == end) return true;
+  const Iterator stop = std::find_if(first, end, [](const ActivitySample& sample) { return !sample.active; });
+  const auto full =
+      std::count_if(first, stop, [&](const ActivitySample& sample) { return is_full_work(sample, limits); });
+  return 2 * full >= stop - first &&
+         (static_cast<std::size_t>(stop - first) >= kFewestSamples ||
+          std::any_of(first, stop, [](const ActivitySample& sample) { return sample.at_power_limit; }));
+}
+
 // A stall has windows of its own, so that those beside it are not taken for starved and its length is right.
 std::vector<TimeRange> cut_at_stalls(std::span<const ActivitySample> activity_samples, TrueEnds ends,
-                                     Millis length) {
+                                     const Thresholds& limits) {
+  const auto length = static_cast<Millis>(limits.window_seconds * kSecond);
   std::vector<TimeRange> windows;
   std::size_t uncut = 0;
   const auto cut_up_to = [&](std::size_t end) {
@@ -113,13 +152,32 @@ std::vector<TimeRange> cut_at_stalls(std::span<const ActivitySample> activity_sa
     if (end - first < kFewestSamples) continue;
     // One at an edge may go on beyond it.
     const bool is_open = (first == 0 && !ends.start) || (end == activity_samples.size() && !ends.end);
-    if (!is_open && activity_samples[end - 1].covered.end - activity_samples[first].covered.start < length)
-      continue;
+    const Millis stop = activity_samples[end - 1].covered.end - activity_samples[first].covered.start;
+    const auto before = activity_samples.first(first), after = activity_samples.subspan(end);
+    const bool is_between_bursts = to_seconds(stop) >= limits.pause_seconds &&
+                                   starts_burst(before.rbegin(), before.rend(), limits) &&
+                                   starts_burst(after.begin(), after.end(), limits);
+    if (!is_open && !is_between_bursts && stop < length) continue;
     cut_up_to(first);
     cut_up_to(end);
   }
   cut_up_to(activity_samples.size());
   return windows;
+}
+
+// The samples in which a burst starts and stops are partly of the pause, and are no sign of starvation.
+TimeRange without_ramps(std::span<const ActivitySample> samples, TimeRange window, const Thresholds& limits) {
+  const auto starts_at = [&](Millis time) {
+    return std::ranges::partition_point(samples, [&](const auto& one) { return one.covered.start < time; });
+  };
+  const auto first = starts_at(window.start), end = starts_at(window.end);
+  if (static_cast<std::size_t>(end - first) < kFewestSamples) return window;
+  const auto is_ramp = [&](const ActivitySample& outer, const ActivitySample& edge, const ActivitySample& inner) {
+    return !outer.active && edge.active && edge.level < limits.saturated_utilization && is_full_work(inner, limits);
+  };
+  if (first != samples.begin() && is_ramp(first[-1], first[0], first[1])) window.start = first->covered.end;
+  if (end != samples.end() && is_ramp(end[0], end[-1], end[-2])) window.end = end[-1].covered.start;
+  return window;
 }
 
 struct JudgedWindow {
@@ -151,7 +209,7 @@ void mark_hangs(std::vector<JudgedWindow>& windows, const Thresholds& limits) {
 
 GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, const Thresholds& limits,
                            TrueEnds ends, const PowerBudget& budget) {
-  const Signs signs(gpu, limits);
+  const Signs signs(gpu, budget, limits);
   const std::vector<ActivitySample> activity_samples = activity_samples_of(signs, range);
   GpuTimeline timeline;
   if (activity_samples.empty()) return timeline;
@@ -171,9 +229,9 @@ GpuTimeline build_timeline(const Subject& gpu, TimeRange range, bool has_peers, 
   const auto power = statistics_of(gpu.points(Key("gpu_power").name()), {});
   ActivityReader activity(gpu);
   std::vector<JudgedWindow> windows;
-  for (const TimeRange stretch :
-       cut_at_stalls(working, ends, static_cast<Millis>(limits.window_seconds * kSecond))) {
-    Window window{activity.over({&stretch, 1}), signs.kernel_in(stretch), signs.transfer_in(stretch)};
+  for (const TimeRange stretch : cut_at_stalls(working, ends, limits)) {
+    const TimeRange steady = without_ramps(activity_samples, stretch, limits);
+    Window window{activity.over({&steady, 1}), signs.kernel_in(stretch), signs.transfer_in(stretch)};
     window.activity.budget = budget;
     const bool suspect =
         shows_signs_of_hang(window.activity, power ? std::optional(power->max) : std::nullopt, limits);

@@ -1,5 +1,6 @@
 #include "analysis/gpu/peaks.h"
 
+#include <span>
 #include <vector>
 
 #include "core/base/text.h"
@@ -74,6 +75,44 @@ constexpr DevicePeaks kPeaks[] = {
     {"MI350X", 144.2, 0, 2300, 4600, 9200, 8000, 535.5, 2200},
     {"MI355X", 157.3, 0, 2500, 5000, 10100, 8000, 535.5, 2400},
 };
+
+struct DefaultPower {
+  double watts;
+  std::string_view names;
+};
+
+// The limits that cards are shipped with, from the same sheets. Left out are those that differ from one
+// machine to the next (laptops, Grace Hopper, H20), and those that cover a CPU or two dies.
+constexpr DefaultPower kDefaultPowers[] = {
+    {70, "T4"},
+    {72, "L4"},
+    {140, "RTX A4000"},
+    {150, "A10"},
+    {165, "A30"},
+    {170, "RTX 3060"},
+    {200, "RTX 3060 Ti|RTX 4070"},
+    {220, "RTX 3070"},
+    {230, "RTX A5000"},
+    {240, "A800 40GB Active"},
+    {250, "P40|P100-PCIE-12GB|P100-PCIE-16GB|V100-PCIE-16GB|V100-PCIE-32GB|V100S-PCIE-32GB|A100-PCIE-40GB"},
+    {250, "GTX 1080 Ti|RTX 2080 Ti|RTX 5070"},
+    {300, "P100-SXM2-16GB|V100-SXM2-16GB|V100-SXM2-32GB|A10G|A40|A100 80GB PCIe|A800 80GB PCIe|A800 80GB PCIe LC|L40"},
+    {300, "RTX A6000|RTX 6000 Ada Generation|RTX PRO 6000 Blackwell Max-Q Workstation Edition|RTX 5070 Ti|MI100|MI210"},
+    {320, "RTX 3080|RTX 4080"},
+    {350, "L40S|H100 PCIe|H800 PCIe|RTX 3080 Ti|RTX 3090"},
+    {360, "RTX 5080"},
+    {400, "A100-SXM4-40GB|A100-SXM4-80GB|A800-SXM4-40GB|A800-SXM4-80GB|H100 NVL|H800 NVL"},
+    {425, "RTX 4090 D"},
+    {450, "RTX 3090 Ti|RTX 4090"},
+    {575, "RTX 5090|RTX 5090 D|RTX 5090 D v2"},
+    {600, "H200 NVL|RTX PRO 6000 Blackwell Server Edition|RTX PRO 6000 Blackwell Workstation Edition"},
+    {700, "H100 80GB HBM3|H100 SXM|H800|H200"},
+    {750, "MI300X"},
+    {1000, "B200|MI325X|MI350X"},
+    {1100, "B300 SXM6 AC"},
+    {1200, "GB200"},
+    {1400, "GB300|MI355X"},
+};
 // clang-format on
 
 std::string plain_name(std::string_view name) {
@@ -82,6 +121,18 @@ std::string plain_name(std::string_view name) {
     if (plain.starts_with(maker)) plain.erase(0, maker.size());
   }
   return plain;
+}
+
+template <class Row>
+const Row* row_named(std::span<const Row> rows, std::string_view name) {
+  const InstinctModel* instinct = instinct_named(name);
+  const std::string wanted = plain_name(instinct ? instinct->name : name);
+  for (const Row& row : rows) {
+    for (const std::string_view known : split(row.names, '|')) {
+      if (lower(known) == wanted) return &row;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -96,15 +147,11 @@ std::optional<double> DevicePeaks::flops(std::string_view precision) const {
   return tera > 0 ? std::optional(tera * 1e12) : std::nullopt;
 }
 
-const DevicePeaks* find_peaks(std::string_view name) {
-  const InstinctModel* instinct = instinct_named(name);
-  const std::string wanted = plain_name(instinct ? instinct->name : name);
-  for (const DevicePeaks& peaks : kPeaks) {
-    for (const std::string_view known : split(peaks.names, '|')) {
-      if (lower(known) == wanted) return &peaks;
-    }
-  }
-  return nullptr;
+const DevicePeaks* find_peaks(std::string_view name) { return row_named<DevicePeaks>(kPeaks, name); }
+
+std::optional<double> default_power_limit(std::string_view name) {
+  const auto* row = row_named<DefaultPower>(kDefaultPowers, name);
+  return row ? std::optional(row->watts) : std::nullopt;
 }
 
 Result<void> check_device_name(std::string_view name) {

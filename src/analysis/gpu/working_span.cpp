@@ -29,6 +29,21 @@ std::size_t lead_in(const Iterator& begin, const Iterator& end, double usual_lev
   return 0;
 }
 
+// Of work that comes in bursts, and mostly pauses. 0 for any other.
+Millis longest_usual_pause(std::span<const ActivitySample> samples) {
+  constexpr int kHabit = 3;
+  Millis longest = 0, pause = 0, paused = 0, total = 0;
+  int pauses = 0;
+  for (const ActivitySample& sample : samples) {
+    pauses += !sample.active && pause == 0 ? 1 : 0;
+    pause = sample.active ? 0 : pause + sample.covered.length();
+    longest = std::max(longest, pause);
+    paused += sample.active ? 0 : sample.covered.length();
+    total += sample.covered.length();
+  }
+  return pauses >= kHabit && 2 * paused > total ? longest : 0;
+}
+
 }  // namespace
 
 std::span<const ActivitySample> working_span(std::span<const ActivitySample> activity_samples, TrueEnds ends,
@@ -47,8 +62,15 @@ std::span<const ActivitySample> working_span(std::span<const ActivitySample> act
 
   const auto rest = activity_samples.subspan(
       ends.start ? lead_in(activity_samples.begin(), activity_samples.end(), *middle, mean, longest) : 0);
-  return rest.first(rest.size() -
-                    (ends.end ? lead_in(rest.rbegin(), rest.rend(), *middle, mean, longest) : 0));
+  const auto inner =
+      rest.first(rest.size() - (ends.end ? lead_in(rest.rbegin(), rest.rend(), *middle, mean, longest) : 0));
+
+  // Where pauses are the job's habit, one at either end that is no longer than they are is just another.
+  const Millis pause = longest_usual_pause(inner);
+  const bool starts_up = inner.front().covered.start - activity_samples.front().covered.start > pause,
+             winds_down = activity_samples.back().covered.end - inner.back().covered.end > pause;
+  return {starts_up ? inner.data() : activity_samples.data(),
+          winds_down ? inner.data() + inner.size() : activity_samples.data() + activity_samples.size()};
 }
 
 }  // namespace fw

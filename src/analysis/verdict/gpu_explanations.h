@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "analysis/verdict/verdict.h"
 
@@ -16,11 +18,29 @@ struct GpuCase {
   bool from_log = false;
   Thresholds limits;
   bool is_nvidia = true;
+  bool has_unified_memory = false;
+  double share_of_run = 0;
+  std::optional<GpuState> when_working;
+  GpuActivity while_working;  // In that state.
 
+  // Of the whole run, if this share of the state's time went. Empty if no time would be left.
+  std::optional<double> speedup_without(double share) const;
   const char* smaller_gpu() const {
+    // It is part of the processor, so there is no smaller one to ask for, and no slice.
+    if (has_unified_memory) return "a shared GPU";
     return is_nvidia ? "a smaller GPU, a MIG slice or a shared GPU" : "a smaller or shared GPU";
   }
 };
+
+// Fills in the case from `has_unified_memory` on.
+void add_job_facts(const JobAssessment& job, GpuState state, GpuCase& facts);
+
+// The working GPUs' means over their time in `state`.
+GpuActivity activity_in(const JobAssessment& job, GpuState state);
+// The leading state of the time in which they worked, if they did.
+std::optional<GpuState> state_when_working(const JobAssessment& job);
+// "compute-bound", "starved".
+std::string_view state_in_words(GpuState state);
 
 Verdict explain(GpuState state, const GpuCase& facts);
 Verdict explain_unknown(const JobAssessment& job);

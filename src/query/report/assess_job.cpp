@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/gpu/peaks.h"
 #include "analysis/verdict/verdict.h"
 #include "core/base/text.h"
 #include "core/hardware/amd_models.h"
@@ -35,6 +36,13 @@ Thresholds limits_for_lone_die(Thresholds limits) {
   constexpr double kIdlePower = 0.16;  // About 90 W of an MI250's 560.
   limits.hung_power = std::min(limits.hung_power, (limits.hung_power + kIdlePower) / 2);
   return limits;
+}
+
+PowerBudget power_budget_of(const Labels& gpu, const GpuInventory& inventory, const Rules& rules) {
+  const bool is_shared = gpu.contains(label::kMig) || !inventory.other_die.empty() ||
+                         has_two_dies(inventory.name) || inventory.power_counted_on;
+  return {.default_limit = is_shared ? std::nullopt : default_power_limit(rules.gpu_name(inventory)),
+          .is_shared = is_shared};
 }
 
 // Boils down subjects as the store streams them. It keeps only the current node's workers.
@@ -143,7 +151,7 @@ class Assessor {
     GpuAssessment gpu = assess_gpu(
         subject, report_.range, company_.has_peers, host_of(subject.labels),
         is_half_a_card || (is_die && company_.has_idle_dies) ? limits_for_lone_die(limits) : limits,
-        report_.true_ends());
+        report_.true_ends(), power_budget_of(subject.labels, inventory, rules_));
     gpu.inventory = inventory;
     // Logs and earlier recordings have the whole card's on its first die.
     if (!is_die && has_two_dies(inventory.name) && subject.points(Key("gpu_power").name()).empty())
