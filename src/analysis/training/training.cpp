@@ -185,6 +185,7 @@ void TrainingHistory::take(const Subject& steps, TimeRange range, TimeRange span
   if (steps.labels.contains(label::kRank)) {
     if (ranks_pace_.empty()) ranks_pace_ = pace_of(steps, range);
     if (ranks_.empty()) followed_rank_ = steps.labels.at(label::kRank);
+    if (ranks_.empty()) ranks_gaps_ = gaps_between_steps(steps, range);
     if (steps.labels.at(label::kRank) == followed_rank_) extend(ranks_history_, steps, range);
     const auto [known, is_new] =
         place_of_rank_.try_emplace(label_value(steps.labels, label::kRank), ranks_.size());
@@ -206,11 +207,17 @@ void TrainingHistory::take(const Subject& steps, TimeRange range, TimeRange span
   if (origin == known ? figures.logged <= log_.logged : natural_less(origin, known)) return;
   log_ = std::move(figures);
   logs_pace_ = pace_of(steps, range);
+  logs_gaps_ = gaps_between_steps(steps, range);
 }
 
 void TrainingHistory::finish(JobAssessment& job) {
   const TrainingInfo& logged = job.workload.logged;
-  const StepFigures steps = job_figures(ranks_, log_);
+  StepFigures steps = job_figures(ranks_, log_);
+  // A recording has the job's stacks, which tell what is done between its steps.
+  if (const auto gaps = ranks_.empty() ? logs_gaps_ : ranks_gaps_; gaps && !steps.data_wait && job.job.from_log) {
+    steps.data_wait = gaps->share;
+    steps.usual_wait = steps.seconds > gaps->own_seconds ? 1 - gaps->own_seconds / *steps.seconds : 0;
+  }
   Training training{.producer = logged.producer,
                     .steps = steps.logged,
                     .last_step = steps.last_step,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/assessment.h"
+#include "analysis/training/step_gaps.h"
 
 namespace fw {
 
@@ -16,6 +17,7 @@ class TrainingHistory {
   std::vector<StepFigures> ranks_;
   std::map<std::string, std::size_t> place_of_rank_;
   StepFigures log_;
+  std::optional<StepGaps> ranks_gaps_, logs_gaps_;
   Points ranks_pace_, logs_pace_;
   std::string followed_rank_;  // Ranks step together, so one speaks for all.
   StepHistory ranks_history_, logs_history_;

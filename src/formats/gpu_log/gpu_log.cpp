@@ -238,10 +238,12 @@ void note_unread_columns(const RowTable& table, std::vector<std::string>& notes)
       titles.push_back(printable(
           column.column.title.substr(0, std::min<std::size_t>(40, column.column.title.find(" [")))));
   }
-  // With both, the table is read as a training log too.
-  if (std::ranges::any_of(titles, rank_as_step) && std::ranges::any_of(titles, rank_as_loss))
-    std::erase_if(
-        titles, [](const std::string& title) { return rank_as_step(title) > 0 || rank_as_loss(title) > 0; });
+  // With a step and its loss or its length, the table is read as a training log too.
+  const auto is_of_step = [](const std::string& title) {
+    return rank_as_loss(title) > 0 || duration_named(lower(title));
+  };
+  if (std::ranges::any_of(titles, rank_as_step) && std::ranges::any_of(titles, is_of_step))
+    std::erase_if(titles, [&](const std::string& title) { return rank_as_step(title) > 0 || is_of_step(title); });
   if (titles.empty()) return;
   if (titles.size() > kNamed) {
     titles[kNamed] = fmt::format("and {} more", titles.size() - kNamed);

@@ -1,6 +1,7 @@
 #include "formats/training/metrics_table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "formats/text/cells.h"
@@ -33,12 +34,15 @@ bool MetricsTable::take(const OutputLine& line) {
   for (const std::string_view cell : cells_) titles.push_back(replace_all(lower(cell), " ", "_"));
   const auto loss = best_column(titles, rank_as_loss);
   const bool has_epochs = std::ranges::count(titles, "epoch") > 0;
-  if (!loss && !has_epochs) return false;
+  const auto clock = has_durations(titles) ? TableClock::find(titles) : std::nullopt;
+  if (!loss && !has_epochs && !clock) return false;
   const bool is_shared = is_gpu_log(text);
-  if (is_shared && !loss) return false;
+  if (is_shared && !loss && !clock) return false;
   delimiter_ = text[mark];
   step_column_ = *best_column(titles, rank_as_step);
   loss_column_ = loss;
+  clock_ = clock;
+  first_row_.reset();
   has_epochs_ = has_epochs && !is_shared;
   titles_ = std::move(titles);
   wants_first_look = is_shared;
@@ -58,17 +62,22 @@ std::optional<double> MetricsTable::number_in(std::size_t column) const {
 void MetricsTable::read_cell(std::size_t column, StepRecord& record) {
   constexpr double kYear2001 = 1e9;
   const std::string& title = titles_[column];
-  const bool is_time = is_one_of(title, {"time", "timestamp", "_timestamp", "wall_time"});
+  const bool is_clock = clock_ && column == clock_->column();
+  const bool is_time = is_clock || is_one_of(title, {"time", "timestamp", "_timestamp", "wall_time"});
   const auto value = number_in(column);
   if (!value) {
     if (is_time) training_.set_time(cells_[column], record);
     if (column == loss_column_ && !is_missing_cell(cells_[column])) ++losses[loss::kDamagedLine];
   } else if (column == loss_column_) {
     record.loss = value;
-  } else if (is_time && *value >= kYear2001) {
+  } else if (is_clock) {
+    return;  // Its unit may not be known yet.
+  } else if (is_time && *value >= kYear2001 && !clock_) {
     record.set("time", *value);
   } else if (!wants_first_look && !title.empty() && !is_one_of(title, {"step", "time", "loss"})) {
     record.set(title, *value);
+  } else if (const auto duration = duration_named(title)) {
+    record.set_duration(*duration, *value);
   }
 }
 
@@ -111,6 +120,24 @@ void MetricsTable::take_row(double step, const Writer& writer) {
   }
   // The other rows are of validation, or sum up an epoch.
   if (record.loss || !loss_column_) record.step = step;
+  if (const auto time = clock_ ? number_in(clock_->column()) : std::nullopt) {
+    if (!clock_->knows_unit()) {
+      if (!first_row_) {
+        first_row_ = {std::move(record), *time};
+        return;
+      }
+      clock_->find_unit(first_row_->time, *time);
+      clock_->stamp(first_row_->time, first_row_->record);
+      pass_on(std::move(first_row_->record), writer);
+    }
+    clock_->stamp(*time, record);
+  }
+  pass_on(std::move(record), writer);
+}
+
+void MetricsTable::pass_on(StepRecord record, const Writer& writer) {
+  // What a loop times itself may leave out the wait for data.
+  if (clock_ && (record.time || record.elapsed)) record.claimed_seconds = std::exchange(record.seconds, {});
   training_.take(std::move(record), has_epochs_ ? "Lightning" : "a table of steps", Trust::kPlain, writer);
 }
 

@@ -236,6 +236,7 @@ bool TrainingLog::take_plain_print(const OutputLine& line) {
     record.samples_rate = prints_.samples_rate(*print.within_epoch, record);
   // What a loop times itself may leave out the wait for data.
   if (print.step) (record.time || record.elapsed ? record.claimed_seconds : record.seconds) = print.seconds;
+  prints_.add_durations(print, record);
   if (producer_ == kStepFile && is_tentative() && print.step) trust_ = Trust::kNone;
   if (trust_ == Trust::kBar) {
     take_print_beside_bar(record, print.step.has_value(), line.writer);

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "core/base/text.h"
 #include "formats/training/lines/line_fields.h"
 
@@ -89,6 +91,30 @@ double with_suffix(double count, std::string_view rest) {
                                           : count;
 }
 
+// A duration by its name, or by that and the word before. `rest` follows its number.
+std::optional<PrintedDuration> printed_duration(std::string_view before, std::string_view name, double value,
+                                                std::string_view rest) {
+  if (!(value >= 0) || !std::isfinite(value)) return std::nullopt;
+  skip(rest, " ");
+  const auto unit = time_unit_named(take_run(rest, is_letter));
+  auto duration = duration_named(name);
+  if (name == "time" && !before.empty()) duration = duration_named(fmt::format("{}_time", before));
+  const bool is_of_something_else = is_any(before, "total", "elapsed", "epoch", "remaining", "wall");
+  if (!duration && name == "time" && !is_of_something_else) duration = Duration{Duration::kSince};
+  if (!duration && (unit || name == "data")) duration = duration_named(fmt::format("{}_time", name));
+  if (!duration && name == "dt") duration = Duration{Duration::kStep};
+  if (!duration || rest.starts_with('/') || rest.starts_with(':') || rest.starts_with('%')) return std::nullopt;
+  PrintedDuration printed{{duration->kind, unit ? unit : duration->unit, value}};
+  skip(rest, " ");
+  if (rest.starts_with('(')) {
+    skip(rest, "( ");
+    printed.mean = take_number(rest);
+    take_run(rest, is_letter);
+    if (!rest.starts_with(')') || !(printed.mean >= 0.0)) printed.mean.reset();
+  }
+  return printed;
+}
+
 bool is_level(std::string_view word) { return is_any(word, "info", "debug", "warning"); }
 
 class Reader {
@@ -110,6 +136,7 @@ class Reader {
     }
     if (print_.standing == PlainPrint::kStep && step_rank_ < rank_as_step("step"))
       print_.standing = PlainPrint::kBatch;
+    settle_durations();
     return print_;
   }
 
@@ -173,13 +200,33 @@ class Reader {
       print_.grad_norm = value;
     if (const auto seconds = step_seconds(before_, name, value, rest); seconds > 0.0 && std::isfinite(value))
       print_.seconds = seconds;
+    if (const auto printed = printed_duration(before_, name, value, rest)) take_duration(name, *printed);
+  }
+
+  void take_duration(std::string_view name, const PrintedDuration& printed) {
+    std::optional<PrintedDuration>& kept = printed.last.kind == Duration::kData ? print_.data : print_.own;
+    if (kept && kept->last.kind <= printed.last.kind) return;
+    kept = printed;
+    if (printed.last.kind == Duration::kData) data_is_bare_ = name == "data" && !printed.last.unit;
+  }
+
+  // "time" and "data" may be anything. Together they are a step's.
+  void settle_durations() {
+    if (data_is_bare_ && !print_.own) print_.data.reset();
+    if (print_.own && print_.own->last.kind == Duration::kSince) {
+      print_.own->last.kind = Duration::kStep;
+      if (!print_.data) print_.own.reset();
+    }
+    for (auto* printed : {&print_.own, &print_.data}) {
+      if (*printed && step_rank_ > 0) (*printed)->mean.reset();
+    }
   }
 
   static constexpr std::size_t kNameLength = 40;
 
   PlainPrint print_;
   int step_rank_ = 0, loss_rank_ = 0, awaited_loss_ = 0;
-  bool is_of_training_ = true, was_of_training_ = true;
+  bool is_of_training_ = true, was_of_training_ = true, data_is_bare_ = false;
   std::array<std::array<char, kNameLength>, 2> names_;  // This one, and the one before.
   std::size_t which_ = 0;
   std::string_view before_;

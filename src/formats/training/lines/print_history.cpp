@@ -36,4 +36,25 @@ std::optional<double> PrintHistory::samples_rate(double count, const StepRecord&
   return (count - from.count) / to_seconds(*time - from.time);
 }
 
+// A loader with 4 workers stalls every 4th step, so the last step of each 100 is no sample of them. The
+// epoch's mean is, once its first line is taken out, which waited for the workers to start.
+void PrintHistory::add_durations(const PlainPrint& print, StepRecord& record) {
+  if (!print.step || (!print.own && !print.data)) return;
+  const bool starts_epoch = !last_timed_step_ || print.step < last_timed_step_;
+  last_timed_step_ = print.step;
+  if (starts_epoch) first_step_ = *print.step;
+  const double steps = *print.step + (first_step_ == 0 ? 1 : 0);
+  const auto add = [&](const std::optional<PrintedDuration>& printed, FirstMean& first) {
+    if (!printed) return;
+    if (starts_epoch) first = {steps, printed->mean.value_or(0)};
+    record.set_duration(
+        printed->last,
+        printed->mean && steps > first.steps
+            ? std::max(0.0, *printed->mean * steps - first.mean * first.steps) / (steps - first.steps)
+            : printed->last.value);
+  };
+  add(print.own, first_own_);
+  add(print.data, first_data_);
+}
+
 }  // namespace fw

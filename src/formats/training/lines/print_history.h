@@ -17,8 +17,15 @@ class PrintHistory {
   bool is_outranked(const PlainPrint& print);
   // Samples a second, by a count such as "[640/60000 (1%)]" and the record's time.
   std::optional<double> samples_rate(double count, const StepRecord& record);
+  // Gives the record the loop's own times.
+  void add_durations(const PlainPrint& print, StepRecord& record);
 
  private:
+  // At the epoch's first line.
+  struct FirstMean {
+    double steps = 0, mean = 0;
+  };
+
   struct Mark {
     double count;
     Millis time;
@@ -29,6 +36,9 @@ class PrintHistory {
   std::optional<Mark> mark_;
   std::optional<double> last_count_;
   bool counts_batches_ = false;
+  std::optional<double> last_timed_step_;
+  double first_step_ = 0;
+  FirstMean first_own_, first_data_;
 };
 
 }  // namespace fw

@@ -1,6 +1,7 @@
 #include "formats/training/lines/producers.h"
 
 #include <cmath>
+#include <utility>
 
 #include "core/base/text.h"
 #include "formats/text/json.h"
@@ -158,6 +159,9 @@ bool read_step_line(std::string_view line, StepRecord& record) {
     if (const auto value = name == "node" ? std::nullopt : take_number(text); value && text.empty())
       record.set(name, *value);
   });
+  // MMEngine's "time" is the step's length.
+  if (record.data && !record.own && record.time < kHour && has_key(line, "\"iter\"") && record.time)
+    record.own = {.unit = 1, .value = to_seconds(*std::exchange(record.time, std::nullopt))};
   return parsed && record.step;
 }
 

@@ -35,6 +35,8 @@ void StepRecord::set(std::string_view name, double value) {
   if (name == "loss") loss = value;
   if (is_grad_norm(name)) grad_norm = value;
   if (name == "loss" || !std::isfinite(value)) return;
+  if (const auto duration = name == "data_wait_seconds" ? std::nullopt : duration_named(name))
+    set_duration(*duration, value);
   const auto* known = std::find_if(std::begin(kFields), std::end(kFields),
                                    [&](const NamedField& one) { return one.name == name; });
   if (known != std::end(kFields)) {
@@ -46,6 +48,13 @@ void StepRecord::set(std::string_view name, double value) {
   } else {
     add_number(name, value);
   }
+}
+
+void StepRecord::set_duration(Duration duration, double value) {
+  if (!(value >= 0) || !std::isfinite(value)) return;
+  duration.value = value;
+  std::optional<Duration>& kept = duration.kind == Duration::kData ? data : own;
+  if (!kept || duration.kind < kept->kind) kept = duration;
 }
 
 void StepRecord::add_number(std::string_view name, double value) {

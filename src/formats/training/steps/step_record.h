@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/metrics/tick.h"
+#include "formats/training/steps/duration_names.h"
 
 namespace fw {
 
@@ -34,9 +35,11 @@ struct StepRecord {
   bool is_bar = false;
   bool has_whole_seconds = false;         // Its time or elapsed time has no fraction.
   std::optional<double> claimed_seconds;  // Of one step, to be believed if that clock agrees.
+  std::optional<Duration> own, data;      // The loop's own timers, for the step and for its wait.
 
   // By the names of a step file. Any other becomes one of `numbers`.
   void set(std::string_view name, double value);
+  void set_duration(Duration duration, double value);
   void add_number(std::string_view name, double value);
 };
 

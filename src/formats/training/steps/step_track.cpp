@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/metrics/catalogue.h"
+#include "core/metrics/open_metrics.h"
 
 namespace fw {
 namespace {
@@ -60,10 +61,15 @@ void StepTrack::take_new_step(const StepRecord& record) {
   const auto each = record.seconds > 0.0 ? record.seconds
                     : is_coarse ? coarse_clock_.seconds_per_step(*record.step, *time, record.claimed_seconds)
                                 : std::nullopt;
-  const auto seconds = each ? *each * untimed_.steps : is_coarse ? std::nullopt : by_clock;
+  auto seconds = each ? *each * untimed_.steps : is_coarse ? std::nullopt : by_clock;
   if (time && (by_clock || !goes_on || !last_time_)) last_time_ = time;
   if (time && !seconds && (!goes_on || !clock_)) untimed_ = {};
   take_figures(record);
+  if (record.own || record.data) {
+    const auto clocked = is_coarse ? each : by_clock ? std::optional(*by_clock / steps) : std::nullopt;
+    const double apart = take_timers(record, steps, clocked);
+    if (seconds) *seconds += apart * steps;
+  }
   if (seconds) close(*seconds);
   if (time && !seconds && untimed_.steps == 0) untimed_ = {};
 
@@ -75,6 +81,16 @@ void StepTrack::take_new_step(const StepRecord& record) {
   } else if (seconds || time) {
     clock_ = clock_.value_or(0) + std::llround(std::min(advance, kBeyondAnyStep) * kSecond);
   }
+}
+
+double StepTrack::take_timers(const StepRecord& record, double steps, std::optional<double> by_clock) {
+  const OwnTimers::Times times = timers_.take(record, steps, by_clock);
+  // A step that only starts the clock has no time to set its wait against.
+  if (times.wait_seconds && untimed_.steps > 0) add_to(untimed_.wait_seconds, *times.wait_seconds * steps);
+  add_mean(metric("train_data_wait"), times.wait_share);
+  if (const Metric* own = times.own_seconds ? open_metric("step_own_seconds", Kind::kGauge) : nullptr)
+    add_mean(own, times.own_seconds);
+  return times.apart;
 }
 
 void StepTrack::take_figures(const StepRecord& record) {

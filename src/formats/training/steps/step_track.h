@@ -6,6 +6,7 @@
 
 #include "core/metrics/tick.h"
 #include "formats/training/steps/coarse_clock.h"
+#include "formats/training/steps/own_timers.h"
 #include "formats/training/steps/step_record.h"
 
 namespace fw {
@@ -40,6 +41,8 @@ class StepTrack {
 
   void take_new_step(const StepRecord& record);
   void take_figures(const StepRecord& record);
+  // Gives the seconds of a step that the record's own leave out.
+  double take_timers(const StepRecord& record, double steps, std::optional<double> by_clock);
   void close(double seconds);
   void add_mean(const Metric* which, std::optional<double> value);
 
@@ -48,6 +51,7 @@ class StepTrack {
   std::optional<Millis> clock_, last_time_, last_arrival_;
   bool is_dated_ = false, has_new_lines_ = false, follows_gap_ = false;
   CoarseClock coarse_clock_;
+  OwnTimers timers_;
   Amounts untimed_, timed_;
   std::vector<std::pair<Reading, double>> sums_;  // With their counts.
   std::int64_t records_held_ = 0;
