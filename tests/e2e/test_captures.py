@@ -5,10 +5,15 @@ import csv
 import gzip
 import json
 import re
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import CAPTURES, MIB, finding_ids, means, some_means, with_captures
+from harness import BINARY, CAPTURES, MIB, ROOT, finding_ids, means, some_means, with_captures
+
+sys.path.append(str(ROOT / "tools/casebook"))
+from captures import answers_on  # noqa: E402
 
 pytestmark = with_captures
 
@@ -145,3 +150,9 @@ def test_a_clusters_snapshot(fw):
 def test_dram_activity_alone_shows_that_kernels_ran(fw, name, state):
     report = fw.json("report", CAPTURES / f"telemetry/field/v100-{name}-dram-only.csv")
     assert (report["verdict"]["state"], report["totals"]["gpu_utilization"]) == (state, None)
+
+
+def test_each_firm_label_is_the_state_or_among_four_candidates():
+    firm = [answer for answer in answers_on(Path(BINARY), CAPTURES) if answer.label.is_firm]
+    assert len(firm) >= 25
+    assert [answer for answer in firm if answer.outcome == "wrong" or not answer.is_narrowed] == []

@@ -84,7 +84,7 @@ def labels_in(captures: Path) -> list[Label]:
 
 def answer_for(program: Path, label: Label) -> Answer:
     options = ["--interval", f"{label.interval}s"] if label.interval else []
-    command = [str(program), "report", "--json", str(label.path), *options]
+    command = [str(program), "report", "-o", "json", str(label.path), *options]
     report: dict[str, Any] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     verdict = report["verdict"]
     if label.gpus and len(report["gpus"]) > len(label.gpus):
