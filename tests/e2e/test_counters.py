@@ -56,7 +56,11 @@ def test_the_edges_of_a_burst_do_not_make_it_starved(fw):
 
 @pytest.mark.parametrize(
     "cycle",
-    [[FULL] + [RESTING] * 3, [plain(100, 38, 200)] + [RESTING] * 12, [plain(40, 10, 200)] * 5 + [RESTING] * 12],
+    [
+        [FULL] + [RESTING] * 3,
+        [plain(100, 38, 200)] + [RESTING] * 12,
+        [plain(40, 10, 200)] * 5 + [RESTING] * 12,
+    ],
     ids=["short stops", "a glimpse of work", "light work"],
 )
 def test_other_stops_are(fw, cycle):
@@ -65,7 +69,11 @@ def test_other_stops_are(fw, cycle):
 
 @pytest.mark.parametrize(
     ("proof", "state"),
-    [({"dram_active": 0.78}, "memory"), ({"tensor_active": 0.6}, "compute"), ({"power.draw [W]": 690}, "busy")],
+    [
+        ({"dram_active": 0.78}, "memory"),
+        ({"tensor_active": 0.6}, "compute"),
+        ({"power.draw [W]": 690}, "busy"),
+    ],
 )
 def test_a_utilization_stuck_at_zero_is_not_believed(fw, proof, state):
     assert report_on(fw, [{"utilization.gpu [%]": 0, **proof}] * 90)["state"] == state
@@ -80,7 +88,11 @@ def test_busy_says_what_remains_and_which_columns_would_tell(fw):
 
 @pytest.mark.parametrize(
     ("name", "watts", "command"),
-    [(H100, 600, "dcgmi dmon"), ("NVIDIA GeForce RTX 4090", 400, "guide nsys"), ("AMD Instinct MI300X", 700, "guide rocprofv3")],
+    [
+        (H100, 600, "dcgmi dmon"),
+        ("NVIDIA GeForce RTX 4090", 400, "guide nsys"),
+        ("AMD Instinct MI300X", 700, "guide rocprofv3"),
+    ],
 )
 def test_the_next_command_is_one_that_the_card_has(fw, name, watts, command):
     verdict = report_on(fw, [plain(100, 65, watts)] * 90, name=name)

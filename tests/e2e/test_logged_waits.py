@@ -28,8 +28,14 @@ def training_of(fw, lines):
 
 
 FORMS = {
-    "data_time": ("", lambda i, t, w: f"{stamp(t)} iter {i} loss: 2.1 time: {w + WORK:.4f} data_time: {w:.4f}"),
-    "no clock": ("", lambda i, t, w: f"Epoch: [0] [{i}/240] loss: 2.1 (2.2) time: {w + WORK:.4f} data: {w:.4f}"),
+    "data_time": (
+        "",
+        lambda i, t, w: f"{stamp(t)} iter {i} loss: 2.1 time: {w + WORK:.4f} data_time: {w:.4f}",
+    ),
+    "no clock": (
+        "",
+        lambda i, t, w: f"Epoch: [0] [{i}/240] loss: 2.1 (2.2) time: {w + WORK:.4f} data: {w:.4f}",
+    ),
     "apart": ("", lambda i, t, w: f"step {i} loss 2.1 data {w * 1e3:.0f}ms compute {WORK * 1e3:.0f}ms"),
     "step_time alone": ("", lambda i, t, w: f"{stamp(t)} step {i} loss 2.1 step_time {WORK}s"),
     "whole seconds": ("", lambda i, t, w: f"{stamp(t, 19)} step {i} loss 2.1 step_time {WORK}s"),
@@ -38,7 +44,10 @@ FORMS = {
     "MMEngine": ("", lambda i, t, w: json.dumps({"data_time": w, "time": w + WORK, "iter": i, "step": i})),
     "table": ("step,loss,timestamp,data_loading_ms", lambda i, t, w: f"{i},2.1,{t:.3f},{w * 1e3:.0f}"),
     "table gap": ("step,loss,timestamp_s,step_ms", lambda i, t, w: f"{i},2.1,{t:.3f},{WORK * 1e3}"),
-    "no units": ("iter,timestamp,duration,gpu_util", lambda i, t, w: f"{i},{(t - START) * 1e6:.0f},200000,98"),
+    "no units": (
+        "iter,timestamp,duration,gpu_util",
+        lambda i, t, w: f"{i},{(t - START) * 1e6:.0f},200000,98",
+    ),
 }
 WAITS = {"each step": lambda step: 0.3, "each fourth": lambda step: 1.2 * (step % 4 == 0)}
 
@@ -58,7 +67,9 @@ def test_the_wait_is_taken_off_the_productive_time_once(fw, form):
     assert training["productive_share"] == pytest.approx(0.4, abs=0.02)
 
 
-@pytest.mark.parametrize("pause_of", [lambda step: 0, lambda step: 20 * (step % 100 == 50)], ids=["none", "rare"])
+@pytest.mark.parametrize(
+    "pause_of", [lambda step: 0, lambda step: 20 * (step % 100 == 50)], ids=["none", "rare"]
+)
 @pytest.mark.parametrize("form", ["step_time alone", "whole seconds", "table gap"])
 def test_a_timer_that_covers_the_usual_step_tells_of_no_wait(fw, form, pause_of):
     header, line = FORMS[form]
@@ -78,12 +89,16 @@ def test_lines_that_each_fall_on_a_stall_do_not_overstate_it(fw, stall, share):
     assert training_of(fw, lines)["data_wait"] == pytest.approx(share, abs=0.02)
 
 
-@pytest.mark.parametrize("figures", ["data 1024", "time 12.5", "data: 3/8 time 0.2", "data 50% time 0.2", "batch/s 4.0"])
+@pytest.mark.parametrize(
+    "figures", ["data 1024", "time 12.5", "data: 3/8 time 0.2", "data 50% time 0.2", "batch/s 4.0"]
+)
 def test_other_figures_are_no_wait(fw, figures):
     lines = [f"{stamp(time)} step {step} loss 2.1 {figures}" for step, time, _ in steps(WAITS["each step"])]
     assert training_of(fw, lines)["data_wait"] is None
 
 
 def test_a_duration_since_the_line_before_is_not_one_steps(fw):
-    rows = [f"{step},2.1,{time:.3f},{100 * WORK}" for step, time, _ in steps(lambda _: 0, 2000) if step % 100 == 0]
+    rows = [
+        f"{step},2.1,{time:.3f},{100 * WORK}" for step, time, _ in steps(lambda _: 0, 2000) if step % 100 == 0
+    ]
     assert training_of(fw, ["step,loss,timestamp,duration", *rows])["data_wait"] is None

@@ -78,7 +78,8 @@ Exclusions exclusions_of(const GpuActivity& gpu, bool has_peers, const Threshold
   weigh_units(exclusions, load, limits);
   // Either the cooling has failed, and then throttling is the state, or the chip works hard.
   if (load.is_hot) {
-    rule_out_emptiness(exclusions, "a chip that mostly rests does not get this hot, unless its cooling fails");
+    rule_out_emptiness(exclusions,
+                       "a chip that mostly rests does not get this hot, unless its cooling fails");
     exclusions.remaining.push_back(kThrottled);
   }
   return exclusions;

@@ -57,7 +57,7 @@ class Signs {
   }
   bool kernel_in(TimeRange range) const {
     return any_reaches(kernels_, range) || any_reaches(peaks_, range) || any_reaches(proofs_, range) ||
- full_power_in(range);
+           full_power_in(range);
   }
   bool full_power_in(TimeRange range) const { return any_reaches(full_power_, range); }
   bool transfer_in(TimeRange range) const { return any_reaches(transfers_, range); }
@@ -94,7 +94,7 @@ std::vector<ActivitySample> activity_samples_of(const Signs& signs, TimeRange ra
     activity_samples.push_back({{std::max(whole.start, range.start), std::min(whole.end, range.end)},
                                 point.value,
                                 signs.kernel_in(whole) || signs.transfer_in(whole),
- signs.full_power_in(whole)});
+                                signs.full_power_in(whole)});
   });
   return activity_samples;
 }
@@ -172,8 +172,10 @@ TimeRange without_ramps(std::span<const ActivitySample> samples, TimeRange windo
   };
   const auto first = starts_at(window.start), end = starts_at(window.end);
   if (static_cast<std::size_t>(end - first) < kFewestSamples) return window;
-  const auto is_ramp = [&](const ActivitySample& outer, const ActivitySample& edge, const ActivitySample& inner) {
-    return !outer.active && edge.active && edge.level < limits.saturated_utilization && is_full_work(inner, limits);
+  const auto is_ramp = [&](const ActivitySample& outer, const ActivitySample& edge,
+                           const ActivitySample& inner) {
+    return !outer.active && edge.active && edge.level < limits.saturated_utilization &&
+           is_full_work(inner, limits);
   };
   if (first != samples.begin() && is_ramp(first[-1], first[0], first[1])) window.start = first->covered.end;
   if (end != samples.end() && is_ramp(end[0], end[-1], end[-2])) window.end = end[-1].covered.start;

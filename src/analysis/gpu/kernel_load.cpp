@@ -38,8 +38,8 @@ KernelLoad kernel_load(const GpuActivity& gpu, const Thresholds& limits) {
   const bool is_capped = gpu.power_throttled >= kMostOfTheTime && !gpu.power_limit;
   const bool is_saturated = load.running >= limits.saturated_utilization;
   if (!gpu.budget.is_shared && !is_capped) load.power = gpu.power_share();
-  load.at_power_limit = (is_capped && is_saturated) ||
-                        (gpu.power_share() >= limits.compute_power && (is_saturated || !gpu.budget.is_shared));
+  load.at_power_limit = (is_capped && is_saturated) || (gpu.power_share() >= limits.compute_power &&
+                                                        (is_saturated || !gpu.budget.is_shared));
   load.is_hot = !gpu.fault_throttled && gpu.temperature >= limits.hot_celsius;
   // Clocks that heat holds down draw little too.
   load.draws_little = is_below(load.power, limits.light_power) && !load.is_hot;

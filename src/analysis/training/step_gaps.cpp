@@ -57,7 +57,8 @@ class RecentGaps {
 std::optional<StepGaps> gaps_between_steps(const Subject& steps, TimeRange range) {
   constexpr std::size_t kHabit = 5;
   constexpr double kJitter = 2, kBeyondLogging = 0.05;
-  const auto intervals = line_intervals(within(steps.points("step_own_seconds"), range), steps.points("train_step"));
+  const auto intervals =
+      line_intervals(within(steps.points("step_own_seconds"), range), steps.points("train_step"));
   if (intervals.size() < kHabit) return std::nullopt;
   RecentGaps recent;
   recent.add(intervals.front());

@@ -214,7 +214,8 @@ void TrainingHistory::finish(JobAssessment& job) {
   const TrainingInfo& logged = job.workload.logged;
   StepFigures steps = job_figures(ranks_, log_);
   // A recording has the job's stacks, which tell what is done between its steps.
-  if (const auto gaps = ranks_.empty() ? logs_gaps_ : ranks_gaps_; gaps && !steps.data_wait && job.job.from_log) {
+  if (const auto gaps = ranks_.empty() ? logs_gaps_ : ranks_gaps_;
+      gaps && !steps.data_wait && job.job.from_log) {
     steps.data_wait = gaps->share;
     steps.usual_wait = steps.seconds > gaps->own_seconds ? 1 - gaps->own_seconds / *steps.seconds : 0;
   }

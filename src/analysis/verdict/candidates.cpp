@@ -24,7 +24,8 @@ std::string describe_ruled_out(const std::vector<RuledOut>& ruled_out) {
   for (std::size_t i = 0; i < ruled_out.size(); ++i) {
     names.emplace_back(state_in_words(ruled_out[i].state));
     if (i + 1 == ruled_out.size() || ruled_out[i + 1].reason != ruled_out[i].reason)
-      sentences.push_back(fmt::format("Not {}: {}.", either_of(std::exchange(names, {})), ruled_out[i].reason));
+      sentences.push_back(
+          fmt::format("Not {}: {}.", either_of(std::exchange(names, {})), ruled_out[i].reason));
   }
   return join(sentences, " ");
 }
@@ -74,15 +75,17 @@ void add_gpu_candidates(const JobAssessment& job, const Thresholds& limits, Verd
   tell_exclusions(job, exclusions, verdict);
   if (!is_busy) return;
   if (!gpu.memory_busy && !gpu.dram && !gpu.power_share() && !exclusions.leaves(GpuState::kThrottled))
-    verdict.evidence.emplace_back(gpu.fault_throttled ? "A hang would not show in these readings."
-                                                      : "A hang or throttling would not show in these readings.");
+    verdict.evidence.emplace_back(gpu.fault_throttled
+                                      ? "A hang would not show in these readings."
+                                      : "A hang or throttling would not show in these readings.");
   verdict.advice.emplace_back(next_measurement(job, gpu, exclusions));
 }
 
 // A training log, a profile or NCCL's output, or a recording that could not read its GPUs.
 void add_unseen_gpu_candidates(const JobAssessment& job, const Thresholds& limits, Verdict& verdict) {
   using enum GpuState;
-  Exclusions exclusions{.remaining = {kCompute, kMemory, kUnderfilled, kStarved, kCommunication, kIdle, kHung}};
+  Exclusions exclusions{
+      .remaining = {kCompute, kMemory, kUnderfilled, kStarved, kCommunication, kIdle, kHung}};
   weigh_steps(job, limits, exclusions);
   if (job.workload.training && job.workload.training->devices == 1.0)
     exclusions.rule_out(kCommunication, "there was one device");

@@ -33,7 +33,7 @@ Advice reassurance(std::string text) { return advice_on(VerdictCause::kNone, std
 // is not what would limit next, and bounds nothing.
 std::optional<double> speedup_until_full(const GpuCase& facts, std::optional<double> unit) {
   constexpr double kHardlyWorks = 0.05;
-  return unit >= kHardlyWorks ? facts.speedup_without(1 - *unit) : std::nullopt;
+  return unit >= kHardlyWorks ? speedup_without(facts.share_of_run * (1 - *unit)) : std::nullopt;
 }
 
 // Halving the values halves the bytes at best, and the pauses between kernels stay.
@@ -82,7 +82,7 @@ Advice advice_for_idleness(const GpuCase& facts, bool holds_memory) {
     return {fmt::format("The GPU gets work only now and then. Shorten what the job does in between, overlap "
                         "it with the GPU's work, or run it without a GPU. {}",
                         how_to_see_stacks(facts)),
-            facts.speedup_without(1)};
+            speedup_without(facts.share_of_run)};
   if (holds_memory)
     return fmt::format(
         "Something is loaded but not running. Look for a long phase on the CPU, a wait, or a session left "
@@ -147,8 +147,8 @@ Verdict explain_memory(const GpuCase& facts) {
   const bool is_sure = gpu.dram || load.memory >= facts.limits.memory_busy;
   Verdict verdict{
       "",
-      fmt::format("{}: memory bandwidth limited {} for {}.", is_sure ? "Memory-bound" : "Probably memory-bound",
-                  facts.gpus, facts.share),
+      fmt::format("{}: memory bandwidth limited {} for {}.",
+                  is_sure ? "Memory-bound" : "Probably memory-bound", facts.gpus, facts.share),
       {describe_activity(gpu)},
       {reassurance("This is normal for LLM decoding and many simulations, and is not waste."),
        {"To go faster, move fewer bytes for the same arithmetic: fuse kernels (torch.compile), store weights "
@@ -160,8 +160,9 @@ Verdict explain_memory(const GpuCase& facts) {
                                            percent(load.dram.value_or(load.memory.value_or(0)))));
   if (!is_sure) verdict.evidence.emplace_back("The power was too low for arithmetic to be the limit.");
   verdict.evidence.emplace_back(
-      gpu.dram ? "Memory bandwidth tops out near 80% in practice."
-               : "Memory activity is the share of time that memory was in use, a coarse stand-in for bandwidth.");
+      gpu.dram
+          ? "Memory bandwidth tops out near 80% in practice."
+          : "Memory activity is the share of time that memory was in use, a coarse stand-in for bandwidth.");
   return verdict;
 }
 
@@ -169,12 +170,14 @@ Verdict explain_compute(const GpuCase& facts) {
   const GpuActivity& gpu = facts.activity;
   const KernelLoad load = kernel_load(gpu, facts.limits);
   const Advice well_used = reassurance(
-      "The hardware is well used. More speed has to come from less arithmetic, lower precision or more GPUs.");
+      "The hardware is well used. More speed has to come from less arithmetic, lower precision or more "
+      "GPUs.");
   if (!load.pipes_tell) {
     return {"",
-            fmt::format("Probably compute-bound: {} {} for {}.", facts.gpus,
-                        load.at_power_limit ? "ran at the power limit" : "drew much power with little memory traffic",
-                        facts.share),
+            fmt::format(
+                "Probably compute-bound: {} {} for {}.", facts.gpus,
+                load.at_power_limit ? "ran at the power limit" : "drew much power with little memory traffic",
+                facts.share),
             {describe_activity(gpu)},
             {well_used}};
   }
@@ -222,22 +225,24 @@ Verdict explain_communication(const GpuCase& facts) {
 Verdict explain_underfilled(const GpuCase& facts) {
   const GpuActivity& gpu = facts.activity;
   // Larger kernels also work each SM harder, so the idle SMs alone are no bound.
-  Verdict verdict{"",
-                  fmt::format("{}: kernels left most of {} empty for {}.",
-                              gpu.sm ? "Underfilled" : "Probably underfilled", facts.gpus, facts.share),
-                  {describe_activity(gpu)},
-                  {{fmt::format("Give each kernel more work: larger batches, fused kernels (torch.compile) or "
-                                "CUDA graphs. If the work is small, {} would do.",
-                                facts.smaller_gpu()),
-                    speedup_until_full(facts, gpu.busiest_pipe())}}};
+  Verdict verdict{
+      "",
+      fmt::format("{}: kernels left most of {} empty for {}.",
+                  gpu.sm ? "Underfilled" : "Probably underfilled", facts.gpus, facts.share),
+      {describe_activity(gpu)},
+      {{fmt::format("Give each kernel more work: larger batches, fused kernels (torch.compile) or "
+                    "CUDA graphs. If the work is small, {} would do.",
+                    facts.smaller_gpu()),
+        speedup_until_full(facts, gpu.busiest_pipe())}}};
   if (gpu.fill()) {
     verdict.evidence.push_back(
         fmt::format("While a kernel ran, it kept {} of the SMs busy.", percent(*gpu.fill())));
   } else {
     verdict.evidence.emplace_back(
-        gpu.sm ? "Utilization was not recorded, so pauses between kernels would look the same."
-               : "Kernels hardly paused, yet drew little power and left the memory resting. Waiting for a GPU "
-                 "that was not recorded would look the same.");
+        gpu.sm
+            ? "Utilization was not recorded, so pauses between kernels would look the same."
+            : "Kernels hardly paused, yet drew little power and left the memory resting. Waiting for a GPU "
+              "that was not recorded would look the same.");
   }
   return verdict;
 }
@@ -247,11 +252,11 @@ Verdict explain_busy(const GpuCase& facts) {
   constexpr double kFaint = 0.1;
   const GpuActivity& gpu = facts.activity;
   const bool has_counters = gpu.dram && gpu.busiest_pipe() && (gpu.tensor || gpu.kernel_share() || gpu.sm);
-  Verdict verdict{"",
-                  fmt::format("Busy: {} worked for {}, {}.", facts.gpus, facts.share,
-                              has_counters ? "with no single limit in sight"
-                                           : "and these readings cannot tell how well"),
-                  {describe_activity(gpu)}};
+  Verdict verdict{
+      "",
+      fmt::format("Busy: {} worked for {}, {}.", facts.gpus, facts.share,
+                  has_counters ? "with no single limit in sight" : "and these readings cannot tell how well"),
+      {describe_activity(gpu)}};
   if (!has_counters) return verdict;
   if (std::max(memory_load(gpu), compute_load(gpu)) >= kFaint) {
     verdict.evidence.push_back(memory_load(gpu) > compute_load(gpu)
@@ -267,12 +272,6 @@ Verdict explain_busy(const GpuCase& facts) {
 }
 
 }  // namespace
-
-std::optional<double> GpuCase::speedup_without(double share) const {
-  constexpr double kRounding = 1e-6;
-  const double left = 1 - share_of_run * std::clamp(share, 0.0, 1.0);
-  return share_of_run > 0 && left > kRounding ? std::optional(1 / left) : std::nullopt;
-}
 
 GpuActivity activity_in(const JobAssessment& job, GpuState state) {
   std::vector<std::pair<GpuActivity, Millis>> parts;

@@ -23,8 +23,6 @@ struct GpuCase {
   std::optional<GpuState> when_working;
   GpuActivity while_working;  // In that state.
 
-  // Of the whole run, if this share of the state's time went. Empty if no time would be left.
-  std::optional<double> speedup_without(double share) const;
   const char* smaller_gpu() const {
     // It is part of the processor, so there is no smaller one to ask for, and no slice.
     if (has_unified_memory) return "a shared GPU";

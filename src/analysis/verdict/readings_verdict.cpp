@@ -6,6 +6,7 @@
 #include "analysis/verdict/gpu_explanations.h"
 #include "analysis/verdict/host_verdict.h"
 #include "analysis/verdict/server_verdict.h"
+#include "analysis/verdict/step_end_readings.h"
 #include "analysis/verdict/workload_verdict.h"
 #include "core/base/text.h"
 
@@ -48,6 +49,7 @@ GpuCase make_case(const JobAssessment& job, GpuState state, const TimeSpent& spe
       std::tie(result.host, most_starved) = std::pair(gpu.host_while_starved, time);
   }
   result.activity = mean_activity(parts);
+  add_job_facts(job, state, result);
   result.gpus = working == 1 ? "the GPU" : "the GPUs";
   if (working < std::ssize(job.gpus))
     result.gpus = working == 1 ? "the GPU in use" : fmt::format("the {} GPUs in use", working);
@@ -179,6 +181,11 @@ ReadingsVerdict judge_readings(const JobAssessment& job, const Thresholds& limit
     return {judge_server(*job.workload.inference, job.is_snapshot(), limits)};
   if (auto verdict = judge_workload(job)) return {*verdict};
   if (job.gpus.empty()) return {judge_host(job, limits)};
+  if (auto starved = explain_unseen_waits(job, state, limits))
+    return {
+        *starved,
+        "",
+        {job.vendor().phrase("Readings of the GPU that are taken with each step miss the waits between.")}};
   Verdict verdict = state == GpuState::kUnknown ? explain_unknown(job)
                                                 : explain(state, make_case(job, state, spent, limits));
   verdict = in_words_of(job.vendor(), std::move(verdict));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/verdict/candidates.h"
 #include "analysis/verdict/incidents.h"
 #include "analysis/verdict/lost_time_explanations.h"
 #include "analysis/verdict/readings_verdict.h"
@@ -209,7 +210,7 @@ TimeSpent job_time_spent(const JobAssessment& job) {
 
 Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vector<Finding>& findings) {
   auto [readings, idle_now, caveats] = judge_readings(job, limits);
-  readings.candidates = {readings.state};
+  add_candidates(job, limits, readings);
   const TimeLosses losses = job.unseen_work ? TimeLosses() : explain_losses(job, readings, limits);
   const std::vector<Verdict> troubles = find_troubles(job, readings, findings, losses);
   Verdict verdict = troubles.empty() ? readings : lead_with(troubles, readings);

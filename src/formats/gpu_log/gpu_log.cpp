@@ -243,7 +243,8 @@ void note_unread_columns(const RowTable& table, std::vector<std::string>& notes)
     return rank_as_loss(title) > 0 || duration_named(lower(title));
   };
   if (std::ranges::any_of(titles, rank_as_step) && std::ranges::any_of(titles, is_of_step))
-    std::erase_if(titles, [&](const std::string& title) { return rank_as_step(title) > 0 || is_of_step(title); });
+    std::erase_if(titles,
+                  [&](const std::string& title) { return rank_as_step(title) > 0 || is_of_step(title); });
   if (titles.empty()) return;
   if (titles.size() > kNamed) {
     titles[kNamed] = fmt::format("and {} more", titles.size() - kNamed);

@@ -19,7 +19,7 @@ bool is_epoch_time(double seconds) {
 std::optional<TableClock> TableClock::find(const std::vector<std::string>& titles) {
   const bool has_step_length = std::ranges::any_of(titles, [](const std::string& title) {
     const auto duration = duration_named(title);
-    return duration && duration->kind != Duration::kData;
+    return duration && duration->kind != Timed::kData;
   });
   for (const std::string_view name :
        {"timestamp", "_timestamp", "wall_time", "elapsed_time", "elapsed", "_runtime", "time"}) {
@@ -56,7 +56,8 @@ void TableClock::stamp(double value, StepRecord& record) const {
 }
 
 bool has_durations(const std::vector<std::string>& titles) {
-  return std::ranges::any_of(titles, [](const std::string& title) { return duration_named(title).has_value(); });
+  return std::ranges::any_of(titles,
+                             [](const std::string& title) { return duration_named(title).has_value(); });
 }
 
 }  // namespace fw

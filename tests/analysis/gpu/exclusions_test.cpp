@@ -19,7 +19,8 @@ std::string_view state_given(const GpuActivity& gpu, bool has_peers = false) {
 
 std::string remaining_given(const GpuActivity& gpu, bool has_peers = false) {
   std::vector<std::string> names;
-  for (const GpuState state : exclusions_of(gpu, has_peers, {}).remaining) names.emplace_back(state_name(state));
+  for (const GpuState state : exclusions_of(gpu, has_peers, {}).remaining)
+    names.emplace_back(state_name(state));
   std::ranges::sort(names);
   return join(names, " ");
 }

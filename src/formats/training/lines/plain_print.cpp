@@ -100,10 +100,11 @@ std::optional<PrintedDuration> printed_duration(std::string_view before, std::st
   auto duration = duration_named(name);
   if (name == "time" && !before.empty()) duration = duration_named(fmt::format("{}_time", before));
   const bool is_of_something_else = is_any(before, "total", "elapsed", "epoch", "remaining", "wall");
-  if (!duration && name == "time" && !is_of_something_else) duration = Duration{Duration::kSince};
+  if (!duration && name == "time" && !is_of_something_else) duration = Duration{Timed::kSince};
   if (!duration && (unit || name == "data")) duration = duration_named(fmt::format("{}_time", name));
-  if (!duration && name == "dt") duration = Duration{Duration::kStep};
-  if (!duration || rest.starts_with('/') || rest.starts_with(':') || rest.starts_with('%')) return std::nullopt;
+  if (!duration && name == "dt") duration = Duration{Timed::kStep};
+  if (!duration || rest.starts_with('/') || rest.starts_with(':') || rest.starts_with('%'))
+    return std::nullopt;
   PrintedDuration printed{{duration->kind, unit ? unit : duration->unit, value}};
   skip(rest, " ");
   if (rest.starts_with('(')) {
@@ -204,17 +205,17 @@ class Reader {
   }
 
   void take_duration(std::string_view name, const PrintedDuration& printed) {
-    std::optional<PrintedDuration>& kept = printed.last.kind == Duration::kData ? print_.data : print_.own;
+    std::optional<PrintedDuration>& kept = printed.last.kind == Timed::kData ? print_.data : print_.own;
     if (kept && kept->last.kind <= printed.last.kind) return;
     kept = printed;
-    if (printed.last.kind == Duration::kData) data_is_bare_ = name == "data" && !printed.last.unit;
+    if (printed.last.kind == Timed::kData) data_is_bare_ = name == "data" && !printed.last.unit;
   }
 
   // "time" and "data" may be anything. Together they are a step's.
   void settle_durations() {
     if (data_is_bare_ && !print_.own) print_.data.reset();
-    if (print_.own && print_.own->last.kind == Duration::kSince) {
-      print_.own->last.kind = Duration::kStep;
+    if (print_.own && print_.own->last.kind == Timed::kSince) {
+      print_.own->last.kind = Timed::kStep;
       if (!print_.data) print_.own.reset();
     }
     for (auto* printed : {&print_.own, &print_.data}) {

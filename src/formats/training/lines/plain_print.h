@@ -16,9 +16,9 @@ struct PrintedDuration {
 // What a training loop's own print says, such as "Epoch [1/5], Iter 12/500, train_loss: 2.31".
 struct PlainPrint {
   std::optional<double> step, epoch;
-  std::optional<double> loss, grad_norm;  // Of training, and perhaps NaN.
-  std::optional<double> seconds;          // Of one step, where the name leaves no doubt.
-  std::optional<double> within_epoch;     // A count that may be of samples, as in "[640/60000 (1%)]".
+  std::optional<double> loss, grad_norm;     // Of training, and perhaps NaN.
+  std::optional<double> seconds;             // Of one step, where the name leaves no doubt.
+  std::optional<double> within_epoch;        // A count that may be of samples, as in "[640/60000 (1%)]".
   std::optional<PrintedDuration> own, data;  // The loop's timers, for the step and for its wait.
   // How surely the line is a step of training: from a logger named "test", a "batch 3", or a "step 3".
   enum Standing { kOfTestLogger, kBatch, kStep } standing = kStep;

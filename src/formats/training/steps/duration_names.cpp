@@ -57,10 +57,10 @@ std::optional<Duration> duration_named(std::string_view name) {
     rest.remove_prefix(std::min<std::size_t>(1, rest.size()));
   }
   if (!said.time && !said.unit) return std::nullopt;
-  if (said.data) return said.work ? std::nullopt : std::optional(Duration{Duration::kData, said.unit});
-  if (said.work) return Duration{Duration::kWork, said.unit};
-  if (said.step) return Duration{Duration::kStep, said.unit};
-  return said.duration ? std::optional(Duration{Duration::kSince, said.unit}) : std::nullopt;
+  if (said.data) return said.work ? std::nullopt : std::optional(Duration{Timed::kData, said.unit});
+  if (said.work) return Duration{Timed::kWork, said.unit};
+  if (said.step) return Duration{Timed::kStep, said.unit};
+  return said.duration ? std::optional(Duration{Timed::kSince, said.unit}) : std::nullopt;
 }
 
 }  // namespace fw

@@ -5,16 +5,17 @@
 
 namespace fw {
 
+// What a loop timed.
+enum class Timed {
+  kData,   // Waiting for the batch.
+  kStep,   // The step, perhaps with that wait.
+  kWork,   // The step without it.
+  kSince,  // A bare "duration": of a step only where each has a line.
+};
+
 // A time that a training loop measured itself, of one step.
 struct Duration {
-  enum Kind {
-    kData,   // Waiting for the batch.
-    kStep,   // The step, perhaps with that wait.
-    kWork,   // The step without it.
-    kSince,  // A bare "duration": of a step only where each has a line.
-  };
-
-  Kind kind = kStep;
+  Timed kind = Timed::kStep;
   std::optional<double> unit;  // In seconds, where the log names one.
   double value = 0;
 };

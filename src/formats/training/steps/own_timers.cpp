@@ -29,7 +29,8 @@ std::optional<double> OwnTimers::recent_share(double data, double whole) {
 }
 
 OwnTimers::Times OwnTimers::take(const StepRecord& record, double steps, std::optional<double> by_clock) {
-  const auto own = record.own && (record.own->kind != Duration::kSince || steps == 1) ? record.own : std::nullopt;
+  const auto own =
+      record.own && (record.own->kind != Timed::kSince || steps == 1) ? record.own : std::nullopt;
   const auto data = record.wait_seconds || record.wait_share ? std::nullopt : record.data;
   if (!own && !data) return {};
   lines_ = std::min(lines_ + 1, 2);
@@ -46,7 +47,7 @@ OwnTimers::Times OwnTimers::take(const StepRecord& record, double steps, std::op
   // The two times are in one unit, or in known ones, and their ratio needs no clock.
   const double wait = data->value * data_unit.value_or(1),
                step = own->value * own_unit.value_or(data_unit.value_or(1));
-  data_is_apart_ |= own->kind == Duration::kWork || wait > step;
+  data_is_apart_ |= own->kind == Timed::kWork || wait > step;
   const double apart = data_is_apart_ ? wait : 0;
   if (record.seconds) return {.wait_seconds = wait, .apart = apart};
   return {.wait_share = recent_share(wait, step + apart)};

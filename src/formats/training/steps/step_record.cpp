@@ -53,7 +53,7 @@ void StepRecord::set(std::string_view name, double value) {
 void StepRecord::set_duration(Duration duration, double value) {
   if (!(value >= 0) || !std::isfinite(value)) return;
   duration.value = value;
-  std::optional<Duration>& kept = duration.kind == Duration::kData ? data : own;
+  std::optional<Duration>& kept = duration.kind == Timed::kData ? data : own;
   if (!kept || duration.kind < kept->kind) kept = duration;
 }
 
