@@ -365,7 +365,9 @@ def test_a_running_job_is_read_as_its_file_is(fw, status, severity):
     live = fw.json("report")
     assert (step_figures(live)[:4], live["collectives"]) == (step_figures(saved)[:4], saved["collectives"])
     assert [(each["id"], each["severity"]) for each in live["findings"]] == [("gpu_out_of_memory", severity)]
-    assert "in task 2, at train.py:88" in one_line(told)
+    assert (
+        "task 2 ran out of GPU memory at a/train.py:88" if status else "in task 2, at train.py:88"
+    ) in one_line(told)
 
 
 @with_captures

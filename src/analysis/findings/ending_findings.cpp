@@ -1,3 +1,5 @@
+#include "analysis/findings/ending_findings.h"
+
 #include <algorithm>
 
 #include "analysis/findings/finding_rules.h"
@@ -12,7 +14,63 @@ constexpr FindingId kProgramEndings[] = {kGpuOutOfMemory, kCudaError, kSharedMem
                                          kException,      kSignal,    kInterrupted};
 constexpr FindingId kSchedulerEndings[] = {kTimeLimit, kPreempted, kNodeFailure, kCancelled};
 
+// Empty for a kind whose finding is made elsewhere, or that has none.
+std::optional<FindingId> finding_of(FailureKind kind) {
+  switch (kind) {
+    case FailureKind::kException: return FindingId(kException);
+    case FailureKind::kGpuOutOfMemory: return FindingId(kGpuOutOfMemory);
+    case FailureKind::kSharedMemory: return FindingId(kSharedMemory);
+    case FailureKind::kDiskFull: return FindingId(kDiskFull);
+    case FailureKind::kCudaError: return FindingId(kCudaError);
+    case FailureKind::kTimeLimit: return FindingId(kTimeLimit);
+    case FailureKind::kPreempted: return FindingId(kPreempted);
+    case FailureKind::kCancelled: return FindingId(kCancelled);
+    case FailureKind::kInterrupted: return FindingId(kInterrupted);
+    case FailureKind::kSignal: return FindingId(kSignal);
+    default: return std::nullopt;
+  }
+}
+
+// The error that the job ended in, as against one that a thread met or that a script outlived.
+bool is_final_error(const Finding& finding) {
+  return std::ranges::count(kProgramEndings, finding.id) > 0 && finding.message.starts_with(kEndsInError);
+}
+
+// Each node's output has its own last error, and only one of them is the cause.
+void follow_failure(const JobFailure& failure, std::vector<Finding>& findings) {
+  const auto id = finding_of(failure.kind);
+  const bool has_own = id && std::ranges::count(findings, *id, &Finding::id) > 0;
+  if (has_own && std::ranges::count(kProgramEndings, *id) > 0)
+    std::erase_if(findings,
+                  [&](const Finding& finding) { return is_final_error(finding) && finding.id != *id; });
+  for (Finding& finding : findings) {
+    if ((finding.id == id || is_final_error(finding)) && !failure.advice.empty())
+      finding.advice = join(failure.advice, " ");
+  }
+}
+
+// Of several nodes' errors of one kind, the one that the failure quotes.
+const Event* telling_event(const JobAssessment& job, FindingId id) {
+  const Event* found = nullptr;
+  for (const Event& event : job.events) {
+    if (event.kind != id.name()) continue;
+    found = &event;
+    if (job.failure && job.failure->rank && !job.failure->message.empty() &&
+        event.text.ends_with(first_sentences(job.failure->message)))
+      break;
+  }
+  return found;
+}
+
 }  // namespace
+
+bool is_told_by(const JobFailure& failure, const Finding& finding) {
+  if (finding.id == finding_of(failure.kind))
+    return !finding.message.starts_with("A background thread") && !finding.message.ends_with(" times.");
+  if (failure.kind == FailureKind::kOutOfMemory && finding.id == FindingId(kOomKill)) return true;
+  if (failure.kind == FailureKind::kHardware && finding.id == FindingId(kNodeFailure)) return true;
+  return is_final_error(finding);
+}
 
 std::vector<Finding> find_endings(const JobAssessment& job) {
   std::vector<Finding> findings;
@@ -24,12 +82,12 @@ std::vector<Finding> find_endings(const JobAssessment& job) {
          {},
          Severity::kWarning,
          "Ask for GPUs only for the part of the work that uses them, and end a job that is done."});
-  const auto add_last = [&](FindingId id) {
-    const auto last = std::ranges::find(job.events.rbegin(), job.events.rend(), id.name(), &Event::kind);
-    return last == job.events.rend() ? nullptr : &findings.emplace_back(Finding{id, last->text + "."});
+  const auto add = [&](FindingId id) {
+    const Event* event = telling_event(job, id);
+    return event ? &findings.emplace_back(Finding{id, event->text + "."}) : nullptr;
   };
   for (const FindingId id : kProgramEndings) {
-    Finding* finding = add_last(id);
+    Finding* finding = add(id);
     if (!finding) continue;
     // The program may have caught it, or a script gone on without it.
     const bool has_succeeded = job.job.state == JobState::kSucceeded;
@@ -39,9 +97,10 @@ std::vector<Finding> find_endings(const JobAssessment& job) {
   }
   for (const FindingId id : kSchedulerEndings) {
     const auto times = std::ranges::count(job.events, id.name(), &Event::kind);
-    Finding* finding = id == kCancelled && !cancel_reason.empty() ? nullptr : add_last(id);
+    Finding* finding = id == kCancelled && !cancel_reason.empty() ? nullptr : add(id);
     if (finding && times > 1) finding->message += fmt::format(" It happened {} times.", times);
   }
+  if (job.failure) follow_failure(*job.failure, findings);
   return findings;
 }
 

@@ -32,6 +32,8 @@ std::vector<Finding> find_stragglers(const Evidence& facts);
 std::vector<Finding> findings_from_events(const JobAssessment& job);
 std::vector<Finding> find_endings(const JobAssessment& job);
 
+std::vector<Labels> gpus_with_memory_errors(const JobAssessment& job);
+
 template <class Predicate>
 std::vector<Labels> gpus_where(const JobAssessment& job, Predicate holds) {
   std::vector<Labels> gpus;

@@ -33,9 +33,7 @@ Found throttled_clocks(const Evidence& facts) {
 }
 
 Found memory_errors(const Evidence& facts) {
-  const auto gpus = gpus_where(facts.job, [](const GpuAssessment& gpu) {
-    return had_fault(gpu, kUncorrectableError) || had_fault(gpu, kFailedRemap);
-  });
+  const auto gpus = gpus_with_memory_errors(facts.job);
   if (gpus.empty()) return {};
   return Finding{
       "gpu_memory_errors",
@@ -106,6 +104,12 @@ Found fabric_errors(const Evidence& facts) {
 }
 
 }  // namespace
+
+std::vector<Labels> gpus_with_memory_errors(const JobAssessment& job) {
+  return gpus_where(job, [](const GpuAssessment& gpu) {
+    return had_fault(gpu, kUncorrectableError) || had_fault(gpu, kFailedRemap);
+  });
+}
 
 FindingRules hardware_rules() {
   return {memory_errors, throttled_clocks, memory_wear, earlier_errors, link_errors, fabric_errors};

@@ -60,7 +60,15 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
     return Blame{"user", told(*own)};
   if (lately([](const Event& event) { return event.kind == event_kind::kEviction; }))
     return Blame{"scheduler", "A pod was evicted."};
-  if (has_finding("collective_timeout") || has_finding("suspected_hang"))
+  const FailureKind kind = job.failure ? job.failure->kind : FailureKind::kUnknown;
+  if (kind == FailureKind::kInterrupted) return Blame{"user", "It was interrupted."};
+  if (kind == FailureKind::kTimeLimit) return blame_for(JobState::kTimeout, "");
+  if (kind == FailureKind::kPreempted) return blame_for(JobState::kKilled, "PREEMPTED");
+  // A job can print anything, so its words alone charge nothing to the hardware.
+  if (kind == FailureKind::kHardware)
+    return Blame{"unknown", "Only its own output says that the hardware failed."};
+  if (kind == FailureKind::kCollectiveTimeout || has_finding("collective_timeout") ||
+      has_finding("suspected_hang"))
     return has_finding("fabric_errors")
                ? Blame{"hardware", "It hung, and the fabric had errors."}
                : Blame{"unknown", "It hung, which code and hardware can both cause."};

@@ -46,7 +46,9 @@ bool WorkloadLog::take_document(std::string_view json) {
 
 GpuLog WorkloadLog::finish(std::int64_t lines) {
   GpuLog log = GpuLog::of_documents(parsers.drain_documents(true));
-  log.events = parsers.endings.drain(true, lines);
+  Endings::Told ending = parsers.endings.drain(true, lines);
+  log.events = std::move(ending.events);
+  log.documents.insert(log.documents.end(), ending.documents.begin(), ending.documents.end());
   bool has_clock = false;
   for (auto& [labels, track] : parsers.training.tracks()) {
     keep_steps(labels, track);

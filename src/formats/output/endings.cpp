@@ -1,22 +1,25 @@
 #include "formats/output/endings.h"
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 #include "core/base/text.h"
+#include "core/job/document.h"
 #include "core/job/ending_text.h"
 #include "core/job/failure.h"
-#include "core/job/secrets.h"
-#include "core/limits/output.h"
 #include "formats/output/error_lines.h"
+#include "formats/output/error_signs.h"
 #include "formats/training/lines/line_fields.h"
 
 namespace fw {
 namespace {
 
-using namespace event_kind;
 constexpr auto kNotFound = std::string_view::npos;
-constexpr int kFollowsFromOthers = 0, kOfAnyKind = 1, kOfKnownKind = 2;
+// Other ranks finish the step that they are in.
+constexpr std::int64_t kStepsAfter = 2;
+// Launchers and loggers have their last words.
+constexpr std::int64_t kLinesAfterAny = 200, kLinesAfterKnown = 2000;
 
 struct Sign {
   std::string_view text;
@@ -26,109 +29,73 @@ struct Sign {
 
 // What follows "CANCELLED AT", in lower case.
 constexpr Sign kSlurmsReasons[] = {
-    {"due to time limit", kTimeLimit, "Slurm ended the job at its time limit"},
-    {"due to preemption", kPreempted, "Slurm preempted the job"},
-    {"due to job requeue", kPreempted, "Slurm requeued the job"},
-    {"due to node failure", kNodeFailure, "Slurm ended the job, since a node failed"},
+    {"due to time limit", event_kind::kTimeLimit, "Slurm ended the job at its time limit"},
+    {"due to preemption", event_kind::kPreempted, "Slurm preempted the job"},
+    {"due to job requeue", event_kind::kPreempted, "Slurm requeued the job"},
+    {"due to node failure", event_kind::kNodeFailure, "Slurm ended the job, since a node failed"},
     {"due to task failure", nullptr},
-    {"", kCancelled, "The job was cancelled in Slurm"}};
+    {"", event_kind::kCancelled, "The job was cancelled in Slurm"}};
 
 constexpr const char* kSlurmsOomKill = "Slurm says that the kernel killed a process for lack of memory";
 constexpr Sign kSchedulersSigns[] = {
-    {"oom_kill event", kOomKill, kSlurmsOomKill},
-    {"oom-kill event", kOomKill, kSlurmsOomKill},
-    {": Out Of Memory", kOomKill, kSlurmsOomKill},
-    {"Exceeded job memory limit", kOomKill, "Slurm ended the job for passing its memory limit"},
-    {"PBS: job killed: walltime", kTimeLimit, "PBS ended the job at its time limit"},
-    {"PBS: job killed: mem", kOomKill, "PBS ended the job for passing its memory limit"},
-    {"TERM_RUNLIMIT: ", kTimeLimit, "LSF ended the job at its time limit"},
-    {"TERM_MEMLIMIT: ", kOomKill, "LSF ended the job for passing its memory limit"},
-    {"TERM_OWNER: ", kCancelled, "The job was cancelled in LSF"}};
+    {"oom_kill event", event_kind::kOomKill, kSlurmsOomKill},
+    {"oom-kill event", event_kind::kOomKill, kSlurmsOomKill},
+    {": Out Of Memory", event_kind::kOomKill, kSlurmsOomKill},
+    {"Exceeded job memory limit", event_kind::kOomKill, "Slurm ended the job for passing its memory limit"},
+    {"PBS: job killed: walltime", event_kind::kTimeLimit, "PBS ended the job at its time limit"},
+    {"PBS: job killed: mem", event_kind::kOomKill, "PBS ended the job for passing its memory limit"},
+    {"TERM_RUNLIMIT: ", event_kind::kTimeLimit, "LSF ended the job at its time limit"},
+    {"TERM_MEMLIMIT: ", event_kind::kOomKill, "LSF ended the job for passing its memory limit"},
+    {"TERM_OWNER: ", event_kind::kCancelled, "The job was cancelled in LSF"}};
 
-// In a line that tells of an error. The first that fits counts.
-constexpr Sign kErrorSigns[] = {{"CUDA out of memory", kGpuOutOfMemory},
-                                {"HIP out of memory", kGpuOutOfMemory},
-                                {"NPU out of memory", kGpuOutOfMemory},
-                                {"CUDA error: out of memory", kGpuOutOfMemory},
-                                {"CUDA_ERROR_OUT_OF_MEMORY", kGpuOutOfMemory},
-                                {"CUBLAS_STATUS_ALLOC_FAILED", kGpuOutOfMemory},
-                                {"RESOURCE_EXHAUSTED: Out of memory", kGpuOutOfMemory},
-                                {"OOM when allocating tensor", kGpuOutOfMemory},
-                                {"CUDA error: ", kCudaError},
-                                {"HIP error: ", kCudaError},
-                                {"insufficient shared memory", kSharedMemory},
-                                {"out of shared memory", kSharedMemory},
-                                {"No space left on device", kDiskFull},
-                                {"Disk quota exceeded", kDiskFull}};
-
-// As bash and srun spell them.
-constexpr std::string_view kSignals[] = {"Segmentation fault",       "Bus error", "Illegal instruction",
-                                         "Floating point exception", " Aborted",  " Killed"};
-
-// "torch.OutOfMemoryError" in "torch.OutOfMemoryError: CUDA out of memory". Empty for any other line.
-std::string_view exception_name(std::string_view text) {
-  const auto belongs = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.'; };
-  const std::string_view name = text.substr(0, std::ranges::find_if_not(text, belongs) - text.begin());
-  const bool stands_alone = name.size() == text.size() || text[name.size()] == ':';
-  return stands_alone &&
-                 (name.ends_with("Error") || name.ends_with("Exception") || name.ends_with("Interrupt"))
-             ? name
-             : "";
-}
-
-// A launcher's word that its worker failed, or a rank's that its peer is gone.
-bool follows_from_others(std::string_view text) {
-  constexpr std::string_view kSigns[] = {
-      "ChildFailedError",     "ProcessRaisedException",    "ProcessExitedException",   "CalledProcessError",
-      "SignalException",      "DistBackendError",          "DistNetworkError",         "BrokenPipeError",
-      "ConnectionResetError", "Connection closed by peer", "Connection reset by peer", "exited unexpectedly"};
-  return std::ranges::any_of(kSigns, [&](std::string_view sign) { return contains(text, sign); });
-}
-
-// "job.sh: line 12: 4711 Killed   python train.py", or "srun: error: gpu07: task 3: Segmentation fault".
-std::string_view signal_in(std::string_view text) {
-  std::string_view told = text;
-  if (const std::size_t line = text.find(": line "); line != kNotFound) {
-    told.remove_prefix(std::min(text.find(':', line + 1), text.size() - 1) + 1);
-    told.remove_prefix(std::min(told.find_first_not_of(" 0123456789"), told.size()));
-  } else if (text.starts_with("srun: error: ") && contains(text, ": task")) {
-    told = trim(text.substr(text.rfind(':') + 1));
-  } else if (!text.ends_with("(core dumped)") && text != kSignals[0]) {
-    return "";
+const char* event_kind_of(CrashKind kind) {
+  switch (kind) {
+    case CrashKind::kGpuOutOfMemory: return event_kind::kGpuOutOfMemory;
+    case CrashKind::kSharedMemory: return event_kind::kSharedMemory;
+    case CrashKind::kDiskFull: return event_kind::kDiskFull;
+    case CrashKind::kCudaError: return event_kind::kCudaError;
+    case CrashKind::kInterrupted: return event_kind::kInterrupted;
+    case CrashKind::kSignal: return event_kind::kSignal;
+    default: return event_kind::kException;
   }
-  const auto* signal =
-      std::ranges::find_if(kSignals, [&](std::string_view name) { return told.starts_with(trim(name)); });
-  if (signal == std::end(kSignals) || is_of_monitor(told.substr(trim(*signal).size()))) return "";
-  return trim(*signal);
 }
 
-// Whole sentences, where they fit.
-std::string excerpt(std::string_view message) {
-  constexpr std::size_t kShown = 200;
-  const std::string masked = mask_secrets(message.substr(0, 4 * kShown));
-  std::string_view shown = masked;
-  if (shown.size() > kShown) shown = shown.substr(0, std::min(shown.rfind(". ", kShown), kShown));
-  return printable(trim(shown.substr(0, shown.find_last_not_of(".: ") + 1)));
+Event event_of(const ProgramError& error) {
+  std::string text(error.is_in_thread       ? "A background thread failed"
+                   : error.precedes_closing ? "An error stands shortly before the output's closing lines"
+                                            : kEndsInError);
+  if (error.step) text += fmt::format(", after step {:.0f}", *error.step);
+  if (error.number()) text += fmt::format(", in {} {}", error.rank ? "rank" : "task", *error.number());
+  if (!error.node.empty()) text += ", on " + error.node;
+  if (!error.site.file.empty())
+    text += fmt::format(", at {}:{}", base_name(error.site.file), error.site.line);
+  return {.kind = event_kind_of(error.kind),
+          .text = fmt::format("{}: {}", text, first_sentences(error.message))};
 }
 
-std::string place_of(const Progress& progress, const Writer& writer, std::string_view frame) {
-  std::string place;
-  if (progress.last_step) place += fmt::format(", after step {:.0f}", *progress.last_step);
-  if (writer.rank) place += fmt::format(", in rank {}", *writer.rank);
-  if (!writer.rank && writer.task) place += fmt::format(", in task {}", *writer.task);
-  if (!writer.node.empty()) place += ", on " + excerpt(writer.node);
-  if (!frame.empty()) place += fmt::format(", at {}", frame);
-  return place;
+// An error that is logged or that C++ dies of, with no traceback. Only a known kind can be told from chatter.
+std::optional<ProgramError> bare_error(std::string_view text) {
+  const std::string_view name = dotted_name(text), type = is_named_like_error(name) ? name : "";
+  const std::size_t watchdog = text.find("Watchdog caught collective operation timeout");
+  // A warning may speak of the same, and so may a line of code in a traceback.
+  if (type.empty() && watchdog == kNotFound && !reports_error(text)) return std::nullopt;
+  ProgramError error = error_told_by(text.substr(watchdog == kNotFound ? 0 : watchdog), type);
+  error.is_fatal = text.starts_with("what():") || watchdog != kNotFound;
+  if (error.is_fatal) error.rank = integer_after(text, "Rank ");
+  return error.is_fatal || weight_of(error) == ErrorWeight::kKnownCause ? std::optional(error) : std::nullopt;
+}
+
+std::optional<int> small_number(std::optional<std::int64_t> number) {
+  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
 }  // namespace
 
 std::vector<std::string_view> Endings::cues() const {
-  std::vector<std::string_view> all = {" CANCELLED AT ", "Traceback (most", "  File \"",
-                                       "Error",          "Exception",       "Interrupt"};
+  std::vector<std::string_view> all = {" CANCELLED AT ", "what():", "Watchdog caught"};
   for (const Sign& sign : kSchedulersSigns) all.push_back(sign.text);
-  all.insert(all.end(), std::begin(kSignals), std::end(kSignals));
-  all.insert(all.end(), {"(core dumped)", "--- Logging error", "Call stack:"});
+  for (const auto& more : {Tracebacks::cues(), ExitLines::cues()})
+    all.insert(all.end(), more.begin(), more.end());
   return all;
 }
 
@@ -152,18 +119,26 @@ bool Endings::take_schedulers(const OutputLine& line) {
   }
   // Each step and node says so. A job that was started again may meet the same end twice.
   const auto [told, is_new] = told_.try_emplace(sign->kind, progress_.steps);
-  if (is_new || progress_.steps > told->second + 2)
+  if (is_new || progress_.steps > told->second + kStepsAfter)
     events_.push_back({.kind = sign->kind, .text = sign->sentence + when});
   told->second = progress_.steps;
-  if (error_ && (error_->weight == kFollowsFromOthers || error_->event.kind == kSignal)) error_.reset();
+  if (error_ &&
+      (weight_of(error_->cause.error) < ErrorWeight::kCause || error_->cause.error.signal == SIGKILL))
+    error_->cause.error.follows_scheduler = true;
   return true;
 }
 
 bool Endings::has_gone_on(std::int64_t line) const {
-  // Other ranks finish the step that they are in, and launchers and loggers have their last words.
-  constexpr std::int64_t kStepsAfter = 2, kLinesAfterAny = 200, kLinesAfterKnown = 2000;
+  const bool is_sure = error_->is_fatal || weight_of(error_->cause.error) == ErrorWeight::kKnownCause;
   return progress_.steps > error_->steps + kStepsAfter ||
-         line > error_->last_line + (error_->weight == kOfKnownKind ? kLinesAfterKnown : kLinesAfterAny);
+         line > error_->last_line + (is_sure ? kLinesAfterKnown : kLinesAfterAny);
+}
+
+// Standard output is buffered, and may be read apart from the errors, so steps can come out after the error
+// that ended them. A job that was started again counts some of them anew.
+bool Endings::may_precede_held_output(std::int64_t line) const {
+  return error_->is_fatal && line <= error_->last_line + kLinesAfterKnown &&
+         (progress_.run_start < error_->steps || progress_.run_start == 0);
 }
 
 // After an error that ended its program, a closing line is the script's.
@@ -173,8 +148,14 @@ bool Endings::was_outlived() const {
 }
 
 bool Endings::take_first(const OutputLine& line) {
-  wants_first_look = error_ && !has_gone_on(line.number);
-  if (!wants_first_look) return false;
+  const bool is_in_traceback = tracebacks_.is_reading(line.number);
+  if (auto printed = is_in_traceback ? tracebacks_.take_plain(line) : std::nullopt) {
+    take_error(line, std::move(*printed));
+    return false;
+  }
+  const bool has_error = error_ && !has_gone_on(line.number);
+  wants_first_look = has_error || is_in_traceback;
+  if (!has_error) return false;
   Sequels& sequels = error_->sequels;
   // A line with a prefix comes a second time without it, and only then shows its writer.
   if (std::exchange(line_looked_at_, line.number) == line.number) sequels = before_that_line_;
@@ -187,120 +168,115 @@ bool Endings::take_first(const OutputLine& line) {
   return false;
 }
 
-void Endings::take_error(const OutputLine& line, const char* kind, int weight, std::string_view message) {
-  const auto traceback = tracebacks_.extract(line.writer.id);
-  const Origin origin = traceback ? traceback.mapped().origin : Origin::kUnknown;
-  if (origin == Origin::kIgnored) return;
-  if (error_ && (has_gone_on(line.number) || was_outlived())) error_.reset();
-  const bool is_in_thread = origin == Origin::kThread && (!error_ || error_->is_in_thread);
-  const bool is_fatal = origin == Origin::kTop || std::string_view(kind) == kSignal ||
-                        contains(message, "what():") || (error_ && error_->is_fatal);
-  if (origin == Origin::kThread && weight == kOfAnyKind) weight = kFollowsFromOthers;
-  const bool was_in_thread = error_ && error_->is_in_thread;
-  before_that_line_ = {};
-  if (error_) {
-    error_->last_line = line.number;
-    error_->is_fatal = is_fatal;
-    error_->is_in_thread = is_in_thread;
-    error_->sequels = {};
+void Endings::join_cascade(const OutputLine& line, PrintedError printed) {
+  PrintedError& cause = error_->cause;
+  const auto is_ordinary = [](const PrintedError& one) {
+    return one.chain != 0 && one.error.kind == CrashKind::kException && !one.error.is_in_thread;
+  };
+  if (printed.chain != 0 && printed.chain == cause.chain) {
+    printed.error.alike = std::move(cause.error.alike);
+    printed.error.followers = std::move(cause.error.followers);
+    printed.error.time = cause.error.time;
+    cause = std::move(printed);
+  } else if (line.writer.id == error_->writer && is_ordinary(cause) && is_ordinary(printed)) {
+    // A process dies only once.
+    if (line.writer.id == 0 && cause.error.is_fatal && !error_->replaced) error_->replaced = cause;
+    cause = std::move(printed);
+  } else if (fold_error(cause.error, std::move(printed.error))) {
+    cause.chain = printed.chain;
+    error_->writer = line.writer.id;
+    error_->steps = progress_.steps;
+    error_->first_line = line.number;
+    error_->replaced.reset();
   }
-  // The first of its weight is the cause, and a job that the scheduler is ending fails in all sorts of ways.
-  const bool is_being_ended =
-      std::ranges::any_of(told_, [&](const auto& told) { return progress_.steps <= told.second + 2; });
-  const bool replaces =
-      !error_ || weight > error_->weight || (was_in_thread && !is_in_thread && weight == error_->weight) ||
-      (weight == kOfAnyKind && error_->weight == kOfAnyKind && line.writer.id == error_->writer);
-  if (!replaces || (is_being_ended && weight < kOfKnownKind)) return;
+}
 
-  const std::string place = place_of(progress_, line.writer, traceback ? traceback.mapped().place : "");
-  error_ = {.event = {.kind = kind, .text = fmt::format("{}: {}", place, excerpt(message))},
-            .weight = weight,
-            .steps = progress_.steps,
-            .last_line = line.number,
-            .writer = line.writer.id,
-            .first_line = line.number,
-            .is_fatal = is_fatal,
-            .is_in_thread = is_in_thread};
+void Endings::take_error(const OutputLine& line, PrintedError printed) {
+  if (error_ && weight_of(printed.error) < ErrorWeight::kCause && may_precede_held_output(line.number))
+    error_->steps = progress_.steps;
+  if (error_ && (has_gone_on(line.number) || was_outlived())) error_.reset();
+  ProgramError& error = printed.error;
+  // What a launcher says of a rank stands behind the launcher's own prefix.
+  if (line.writer.rank) error.rank = small_number(line.writer.rank);
+  if (!error.task) error.task = small_number(line.writer.task);
+  if (!line.writer.node.empty()) error.node = kept_text(line.writer.node);
+  error.step = progress_.last_step;
+  // A job that the scheduler is ending fails in all sorts of ways.
+  error.follows_scheduler = std::ranges::any_of(
+      told_, [&](const auto& told) { return progress_.steps <= told.second + kStepsAfter; });
+
+  const bool is_fatal = error.is_fatal || (error_ && error_->is_fatal);
+  const bool is_in_thread = error.is_in_thread && (!error_ || error_->is_in_thread);
+  if (!error_) {
+    error_ = {std::move(printed), line.writer.id, progress_.steps, line.number};
+  } else if (!error.follows_scheduler || error_->cause.error.follows_scheduler) {
+    join_cascade(line, std::move(printed));
+  }
+  error_->last_line = line.number;
+  error_->is_fatal = is_fatal;
+  error_->is_in_thread = is_in_thread;
+  error_->sequels = before_that_line_ = {};
   wants_first_look = true;
 }
 
-// The lines that stand around a traceback and say whose it is.
-bool Endings::take_heading(const OutputLine& line) {
-  const std::string_view text = trim(line.text);
-  if (text.starts_with("--- Logging error ---")) {
-    next_origin_ = Origin::kIgnored;
-    logging_error_line_ = line.number;
-  } else if (text == "Call stack:" && logging_error_line_) {
-    // It ends logging's report, which may have held a chain of tracebacks.
-    if (error_ && !error_->is_fatal && error_->first_line > *logging_error_line_) error_.reset();
-    logging_error_line_.reset();
-  } else if (text.starts_with("Exception ignored ")) {
-    next_origin_ = Origin::kIgnored;
-  } else if (text.starts_with("Exception in thread ")) {
-    next_origin_ = Origin::kThread;
-  } else if (text.starts_with("Error executing job with overrides")) {
-    next_origin_ = Origin::kTop;  // Hydra leaves out the top frames.
-  } else {
-    return false;
+bool Endings::take_exit(const OutputLine& line) {
+  auto [is_ours, exit, is_first_to_fail] = exits_.take(trim(line.text));
+  if (!exit) return is_ours;
+  if (exit->rank && exit->exit_code) tracebacks_.expect_rank(*exit->rank);  // torchrun may quote one.
+  if (error_ && exit->rank && !has_gone_on(line.number)) {
+    if (error_->replaced) error_->cause = *std::exchange(error_->replaced, {});
+    ProgramError& cause = error_->cause.error;
+    const bool is_its_end =
+        exit->exit_code ? !cause.signal || cause.is_in_loader_worker : exit->signal == SIGABRT;
+    if (is_first_to_fail && is_its_end && !cause.rank && cause.kind != CrashKind::kChildFailed)
+      cause.rank = exit->rank;
+    if (cause.rank == exit->rank && cause.node.empty()) cause.node = exit->node;
   }
-  return true;
-}
-
-bool Endings::take_traceback(const OutputLine& line) {
-  const std::string_view text = trim(line.text);
-  if (contains(text, "Traceback (most recent call last)")) {
-    if (tracebacks_.size() >= limit::kRanks.most) tracebacks_.clear();  // None of them ever ended.
-    tracebacks_[line.writer.id] = {std::exchange(next_origin_, Origin::kUnknown)};
-    return true;
-  }
-  const auto traceback = tracebacks_.find(line.writer.id);
-  if (traceback == tracebacks_.end() || !text.starts_with("File \"")) return false;
-  const std::string_view file = split(text, '"')[1];
-  if (traceback->second.origin == Origin::kUnknown) {
-    const std::string_view function = text.substr(text.rfind(' ') + 1);
-    const bool is_top = is_one_of(function, {"<module>", "_run_module_as_main", "_bootstrap"});
-    traceback->second.origin = is_top                           ? Origin::kTop
-                               : function == "_bootstrap_inner" ? Origin::kThread
-                                                                : Origin::kCaught;
-  }
-  if (const auto number = finite_after(text, "\", line ");
-      number && !contains(file, "-packages/") && !contains(file, "/lib/python") && !file.starts_with('<'))
-    traceback->second.place = fmt::format("{}:{:.0f}", excerpt(base_name(file)), *number);
+  take_error(line, {std::move(*exit)});
   return true;
 }
 
 bool Endings::take(const OutputLine& line) {
-  if (take_schedulers(line) || take_heading(line) || take_traceback(line)) return true;
-  const std::string_view text = trim(line.text), name = exception_name(text);
-  const bool ends_traceback = !name.empty() && tracebacks_.contains(line.writer.id);
-  const Sign* sign =
-      std::ranges::find_if(kErrorSigns, [&](const Sign& one) { return contains(text, one.text); });
-  // A warning may speak of the same, and so may a line of code in a traceback.
-  if (sign != std::end(kErrorSigns) && (!name.empty() || reports_error(text))) {
-    // PyTorch's workers share tensors through files of that name.
-    take_error(line, sign->kind == kDiskFull && contains(text, "</torch_") ? kSharedMemory : sign->kind,
-               kOfKnownKind, text);
-  } else if (ends_traceback) {
-    take_error(line, name.ends_with("Interrupt") ? kInterrupted : kException,
-               follows_from_others(text) ? kFollowsFromOthers : kOfAnyKind, text);
-  } else if (const std::string_view signal = signal_in(text); !signal.empty()) {
-    take_error(line, kSignal, kFollowsFromOthers, signal);
-  } else {
-    return false;
+  if (take_schedulers(line)) return true;
+  if (auto [is_ours, printed, forget_after] = tracebacks_.take(line); is_ours) {
+    if (printed) take_error(line, std::move(*printed));
+    if (forget_after && error_ && !error_->is_fatal && error_->first_line > *forget_after) error_.reset();
+    wants_first_look = true;
+    return true;
   }
-  return true;
+  if (take_exit(line)) return true;
+  auto error = bare_error(trim(line.text));
+  if (error) take_error(line, {std::move(*error)});
+  return error.has_value();
 }
 
-std::vector<Event> Endings::drain(bool is_over, std::int64_t lines) {
-  if (is_over && error_ && !has_gone_on(lines) && !was_outlived()) {
-    events_.push_back(error_->event);
-    events_.back().text.insert(0, error_->is_in_thread ? "A background thread failed"
-                                  : error_->sequels.has_closed
-                                      ? "An error stands shortly before the output's closing lines"
-                                      : kEndsInError);
+void Endings::mark_time(Millis time) {
+  if (error_ && !error_->cause.error.time) error_->cause.error.time = time;
+}
+
+Endings::Told Endings::drain(bool is_over, std::int64_t lines, std::optional<Millis> failed_at) {
+  constexpr Millis kEndingTakes = 10 * kSecond;
+  Told told{.events = std::exchange(events_, {})};
+  if (!is_over) return told;
+  for (const auto& [kind, steps] : told_) {
+    if (progress_.steps > steps + kStepsAfter) told.documents.push_back(to_document(OutlivedNotice{kind}));
   }
-  if (is_over) error_.reset();
-  return std::exchange(events_, {});
+  if (error_ && failed_at && error_->cause.error.time >= *failed_at - kEndingTakes &&
+      may_precede_held_output(lines))
+    error_->steps = progress_.steps;
+  if (error_ && !has_gone_on(lines) && !was_outlived()) {
+    ProgramError& error = error_->cause.error;
+    error.is_fatal = error_->is_fatal;
+    error.is_in_thread = error_->is_in_thread;
+    error.precedes_closing = error_->sequels.has_closed;
+    told.documents.push_back(to_document(error));
+    // NCCL's lines have a finding of their own.
+    const bool is_watchdogs = error.kind == CrashKind::kCollectiveTimeout && error.type.empty();
+    if (!is_watchdogs && (!error.follows_scheduler || weight_of(error) == ErrorWeight::kKnownCause))
+      told.events.push_back(event_of(error));
+  }
+  error_.reset();
+  return told;
 }
 
 }  // namespace fw

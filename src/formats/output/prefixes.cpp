@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/limits/output.h"
+#include "formats/output/error_signs.h"
 #include "formats/training/lines/line_fields.h"
 
 namespace fw {
@@ -163,6 +164,8 @@ bool is_no_host(std::string_view word) {
                                           "train-loss", "global",  "error",     "warn",  "nvidia",
                                           "kernel",     "ibpanic", "slurmstepd"};
   const std::string name = lower(word);
+  // Such as "urllib3.exceptions.ReadTimeoutError".
+  if (is_named_like_error(word)) return true;
   return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); }) ||
          is_one_of(name,
                    {"it", "itr", "train", "val", "valid", "validation", "eval", "test", "info", "srun"});

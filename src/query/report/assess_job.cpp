@@ -12,6 +12,7 @@
 #include "core/job/document.h"
 #include "core/job/run_notes.h"
 #include "query/report/assess_code.h"
+#include "query/report/assess_failure.h"
 #include "query/report/gpu_roster.h"
 #include "query/report/workload_assessor.h"
 
@@ -253,6 +254,7 @@ Result<JobAssessment> assess_job(Store& store, const Job& job, const std::vector
   place_logged_events(report);
   report.unseen_work = unseen_work_of(job, documents);
   if (auto read = assess_code(store, documents, rules, report); !read) return read.error();
+  report.failure = assess_failure(store, report, documents);
   return report;
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "analysis/code/code_assessment.h"
 #include "core/base/text.h"
 #include "core/hardware/unified_memory.h"
 #include "core/job/document.h"
 #include "core/job/note.h"
+#include "core/job/program_error.h"
 #include "core/limits/limit.h"
 #include "core/readings/untrue_readings.h"
 
@@ -101,6 +103,18 @@ void note_absent_gpus(const JobAssessment& job, std::vector<std::string>& notes)
                   counted(present, vendor_named(vendor).noun)));
 }
 
+void note_unseen_steps(const JobAssessment& job, const std::vector<Document>& documents,
+                       std::vector<std::string>& notes) {
+  const bool may_train = !job.gpus.empty() || (job.code && job.code->samples > 0);
+  if (!may_train || job.workload.training || job.workload.inference ||
+      std::ranges::none_of(documents, is_a<UnseenOutput>))
+    return;
+  notes.emplace_back(
+      "No steps were read, since its output went to a terminal or pipe. For step times and the loss, use "
+      "flopwatch "
+      "run --capture, redirect the output to a file, or name its log with --log.");
+}
+
 }  // namespace
 
 std::vector<std::string> describe_losses(const Losses& losses) {
@@ -135,6 +149,7 @@ std::vector<std::string> gather_notes(const JobAssessment& job, const std::vecto
   note_guessed_gpus(job, notes);
   note_parts_of_gpus(job, notes);
   note_unified_memory(job, notes);
+  note_unseen_steps(job, documents, notes);
   // Those so far are all in our own words. The rest name files, and quote them.
   for (std::string& text : notes) text = job.vendor().phrase(text);
   for (std::string& text : describe_losses(job.job.losses)) notes.push_back(std::move(text));

@@ -1,5 +1,6 @@
 #include "query/report/unrecorded_report.h"
 
+#include "analysis/failure/find_failure.h"
 #include "core/base/text.h"
 #include "core/job/document.h"
 #include "core/job/note.h"
@@ -85,6 +86,7 @@ std::optional<Report> report_unrecorded(const Job& job, const std::vector<Docume
         "GPU-hours, cost and waste are of all {} attempts, and the rest is of the last.", *known.attempts));
   report.verdict = verdict_of(known, absence_of(job, known));
   report.blame = blame_of(job, known);
+  report.assessment.failure = find_accounted_failure(report.assessment, report.blame);
   report.totals = totals_of(known);
   report.sizing.withheld =
       known.missing ? "No recording of the job can be read." : "The job was not recorded.";

@@ -12,6 +12,7 @@
 #include "os/process/tool.h"
 #include "record/run/final_summary.h"
 #include "record/run/job_output.h"
+#include "record/run/signal_witness.h"
 #include "record/run/workload_plan.h"
 #include "record/sampling/sampler.h"
 #include "sources/all_sources.h"
@@ -123,6 +124,8 @@ bool record_job(const RunPlan& plan, const JobLink& link, std::optional<int> cra
     output.write(
         {.documents = {to_document(LargestProcess{plan.job.worker_labels(), ending->largest_resident})}});
   }
+  if (const auto request = last_request_to_end(); request && ending && ending->failed())
+    output.write({.documents = {to_document(*request)}});
   if (ending && !output.finish(*ending)) return false;
 
   auto stored =

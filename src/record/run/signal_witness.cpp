@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <deque>
 
@@ -17,6 +18,9 @@ constexpr Millis kDeliverySpread = 25;
 constexpr Millis kRemembered = 5 * kSecond;
 constexpr Millis kAnswerLimit = 500;
 constexpr std::size_t kSignalsRemembered = 1024;
+
+std::atomic<int> last_request = 0;
+std::atomic<Millis> last_request_time = 0;
 
 struct Question {
   std::uint32_t serial = 0, signal = 0, sender = 0;
@@ -56,6 +60,14 @@ class Memory {
 
 }  // namespace
 
+bool asks_to_end(std::uint32_t signal) {
+  return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
+std::optional<RequestToEnd> last_request_to_end() {
+  return last_request == 0 ? std::nullopt : std::optional(RequestToEnd{last_request, last_request_time});
+}
+
 Fd open_signal_queue() {
   sigset_t all;
   sigfillset(&all);
@@ -77,6 +89,10 @@ void serve_as_witness(Channel& supervisor) {
     const auto question = supervisor.receive_value<Question>(0);
     memory.take_from(queue);
     if (!question) continue;
+    if (asks_to_end(question->signal)) {
+      last_request_time = wall_time();
+      last_request = static_cast<int>(question->signal);
+    }
     bool saw = memory.use_up(*question);
     for (const Millis until = time_since_boot() + kDeliverySpread; !saw && time_since_boot() < until;) {
       ::poll(wanted, 1, static_cast<int>(std::max<Millis>(0, until - time_since_boot())));

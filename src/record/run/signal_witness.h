@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "core/job/program_error.h"
 #include "record/run/channel.h"
 
 // The kernel does not say whether a signal was sent to one process or to its whole group. The
@@ -20,5 +21,9 @@ void serve_as_witness(Channel& supervisor);
 
 // Empty when the witness does not answer.
 std::optional<bool> witness_saw(Channel& witness, const signalfd_siginfo& signal);
+
+bool asks_to_end(std::uint32_t signal);
+// In the witness's process: of the signals that it was asked about.
+std::optional<RequestToEnd> last_request_to_end();
 
 }  // namespace fw

@@ -30,10 +30,6 @@ constexpr Millis kExitDelay = 1700;
 constexpr Millis kPollInterval = 100;
 constexpr int kAnyChange = WNOHANG | WUNTRACED | WCONTINUED;
 
-bool asks_to_end(std::uint32_t signal) {
-  return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
-}
-
 bool is_pending(int signal) {
   sigset_t pending;
   return ::sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;

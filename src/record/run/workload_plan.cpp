@@ -14,16 +14,12 @@ std::string temporary_folder(const RunPlan& plan) {
   return folder.starts_with('/') ? folder : "/tmp";
 }
 
-// Gives whether both streams go to files.
-bool add_output_files(const std::string& process, std::vector<GrowingFile>& logs) {
-  bool are_files = true;
-  for (const int stream : {1, 2}) {
-    const std::string link = fmt::format("/proc/{}/fd/{}", process, stream);
-    const bool is_file = file_status(link).value_or(FileStatus{}).is_regular;
-    if (is_file) logs.push_back(GrowingFile(link_target(link)).skip_to_end());
-    are_files &= is_file;
-  }
-  return are_files;
+// Gives whether the stream goes to a file.
+bool add_output_file(const std::string& process, int stream, std::vector<GrowingFile>& logs) {
+  const std::string link = fmt::format("/proc/{}/fd/{}", process, stream);
+  const bool is_file = file_status(link).value_or(FileStatus{}).is_regular;
+  if (is_file) logs.push_back(GrowingFile(link_target(link)).skip_to_end());
+  return is_file;
 }
 
 void add_step_file(RunPlan& plan) {
@@ -78,9 +74,12 @@ void plan_workload(RunPlan& plan) {
     inputs.logs.push_back(GrowingFile(path).skip_to_end());
     inputs.folders.push_back(path);  // It may not exist yet, and become either.
   }
-  const bool has_files = add_output_files(job.process_folder(), inputs.logs);
+  inputs.misses_output =
+      !add_output_file(job.process_folder(), 1, inputs.logs) && options.captured_output.empty();
+  inputs.misses_errors =
+      !add_output_file(job.process_folder(), 2, inputs.logs) && options.captured_output.empty();
   inputs.wants_slurms_output =
-      !has_files && options.captured_output.empty() && job.environment.has("SLURM_STEP_ID");
+      (inputs.misses_output || inputs.misses_errors) && job.environment.has("SLURM_STEP_ID");
 }
 
 }  // namespace fw

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "render/jobs/job_sheets.h"
+#include "render/report/failure_record.h"
+#include "render/report/failure_text.h"
 #include "render/report/report_text.h"
 #include "render/sheet/text_table.h"
 
@@ -86,9 +88,12 @@ std::string summary_text(const Summary& summary, Platform platform, const Termin
   std::string paste;
   for (const std::string& line : request_lines(summary.sizing, platform, report.assessment.vendor()))
     paste += line + "\n";
-  return stack({report_title(report, terminal),
-                terminal.wrap("  ", report.verdict.headline, colour_of_verdict(report.verdict)),
-                use_table(summary, terminal, all_rows), findings_section(report.findings, terminal),
+  return stack({report_title(report, terminal), failure_section(report, terminal),
+                verdict_is_failure(report)
+                    ? ""
+                    : terminal.wrap("  ", report.verdict.headline, colour_of_verdict(report.verdict)),
+                use_table(summary, terminal, all_rows),
+                findings_section(findings_beside_failure(report), terminal),
                 advice_section(summary.sizing, report.assessment.vendor(), terminal), paste});
 }
 
@@ -136,7 +141,8 @@ std::string summary_json(const Summary& summary) {
        record_of("", {{"start", Instant{report.assessment.lived.start}},
                       {"end", Instant{report.assessment.lived.end}}}),
        workers_sheet(summary), findings_sheet("findings", report.findings),
-       record_of("", {{"advice", nested(advice_record(summary.sizing, report.assessment.vendor()))},
+       record_of("", {{"failure", nested(failure_record(report.assessment))},
+                      {"advice", nested(advice_record(summary.sizing, report.assessment.vendor()))},
                       {"advice_withheld", summary.sizing.withheld}})});
 }
 

@@ -5,6 +5,7 @@
 #include "render/jobs/job_sheets.h"
 #include "render/jobs/job_words.h"
 #include "render/report/code_report.h"
+#include "render/report/failure_record.h"
 #include "render/report/json_workload.h"
 #include "render/report/report.h"
 #include "render/report/report_checks.h"
@@ -165,6 +166,7 @@ Json column_object(const ColumnFigure& figure) {
 std::string report_json(const Report& report) {
   Json job = sheet_value(job_record(report.assessment.job));
   const std::optional<Sheet> advice = advice_record(report.sizing, report.assessment.vendor());
+  const std::optional<Sheet> failure = failure_record(report.assessment);
   job["oom_killed"] = report.assessment.was_oom_killed();
   const Verdict& verdict = report.verdict;
   Json fields = Json(
@@ -177,6 +179,7 @@ std::string report_json(const Report& report) {
          {"evidence", verdict.evidence},
          {"advice", verdict.advice_sentences()},
          {"states", shares_object(job_time_spent(report.assessment))}}},
+       {"failure", failure ? sheet_value(*failure) : Json()},
        {"totals", sheet_value(totals_record(report.totals))},
        {"gpus", array_of(report.assessment.gpus, gpu_object)},
        {"workers", array_of(report.assessment.workers, worker_object)},

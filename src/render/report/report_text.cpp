@@ -11,6 +11,7 @@
 #include "render/jobs/job_words.h"
 #include "render/report/accounting_text.h"
 #include "render/report/code_report.h"
+#include "render/report/failure_text.h"
 #include "render/report/gpu_tables.h"
 #include "render/report/report_checks.h"
 #include "render/report/report_meters.h"
@@ -23,9 +24,11 @@
 namespace fw {
 namespace {
 
-std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
-  std::string out = terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict));
-  if (terminal.colour) out = "\x1b[1m" + out;
+std::string verdict_section(const Report& report, const Terminal& terminal) {
+  const Verdict& verdict = report.verdict;
+  std::string out =
+      verdict_is_failure(report) ? "" : terminal.wrap("  ", verdict.headline, colour_of_verdict(verdict));
+  if (terminal.colour && !out.empty()) out = "\x1b[1m" + out;
   for (const std::string& line : verdict.evidence) out += terminal.wrap("  ", line);
   for (const std::string& line : verdict.advice_sentences())
     out += terminal.wrap("  " + terminal.paint(Colour::kCyan, "→") + " ", line);
@@ -35,6 +38,11 @@ std::string verdict_section(const Verdict& verdict, const Terminal& terminal) {
 std::string blame_line(const Report& report, const Terminal& terminal) {
   if (!report.blame || (report.assessment.gpus.empty() && !report.accounting)) return "";
   const std::string& party = report.blame->party;
+  // The failure says the same, unless only the ledger remembers why the job ended.
+  const auto& failure = report.assessment.failure;
+  if (failure && !(report.accounting && failure->kind == FailureKind::kUnknown) &&
+      (party != "hardware" || failure->kind == FailureKind::kHardware))
+    return "";
   const char* lead = party == "hardware"    ? "The hardware probably ended it, not your code."
                      : party == "user"      ? "The cause was probably in the job."
                      : party == "scheduler" ? "The scheduler ended it."
@@ -129,7 +137,7 @@ std::string limits_passed(const JobAssessment& job, const Terminal& terminal) {
 }
 
 std::string further_findings(const Report& report, const Terminal& terminal) {
-  std::vector<Finding> findings = report.findings;
+  std::vector<Finding> findings = findings_beside_failure(report);
   std::erase_if(findings, [&](const Finding& finding) { return repeats_verdict(finding, report.verdict); });
   return findings_section(findings, terminal);
 }
@@ -190,7 +198,8 @@ std::string findings_section(const std::vector<Finding>& findings, const Termina
 std::string report_text(const Report& report, const Terminal& terminal, bool all_rows) {
   const std::vector<const GpuAssessment*> gpus = gpus_to_show(report, all_rows);
   return stack({report_title(report, terminal),
-                verdict_section(report.verdict, terminal),
+                failure_section(report, terminal),
+                verdict_section(report, terminal),
                 blame_line(report, terminal),
                 phases_section(report, terminal, true),
                 report_meters(report, terminal),
@@ -213,11 +222,12 @@ std::string report_text(const Report& report, const Terminal& terminal, bool all
 
 std::string brief_report_text(const Report& report, const Terminal& terminal, const std::string& more) {
   const std::string pointer = terminal.paint(Colour::kDim, fmt::format("  More: {}", printable(more))) + "\n";
-  return "\n" + stack({report_title(report, terminal), verdict_section(report.verdict, terminal),
-                       blame_line(report, terminal), phases_section(report, terminal, false),
-                       report_meters(report, terminal), workload_lines(report.assessment, terminal),
-                       further_findings(report, terminal), site_notes_section(report, terminal),
-                       limits_passed(report.assessment, terminal), next_time(report, terminal) + pointer});
+  return "\n" + stack({report_title(report, terminal), failure_section(report, terminal),
+                       verdict_section(report, terminal), blame_line(report, terminal),
+                       phases_section(report, terminal, false), report_meters(report, terminal),
+                       workload_lines(report.assessment, terminal), further_findings(report, terminal),
+                       site_notes_section(report, terminal), limits_passed(report.assessment, terminal),
+                       next_time(report, terminal) + pointer});
 }
 
 }  // namespace fw

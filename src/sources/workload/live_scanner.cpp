@@ -77,8 +77,13 @@ void LiveScanner::drain(Readings& out) {
   const bool is_over = out.request.ending && !out.request.ending->detached;
   for (Document& document : parsers_.drain_documents(is_over))
     out.tick.documents.push_back(std::move(document));
-  for (Event& ending : parsers_.endings.drain(is_over, lines_)) {
-    ending.time = is_over ? std::min(now, out.request.ending->time) : now;
+  const Millis told_at = is_over ? std::min(now, out.request.ending->time) : now;
+  parsers_.endings.mark_time(told_at);
+  auto [endings, details] = parsers_.endings.drain(
+      is_over, lines_, is_over && out.request.ending->failed() ? std::optional(told_at) : std::nullopt);
+  for (Document& document : details) out.tick.documents.push_back(std::move(document));
+  for (Event& ending : endings) {
+    ending.time = told_at;
     out.tick.events.push_back(std::move(ending));
   }
   add_losses(out.tick.losses, router_.drain_losses());

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/base/text.h"
+#include "core/job/document.h"
+#include "core/job/program_error.h"
 #include "core/limits/recording.h"
 #include "os/files/files.h"
 #include "os/process/process.h"
@@ -33,6 +35,30 @@ std::vector<std::string> slurms_output_files(const Environment& environment) {
   return paths;
 }
 
+// Once.
+void tell_of_unseen_output(WorkloadInputs& inputs, Readings& out) {
+  const UnseenOutput unseen{std::exchange(inputs.misses_output, false),
+                            std::exchange(inputs.misses_errors, false)};
+  if (unseen.output || unseen.errors) out.tick.documents.push_back(to_document(unseen));
+}
+
+// For a job with no log to follow.
+class NoLogSource : public Source {
+ public:
+  explicit NoLogSource(const WatchedJob& job) : inputs_(job.workload), node_(job.node_labels()) {}
+
+  std::string name() const override { return "the job's logs"; }
+  Labels subject() const override { return node_; }
+  void sample(Readings& out) override {
+    tell_of_unseen_output(inputs_, out);
+    out.source_is_done = true;
+  }
+
+ private:
+  WorkloadInputs inputs_;
+  Labels node_;
+};
+
 class LogSource : public Source {
  public:
   LogSource(WatchedJob job, std::vector<GrowingFile> files, double share_of_core)
@@ -47,6 +73,7 @@ class LogSource : public Source {
   void sample(Readings& out) override {
     const SampleRequest& request = out.request;
     if (!request.is_between_ticks) find_files(request);
+    tell_of_unseen_output(job_.workload, out);
     if (request.interval == 0) return;
     if (request.ending) {
       follower_.read_to_end(request.time, losses_);
@@ -65,8 +92,10 @@ class LogSource : public Source {
     constexpr int kLevelsBelow = 2;
     for (GrowingFile& file : std::exchange(first_files_, {})) follow(std::move(file));
     if (std::exchange(job_.workload.wants_slurms_output, false)) {
-      for (const std::string& path : slurms_output_files(job_.environment))
+      for (const std::string& path : slurms_output_files(job_.environment)) {
         follow(GrowingFile(path).skip_to_end());
+        job_.workload.misses_output = job_.workload.misses_errors = false;
+      }
     }
     if (!listing_.due(request) && request.time - job_.start >= 2 * kMinute) return;
     // A folder of many checkpoints or samples is slow to list.
@@ -142,9 +171,9 @@ class LogSource : public Source {
 
 std::unique_ptr<Source> make_log_source(const WatchedJob& job) {
   const WorkloadInputs& inputs = job.workload;
-  return inputs.logs.empty() && inputs.folders.empty() && !inputs.wants_slurms_output
-             ? nullptr
-             : std::make_unique<LogSource>(job, inputs.logs, cpu_share::kLogs);
+  if (!inputs.logs.empty() || !inputs.folders.empty() || inputs.wants_slurms_output)
+    return std::make_unique<LogSource>(job, inputs.logs, cpu_share::kLogs);
+  return inputs.misses_output || inputs.misses_errors ? std::make_unique<NoLogSource>(job) : nullptr;
 }
 
 std::unique_ptr<Source> make_step_file_source(const WatchedJob& job) {

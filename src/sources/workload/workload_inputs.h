@@ -15,6 +15,7 @@ struct WorkloadInputs {
   std::vector<std::string> folders;  // Whose new files are logs too.
   std::vector<GrowingFile> step_files;
   bool wants_slurms_output = false;
+  bool misses_output = false, misses_errors = false;  // They go to a terminal or pipe.
   std::vector<UserPattern> patterns;
   std::vector<Url> servers;
 };

@@ -22,7 +22,9 @@ void append_code_point(std::string& text, std::uint32_t point) {
 
 }  // namespace
 
-std::optional<std::string> Objects::string(Address object) const {
+std::optional<std::string> Objects::string(Address object) const { return string(object, kSaneCharacters); }
+
+std::optional<std::string> Objects::string(Address object, std::uint64_t characters) const {
   const Layout::String& at = layout_->string;
   const Fields fields(*memory_, object, {at.length, at.kind_bit / 8});
   const unsigned state = fields.at<std::uint16_t>(at.kind_bit / 8) >> at.kind_bit % 8;
@@ -32,8 +34,7 @@ std::optional<std::string> Objects::string(Address object) const {
   const bool is_ascii = (state & 16) != 0;
   const std::optional<Address> data = is_compact ? object + (is_ascii ? at.ascii_data : at.compact_data)
                                                  : memory_->value<Address>(object + at.compact_data);
-  const auto raw =
-      data ? block(*data, std::min(fields.at(at.length), kSaneCharacters) * width) : std::nullopt;
+  const auto raw = data ? block(*data, std::min(fields.at(at.length), characters) * width) : std::nullopt;
   if (!raw) return std::nullopt;
   std::string text;
   text.reserve(raw->size() / width);

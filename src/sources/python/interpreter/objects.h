@@ -15,8 +15,9 @@ class Objects {
  public:
   Objects(Memory& memory, const Layout& layout) : memory_(&memory), layout_(&layout) {}
 
-  // As UTF-8. What is longer than any path is cut.
+  // As UTF-8. What is longer than any path, or than `characters`, is cut.
   std::optional<std::string> string(Address object) const;
+  std::optional<std::string> string(Address object, std::uint64_t characters) const;
   // Of a tuple or a `bytes`.
   std::optional<std::uint64_t> size(Address object) const;
   std::optional<Address> item(Address tuple, std::uint64_t index) const;

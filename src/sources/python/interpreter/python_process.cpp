@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "sources/python/exits/uncaught.h"
 #include "sources/python/interpreter/memory.h"
 #include "sources/python/interpreter/runtime.h"
 #include "sources/python/interpreter/stack_reader.h"
@@ -59,6 +60,11 @@ PythonStatus PythonProcess::read(PythonThreads which, std::vector<PythonThread>&
   if (state_->memory.has_ended()) status = PythonStatus::kGone;
   if (status != PythonStatus::kRead) threads.clear();
   return status;
+}
+
+std::vector<RaisedException> PythonProcess::read_uncaught() {
+  return state_->reader ? cpython::read_uncaught(state_->memory, state_->reader->runtime())
+                        : std::vector<RaisedException>();
 }
 
 std::string PythonProcess::version() const {

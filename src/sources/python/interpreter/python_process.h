@@ -14,6 +14,8 @@
 // Reads the stacks of a running CPython from outside. All of it is for one thread.
 namespace fw {
 
+struct RaisedException;
+
 // Where a process may keep its interpreter's state.
 struct PythonProgram {
   std::string path;                   // Of the program or libpython, as the process sees it.
@@ -53,6 +55,9 @@ class PythonProcess {
   // On kRead, `threads` has the main thread first, and for kAll the others that have Python frames. Their
   // frames last until the next reading of ANY process that shares the cache.
   PythonStatus read(PythonThreads which, std::vector<PythonThread>& threads);
+
+  // The exception that has ended its program, while the interpreter still holds it. See uncaught.h.
+  std::vector<RaisedException> read_uncaught();
 
   // "3.13" or "3.14t". Empty until a reading has told.
   std::string version() const;
