@@ -10,6 +10,7 @@
 #include "sources/host/node/node_source.h"
 #include "sources/host/node/rdma_source.h"
 #include "sources/host/processes/usage_source.h"
+#include "sources/python/stack_source.h"
 #include "sources/schedulers/allocation_source.h"
 #include "sources/schedulers/slurm/slurm_meter.h"
 #include "sources/workload/log_source.h"
@@ -37,6 +38,7 @@ Sources make_sources(const WatchedJob& job) {
   Sources sources = make_machine_sources(job);
   sources.insert(sources.begin(),
                  job.slurm_job.empty() ? make_usage_source(job) : make_slurm_usage_source(job));
+  sources.push_back(make_stack_source(job));
   sources.push_back(make_allocation_source(job));
   sources.push_back(make_log_source(job));
   sources.push_back(make_step_file_source(job));

@@ -13,6 +13,7 @@ namespace fw {
 namespace cpu_share {
 inline constexpr double kProcesses = 0.005, kSharedPages = 0.0015, kSharedFiles = 0.001;
 inline constexpr double kLogs = 0.005, kSteps = 0.002, kListingFolders = 0.0005;
+inline constexpr double kStacks = 0.004, kStacksAtLeast = 0.001;
 }  // namespace cpu_share
 
 // The CPU time that some costly reading may take: a share of one core, earned as time passes. Whoever asks

@@ -11,6 +11,7 @@
 #include "core/metrics/labels.h"
 #include "os/net/url.h"
 #include "os/process/environment.h"
+#include "sources/python/stack_options.h"
 #include "sources/workload/workload_inputs.h"
 
 namespace fw {
@@ -52,6 +53,7 @@ struct WatchedJob {
 
   bool is_whole_machine = false;  // For the agent, which knows the reservations and hands out the GPUs.
   std::string slurm_job;  // For `attach`: all of this job on the node is watched, in place of the tree.
+  StackOptions stacks;
 
   // The folder in /proc of a process that has the job's cgroup and affinity.
   std::string process_folder() const { return tree.is_member ? std::to_string(tree.pid) : "self"; }

@@ -25,6 +25,8 @@ agent:
   # Without it, have the agents scraped: jobs then have no events and no exit status.
   remoteWrite: true
   interval: 10s
+  # Reads which lines Python jobs are on, for their phases. The agent may then read any process's memory.
+  stacks: false
   allPods: false
   jobLabel: flopwatch/job
   # Lets the agent name a RayJob, and find GPUs that were claimed through dynamic resource allocation.

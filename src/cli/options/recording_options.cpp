@@ -81,6 +81,7 @@ std::vector<Option> recording_options() {
              {"--gpus", "LIST", "all, none, or indexes and UUIDs (default: the job's own)"},
              {"--log", "PATH", "Also follow this log, or the new logs in this folder"},
              {"--scrape", "URL", "Read a vLLM, SGLang, TGI or Triton server, such as localhost:8000"},
+             {"--no-stacks", "", "Do not read which lines a Python job is on"},
              {"-q,--quiet", "", "Print no summary"},
              share_arguments_option()} +
          source_options() + sending_options() + model_options("--devices");
@@ -107,6 +108,8 @@ Result<RunOptions> parse_recording_options(const Context& context, const Recordi
   if (!schedule) return schedule.error();
   options->schedule = *schedule;
   if (arguments.has("--log")) options->logs = arguments.options.at("--log");
+  options->stacks = recording.reads_stacks && !arguments.has("--no-stacks") ? StackOptions::Choice::kOn
+                                                                            : StackOptions::Choice::kOff;
   options->patterns = context.settings.patterns;
   options->model = context.settings.rules.model;
   for (const std::string& address : arguments.list("--scrape")) {

@@ -17,6 +17,7 @@ struct RecordingSettings {
   Schedule schedule;
   std::string gpus;
   std::optional<Url> dcgm_exporter;
+  bool reads_stacks = true;
 };
 
 std::vector<Option> source_options();

@@ -51,6 +51,8 @@ class Agent {
     if (options.engine.write_url)
       node_.outbox = &outbox_.emplace(options.engine, options.state_folder + "/outbox", options.on_message);
     node_.watch = alerts_.watch;
+    node_.reads_stacks = options.reads_stacks;
+    node_.host_root = options.host_root;
     node_facts_.start = clock_.now();
     node_watcher_ = alerts_.watch(node_facts_);
     if (kubernetes) {
@@ -70,6 +72,7 @@ class Agent {
       const Millis now = clock_.now();
       const bool is_due = now >= due;
       const bool has_changed = tracker_->update(now, is_due);
+      for (JobRecording* job : tracker_->recordings()) job->follow_stacks(now);
       // A job's GPUs are read as soon as it has them.
       const bool has_new_gpus = find_gpus(now);
       const DriverPause::Step step = pause_.update(now, jobs_with_gpus(), tracker_->kubernetes_node());

@@ -120,6 +120,13 @@ std::optional<Tick> JobRecording::certain_part() const {
   return certain;
 }
 
+void JobRecording::follow_stacks(Millis now) {
+  if (!node_.reads_stacks) return;
+  if (!stacks_)
+    stacks_.emplace(StackOptions{.choice = StackOptions::Choice::kOn}, node_.host_root, worker_labels(), now);
+  stacks_->follow(process_scope());
+}
+
 Result<void> JobRecording::record(const Tick& machine, const SampleRequest& request) {
   add_machine(machine, request.time);
 
@@ -139,7 +146,7 @@ Result<void> JobRecording::record(const Tick& machine, const SampleRequest& requ
   for (const Batch& batch : usage.tick.batches) latest_.take(batch, node_.interval);
   pending.batches.insert(pending.batches.end(), usage.tick.batches.begin(), usage.tick.batches.end());
   pending.events.insert(pending.events.end(), usage.tick.events.begin(), usage.tick.events.end());
-  pending.stacks.insert(pending.stacks.end(), usage.tick.stacks.begin(), usage.tick.stacks.end());
+  if (stacks_) stacks_->take(request, pending);
   const auto certain = certain_part();
   return output_.write(std::exchange(pending, {}), certain);
 }
@@ -148,6 +155,9 @@ void JobRecording::close(const std::optional<Ending>& ending) {
   add_machine({}, last_machine_sample_);
   oom_kills_.drop_retold_reports(pending);
   if (ending) oom_kills_.forget();
+  if (stacks_)
+    stacks_->take({.time = ending ? ending->time : wall_time(), .interval = node_.interval, .ending = ending},
+                  pending);
   const auto certain = certain_part();
   output_.close(std::exchange(pending, {}), ending, certain);
 }

@@ -7,6 +7,7 @@
 #include "record/agent/metrics/snapshot.h"
 #include "record/agent/recording_output.h"
 #include "record/agent/told_oom_kills.h"
+#include "sources/python/stack_watch.h"
 #include "sources/source.h"
 
 namespace fw {
@@ -36,6 +37,8 @@ class JobRecording {
   }
   const std::string& id() const { return facts.id; }
 
+  // Where the agent reads stacks: starts to, or learns of the job's new steps.
+  void follow_stacks(Millis now);
   // Its own readings, and those of `machine` that concern it.
   Result<void> record(const Tick& machine, const SampleRequest& request);
   // Without an ending, a later agent can go on with it.
@@ -47,6 +50,7 @@ class JobRecording {
   JobRecording(const AgentNode& node, RecordingFacts first_facts, bool counts_from_start);
 
   virtual void sample_usage(const Labels& worker, Readings& out) = 0;
+  virtual ProcessScope process_scope() const = 0;
   virtual CgroupDetails details() const { return {}; }
   // Brings `given_gpus` and `numbered_gpus` up to date.
   virtual void name_gpus(const GpuTable& /*table*/) {}
@@ -79,6 +83,7 @@ class JobRecording {
   int failed_searches_ = 0;
   bool owes_baseline_ = false;
   LatestReadings latest_;
+  std::optional<StackWatch> stacks_;
 };
 
 }  // namespace fw

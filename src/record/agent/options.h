@@ -48,6 +48,7 @@ struct AgentOptions {
   std::string gpu_order = "auto";  // How Slurm numbers GPUs: "minor", "pci", or as gres.conf implies.
   Millis interval = 10 * kSecond;
   double largest_spool = 2.0 * (1 << 30);
+  bool reads_stacks = false;
   std::optional<Url> dcgm_exporter;
   std::vector<Listener> listeners;
   std::string dcgm_mapping, jobstats_mapping;  // Folders for the hooks to keep.

@@ -18,6 +18,8 @@ struct AgentNode {
   bool knows_all_gpus = false;
   bool spool_is_full = false;
   MakeWatcher watch;
+  bool reads_stacks = false;
+  std::string host_root;
 };
 
 // Where one of the agent's recordings goes: a file in the spool, remote write, or both.

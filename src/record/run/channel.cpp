@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstring>
 
 namespace fw {
 namespace {
@@ -16,6 +17,27 @@ struct CommandEnd {
   std::optional<int> exit_code, signal;
   std::optional<double> largest_resident;
 };
+
+// The part of a message that carries one descriptor.
+struct alignas(cmsghdr) Rights {
+  char bytes[CMSG_SPACE(sizeof(int))] = {};
+};
+
+msghdr envelope(iovec& body, Rights* rights) {
+  msghdr header{};
+  header.msg_iov = &body;
+  header.msg_iovlen = 1;
+  header.msg_control = rights;
+  header.msg_controllen = rights ? sizeof *rights : 0;
+  return header;
+}
+
+Fd descriptor_in(const msghdr& header) {
+  int fd = -1;
+  if (const cmsghdr* part = CMSG_FIRSTHDR(&header); part && part->cmsg_len == CMSG_LEN(sizeof fd))
+    std::memcpy(&fd, CMSG_DATA(part), sizeof fd);
+  return Fd(fd);
+}
 
 }  // namespace
 
@@ -28,20 +50,33 @@ std::pair<Channel, Channel> Channel::make_pair() {
           Channel(Fd(::fcntl(second.get(), F_DUPFD_CLOEXEC, 3)))};
 }
 
-bool Channel::send(std::string_view message, Millis patience) const {
+bool Channel::send(std::string_view message, Millis patience, const Fd* passed) const {
   if (pollfd room{fd_.get(), POLLOUT, 0}; fd_ && patience > 0) ::poll(&room, 1, static_cast<int>(patience));
-  return ::send(fd_.get(), message.data(), message.size(), MSG_NOSIGNAL | MSG_DONTWAIT) ==
-         std::ssize(message);
+  iovec body{const_cast<char*>(message.data()), message.size()};
+  Rights rights;
+  const int fd = passed ? passed->get() : -1;
+  const msghdr header = envelope(body, fd >= 0 ? &rights : nullptr);
+  if (cmsghdr* part = CMSG_FIRSTHDR(&header)) {
+    part->cmsg_len = CMSG_LEN(sizeof fd);
+    part->cmsg_level = SOL_SOCKET;
+    part->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(part), &fd, sizeof fd);
+  }
+  return ::sendmsg(fd_.get(), &header, MSG_NOSIGNAL | MSG_DONTWAIT) == std::ssize(message);
 }
 
-std::string Channel::receive(Millis timeout) {
+std::string Channel::receive(Millis timeout, Fd* passed) {
   pollfd wanted{fd_.get(), POLLIN, 0};
   if (!fd_ || ::poll(&wanted, 1, static_cast<int>(std::clamp<Millis>(timeout, 0, INT_MAX))) <= 0) return "";
   std::array<char, kMessageSize> buffer;
-  const ssize_t size = ::recv(fd_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  iovec body{buffer.data(), buffer.size()};
+  Rights rights;
+  msghdr header = envelope(body, passed ? &rights : nullptr);
+  const ssize_t size = ::recvmsg(fd_.get(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (size > 0 && passed) *passed = descriptor_in(header);
   if (size > 0) return {buffer.data(), static_cast<std::size_t>(size)};
   // A reset only says that the other end left a message unread; its own may still be waiting.
-  if (size < 0 && errno == ECONNRESET) return receive(0);
+  if (size < 0 && errno == ECONNRESET) return receive(0, passed);
   if (size == 0 || (errno != EAGAIN && errno != EINTR)) close();
   return "";
 }

@@ -24,20 +24,21 @@ class Channel {
   bool is_open() const { return static_cast<bool>(fd_); }
   void close() { fd_.close(); }
 
-  bool send(std::string_view message, Millis patience = 0) const;
+  // The other end gets a copy of the descriptor `passed`, if it asks for one.
+  bool send(std::string_view message, Millis patience = 0, const Fd* passed = nullptr) const;
   // One whole message. Empty after `timeout`, or when the other end is gone, which closes this one.
-  std::string receive(Millis timeout);
+  std::string receive(Millis timeout, Fd* passed = nullptr);
 
   // Both ends are the same program, so a plain struct can be sent as it is.
   template <class T>
-  bool send_value(const T& value) const {
+  bool send_value(const T& value, const Fd* passed = nullptr) const {
     static_assert(std::is_trivially_copyable_v<T>);
-    return send({reinterpret_cast<const char*>(&value), sizeof value});
+    return send({reinterpret_cast<const char*>(&value), sizeof value}, 0, passed);
   }
 
   template <class T>
-  std::optional<T> receive_value(Millis timeout) {
-    const std::string message = receive(timeout);
+  std::optional<T> receive_value(Millis timeout, Fd* passed = nullptr) {
+    const std::string message = receive(timeout, passed);
     T value;
     if (message.size() != sizeof value) return std::nullopt;
     message.copy(reinterpret_cast<char*>(&value), sizeof value);

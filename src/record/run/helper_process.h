@@ -18,6 +18,7 @@ struct HelperProcess {
   pid_t pid = -1;
   Channel control;  // Closed for a witness alone.
   Channel witness;
+  Channel opener;  // For serve_as_opener, once the recorder first asks.
 
   // All signals must be blocked. If no process can be started, `pid` is -1.
   static HelperProcess start_recorder(const RunPlan& plan, std::optional<int> crash_signal);

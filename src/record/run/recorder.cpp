@@ -57,7 +57,8 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
 }
 
 bool is_empty(const Tick& tick) {
-  return tick.batches.empty() && tick.events.empty() && tick.documents.empty() && tick.losses.empty();
+  return tick.batches.empty() && tick.events.empty() && tick.documents.empty() && tick.losses.empty() &&
+         tick.stacks.empty();
 }
 
 // Empty if how the job ended will never be known.
@@ -65,6 +66,7 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
                                        bool is_first_recorder) {
   WatchedJob job = plan.job;
   job.tree.outsiders.push_back(::getpid());
+  job.stacks.open_as_ancestor = link.open_memory;
   if (!is_first_recorder) {
     job.gpus = "none";
     // The first one has read these.

@@ -16,6 +16,7 @@ struct JobLink {
   std::function<void(std::string_view)> print;
   // The job exists in the store, or cannot.
   std::function<void(const std::string& id)> ready;
+  OpenMemory open_memory;  // Empty unless the other end is an ancestor of the job.
 };
 
 // Samples until the job ends, and returns whether the recording is whole. With `crash_signal` it takes over

@@ -68,6 +68,7 @@ RunPlan RunPlan::make(RunOptions options) {
       options.dcgm_exporter,
       launch.rank.value_or(0),
       launch.ranks};
+  plan.job.stacks.choice = options.stacks;
   plan.options = std::move(options);
   return plan;
 }

@@ -29,6 +29,7 @@ struct RunOptions {
   std::vector<UserPattern> patterns;
   std::vector<Url> servers;
   ModelSpec model;
+  StackOptions::Choice stacks = StackOptions::Choice::kNotOffered;
   bool captures = false;
   std::string captured_output;  // Where the supervisor keeps it.
 

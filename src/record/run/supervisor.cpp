@@ -16,6 +16,7 @@
 #include "os/process/process.h"
 #include "record/run/command_process.h"
 #include "record/run/helper_process.h"
+#include "record/run/memory_opener.h"
 #include "record/run/output_relay.h"
 #include "record/run/signal_witness.h"
 #include "record/run/stderr_queue.h"
@@ -68,7 +69,7 @@ class Supervisor {
     command_.release();
     // When the command closes a pipe, its other end must see that at once.
     close_descriptors_except({STDERR_FILENO, signals_.get(), helper_.control.fd(), helper_.witness.fd(),
-                              output_.copy_fd(), output_.control_fd()});
+                              helper_.opener.fd(), output_.copy_fd(), output_.control_fd()});
     release_code_pages();  // From here on it only waits.
     while (!ending_) wait_for_news(signals_ ? -1 : kPollInterval);
     wait_for_output();
@@ -88,11 +89,14 @@ class Supervisor {
   }
 
   void wait_for_news(Millis timeout) {
-    pollfd wanted[] = {{signals_.get(), POLLIN, 0},
+    pollfd wanted[] = {{helper_.opener.fd(), POLLIN, 0},
+                       {signals_.get(), POLLIN, 0},
                        {helper_.control.fd(), POLLIN, 0},
                        {stderr_.is_empty() ? -1 : STDERR_FILENO, POLLOUT, 0},
                        {ending_ && !has_told_recorder_ ? output_.control_fd() : -1, POLLIN, 0}};
     ::poll(wanted, std::size(wanted), static_cast<int>(timeout));
+    if (wanted[0].revents == POLLIN) serve_as_opener(std::move(helper_.opener));
+    if (wanted[0].revents != 0) helper_.opener = Channel();
     relay(0);
     while (const auto signal = next_signal(signals_)) {
       if (signal->ssi_signo != SIGCHLD && !ending_) pass_on(*signal);

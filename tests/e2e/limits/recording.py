@@ -59,7 +59,8 @@ def tick_stacks(fw):
     """Each call goes through 100 functions of a file that is new."""
     script = """if True:
         import time
-        text = "".join(f"def f{i}(): f{i + 1}()\\n" for i in range(100)) + "def f100(): time.sleep(0.02)\\nf0()"
+        text = "".join(f"def f{i}(): f{i + 1}()\\n" for i in range(100))
+        text += "def f100(): time.sleep(0.02)\\nf0()"
         for number in range(200):
             exec(compile(text, f"{number:0200}.py", "exec"), {"time": time})
     """

@@ -70,7 +70,12 @@ spec:
             runAsUser: 0
             privileged: {{ .Values.agent.privileged }}
             readOnlyRootFilesystem: true
+            {{- if .Values.agent.stacks }}
+            # Another user's /proc/PID/mem takes the last two.
+            capabilities: { drop: [ALL], add: [SYS_ADMIN, SYSLOG, SYS_PTRACE, DAC_READ_SEARCH] }
+            {{- else }}
             capabilities: { drop: [ALL], add: [SYS_ADMIN, SYSLOG] }
+            {{- end }}
           volumeMounts:
             {{- include "flopwatch.mounts" . | nindent 12 }}
             - { name: state, mountPath: /var/lib/flopwatch/agent }

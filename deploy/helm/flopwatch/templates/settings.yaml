@@ -7,6 +7,7 @@ data:
   config.toml: |
     store = {{ print "prometheus+" .Values.prometheus.url | quote }}
     agent.interval = {{ .Values.agent.interval | quote }}
+    agent.stacks = {{ .Values.agent.stacks }}
     drain.enabled = {{ .Values.drain.enabled }}
     drain.max_nodes = {{ .Values.drain.maxNodes }}
     kubernetes.all_pods = {{ .Values.agent.allPods }}

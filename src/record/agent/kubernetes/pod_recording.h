@@ -28,6 +28,7 @@ class PodRecording : public JobRecording {
 
  private:
   void sample_usage(const Labels& worker, Readings& out) override;
+  ProcessScope process_scope() const override { return {.cgroup = meter_.cgroup_folder()}; }
   void mark_unknown_shares();
   bool is_new_oom_kill(Millis time, bool is_from_cgroup);
 

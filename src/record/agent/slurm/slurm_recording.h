@@ -47,6 +47,7 @@ class SlurmRecording : public JobRecording {
 
  private:
   void sample_usage(const Labels& worker, Readings& out) override;
+  ProcessScope process_scope() const override { return meter_.process_scope(); }
   CgroupDetails details() const override { return meter_.details(); }
   void name_gpus(const GpuTable& table) override;
   void note_process_on(const GpuInfo& unit) override;

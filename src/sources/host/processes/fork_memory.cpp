@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/base/text.h"
 
 namespace fw {
@@ -19,6 +21,8 @@ double bytes_of_faults(double faults) {
   }();
   return faults * page;
 }
+
+double small_pages(double count) { return count * static_cast<double>(::sysconf(_SC_PAGESIZE)); }
 
 bool has_exited(pid_t pid) {
   return !(number_at(read_or_empty(fmt::format("/proc/{}/statm", pid)), 1) > 0.0);
@@ -38,6 +42,7 @@ void ForkMemory::open(const Process& process, pid_t oldest) {
     account.own = std::max(
         0.0, account.anonymous - std::max(source.anonymous(), source.peak_resident - source.mapped_files));
     account.copied = std::max(0.0, bytes_of_faults(account.faults) - account.own);
+    account.at_fork = std::min(account.anonymous, source.anonymous());
     parent->second.withheld = 0;
     if (!parent->second.is_fork) parent->second.copied = 0;
   }
@@ -123,12 +128,33 @@ void ForkMemory::settle_doubts(PageWalker& walker) {
     const double alone = std::min(shares->private_anonymous, account->anonymous);
     account->own = std::max(account->own, alone);
     account->copied = 0;
+    // What it no longer shares, it has copied, unless its parent did: and each copy takes a fault.
+    account->overwritten =
+        std::clamp(account->at_fork - (account->anonymous - alone), 0.0, small_pages(account->faults));
+    account->faults_when_walked = account->faults;
     const auto is_its_living_fork = [&, pid = account->process->pid](const auto& entry) {
       return entry.second.is_fork && entry.second.parent == pid && !has_exited(entry.first);
     };
     if (std::any_of(accounts_.begin(), accounts_.end(), is_its_living_fork))
       account->withheld = std::max(account->withheld, alone);
   }
+}
+
+std::optional<double> ForkMemory::copied_by_forks() const {
+  std::optional<double> total;
+  for (const auto& [pid, account] : accounts_) {
+    if (account.is_fork && account.overwritten) total = total.value_or(0) + *account.overwritten;
+  }
+  return total;
+}
+
+bool ForkMemory::may_have_copied() const {
+  constexpr double kFairPart = 0.05, kWorthKnowing = 16 * kMiB;
+  return std::any_of(accounts_.begin(), accounts_.end(), [&](const auto& entry) {
+    const Account& account = entry.second;
+    return std::min(account.inherited(), small_pages(account.faults - account.faults_when_walked)) >
+           std::max(kWorthKnowing, kFairPart * account.at_fork);
+  });
 }
 
 double ForkMemory::swapped() const {

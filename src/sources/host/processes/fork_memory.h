@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "sources/host/processes/memory_use.h"
@@ -20,6 +21,11 @@ class ForkMemory {
 
   Bounds bounds() const;
   double swapped() const;
+  // What the forks have copied by writing to pages that they inherited: at least this much. Empty if there is
+  // no fork, or none that is known of yet.
+  std::optional<double> copied_by_forks() const;
+  // Whether a fork has had faults enough, since it was last walked, to have copied a fair part of its pages.
+  bool may_have_copied() const;
 
  private:
   struct Account {
@@ -31,6 +37,9 @@ class ForkMemory {
     double own = 0;       // Not from its parent.
     double withheld = 0;  // Not shared with its forks.
     double copied = 0;    // The most that faults can have copied unseen.
+    double at_fork = 0;   // What it began with.
+    double faults_when_walked = 0;
+    std::optional<double> overwritten;  // Of `at_fork`, when it was last walked.
 
     double inherited() const { return is_fork ? anonymous - own : 0; }
   };

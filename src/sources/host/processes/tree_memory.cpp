@@ -63,14 +63,28 @@ Bounds TreeMemory::all_shared(Bounds mapped, double growth, double written, Mill
                           std::min(mapped.most, mapped.least + growth)})};
 }
 
-std::optional<MemoryUse> TreeMemory::measure(std::vector<const Process*> processes,
-                                             const SampleRequest& request,
-                                             std::optional<SurroundingMemory> around, double written) {
+std::vector<const Process*> TreeMemory::update_forks(std::vector<const Process*> processes,
+                                                     const SampleRequest& request) {
   const Process* oldest = processes.empty() ? nullptr : processes[0];
   std::erase_if(processes,
                 [&](const Process* process) { return process != oldest && process->age < kSettlingTime; });
   walker_.budget.earn(request);
   forks_.update(processes);
+  return processes;
+}
+
+void TreeMemory::follow_forks(std::vector<const Process*> processes, const SampleRequest& request) {
+  double next_walk = 0;
+  for (const Process* process : update_forks(std::move(processes), request))
+    next_walk = std::max(next_walk, walker_.cost_of(*process));
+  if (forks_.may_have_copied()) forks_.settle_doubts(walker_);
+  walker_.budget.keep_at_most(next_walk + kSavedMemorySeconds);
+}
+
+std::optional<MemoryUse> TreeMemory::measure(std::vector<const Process*> processes,
+                                             const SampleRequest& request,
+                                             std::optional<SurroundingMemory> around, double written) {
+  processes = update_forks(std::move(processes), request);
   const auto mapped = mapped_shared(processes, forks_.bounds().least);
   if (mapped) forks_.settle_doubts(walker_);
   double next_walk = 0, mapped_walk = 0, cache = 0;

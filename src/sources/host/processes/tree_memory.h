@@ -32,10 +32,16 @@ class TreeMemory {
   // `written` is what the job has written to anything but a disk. Empty while the figure is not known.
   std::optional<MemoryUse> measure(std::vector<const Process*> processes, const SampleRequest& request,
                                    std::optional<SurroundingMemory> around = {}, double written = 0);
+  // In place of `measure`, where a cgroup gives the total: it only keeps `copied_by_forks` up to date.
+  void follow_forks(std::vector<const Process*> processes, const SampleRequest& request);
+  std::optional<double> copied_by_forks() const { return forks_.copied_by_forks(); }
   // The most that the job can have held at the last call, where that is known.
   std::optional<double> ceiling() const { return ceiling_; }
 
  private:
+  // Gives the processes without the newborn.
+  std::vector<const Process*> update_forks(std::vector<const Process*> processes,
+                                           const SampleRequest& request);
   std::optional<Bounds> mapped_shared(const std::vector<const Process*>& processes, double anonymous);
   void look_for_files(const std::vector<const Process*>& processes, const SampleRequest& request,
                       double unmapped);

@@ -155,6 +155,7 @@ class JobUsage {
     for (const Process* process : tree_.processes()) {
       if (use) use->held = std::max(use->held, process->held - process->shared);
     }
+    if (use) tree_memory_.follow_forks(tree_.processes(), out.request);
     if (!use) {
       use = measure_tree(out.request);
       out.add(labels_, "memory_ceiling", tree_memory_.ceiling());
@@ -163,6 +164,7 @@ class JobUsage {
       for (const Process* process : tree_.processes())
         use->cache = std::max(*use->cache, process->mapped_files);
     }
+    out.add(labels_, "loader_copied_memory", tree_memory_.copied_by_forks());
     if (!use) return;
     last_shared_ = use->shared.value_or(0);
     const Millis since_last = out.request.time - std::exchange(last_memory_, out.request.time);

@@ -15,6 +15,7 @@ class PodMeter {
 
   void follow(const JobCgroup& cgroup) { meter_.follow(cgroup); }
   bool has_cgroup() const { return !meter_.cgroup().members.empty(); }
+  const std::string& cgroup_folder() const { return meter_.cgroup().members; }
   void sample(const Labels& labels, Readings& out);
   bool holds(pid_t pid) const;
 

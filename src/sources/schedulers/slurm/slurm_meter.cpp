@@ -61,6 +61,12 @@ bool SlurmMeter::holds(pid_t pid) const {
          std::ranges::any_of(steps_, [&](const auto& step) { return step.second.tree.holds(pid); });
 }
 
+ProcessScope SlurmMeter::process_scope() const {
+  ProcessScope scope{.cgroup = cgroup_.cgroup().members};
+  for (const auto& [pid, step] : steps_) scope.roots.push_back({pid});
+  return scope;
+}
+
 void SlurmMeter::add_limits(const Labels& labels, Readings& out) {
   // Slurm sets them a moment after it makes the cgroup.
   if (out.request.time - limits_read_ >= std::min(kLimitsChangeWithin, limits_read_ - first_sample_) ||
@@ -78,7 +84,8 @@ void SlurmMeter::add_limits(const Labels& labels, Readings& out) {
   out.add(labels, "memory_limit", memory_limit_);
 }
 
-void SlurmMeter::add_processes(const Labels& labels, bool needs_memory, Readings& out) {
+void SlurmMeter::add_processes(const Labels& labels, bool in_detail, Readings& out) {
+  const bool needs_memory = !cgroup_.has_memory();
   const Millis now = out.request.time;
   const std::optional<Millis> before = std::exchange(last_detail_, now);
   const Millis since = std::max<Millis>(1, now - before.value_or(now));
@@ -109,6 +116,9 @@ void SlurmMeter::add_processes(const Labels& labels, bool needs_memory, Readings
     out.add(labels, "memory_usage", use->held, covered > interval * 3 / 2 ? covered : interval);
     cgroup_.details.anonymous = use->held;
   }
+  if (!needs_memory && in_detail) tree_memory_.follow_forks(processes, out.request);
+  if (needs_memory || in_detail)
+    out.add(labels, "loader_copied_memory", tree_memory_.copied_by_forks(), interval);
   double threads = 0, busiest = 0;
   for (const Process* process : processes) {
     threads += process->stat.threads;
@@ -131,7 +141,7 @@ void SlurmMeter::sample(const Labels& labels, bool in_detail, Readings& out) {
   const bool has_memory = cgroup_.has_memory();
   if (in_detail || !has_memory || !cgroup_.has_cpu() ||
       now - last_detail_.value_or(0) >= kMinute - out.request.interval / 2)
-    add_processes(labels, !has_memory, out);
+    add_processes(labels, in_detail, out);
 }
 
 std::unique_ptr<Source> make_slurm_usage_source(const WatchedJob& job) {

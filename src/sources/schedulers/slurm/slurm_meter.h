@@ -3,6 +3,7 @@
 #include "sources/host/processes/process_tree.h"
 #include "sources/host/processes/thread_waits.h"
 #include "sources/host/processes/tree_memory.h"
+#include "sources/python/process_finder.h"
 #include "sources/schedulers/slurm/slurm_scanner.h"
 #include "sources/source.h"
 #include "sources/watched_job.h"
@@ -22,6 +23,7 @@ class SlurmMeter {
 
   CgroupMeter& cgroup_meter() { return cgroup_; }
   bool holds(pid_t pid) const;
+  ProcessScope process_scope() const;
   bool has_cgroup_memory() const { return !cgroup_.cgroup().memory.empty(); }
   double finished_cpu_seconds() const { return finished_.cpu_seconds; }
   const CgroupDetails& details() const { return cgroup_.details; }
@@ -33,7 +35,7 @@ class SlurmMeter {
   };
 
   void add_limits(const Labels& labels, Readings& out);
-  void add_processes(const Labels& labels, bool needs_memory, Readings& out);
+  void add_processes(const Labels& labels, bool in_detail, Readings& out);
 
   CgroupMeter cgroup_;
   std::map<pid_t, Step> steps_;

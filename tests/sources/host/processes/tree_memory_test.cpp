@@ -51,6 +51,14 @@ TEST_F(Forks, WhatTheyGainCountsAtOnce) {
   EXPECT_NEAR(measure_after_a_second().held, kData + kGiB, 1);
 }
 
+TEST_F(Forks, WhatTheyCopyIsKnownOnceTheyAreWalked) {
+  measure_after_a_second();
+  EXPECT_FALSE(memory_.copied_by_forks());
+  for (Process& process : processes_) process.stat.page_faults += 1e6;
+  for (int second = 0; second < 1000; ++second) measure_after_a_second();
+  EXPECT_NEAR(memory_.copied_by_forks().value_or(0), 64 * 0.1 * kGiB, 0.2 * kGiB);
+}
+
 TEST_F(Forks, ThatWriteAreWalkedInTurnAndWithinTheBudgetFromTheFirstSecond) {
   double held = 0;
   for (int second = 1; second <= 1000; ++second) {

@@ -1,0 +1,199 @@
+#include "sources/python/job_stacks.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "os/process/clock.h"
+#include "os/process/process.h"
+
+namespace fw {
+namespace {
+
+bool has_role(const JobMember& member, ThreadRole role) { return member.part && member.part->role == role; }
+
+// Samples a round, for each process.
+struct Turns {
+  double of_loader = 0, of_launcher = 0, of_threads = 0;
+
+  Turns(const std::vector<JobMember*>& members, Millis since_last_round) {
+    constexpr double kLoaderAtMost = 0.34, kLoadersPerRank = 0.7, kLauncher = 0.25, kThreads = 0.04;
+    constexpr double kBetweenThreads = 5 * kSecond;
+    double ranks = 0, loaders = 0;
+    for (const JobMember* member : members) {
+      ranks += has_role(*member, ThreadRole::kMain) ? 1 : 0;
+      loaders += has_role(*member, ThreadRole::kLoader) ? 1 : 0;
+    }
+    of_loader = std::min(kLoaderAtMost, kLoadersPerRank * std::max(1.0, ranks) / std::max(1.0, loaders));
+    of_launcher = ranks > 0 ? kLauncher : 1;
+    of_threads = std::max(kThreads, static_cast<double>(since_last_round) / kBetweenThreads);
+  }
+
+  double of(const JobMember& member) const {
+    if (!member.part || member.part->role == ThreadRole::kMain) return 1;
+    if (member.part->role == ThreadRole::kLoader) return of_loader;
+    return member.has_ranks || member.origin == Origin::kLauncher ? of_launcher : of_threads;
+  }
+};
+
+}  // namespace
+
+JobStacks::JobStacks(StackTally& tally, OpenMemory open, std::optional<std::string> refusal)
+    : tally_(tally),
+      open_(std::move(open)),
+      refusal_(std::move(refusal)),
+      reading_(tally),
+      random_(random_bits()) {}
+
+const JobProcess* JobStacks::find(pid_t pid) const {
+  const auto known = by_pid_.find(pid);
+  return known == by_pid_.end() ? nullptr : known->second;
+}
+
+void JobStacks::admit_new(Millis now) {
+  const ProcessFinder::Found found = finder_.look(now);
+  const std::size_t known = processes_.size();
+  const auto consider = [&](pid_t pid, bool is_member) {
+    if (find(pid) || pid == ::getpid()) return;
+    KernelFile file(fmt::format("/proc/{0}/task/{0}/stat", pid));
+    const auto stat = parse_task_stat(file.read());
+    if (!stat || !stat->is_main_thread || stat->has_ended()) return;
+    if (!is_member && !find(stat->parent) && !finder_.is_under_root(pid, stat->parent)) return;
+    processes_.push_back(std::make_unique<JobProcess>(JobProcess{.pid = pid,
+                                                                 .parent = stat->parent,
+                                                                 .start_ticks = stat->start_ticks,
+                                                                 .stat = std::move(file),
+                                                                 .last_look = last_round_.value_or(now)}));
+    by_pid_[pid] = processes_.back().get();
+  };
+  for (const pid_t pid : found.members) consider(pid, true);
+  for (const pid_t pid : found.newcomers) consider(pid, false);
+  if (processes_.size() > known)
+    std::ranges::sort(processes_, {},
+                      [](const auto& process) { return std::tuple(process->start_ticks, process->pid); });
+}
+
+void JobStacks::forget_python(JobProcess& process, Millis now) {
+  // It went at some time since the round before.
+  if (process.python) tally_.end_from({process.pid}, (last_round_.value_or(now) + now) / 2);
+  process.python.reset();
+}
+
+void JobStacks::look_at(JobProcess& process, Millis now) {
+  constexpr Millis kSlowestLook = kSecond;
+  if (process.python) {
+    // Its files are read only when it is sampled. This asks the least that shows whether it is still there.
+    process.is_gone |= ::getpgid(process.pid) < 0;
+    return;
+  }
+  if (process.image && now - process.last_look < std::min((now - process.image_found) / 8, kSlowestLook))
+    return;
+  const auto stat = parse_task_stat(process.stat.read());
+  process.is_gone = !stat || stat->has_ended();
+  if (process.is_gone) return;
+  const JobProcess* parent = find(process.parent);
+  if (parent) process.above = parent->python ? parent->python->member : parent->above;
+  look_for_python(process, *stat, parent, now);
+  if (!process.python) return;
+  // At no set time after its start, or every short-lived worker would be seen starting.
+  process.python->turn = std::uniform_real_distribution<>()(random_);
+  process.python->turn_of_threads = std::uniform_real_distribution<>()(random_);
+}
+
+bool JobStacks::open_reader(JobProcess& process) {
+  // The kernel may log each.
+  constexpr int kRefusalsTaken = 3;
+  PythonRun& python = *process.python;
+  auto memory = refusal_ ? Result<Fd>(fail("{}", *refusal_)) : open_(process.pid);
+  // With its stat file alive after the opening, the id has not gone to another process.
+  const auto stat = parse_task_stat(process.stat.read());
+  if (!stat || stat->has_ended() || stat->image != process.image) return false;
+  if (!memory) {
+    python.is_unreadable = !memory.error().is_absent();
+    if (!python.is_unreadable) return false;
+    if (!problem_) problem_ = memory.error().message;
+    has_given_up_ = refusal_ || (++refusals_ >= kRefusalsTaken && !has_sampled_);
+    return false;
+  }
+  if (!cache_) cache_ = make_code_cache();
+  const JobProcess* parent = find(process.parent);
+  if (parent && parent->python && parent->python->reader && parent->python->program == python.program)
+    python.reader = parent->python->reader->forked(*memory);
+  if (!python.reader) python.reader.emplace(*python.program, std::move(*memory), cache_);
+  return true;
+}
+
+void JobStacks::sample(JobProcess& process, bool with_threads) {
+  PythonRun& python = *process.python;
+  const auto stat = parse_task_stat(process.stat.read());
+  process.is_gone = !stat || stat->has_ended();
+  if (process.is_gone) return;
+  if (stat->image != process.image) return forget_python(process, time_since_boot());
+  if (python.is_unreadable || (!python.reader && !open_reader(process))) return;
+  python.is_stopped = stat->is_stopped();
+  // One rank that is stopped holds up the others. When all are, the job is suspended.
+  const bool is_suspended = python.is_stopped && std::ranges::all_of(processes_, [](const auto& other) {
+                              return !other->python || other->python->is_stopped ||
+                                     !has_role(*other->python->member, ThreadRole::kMain);
+                            });
+  if (is_suspended) {
+    for (const auto& other : processes_) {
+      if (!other->python) continue;
+      other->python->unsampled_since = time_since_boot();
+      other->python->threads_sampled.reset();
+      tally_.end_from({other->pid}, other->python->unsampled_since);
+    }
+    return;
+  }
+  const PythonStatus status = reading_.sample(process.pid, python, *stat, with_threads);
+  has_sampled_ |= python.sampled_as.has_value();
+  if (status == PythonStatus::kUnknownVersion) {
+    python.is_unreadable = true;
+    if (!problem_) problem_ = python.reader->problem();
+  } else if (status == PythonStatus::kGone) {
+    forget_python(process, time_since_boot());
+  }
+}
+
+void JobStacks::take_turns() {
+  const Millis now = time_since_boot();
+  const Turns turns(members_, now - last_round_.value_or(now));
+  const auto has_come = [](double& turn, double step) {
+    turn += step;
+    return turn >= 1 && (turn -= static_cast<int>(turn), true);
+  };
+  for (const auto& process : processes_) {
+    if (!process->python || has_given_up_) continue;
+    PythonRun& python = *process->python;
+    const JobMember& member = *python.member;
+    const bool has_new_part = python.sampled_as && python.sampled_as != member.part;
+    if (!has_come(python.turn, turns.of(member)) && !has_new_part) continue;
+    sample(*process,
+           has_role(member, ThreadRole::kMain) && has_come(python.turn_of_threads, turns.of_threads));
+    if (process->is_gone) forget_python(*process, time_since_boot());
+  }
+}
+
+void JobStacks::sample_round() {
+  const Millis now = time_since_boot();
+  tally_.begin_round(now);
+  admit_new(now);
+  members_.clear();
+  for (const auto& process : processes_) {
+    if (!process->is_gone) look_at(*process, now);
+    if (process->is_gone) {
+      forget_python(*process, now);
+      by_pid_.erase(process->pid);
+    }
+    if (process->python) members_.push_back(process->python->member.get());
+  }
+  std::erase_if(processes_, [](const auto& process) { return process->is_gone; });
+  assign_roles(members_, now);
+  take_turns();
+  last_round_ = now;
+}
+
+}  // namespace fw

@@ -1,0 +1,114 @@
+#include "sources/python/stack_reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.h"
+#include "os/process/clock.h"
+
+namespace fw {
+namespace {
+
+ThreadState state_from(std::optional<char> letter, std::optional<bool> holds_gil) {
+  if (!letter) return holds_gil == true ? ThreadState::kInterpreting : ThreadState::kUnknown;
+  if (letter == 'D') return ThreadState::kDiskWait;
+  if (letter != 'R') return ThreadState::kSleeping;
+  if (!holds_gil) return ThreadState::kUnknown;
+  return *holds_gil ? ThreadState::kInterpreting : ThreadState::kNative;
+}
+
+// A thread that is asleep at each sample may still have woken between them.
+bool has_run(PythonRun& python, ThreadState state) {
+  if (state != ThreadState::kSleeping && state != ThreadState::kDiskWait) return true;
+  const std::string_view times = python.schedstat.read();
+  if (times == python.last_schedstat) return false;
+  python.last_schedstat = times;
+  return true;
+}
+
+// A wrapper may also wait in os.system, or read its child's output line by line.
+bool waits_for_program(pid_t pid, FrameSpan frames) {
+  if (std::ranges::any_of(frames,
+                          [](const CodeFrame* frame) { return contains(frame->file, "multiprocess"); }))
+    return false;
+  return contains_any(read_or_empty(fmt::format("/proc/{}/wchan", pid)),
+                      {"do_wait", "pipe_read", "pipe_wait"});
+}
+
+void note_signs(pid_t pid, PythonRun& python, const StackSigns& signs, const TaskStat& stat, Millis now) {
+  JobMember& member = *python.member;
+  if (member.origin == Origin::kChild && member.entry == Entry::kUnknown) {
+    member.entry = signs.entry;
+    if (member.entry == Entry::kPlain)
+      member.target = signs.own.front()->file + ':' + signs.own.front()->function;
+  }
+  member.work = std::max(member.work, signs.work);
+  member.wait = signs.wait;
+  if (member.wait == Wait::kNone && member.has_open_program && stat.state == 'S' &&
+      waits_for_program(pid, signs.own))
+    member.wait = Wait::kForProgram;
+  // Joining a group may be too quick for a sample to see.
+  const bool is_in_doubt =
+      member.work < Work::kInGroup && (member.entry == Entry::kPlain || member.has_open_program);
+  if (is_in_doubt && stat.threads > 1) python.threads.refresh(stat.threads, now);
+  if (python.threads.is_in_group()) member.work = Work::kInGroup;
+}
+
+}  // namespace
+
+void StackReading::add_other_threads(pid_t pid, PythonRun& python, const TaskStat& stat, Millis now) {
+  const Millis since = (std::exchange(python.threads_sampled, now).value_or(now) + now) / 2;
+  int index = 1;
+  for (const PythonThread& thread : threads_) {
+    if (thread.is_main) continue;
+    if (thread.native_id) python.threads.refresh(stat.threads, now);
+    const auto letter = thread.native_id ? python.threads.state_of(*thread.native_id) : std::nullopt;
+    const ThreadState state = state_from(letter, thread.holds_gil);
+    tally_.add({pid, index++},
+               {.part = {python.member->part->rank, ThreadRole::kOther},
+                .state = state,
+                .has_run = letter == 'R',
+                .frames = thread.frames},
+               now, since);
+  }
+  tally_.end_from({pid, index}, since);
+}
+
+PythonStatus StackReading::sample(pid_t pid, PythonRun& python, const TaskStat& stat, bool with_threads) {
+  const PythonStatus status = python.reader->read(
+      with_threads && stat.threads > 1 ? PythonThreads::kAll : PythonThreads::kMain, threads_);
+  const Millis now = time_since_boot();
+  const JobMember& member = *python.member;
+  // Its last sample must not go on standing for an interpreter that has ended, or for a part that it has
+  // lost.
+  if (python.sampled_as && (status == PythonStatus::kNotStarted || python.sampled_as != member.part)) {
+    tally_.end_from({pid}, now);
+    python.sampled_as.reset();
+    python.unsampled_since = now;
+  }
+  if (status != PythonStatus::kRead || threads_.empty()) return status;
+
+  const PythonThread& main = threads_.front();
+  const StackSigns signs = read_signs(main.frames);
+  // Until its entry, a fork shows only its parent's frames.
+  python.has_entered |= member.origin != Origin::kChild || stat.has_execed || !signs.is_in_fork_call;
+  if (!python.has_entered) return status;
+  note_signs(pid, python, signs, stat, now);
+  if (!member.part) return status;
+
+  ThreadState state = state_from(stat.state, main.holds_gil);
+  if (state == ThreadState::kSleeping && stat.threads > 1 && is_in_autograd(signs.own)) {
+    python.threads.refresh(stat.threads, now);
+    if (python.threads.autograd_runs()) state = ThreadState::kNative;
+  }
+  tally_.add({pid},
+             {.part = *member.part, .state = state, .has_run = has_run(python, state), .frames = signs.own},
+             now, python.sampled_as ? now : python.unsampled_since);
+  python.sampled_as = member.part;
+  if (with_threads) add_other_threads(pid, python, stat, now);
+  return status;
+}
+
+}  // namespace fw
