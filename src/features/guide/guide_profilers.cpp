@@ -36,7 +36,10 @@ std::span<const Profiler> guide_profilers() {
        {"srun tau_exec -T mpi,cupti -cupti -ebs PROGRAM    # -T serial,cupti without MPI",
         "pprof"},
        {"-T must name a configuration that your site built.", "It writes a file for each thread of each rank."}},
-      {"py-spy", "py-spy", "Where a running Python process is, without restarting it.",
+      {"stacks", "flopwatch stacks", "The Python lines that take the time, by phase, rank and worker. flopwatch run records them.",
+       {"flopwatch stacks", "flopwatch stacks --now"},
+       {"It shows Python's frames, and nothing within native code."}},
+      {"py-spy", "py-spy", "Where a Python process is that flopwatch does not watch, and with --native its C frames.",
        {"py-spy dump --pid PID", "py-spy record --subprocesses --idle --duration 30 -o flame.svg --pid PID"},
        {"Attaching needs the right to trace. If it is refused, start the job as py-spy record -- python ..."}},
   };
