@@ -72,6 +72,7 @@ Command prune_command();
 Command summary_command();
 Command top_command();
 Command compare_command();
+Command stacks_command();
 Command guide_command();
 Command doctor_command();
 Command mfu_command();

@@ -50,12 +50,12 @@ Result<void> execute(const ParsedCommandLine& parsed) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {run_command(),     attach_command(),   report_command(),   summary_command(),  top_command(),
-          compare_command(), serve_command(),    plot_command(),     get_command(),      list_command(),
-          import_command(),  export_command(),   prune_command(),    guide_command(),    catalogue_command(),
-          mfu_command(),     agent_command(),    slurm_command(),    jobstats_command(), alerts_command(),
-          health_command(),  suspects_command(), baseline_command(), usage_command(),    digest_command(),
-          idle_command(),    power_command(),    doctor_command()};
+  return {run_command(),       attach_command(),  report_command(),   summary_command(),  top_command(),
+          stacks_command(),    compare_command(), serve_command(),    plot_command(),     get_command(),
+          list_command(),      import_command(),  export_command(),   prune_command(),    guide_command(),
+          catalogue_command(), mfu_command(),     agent_command(),    slurm_command(),    jobstats_command(),
+          alerts_command(),    health_command(),  suspects_command(), baseline_command(), usage_command(),
+          digest_command(),    idle_command(),    power_command(),    doctor_command()};
 }
 
 int run_program(std::vector<std::string> words) {

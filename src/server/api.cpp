@@ -10,6 +10,7 @@
 #include "os/net/url.h"
 #include "os/process/clock.h"
 #include "query/series/metric_selection.h"
+#include "render/code/profile_formats.h"
 #include "render/jobs/comparison.h"
 #include "render/jobs/job_list.h"
 #include "render/jobs/summary.h"
@@ -108,6 +109,16 @@ class Api::Call {
           return as_json(build_series_view(*job.store, job.job, job.range, *request, api_.rules_),
                          series_json);
         });
+  }
+
+  Answer stacks() {
+    const auto threads = thread_choice_in(query_);
+    if (!threads) return threads.error();
+    return about_job(cost_of_report, [&](const Opened& job) {
+      return as_json(
+          build_code_view(*job.store, job.job, job.range, *threads, api_.rules_, PageKind::kServed),
+          code_view_json);
+    });
   }
 
   Answer bundle() {
@@ -241,6 +252,7 @@ constexpr Route kRoutes[] = {
     {"jobs/{id}/report", "user window start end", &C::report},
     {"jobs/{id}/summary", "user window start end", &C::summary},
     {"jobs/{id}/series", "user window start end metric group node worker gpu agg totals max_series", &C::series},
+    {"jobs/{id}/stacks", "user window start end rank role", &C::stacks},
     {"jobs/{id}/bundle", "user", &C::bundle},
     {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
     {"compare", "a b a_user b_user", &C::compare},

@@ -61,6 +61,10 @@ Result<SeriesRequest> series_request_in(const Fields& query) {
                        *most};
 }
 
+Result<ThreadChoice> thread_choice_in(const Fields& query) {
+  return parse_thread_choice(list_in(query, "rank"), label_value(query, "role"));
+}
+
 Result<JobSearch> search_in(const Fields& query) {
   constexpr std::size_t kUsualLimit = 50, kFullPage = 10'000;
   const auto range = range_in(query);

@@ -16,7 +16,7 @@ trusted_proxies = ["127.0.0.1"]
 admins = ["admin"]
 leaders.leader = ["physics"]
 """
-JOB_ROUTES = ["", "/report", "/summary", "/series", "/bundle"]
+JOB_ROUTES = ["", "/report", "/summary", "/series", "/stacks", "/bundle"]
 
 
 def test_even_loopback_needs_the_token(fw):

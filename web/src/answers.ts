@@ -1,5 +1,7 @@
 // The parts of the API's documents that the page reads. docs/openapi.json has them whole.
 
+import type { Failure, PhaseShares, Site } from "./code_answers";
+
 export type Figure = number | null;
 export type Span = [start: number, end: number];
 
@@ -99,6 +101,8 @@ export interface Latency {
 }
 export interface Report {
   fault: { class: string; reason: string } | null;
+  failure: Failure | null;
+  code: { samples: number; phases: PhaseShares | null } | null;
   start: number;
   end: number;
   verdict: {
@@ -107,6 +111,7 @@ export interface Report {
     evidence: string[];
     advice: string[];
     states: Record<string, number>;
+    site: Site | null;
   };
   brief: {
     run: string;
@@ -208,6 +213,8 @@ export interface Comparison {
   a: JudgedJob;
   b: JudgedJob;
   headline: string;
+  code_change: string | null;
+  gain: { text: string } | null;
   setup: { title: string; a: string | null; b: string | null }[];
   figures: { title: string; unit: string; a: Figure; b: Figure; notable: boolean; change_text: string }[];
   findings_only_in_a: Finding[];

@@ -7,7 +7,7 @@ import { isTrailing, parseSpan } from "./range";
 const PREFIX = "fw1:";
 const LONGEST = 8192;
 
-export const VIEWS = ["overview", "metrics", "summary", "guide"];
+export const VIEWS = ["overview", "metrics", "code", "summary", "guide"];
 export const AGGREGATIONS = ["instant", "mean", "max", "min"];
 
 const SETTINGS = new Map<string, (value: string) => boolean>([
@@ -54,7 +54,7 @@ export function readToken(pasted: string): Address | string {
     if (!isValid) return `It holds “${name.slice(0, 40)}”, which is no setting.`;
     if (typeof value !== "string" || !isValid(value)) return `Its ${name} is not one that this page knows.`;
   }
-  const resets = [...SETTINGS.keys(), "zoom", "node", "worker", "gpu", "only"].map((name) => [
+  const resets = [...SETTINGS.keys(), "zoom", "node", "worker", "gpu", "only", "rank", "role"].map((name) => [
     name,
     undefined,
   ]);

@@ -3,6 +3,7 @@
 #include "cli/options/model_options.h"
 #include "features/guide/guide_output.h"
 #include "query/series/bands.h"
+#include "render/code/profile_formats.h"
 #include "render/jobs/summary.h"
 #include "render/page/html.h"
 #include "render/report/report_text.h"
@@ -28,11 +29,14 @@ Result<void> save_as_page(const Context& context) {
                                          .most_lines = kLinesInAChart},
                                         rules);
   if (!series) return series.error();
+  const auto code = build_code_view(*opened->store, opened->job, opened->range, {}, rules, PageKind::kSaved);
+  if (!code) return code.error();
   return save_file(context.arguments.text("--html"),
                    saved_page(opened->job.name, {{"outline", outline_json(*outline)},
                                                  {"report", report_json(summary->report)},
                                                  {"summary", summary_json(*summary)},
                                                  {"series", series_json(*series)},
+                                                 {"stacks", code_view_json(*code)},
                                                  {"guide", guide_json(*build_guide("all"))}}));
 }
 

@@ -36,9 +36,6 @@ class FolderStore : public RecordingStore {
   bool has_seen(const Job& job) const;
 
   Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
-  Result<std::set<std::string>> series_keys(const Job& job) override {
-    return part_of(job, &JobFolder::keys);
-  }
   std::string version(const Job& job) const override { return places_.at({job.id, job.user}).files_stamp; }
   void keep_summary(const Job& job) override;
 

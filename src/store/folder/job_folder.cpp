@@ -4,9 +4,12 @@
 
 #include "core/base/text.h"
 
+#include "core/job/document.h"
 #include "core/job/note.h"
+#include "core/job/run_notes.h"
 #include "os/process/process.h"
 #include "store/recording/recording_file.h"
+#include "store/stacks/phase_series.h"
 #include "store/stacks/stack_frames.h"
 
 namespace fw {
@@ -161,15 +164,32 @@ Result<std::optional<RecordingOutline>> take_outline(RecordingFile& file, const 
   return std::optional(std::move(outline));
 }
 
-void note_stacks(const RecordingFile& file, const RecordingFacts& facts, const std::string& path,
+void note_stacks(const RecordingFile& file, const RecordingOutline& outline, const std::string& path,
                  std::map<std::string, StackFiles>& by_recording) {
   const std::vector<StackGroup> groups = group_stack_frames(file.stack_frames());
   if (groups.empty()) return;
-  StackFiles& files =
-      by_recording.try_emplace(facts.recording, StackFiles{facts.node, !facts.agent.empty()}).first->second;
+  const RecordingFacts& facts = *outline.facts;
+  StackFiles& files = by_recording[facts.recording];
+  files.labels = phase_labels(facts);
+  files.is_agents = !facts.agent.empty();
+  files.is_attached |= std::any_of(outline.documents.begin(), outline.documents.end(), is_a<Attached>);
+  for (const StoredSeries& series : file.series({})) {
+    const Labels& labels = series.info->labels;
+    if (labels.contains(label::kPart)) files.parts.insert(labels.at(label::kPart));
+    if (labels.contains(label::kWithin)) files.within.insert(labels.at(label::kWithin));
+  }
   files.paths.emplace(groups.front().time.start, path);
   files.time = {std::min(files.time.start, groups.front().time.start),
                 std::max(files.time.end, groups.back().time.end)};
+}
+
+// The agent reads the same processes as a wrapper in its job, and a wrapper those of one that it wraps.
+bool repeats_stacks_of(const StackFiles& files, const StackFiles& other) {
+  if (&files == &other || other.is_agents ||
+      label_value(files.labels, label::kNode) != label_value(other.labels, label::kNode))
+    return false;
+  return files.is_agents || std::any_of(files.within.begin(), files.within.end(),
+                                        [&](const std::string& part) { return other.parts.contains(part); });
 }
 
 }  // namespace
@@ -231,7 +251,7 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
     if (!read) errors.push_back(read.error());
     if (!read || !*read || (filter && !filter(*(*read)->facts))) continue;
     files_by_node[(*read)->facts->node].push_back(path);
-    note_stacks(**file, *(*read)->facts, path, stack_files);
+    note_stacks(**file, **read, path, stack_files);
     if ((*read)->ending && (*file)->size() <= room) {
       room -= (*file)->size();
       kept[path] = std::move(*file);
@@ -244,6 +264,8 @@ Result<std::optional<JobFolder>> JobFolder::read(const std::string& id, Recordin
   JobFolder folder = of_outlines(id, std::move(outlines), now, files.is_copy);
   folder.files_by_node = std::move(files_by_node);
   folder.stack_files = std::move(stack_files);
+  for (const std::string& key : folder.stack_files.empty() ? std::vector<std::string>() : phase_keys())
+    folder.keys.insert(key);
   folder.recordings = std::move(files);
   folder.parsed = std::move(kept);
   if (!errors.empty()) {
@@ -260,31 +282,48 @@ Result<std::shared_ptr<const RecordingFile>> JobFolder::file_at(const std::strin
   return std::shared_ptr<const RecordingFile>(std::move(*file));
 }
 
-Result<void> JobFolder::stacks(TimeRange range, const StackVisitor& visit) const {
-  std::vector<const StackFiles*> in_order;
-  for (const auto& [recording, files] : stack_files) {
-    if (files.time.meets(range)) in_order.push_back(&files);
+Result<StackProfile> JobFolder::profile_of(const StackFiles& files, TimeRange range) const {
+  CountedStacks counted;
+  for (const auto& [start, path] : files.paths) {
+    const auto file = file_at(path);
+    if (!file) return file.error();
+    read_stack_frames((*file)->stack_frames(), range, counted);
   }
-  std::stable_sort(in_order.begin(), in_order.end(),
-                   [](const auto* a, const auto* b) { return a->time.start < b->time.start; });
-  for (const StackFiles* files : in_order) {
-    CountedStacks counted;
-    for (const auto& [start, path] : files->paths) {
-      const auto file = file_at(path);
-      if (!file) return file.error();
-      read_stack_frames((*file)->stack_frames(), range, counted);
-    }
-    StackProfile profile = std::move(counted).into_profile(files->node);
-    // The agent reads the same processes as a wrapper in its job.
-    for (const StackFiles* other : in_order) {
-      if (!files->is_agents || other->is_agents || other->node != files->node) continue;
-      std::erase_if(profile.intervals, [&](const StackInterval& interval) {
-        return other->time.holds(interval.time.start + interval.time.length() / 2);
-      });
-    }
-    if (!profile.intervals.empty()) visit(profile);
+  StackProfile profile = std::move(counted).into_profile(label_value(files.labels, label::kNode));
+  for (const auto& entry : stack_files) {
+    const StackFiles& other = entry.second;
+    if (!repeats_stacks_of(files, other)) continue;
+    std::erase_if(profile.intervals, [&](const StackInterval& interval) {
+      return other.time.holds(interval.time.start + interval.time.length() / 2);
+    });
+  }
+  return profile;
+}
+
+Result<void> JobFolder::stacks(TimeRange range, const StackVisitor& visit) const {
+  std::multimap<Millis, const StackFiles*> in_order;
+  for (const auto& [recording, files] : stack_files) {
+    if (files.time.meets(range)) in_order.emplace(files.time.start, &files);
+  }
+  for (const auto& [start, files] : in_order) {
+    const auto profile = profile_of(*files, range);
+    if (!profile) return profile.error();
+    if (!profile->intervals.empty()) visit(*profile);
   }
   return {};
+}
+
+// Of all the time, since a phase depends on what came before.
+Result<std::vector<Series>> JobFolder::phases_on(const std::string& node) const {
+  std::vector<Series> all;
+  for (const auto& [recording, files] : stack_files) {
+    if (label_value(files.labels, label::kNode) != node) continue;
+    const auto profile = profile_of(files, {});
+    if (!profile) return profile.error();
+    for (Series& one : phase_series(*profile, !files.is_attached, files.labels))
+      all.push_back(std::move(one));
+  }
+  return all;
 }
 
 Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisitor& visit) const {
@@ -292,6 +331,9 @@ Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisi
   nodes.reserve(files_by_node.size());
   for (const auto& [node, paths] : files_by_node) nodes.push_back(node);
   std::sort(nodes.begin(), nodes.end(), natural_less);
+  const std::vector<std::string> derived = phase_keys();
+  const bool wants_phases = std::find_first_of(derived.begin(), derived.end(), selector.keys.begin(),
+                                               selector.keys.end()) != derived.end();
   for (const std::string& node : nodes) {
     std::vector<std::shared_ptr<const RecordingFile>> files;
     std::vector<StoredSeries> stored;
@@ -301,6 +343,9 @@ Result<void> JobFolder::series(const SeriesSelector& selector, const SubjectVisi
       files.push_back(std::move(*file));
       for (StoredSeries& one : files.back()->series(selector)) stored.push_back(std::move(one));
     }
+    const auto phases = wants_phases ? phases_on(node) : std::vector<Series>();
+    if (!phases) return phases.error();
+    for (const Series& one : *phases) stored.push_back({&one.info, [&one] { return Result(one.points); }});
     const auto visit_held = [&](Subject subject) {
       if (!withdrawn.has(subject.labels)) visit(std::move(subject));
     };

@@ -19,8 +19,9 @@ inline constexpr Millis kTimeToClose = 3 * kMinute;
 
 // The files of one recording, each with the time of its first stacks.
 struct StackFiles {
-  std::string node;
-  bool is_agents = false;
+  Labels labels;  // Of its worker.
+  bool is_agents = false, is_attached = false;
+  std::set<std::string> parts, within;  // Those labels of its series.
   TimeRange time{kForever, -kForever};
   std::multimap<Millis, std::string> paths;
 };
@@ -51,6 +52,8 @@ struct JobFolder {
 
  private:
   Result<std::shared_ptr<const RecordingFile>> file_at(const std::string& path) const;
+  Result<StackProfile> profile_of(const StackFiles& files, TimeRange range) const;
+  Result<std::vector<Series>> phases_on(const std::string& node) const;
 };
 
 // A store whose jobs are recordings: in folders, in a bundle, or on a server.
@@ -67,6 +70,9 @@ class RecordingStore : public Store {
   Result<std::vector<Event>> events(const Job& job) override { return part_of(job, &JobFolder::events); }
   Result<std::vector<Document>> documents(const Job& job) override {
     return part_of(job, &JobFolder::documents);
+  }
+  Result<std::set<std::string>> series_keys(const Job& job) override {
+    return part_of(job, &JobFolder::keys);
   }
   Result<Recordings> recordings(const Job& job) override { return part_of(job, &JobFolder::recordings); }
 

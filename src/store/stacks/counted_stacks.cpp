@@ -57,23 +57,24 @@ std::vector<bool> counted_nodes(const CountedStacks& stacks) {
 
 }  // namespace
 
-void CountedStacks::append(Interval interval) {
+void CountedStacks::insert(Interval interval) {
   if (interval.counts.empty()) return;
-  interval.time.end = std::max(interval.time.start, interval.time.end);
-  if (!intervals_.empty() && interval.time.end <= intervals_.back().time.end) {
-    const Interval& last = intervals_.back();
-    interval.time = last.time;
-    interval.counts.insert(interval.counts.end(), last.counts.begin(), last.counts.end());
-    counts_ -= last.counts.size();
-    intervals_.pop_back();
+  TimeRange& time = interval.time;
+  time.end = std::max(time.start, time.end);
+  auto next = std::partition_point(intervals_.begin(), intervals_.end(),
+                                   [&](const Interval& other) { return other.time.end < time.end; });
+  if (next != intervals_.end() && (next->time.start < time.end || next->time.end == time.end)) {
+    counts_ -= next->counts.size();
+    next->counts.insert(next->counts.end(), interval.counts.begin(), interval.counts.end());
+  } else {
+    if (next != intervals_.begin()) time.start = std::max(time.start, (next - 1)->time.end);
+    next = intervals_.insert(next, std::move(interval));
   }
-  if (!intervals_.empty()) interval.time.start = std::max(interval.time.start, intervals_.back().time.end);
-  add_up_equal(interval.counts);
-  counts_ += interval.counts.size();
-  intervals_.push_back(std::move(interval));
+  add_up_equal(next->counts);
+  counts_ += next->counts.size();
 }
 
-void CountedStacks::add(const StackProfile& profile) {
+void CountedStacks::add(const StackProfile& profile, const std::vector<StackInterval>& intervals) {
   std::vector<std::optional<StackTree::Id>> lines(profile.frames.size()), stacks(profile.stacks.size());
   const auto stack_id = [&](std::uint32_t stack) {
     if (stacks[stack]) return *stacks[stack];
@@ -84,7 +85,7 @@ void CountedStacks::add(const StackProfile& profile) {
     }
     return stacks[stack].emplace(node);
   };
-  for (const StackInterval& given : profile.intervals) {
+  for (const StackInterval& given : intervals) {
     Interval interval{given.time, {}};
     interval.counts.reserve(given.counts.size());
     for (const StackCount& count : given.counts) {
@@ -92,13 +93,13 @@ void CountedStacks::add(const StackProfile& profile) {
       interval.counts.push_back({count.rank, count.role, count.state, count.has_run, stack_id(count.stack),
                                  count.samples, static_cast<std::uint64_t>(std::llround(units))});
     }
-    append(std::move(interval));
+    insert(std::move(interval));
   }
 }
 
 void CountedStacks::add(Interval interval, StackCopier& copier) {
   for (Count& count : interval.counts) count.stack = copier(count.stack);
-  append(std::move(interval));
+  insert(std::move(interval));
 }
 
 void CountedStacks::forget_before(Millis time) {
@@ -150,22 +151,25 @@ std::int64_t CountedStacks::fold(std::size_t kept_nodes) {
   return folded;
 }
 
-std::int64_t CountedStacks::fit(Room room) {
+std::int64_t CountedStacks::fold_to_fit(Room room) {
   std::int64_t folded = 0;
   std::size_t kept = tree_.nodes().size();
-  const auto fold_more = [&] {
+  if (tree_.weight() > room.weight) fold(kept);  // Only drops what no count needs.
+  while ((tree_.weight() > room.weight || counts_ > room.counts) && kept > 0) {
     kept = std::min(kept, room.weight) * 3 / 4;
     folded += fold(kept);
-  };
-  if (tree_.weight() > room.weight) fold(kept);  // Only drops what no count needs.
-  while (tree_.weight() > room.weight && kept > 0) fold_more();
+  }
+  return folded;
+}
+
+std::int64_t CountedStacks::fit(Room room) {
+  const std::int64_t folded = fold_to_fit({room.weight, counts_});
   for (Millis length = 0; counts_ > room.counts && intervals_.size() > 1;) {
     const Millis whole = intervals_.back().time.end - intervals_.front().time.start;
     length = std::max(length + length / 2, whole / std::ssize(intervals_)) + 1;
     coarsen(length);
   }
-  while (counts_ > room.counts && kept > 0) fold_more();
-  return folded;
+  return folded + fold_to_fit(room);
 }
 
 // A profile spells out each stack and each frame.

@@ -38,19 +38,23 @@ class CountedStacks {
   const std::vector<Interval>& intervals() const { return intervals_; }
   std::size_t counts() const { return counts_; }
 
-  void add(const StackProfile& profile);
-  // `copier` leads to this tree. What overlaps the last interval is counted in or after it.
+  void add(const StackProfile& profile) { add(profile, profile.intervals); }
+  // Other intervals, which refer to its tables.
+  void add(const StackProfile& profile, const std::vector<StackInterval>& intervals);
+  // `copier` leads to this tree. An interval that overlaps another is cut short, or counted in it.
   void add(Interval interval, StackCopier& copier);
   void forget_before(Millis time);
   // Merges neighbours that end by `until` into intervals of up to `length`.
   void coarsen(Millis length, Millis until = kForever);
   // Folds rare stacks, and then merges intervals, as far as it must. Returns the samples that were folded.
   std::int64_t fit(Room room);
+  // The same, and keeps the intervals.
+  std::int64_t fold_to_fit(Room room);
 
   StackProfile into_profile(std::string node) &&;
 
  private:
-  void append(Interval interval);
+  void insert(Interval interval);
   std::int64_t fold(std::size_t kept_nodes);
   std::size_t profile_weight() const;
 

@@ -41,6 +41,8 @@ export function CompareView({ address }: { address: Address }): JSX.Element {
               <Side letter="B" job={comparison.b} address={address} />
             </div>
             <Card title={comparison.headline}>
+              {comparison.code_change && <p>{comparison.code_change}</p>}
+              {comparison.gain && <p>{comparison.gain.text}</p>}
               <Table
                 rows={comparison.figures}
                 usualRows={Infinity}

@@ -10,6 +10,7 @@ import { RangeControl, ZoneControl } from "../parts/time_controls";
 import { parseSpan } from "../range";
 import { VIEWS } from "../share_token";
 import { saved, useAnswer } from "../source";
+import { CodeView } from "./code";
 import { GuideView } from "./guide";
 import { type JobContext, jobRoute, WholeJobLink } from "./job_context";
 import { MetricsView } from "./metrics";
@@ -81,6 +82,7 @@ function OpenJob({ address, outline }: Omit<JobContext, "clock">): JSX.Element {
       )}
       {shownView === "overview" && <Overview {...context} />}
       {shownView === "metrics" && <MetricsView {...context} />}
+      {shownView === "code" && <CodeView {...context} />}
       {shownView === "summary" && <SummaryView {...context} />}
       {shownView === "guide" && <GuideView address={address} />}
     </>

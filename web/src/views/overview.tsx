@@ -3,29 +3,63 @@ import { useMemo } from "preact/hooks";
 import { link } from "../address";
 import type { Report } from "../answers";
 import { StripChart } from "../charts/strip_chart";
+import type { Site } from "../code_answers";
+import { placeOf, siteText } from "../code_words";
 import { stateColour, toneOf } from "../colours";
 import { percent } from "../format";
 import { Awaited, Badge, Bar, Bullets, Card, Findings } from "../parts/basics";
+import { PhaseBar } from "../parts/phase_shares";
 import { type JobContext, ResetZoom, useFrame, useJobAnswer, WholeJobLink } from "./job_context";
 import { Events, gpuNames, Hardware, Scorecard, WorkloadTables } from "./overview_tables";
 
 type Props = JobContext & { report: Report };
 
-function Verdict({ address, report: { verdict, brief, fault } }: Props): JSX.Element {
+const Place = ({ site }: { site: Site | null }): JSX.Element | null =>
+  site && <pre title={placeOf(site, Infinity)}>{siteText(site)}</pre>;
+
+const Advice = ({ lines }: { lines: string[] }): JSX.Element | null =>
+  lines.length === 0 ? null : (
+    <div class="advice">
+      <Bullets lines={lines} />
+    </div>
+  );
+
+function Failure({ report: { failure } }: Props): JSX.Element | null {
+  if (!failure) return null;
+  return (
+    <section class="card verdict bad" aria-label="Failure">
+      <h2>{failure.headline}</h2>
+      {failure.evidence.map((line) => (
+        <p>{line}</p>
+      ))}
+      <Place site={failure.site} />
+      <Advice lines={failure.advice} />
+    </section>
+  );
+}
+
+function Phases({ address, report: { code } }: Props): JSX.Element | null {
+  if (!code?.samples || !code.phases) return null;
+  return (
+    <Card title="Where the time went">
+      <PhaseBar shares={code.phases} />
+      <a href={link({ ...address, view: "code" })}>See the code</a>
+    </Card>
+  );
+}
+
+function Verdict({ address, report: { verdict, brief, fault, failure } }: Props): JSX.Element {
   return (
     <section class={`card verdict ${toneOf(verdict.state)}`} aria-label="Verdict">
-      <h2>{verdict.headline}</h2>
+      {verdict.headline !== failure?.headline && <h2>{verdict.headline}</h2>}
       <p>{verdict.evidence.join(" ")}</p>
+      <Place site={verdict.site} />
       {fault && (
         <p>
           Probable cause of its end: <Badge word={fault.class} /> {fault.reason}
         </p>
       )}
-      {verdict.advice.length > 0 && (
-        <div class="advice">
-          <Bullets lines={verdict.advice} />
-        </div>
-      )}
+      <Advice lines={verdict.advice} />
       <p class="dim">
         {brief.run.charAt(0).toUpperCase() + brief.run.slice(1)}.{" "}
         <a href={link({ ...address, view: "guide", topic: verdict.state })}>More in the guide</a>
@@ -125,7 +159,9 @@ export function Overview(context: JobContext): JSX.Element {
         const notes = [...report.site_notes.map(({ text }) => text), ...report.notes];
         return (
           <>
+            <Failure {...props} />
             <Verdict {...props} />
+            <Phases {...props} />
             <Figures {...props} />
             <Findings findings={report.findings} />
             <GpuTime {...props} />

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/hardware/gpu_info.h"
 #include "core/job/document.h"
+#include "core/job/run_notes.h"
 #include "core/metrics/catalogue.h"
 #include "core/metrics/exposed_names.h"
 #include "os/process/clock.h"
@@ -186,6 +187,7 @@ Result<void> RecordingSender::write(const Tick& tick) {
     const auto pieces = spell_record(record_type::kDocument, encode(document));
     send_record(pieces);
     if (documents_.size() < kDocumentsRepeated) documents_.push_back(pieces);
+    is_attached_ |= is_a<Attached>(document);
     const auto gpu = read_as<GpuInfo>(document);
     if (!gpu) continue;
     // Rules join on these series to page a job's owner.
@@ -215,6 +217,10 @@ Result<void> RecordingSender::write(const Tick& tick) {
     if (std::abs(now - batch.time) <= kOldestSample) newest = std::max(newest, batch.time);
   }
   add_presence(newest);
+  for (const auto& profile : tick.stacks) phases_.add(*profile);
+  if (!tick.stacks.empty()) {
+    for (const Batch& batch : phases_.take(!is_attached_, phase_labels(facts_))) add_batch(batch, now);
+  }
 
   add_losses(losses_, tick.losses);
   if (losses_ != sent_losses_ && now - last_losses_ > 10 * kMinute) {
@@ -226,6 +232,8 @@ Result<void> RecordingSender::write(const Tick& tick) {
 }
 
 Result<void> RecordingSender::finish(const Ending& ending) {
+  for (const Batch& batch : phases_.take_all(!is_attached_, phase_labels(facts_)))
+    add_batch(batch, wall_time());
   // The node's series go on in its next recording.
   if (facts_.agent != RecordingFacts::kOfNode) {
     const auto end = [&](const Line& line) {

@@ -5,6 +5,7 @@
 #include "store/prometheus/options.h"
 #include "store/recording/records.h"
 #include "store/sink.h"
+#include "store/stacks/phase_series.h"
 
 namespace fw {
 
@@ -56,6 +57,8 @@ class RecordingSender : public Sink {
   std::vector<std::vector<std::string>> documents_;
   std::map<std::string, Millis, std::less<>> paces_;
   Losses losses_, sent_losses_;
+  LivePhases phases_;  // Stacks themselves are never sent.
+  bool is_attached_ = false;
 };
 
 }  // namespace fw

@@ -63,9 +63,14 @@ Result<void> send_job(Store& from, const Job& job, const RecordingFacts& facts,
   const auto documents = from.documents(job);
   if (!events || !documents) return events ? documents.error() : events.error();
   std::vector<Series> all;
-  auto read = from.series(job, {.is_exact = true}, [&](Subject subject) {
+  const SubjectVisitor keep = [&](Subject subject) {
     std::move(subject.series.begin(), subject.series.end(), std::back_inserter(all));
-  });
+  };
+  auto read = from.series(job, {.is_exact = true}, keep);
+  // Recordings give the phases only when they are asked for by name.
+  const auto is_phase = [](const Series& series) { return series.info.key == Key("phase_step").name(); };
+  if (read && std::none_of(all.begin(), all.end(), is_phase))
+    read = from.series(job, {.keys = phase_keys(), .is_exact = true}, keep);
   if (!read) return read;
 
   WriteRequest samples, records;
