@@ -102,7 +102,7 @@ export interface Latency {
 export interface Report {
   fault: { class: string; reason: string } | null;
   failure: Failure | null;
-  code: { samples: number; phases: PhaseShares | null } | null;
+  code: { samples: number; coverage: number; phases: PhaseShares | null };
   start: number;
   end: number;
   verdict: {
@@ -115,6 +115,7 @@ export interface Report {
   };
   brief: {
     run: string;
+    phases: string | null;
     meters: { title: string; share: number }[];
     amounts: string[];
     waste: string | null;

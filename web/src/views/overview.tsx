@@ -38,22 +38,25 @@ function Failure({ report: { failure } }: Props): JSX.Element | null {
   );
 }
 
-function Phases({ address, report: { code } }: Props): JSX.Element | null {
-  if (!code?.samples || !code.phases) return null;
+function Phases({ report: { code, brief } }: Props): JSX.Element | null {
+  if (!brief.phases || !code.phases) return null;
   return (
     <Card title="Where the time went">
       <PhaseBar shares={code.phases} />
-      <a href={link({ ...address, view: "code" })}>See the code</a>
+      {code.coverage < 0.9 && (
+        <p class="dim">Of the {percent(code.coverage)} of the run that the stacks cover.</p>
+      )}
     </Card>
   );
 }
 
-function Verdict({ address, report: { verdict, brief, fault, failure } }: Props): JSX.Element {
+function Verdict({ address, report: { verdict, brief, fault, failure, code } }: Props): JSX.Element {
+  const isFailure = verdict.headline === failure?.headline;
   return (
     <section class={`card verdict ${toneOf(verdict.state)}`} aria-label="Verdict">
-      {verdict.headline !== failure?.headline && <h2>{verdict.headline}</h2>}
+      {!isFailure && <h2>{verdict.headline}</h2>}
       <p>{verdict.evidence.join(" ")}</p>
-      <Place site={verdict.site} />
+      {!isFailure && <Place site={verdict.site} />}
       {fault && (
         <p>
           Probable cause of its end: <Badge word={fault.class} /> {fault.reason}
@@ -63,6 +66,12 @@ function Verdict({ address, report: { verdict, brief, fault, failure } }: Props)
       <p class="dim">
         {brief.run.charAt(0).toUpperCase() + brief.run.slice(1)}.{" "}
         <a href={link({ ...address, view: "guide", topic: verdict.state })}>More in the guide</a>
+        {code.samples > 0 && (
+          <>
+            {" · "}
+            <a href={link({ ...address, view: "code" })}>See the code</a>
+          </>
+        )}
       </p>
     </section>
   );
