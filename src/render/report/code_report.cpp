@@ -70,7 +70,7 @@ Sheet cause_record(const Verdict& verdict) {
        {"site", site_cell(verdict.site)},
        {"ranks", rank_numbers(verdict.ranks)},
        {"candidates", verdict.candidates},
-       {"when_working", verdict.when_working.empty() ? Json() : Json(verdict.when_working)},
+       {"when_working", verdict.when_working},
        {"gains", nested(sheet_of<Advice>("", gains,
                                          {{{"advice"}, &Advice::text},
                                           {{"cause"}, [](A one) { return Verbatim(cause_name(one.cause)); }},
