@@ -123,6 +123,24 @@ std::vector<Benchmark> benchmarks_in(const std::vector<Document>& documents) {
   return results;
 }
 
+void assign_nodes(Benchmark& result, const std::vector<std::string>& given, std::string_view path) {
+  const std::string_view name = base_name(path);
+  if (!given.empty()) result.nodes = given;
+  // MLPerf's files are runs of one system.
+  if (result.nodes.empty() && path != "-" && !result.kind.starts_with("mlperf"))
+    result.nodes.emplace_back(name.substr(0, name.find('.', 1)));
+}
+
+void complete_mlperf(Benchmark& result, const std::optional<std::string>& division,
+                     const std::optional<std::string>& round) {
+  for (const auto& [stated, given] :
+       {std::pair(&result.figures.division, &division), {&result.figures.version, &round}}) {
+    if (!result.kind.starts_with("mlperf") || !*given || !stated->value_or("").empty()) continue;
+    *stated = *given;
+    result.name += (result.name.empty() ? "" : " ") + **given;
+  }
+}
+
 std::vector<Benchmark> merge_repeats(const std::vector<Benchmark>& results) {
   std::map<std::pair<std::string, std::vector<std::string>>, std::vector<const Benchmark*>> runs;
   for (const Benchmark& result : results) runs[{test_of(result), result.nodes}].push_back(&result);

@@ -11,6 +11,12 @@ namespace fw {
 // The benchmarks among them, and nccl-tests' results.
 std::vector<Benchmark> benchmarks_in(const std::vector<Document>& documents);
 
+// Where it ran: as given, else as its output says, else as its file is named ("gpu07.hpl.log" is of gpu07).
+void assign_nodes(Benchmark& result, const std::vector<std::string>& given, std::string_view path);
+// For an MLPerf log that does not state them.
+void complete_mlperf(Benchmark& result, const std::optional<std::string>& division,
+                     const std::optional<std::string>& round);
+
 // Repeats on the same nodes become one result: their median, or for MLPerf Training the mean without the
 // fastest and the slowest.
 std::vector<Benchmark> merge_repeats(const std::vector<Benchmark>& results);

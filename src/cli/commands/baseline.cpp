@@ -18,13 +18,7 @@ Result<std::vector<Benchmark>> read_results_in(const Context& context, const std
   std::vector<Benchmark> results = benchmarks_in(*logs->documents(logs->job()));
   if (results.empty())
     return fail("{} holds no result of HPL, HPL-MxP, HPCG, nccl-tests, fio or MLPerf", printable(path));
-  // "gpu07.hpl.log" is of gpu07. MLPerf's files are runs of one system.
-  const std::string_view name = base_name(path);
-  for (Benchmark& result : results) {
-    if (!nodes.empty()) result.nodes = nodes;
-    if (result.nodes.empty() && path != "-" && !result.kind.starts_with("mlperf"))
-      result.nodes.emplace_back(name.substr(0, name.find('.', 1)));
-  }
+  for (Benchmark& result : results) assign_nodes(result, nodes, path);
   return results;
 }
 
@@ -44,16 +38,10 @@ Result<std::vector<Benchmark>> read_results(const Context& context) {
       for (Benchmark& result : results.value_or({})) all.push_back(std::move(result));
     }
   }
-  for (Benchmark& result : all) {
-    for (const auto& [option, stated] :
-         {std::pair("--division", &result.figures.division), {"--round", &result.figures.version}}) {
-      if (!result.kind.starts_with("mlperf") || !context.arguments.has(option) ||
-          !stated->value_or("").empty())
-        continue;
-      *stated = context.arguments.text(option);
-      result.name += (result.name.empty() ? "" : " ") + **stated;
-    }
-  }
+  const auto given = [&](const char* option) {
+    return context.arguments.has(option) ? std::optional(context.arguments.text(option)) : std::nullopt;
+  };
+  for (Benchmark& result : all) complete_mlperf(result, given("--division"), given("--round"));
   return all.empty() ? fail("there is no result in those files") : Result(merge_repeats(all));
 }
 

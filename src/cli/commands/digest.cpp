@@ -28,7 +28,7 @@ Result<void> digest(Context& context, const DigestSettings& own, const MailSetti
   if (settings.server) return context.store_folder().error();
   const auto range = parse_range(context);
   if (!range) return range.error();
-  const TimeRange week = week_before(range->start ? week_before(*range->start).end + 8 * kDay : context.now);
+  const TimeRange week = digest_week(range->start, context.now);
   const bool sends = arguments.has("--send");
   if (sends && (mail.server.empty() || mail.from.empty()))
     return misuse("--send needs mail.server and mail.from in the settings");

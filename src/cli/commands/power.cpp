@@ -1,4 +1,3 @@
-#include <unistd.h>
 #include <algorithm>
 
 #include "cli/options/agent_options.h"
@@ -34,23 +33,6 @@ Result<Gpus> chosen_gpus(const Arguments& arguments, const PowerControls& all) {
   return gpus;
 }
 
-// Empty when we are not root, and so are that user already.
-Result<std::optional<Account>> invoking_user(const Context& context) {
-  const std::string named = context.arguments.text("--user");
-  if (::geteuid() != 0)
-    return named.empty() ? Result(std::optional<Account>()) : misuse("only root may give --user");
-  const bool is_sudo = context.environment.integer("SUDO_UID") > 0;
-  if (is_sudo && !named.empty())
-    return misuse("under sudo the command runs as you, so --user cannot be given");
-  const auto account = is_sudo || !named.empty()
-                           ? find_account(is_sudo ? context.environment.text("SUDO_UID") : named)
-                           : Account();
-  if (!account) return account.error();
-  if (account->uid == 0)
-    return misuse("the command never runs as root. Start this through sudo, or give --user NAME");
-  return std::optional(*account);
-}
-
 Result<PowerCaps::SweepPlan> plan_sweep(const Context& context) {
   constexpr std::int64_t kRepeatsUpTo = 100;
   const Arguments& arguments = context.arguments;
@@ -67,7 +49,7 @@ Result<PowerCaps::SweepPlan> plan_sweep(const Context& context) {
   if (plan.repeats < 1 || plan.repeats > kRepeatsUpTo)
     return misuse("--repeat is a number from 1 to {}", kRepeatsUpTo);
   if (const auto checked = check_picture_file(arguments); !checked) return checked.error();
-  auto account = invoking_user(context);
+  auto account = account_for_sweep(context.environment, arguments.text("--user"));
   if (!account) return account.error();
   plan.account = std::move(*account);
   return plan;

@@ -11,15 +11,15 @@ constexpr std::size_t kEarlierWeeks = 4, kChanges = 3, kRows = 10;
 
 }  // namespace
 
-TimeRange week_before(Millis time) {
-  const auto monday = [time](int weeks_back) {
-    std::tm parts = local_parts(time);
+TimeRange digest_week(std::optional<Millis> asked, Millis now) {
+  const auto monday = [&](int weeks_back) {
+    std::tm parts = local_parts(asked.value_or(now));
     parts.tm_mday -= (parts.tm_wday + 6) % 7 + 7 * weeks_back;
     parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
     parts.tm_isdst = -1;
     return std::mktime(&parts) * kSecond;
   };
-  return {monday(1), monday(0)};
+  return asked ? TimeRange{monday(0), monday(-1)} : TimeRange{monday(1), monday(0)};
 }
 
 Result<DigestMaker> DigestMaker::read(Database& ledger, TimeRange week, const Rules& rules) {

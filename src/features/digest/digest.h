@@ -13,8 +13,8 @@ struct Digest {
   std::vector<Waste> changes;     // The three that are worth most.
 };
 
-// The last full week before `time`, from a Monday's local midnight to the next.
-TimeRange week_before(Millis time);
+// From a Monday's local midnight to the next: the week that holds `asked`, or else the last full one.
+TimeRange digest_week(std::optional<Millis> asked, Millis now);
 
 class DigestMaker {
  public:

@@ -215,4 +215,18 @@ Result<Sweep> PowerCaps::sweep(const Gpus& gpus, SweepPlan plan) {
   return undone ? Result(std::move(sweep)) : undone.error();
 }
 
+Result<std::optional<Account>> account_for_sweep(const Environment& environment, const std::string& named) {
+  if (::geteuid() != 0)
+    return named.empty() ? Result(std::optional<Account>()) : misuse("only root may give --user");
+  const bool is_sudo = environment.integer("SUDO_UID") > 0;
+  if (is_sudo && !named.empty())
+    return misuse("under sudo the command runs as you, so --user cannot be given");
+  const auto account =
+      is_sudo || !named.empty() ? find_account(is_sudo ? environment.text("SUDO_UID") : named) : Account();
+  if (!account) return account.error();
+  if (account->uid == 0)
+    return misuse("the command never runs as root. Start this through sudo, or give --user NAME");
+  return std::optional(*account);
+}
+
 }  // namespace fw

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "os/files/fd.h"
+#include "os/process/environment.h"
 #include "os/process/user_process.h"
 #include "sources/accelerators/power_control.h"
 
@@ -41,5 +42,8 @@ class PowerCaps {
   Fd lock_;
   const PowerControls* all_;
 };
+
+// Who runs a sweep's command: never root. Empty when we are not root, and so are that user already.
+Result<std::optional<Account>> account_for_sweep(const Environment& environment, const std::string& named);
 
 }  // namespace fw
