@@ -104,9 +104,11 @@ Reading data_loader(const Facts& facts) {
           waits && has_loader ? "" : "nothing waits for it", is_told ? "" : "all file reads"};
 }
 
+constexpr bool kLessIsBetter = true;
 constexpr std::pair<ScoreRule, Reading (*)(const Facts&)> kFigures[] = {
     {{"memory_bandwidth", "GPU", "Memory bandwidth", Unit::kRatio, 0.75, 0.95, 0.6}, memory_bandwidth},
-    {{"nvlink_crc_errors", "GPU", "NVLink CRC errors an hour", Unit::kNumber, 0, 0, 5, true}, nvlink_errors},
+    {{"nvlink_crc_errors", "GPU", "NVLink CRC errors an hour", Unit::kNumber, 0, 0, 5, kLessIsBetter},
+     nvlink_errors},
     {{"all_reduce", "Network", "All-reduce, of the link", Unit::kRatio, 0.85, 1, 0.7}, all_reduce},
     {{"mfu", "Job", "MFU", Unit::kRatio, 0.45, 0.55, 0.35}, mfu},
     {{"mbu", "Job", "Bandwidth utilization", Unit::kRatio, 0.4, 0.6, 0.3}, mbu},

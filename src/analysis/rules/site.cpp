@@ -12,19 +12,20 @@ const Statistic* find_statistic(std::string_view name) {
 }
 
 std::vector<SiteColumn> default_columns() {
+  constexpr bool kOverall = true;
   const auto column = [](const char* name, Key key, std::string_view statistic = "mean",
                          bool overall = false) {
     return SiteColumn{
         .name = name, .metric = &key.metric(), .statistic = find_statistic(statistic), .overall = overall};
   };
-  return {column("SM", "gpu_sm_active", "mean", true),
+  return {column("SM", "gpu_sm_active", "mean", kOverall),
           column("OCC", "gpu_sm_occupancy"),
-          column("TC", "gpu_tensor_active", "mean", true),
+          column("TC", "gpu_tensor_active", "mean", kOverall),
           column("INT", "gpu_int_active"),
           column("FP16 Max", "gpu_fp16_active", "max"),
           column("FP32 Avg", "gpu_fp32_active"),
           column("FP64 Max", "gpu_fp64_active", "max"),
-          column("DRAM BW", "gpu_dram_active", "mean", true),
+          column("DRAM BW", "gpu_dram_active", "mean", kOverall),
           column("Power", "gpu_power"),
           column("Temp", "gpu_temperature"),
           column("PCIe Recv", "gpu_pcie_rx"),

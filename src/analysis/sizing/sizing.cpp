@@ -70,8 +70,11 @@ Size size_time(const JobAssessment& job, const Thresholds& limits) {
   const bool has_stopped = job.job.state != JobState::kRunning && job.job.state != JobState::kDetached;
   if (job.job.state != JobState::kSucceeded && has_stopped && size.reserved &&
       took >= *size.reserved * 0.95 - 30) {
-    return {size.reserved, took, round_time(2 * *size.reserved),
-            "The job ended at its time limit, so its need is unknown. Try twice as long.", true};
+    return {.reserved = size.reserved,
+            .used = took,
+            .advised = round_time(2 * *size.reserved),
+            .reason = "The job ended at its time limit, so its need is unknown. Try twice as long.",
+            .was_limit = true};
   }
   if (!job.ran_to_success() || was_requeued)
     return {size.reserved, took, size.reserved,

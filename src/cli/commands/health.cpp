@@ -35,9 +35,10 @@ Result<void> health(Context& context, HealthSettings settings, const DrainSettin
   const std::string level = arguments.text("--diag");
   if (arguments.has("--diag") && !is_one_of(level, {"1", "2", "3", "4"}))
     return misuse("--diag is 1, 2, 3 or 4");
-  if (arguments.has("--gpus"))
-    settings.gpus = static_cast<double>(parse_integer(arguments.text("--gpus")).value_or(-1));
-  if (settings.gpus < 0) return misuse("--gpus is the number of GPUs that the node should have");
+  const auto gpus = parse_integer(arguments.text("--gpus"));
+  if (gpus) settings.gpus = static_cast<double>(*gpus);
+  if (settings.gpus < 0 || (arguments.has("--gpus") && !gpus))
+    return misuse("--gpus is the number of GPUs that the node should have");
   if (!arguments.text("--node").empty()) agent.node = arguments.text("--node");
   const auto checked = check_this_node({.settings = std::move(settings),
                                         .drain = drain,

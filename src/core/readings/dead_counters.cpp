@@ -105,7 +105,7 @@ Dropped drop_dead_counters(Subject& gpu, TimeRange counted) {
     for (Series& series : gpu.series) {
       const Metric* metric = find_metric(key_of_metric(series));
       if (!metric || watches.watch_of(*metric) != watch) continue;
-      const std::int64_t erased = erase_within(series.points, stretches, counted, true);
+      const std::int64_t erased = erase_within(series.points, stretches, counted, Erased::kOnlyZeros);
       count += series.info.key == metric->key ? erased : 0;
     }
     if (count == 0) continue;

@@ -35,13 +35,14 @@ std::string_view key_of_metric(const Series& series) {
 }
 
 std::int64_t erase_within(Points& points, std::span<const TimeRange> stretches, TimeRange counted,
-                          bool only_zeros) {
+                          Erased which) {
   if (stretches.empty()) return 0;
   std::int64_t count = 0;
   std::size_t kept = 0;
   for (const Point& point : points) {
     while (!stretches.empty() && stretches.front().end < point.time) stretches = stretches.subspan(1);
-    if (stretches.empty() || point.time < stretches.front().start || (only_zeros && point.value != 0)) {
+    if (stretches.empty() || point.time < stretches.front().start ||
+        (which == Erased::kOnlyZeros && point.value != 0)) {
       points[kept++] = point;
     } else if (counted.holds(point.time)) {
       ++count;

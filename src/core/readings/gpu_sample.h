@@ -56,9 +56,11 @@ struct Dropped {
 // A series' key without the ending of a companion (see core/metrics/series.h).
 std::string_view key_of_metric(const Series& series);
 
+enum class Erased : std::uint8_t { kAll, kOnlyZeros };
+
 // Erases the points within `stretches`, which are in order. It returns how many of them lay in `counted`.
 std::int64_t erase_within(Points& points, std::span<const TimeRange> stretches, TimeRange counted,
-                          bool only_zeros = false);
+                          Erased which = Erased::kAll);
 
 // With the time of those parts of `stretches` that lie in `counted`.
 Dropped dropped_from(std::span<const TimeRange> stretches, TimeRange counted, std::int64_t count);

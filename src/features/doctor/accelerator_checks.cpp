@@ -55,6 +55,8 @@ bool any_unified_memory(const Survey& survey) {
   return std::ranges::any_of(read_all<GpuInfo>(survey.documents), has_unified_memory);
 }
 
+constexpr bool kMeasured = true, kUnmeasured = false;
+
 std::string titles_of(std::span<const Key> keys, const Survey& survey, bool measured) {
   std::vector<std::string> titles;
   for (const Key key : keys) {
@@ -103,8 +105,9 @@ Check check_vendor(const Survey& survey, const Vendor& vendor, const std::string
   if (check.detail.empty())
     return {id, check.title, kLimited, "The driver runs, but shows us no device.",
             "Run this inside a job or container that was given one."};
-  const std::string missing = titles_of(kEssentials, part, false), extras = titles_of(kExtras, part, true);
-  check.detail += vendor.phrase(fmt::format(". Measured: {}{}{}.", titles_of(kEssentials, part, true),
+  const std::string missing = titles_of(kEssentials, part, kUnmeasured),
+                    extras = titles_of(kExtras, part, kMeasured);
+  check.detail += vendor.phrase(fmt::format(". Measured: {}{}{}.", titles_of(kEssentials, part, kMeasured),
                                             extras.empty() ? "" : ", ", extras));
   if (any_unified_memory(part)) check.detail += " Its memory is shared with the CPU.";
   if (missing.empty()) return check;
@@ -126,10 +129,11 @@ Check check_profiling(const Survey& survey) {
                      : any_unified_memory(part_of(survey, vendor::kNvidia))
                          ? "This GPU's driver does not give them"
                          : nullptr;
-  check.detail = fmt::format(
-      "Not measured: {}. {}, so verdicts will more often be 'busy'.",
-      titles_of(std::array<Key, 3>{"gpu_sm_active", "gpu_tensor_active", "gpu_dram_active"}, survey, false),
-      lack ? lack : "NVML has them only on Hopper and later");
+  check.detail =
+      fmt::format("Not measured: {}. {}, so verdicts will more often be 'busy'.",
+                  titles_of(std::array<Key, 3>{"gpu_sm_active", "gpu_tensor_active", "gpu_dram_active"},
+                            survey, kUnmeasured),
+                  lack ? lack : "NVML has them only on Hopper and later");
   if (lack) return check;
   check.fix = survey.job.dcgm_exporter
                   ? "Add DCGM_FI_PROF_SM_ACTIVE, _PIPE_TENSOR_ACTIVE and _DRAM_ACTIVE to the exporter's "

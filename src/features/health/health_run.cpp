@@ -1,6 +1,7 @@
 #include "features/health/health_run.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <utility>
 
@@ -23,12 +24,14 @@ namespace {
 constexpr int kThoroughLevel = 3;
 
 // Asking Slurm takes time, so that waits until the name matters.
-std::string node_name(const AgentOptions& agent, bool may_ask) {
+enum class NameSource : std::uint8_t { kHost, kSlurm };
+
+std::string node_name(const AgentOptions& agent, NameSource source) {
   for (const std::string& given : {agent.node, agent.environment.text("SLURMD_NODENAME")}) {
     if (!given.empty()) return given;
   }
   if (agent.scheduler == kKubernetes) return host_name();
-  if (may_ask) return SlurmSite::find(agent.environment, agent.host_root).node;
+  if (source == NameSource::kSlurm) return SlurmSite::find(agent.environment, agent.host_root).node;
   const std::string host = read_word_file(agent.host_root + "/proc/sys/kernel/hostname"),
                     name = host.empty() ? host_name() : host;
   return name.substr(0, name.find('.'));
@@ -46,7 +49,7 @@ void accept_logged_xids(const Inspection& node, HealthState& memory) {
 
 Result<HealthChecks> diagnose(const AgentOptions& agent, int level) {
   if (level < kThoroughLevel) return level == 0 ? HealthChecks() : run_diagnostic(level);
-  const std::string node = node_name(agent, true);
+  const std::string node = node_name(agent, NameSource::kSlurm);
   const auto is_free = check_node_is_free(look_at_machine(node, agent.host_root, 10 * kSecond).tick, node,
                                           agent.environment.text("SLURM_JOB_ID"));
   return is_free ? Result(run_diagnostic(level))
@@ -78,7 +81,7 @@ Result<NodeHealth> check_this_node(const HealthRun& run) {
   const auto diagnostic = diagnose(agent, level);
   if (!diagnostic) return diagnostic.error();
   ServiceChecks services(run.settings, agent.host_root);
-  std::string node = node_name(agent, false);
+  std::string node = node_name(agent, NameSource::kHost);
   const MachineSample look = look_at_machine(node, agent.host_root, run.settings.time_limit);
   const Inspection inspection = inspection_of(look.tick, look.has_kernel_log, wall_time());
 
@@ -101,7 +104,7 @@ Result<NodeHealth> check_this_node(const HealthRun& run) {
 
   if (!news.empty() || run.resumes ||
       std::any_of(checks.begin(), checks.end(), std::mem_fn(&HealthCheck::is_hardware)))
-    node = node_name(agent, true);
+    node = node_name(agent, NameSource::kSlurm);
   for (Event& event : news) event.labels[label::kNode] = node;
   HealthState told = memory;
   for (Event& event : news_among(checks, node, told, inspection.time)) news.push_back(std::move(event));

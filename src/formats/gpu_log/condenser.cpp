@@ -16,8 +16,7 @@ namespace {
 // Parts must each tell their own times, GPUs and events.
 bool can_be_cut(const RowTable& table, const LogOptions& options) {
   const Row& first = table.rows[0];
-  const bool is_dated =
-      table.identities[first.identity].time_form / 2 == time_form_code(Timestamp::Form::kDated, false) / 2;
+  const bool is_dated = table.identities[first.identity].time_form == Timestamp::Form::kDated;
   const bool has_own_times = table.settled.clock
                                  ? table.settled.clock->is_epoch
                                  : is_dated && (options.day_first || first.time == first.day_first_time);

@@ -144,8 +144,7 @@ class NodeJudge {
     const std::size_t before = checks_.size();
     std::vector<Event> logged = node_.events;
     std::erase_if(logged, [&](const Event& event) {
-      return !is_from_kernel_log(event) || event.time <= memory_.xids_cleared.value_or(-1) ||
-             is_settled(event);
+      return !is_from_kernel_log(event) || event.time <= memory_.xids_cleared || is_settled(event);
     });
     std::set<std::string> told;
     for (const Event& event : standing_events(logged)) {
@@ -223,8 +222,10 @@ class NodeJudge {
     HealthCheck check = hardware_fault(fmt::format("{} corrected memory errors in {}", growth,
                                                    format_duration(static_cast<Millis>(elapsed))),
                                        "This often comes before a failure. Run health --diag 3.");
-    if (daily < settings_.corrected_errors)
-      std::tie(check.status, check.is_hardware) = std::pair(kWarning, false);
+    if (daily < settings_.corrected_errors) {
+      check.status = kWarning;
+      check.is_hardware = false;
+    }
     return check;
   }
 

@@ -173,9 +173,9 @@ std::optional<NumberClock> find_number_clock(const RowTable& table) {
     const auto clock = clock_of(table, i);
     if (clock && (!best || merit(*clock) < merit(*best))) best = clock;
   }
-  const int written_form = table.identities[table.rows[table.rows.size() / 2].identity].time_form / 2;
-  if (!best || written_form == 0) return best;
-  const bool lacks_date = written_form == time_form_code(Timestamp::Form::kTimeOfDay, false) / 2;
+  const auto written_form = table.identities[table.rows[table.rows.size() / 2].identity].time_form;
+  if (!best || !written_form) return best;
+  const bool lacks_date = written_form == Timestamp::Form::kTimeOfDay;
   const bool stands_still =
       table.rows.size() > table.identities.size() &&
       std::ranges::all_of(table.rows, [&](const Row& row) { return row.time == table.rows[0].time; });

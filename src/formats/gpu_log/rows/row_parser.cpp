@@ -202,7 +202,8 @@ Result<void> RowParser::read_time(Row& row, RowIdentity& identity, std::string& 
   row = row_at(*stamp);
   identity.has_year_first = stamp->form == Timestamp::Form::kDated && text.size() > 4 &&
                             std::all_of(text.begin(), text.begin() + 4, is_digit);
-  identity.time_form = time_form_code(stamp->form, stamp->has_seconds);
+  identity.time_form = stamp->form;
+  identity.has_seconds = stamp->has_seconds;
   return {};
 }
 

@@ -18,7 +18,8 @@ namespace fw {
 // in these, so a spelling that appears just once gives away a torn line.
 struct RowIdentity {
   std::string node, gpu, uuid, bus, name, slice;
-  int time_form = 0;
+  std::optional<Timestamp::Form> time_form;
+  bool has_seconds = false;
   bool has_bare_gap = false;  // An empty cell without the space that the others have.
 
   bool has_year_first = false;  // Torn, "2026/03/14" would be a day in 2014.
@@ -97,9 +98,5 @@ struct RowTable {
   std::map<std::string, std::string> gpu_names;  // Of a wide table, by index.
   Settled settled;
 };
-
-constexpr int time_form_code(Timestamp::Form form, bool has_seconds) {
-  return 2 + 2 * static_cast<int>(form) + has_seconds;
-}
 
 }  // namespace fw

@@ -16,12 +16,12 @@ void drop_torn_rows(RowTable& table) {
   std::vector<std::size_t> rows_per_identity(table.identities.size());
   for (const Row& row : table.rows) ++rows_per_identity[row.identity];
   const auto commonest = std::max_element(rows_per_identity.begin(), rows_per_identity.end());
-  const int usual_form = table.identities[commonest - rows_per_identity.begin()].time_form / 2;
-  if (usual_form > 0) table.time_form = static_cast<Form>(usual_form - 1);
+  const auto usual_form = table.identities[commonest - rows_per_identity.begin()].time_form;
+  if (usual_form) table.time_form = usual_form;
   for (Row& row : table.rows) {
     const std::size_t alike = rows_per_identity[row.identity];
     const bool torn = (table.form != Layout::Form::kCodeCarbon && alike <= 2 && alike * 10 <= *commonest) ||
-                      table.identities[row.identity].time_form / 2 != usual_form;
+                      table.identities[row.identity].time_form != usual_form;
     if (!table.time_form) row.time = row.day_first_time = 0;
     if (torn) row.time = row.day_first_time = kNoTime;
   }

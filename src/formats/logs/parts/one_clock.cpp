@@ -64,7 +64,7 @@ void put_on_one_clock(const std::vector<Part*>& parts, GpuLog& steps, const LogO
   const char* const how = lead ? "were placed by the order of their lines" : "were taken to end together";
   if (steps.dated && !has_own_dates(first)) {
     if (first->log->dated) return;
-    for (Part* part : parts) move(*part->log, -offset, true);
+    for (Part* part : parts) move(*part->log, -offset, steps.dated);
     steps.documents.push_back(
         note(fmt::format("The readings have no dates, so they and the steps {}.", how)));
   } else if (!steps.dated) {
@@ -72,7 +72,7 @@ void put_on_one_clock(const std::vector<Part*>& parts, GpuLog& steps, const LogO
     steps.documents.push_back(
         note(fmt::format("The steps have no dates, so they and the readings {}.", how)));
   } else if (lead && !steps.span.meets(among->log->span)) {
-    move(steps, offset, true);
+    steps.shift(offset);
     steps.documents.push_back(note(fmt::format(
         "The steps' times are {} off those of the readings between them, and were moved to fit. Is TZ right?",
         format_duration(std::abs(offset)))));

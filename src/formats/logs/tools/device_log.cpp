@@ -24,7 +24,7 @@ bool is_same_time(const Stamp& a, const Stamp& b) {
 Result<RowTable> settle_stamps(const std::vector<Stamp>& stamps, const LogOptions& options) {
   const Stamp& first =
       *std::find_if(stamps.begin(), stamps.end(), [](const Stamp& stamp) { return stamp.time.has_value(); });
-  RowTable table{.identities = {{.time_form = time_form_code(first.time->form, true)}},
+  RowTable table{.identities = {{.time_form = first.time->form, .has_seconds = true}},
                  .first_time_text = first.text,
                  .first_row_line = first.line};
   for (const Stamp& stamp : stamps)
