@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/hardware/xid.h"
-
 namespace fw {
 namespace {
 

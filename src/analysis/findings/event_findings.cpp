@@ -36,7 +36,7 @@ constexpr EventRule kEventRules[] = {
 // A driver can take seconds to wake its GPUs, and that is no fault.
 bool is_slow_start(const JobAssessment& job, const Event& stall) {
   return stall.kind == event_kind::kSourceStalled && stall.labels.contains(label::kDriver) &&
-         std::any_of(job.events.begin(), job.events.end(), [&](const Event& event) {
+         std::ranges::any_of(job.events, [&](const Event& event) {
            return event.kind == event_kind::kSourceRecovered && event.labels == stall.labels;
          });
 }
@@ -68,19 +68,17 @@ std::vector<Finding> findings_from_events(const JobAssessment& job) {
   std::map<std::pair<const EventRule*, std::string_view>, std::size_t> places;
   for (const Event& event : job.events) {
     if (is_slow_start(job, event)) continue;
-    const auto* rule =
-        std::find_if(std::begin(kEventRules), std::end(kEventRules), [&](const EventRule& candidate) {
-          return event.kind == candidate.kind &&
-                 (!candidate.fault_class || event.fault_class == candidate.fault_class);
-        });
+    const auto* rule = std::ranges::find_if(kEventRules, [&](const EventRule& candidate) {
+      return event.kind == candidate.kind &&
+             (!candidate.fault_class || event.fault_class == candidate.fault_class);
+    });
     if (rule == std::end(kEventRules)) continue;
     const std::string_view what = is_xid(event) || is_gpu(event.labels) ? event.text : std::string_view();
     const auto [place, is_new] = places.try_emplace({rule, what}, groups.size());
     if (is_new) groups.push_back({rule, {}});
     groups[place->second].second.push_back(&event);
   }
-  std::stable_sort(groups.begin(), groups.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::ranges::stable_sort(groups, [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<Finding> findings;
   findings.reserve(groups.size());
   for (const auto& [rule, events] : groups) findings.push_back(summarise(job, *rule, events));

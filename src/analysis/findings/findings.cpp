@@ -21,7 +21,7 @@ std::string name_gpus(const JobAssessment& job, const std::vector<Labels>& gpus)
   const auto is_elsewhere = [&](const Labels& gpu) {
     return label_value(gpu, label::kNode) != label_value(gpus[0], label::kNode);
   };
-  const bool one_node = job.gpus.empty() ? std::none_of(gpus.begin(), gpus.end(), is_elsewhere)
+  const bool one_node = job.gpus.empty() ? std::ranges::none_of(gpus, is_elsewhere)
                                          : label_value(job.gpus.front().labels, label::kNode) ==
                                                label_value(job.gpus.back().labels, label::kNode);
   std::vector<std::string> names;
@@ -49,8 +49,7 @@ std::vector<Finding> find_findings(const JobAssessment& job, const Sizing& sizin
   if (!job.unseen_work) apply({hardware_rules(), gpu_use_rules(), host_use_rules()});
   // Messages hold names, so each rule words its own. Advice holds none.
   for (Finding& finding : findings) finding.advice = job.vendor().phrase(finding.advice);
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;
 }
 

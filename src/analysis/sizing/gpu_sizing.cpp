@@ -31,9 +31,7 @@ std::string mig_profile(const GpuAssessment& gpu, double memory, double load) {
   const auto parts = words(name);
   const double fitted = gpu.metrics.max("gpu_memory_total").value_or(0) / kGiB;
   for (const SliceableCard& card : kCards) {
-    if (std::count(parts.begin(), parts.end(), card.model) == 0 ||
-        std::abs(fitted / card.memory_gb - 1) > 0.07)
-      continue;
+    if (std::ranges::count(parts, card.model) == 0 || std::abs(fitted / card.memory_gb - 1) > 0.07) continue;
     for (int slices = 1; slices <= 3; ++slices) {
       const int gb = card.profile_gb[slices - 1];
       if (memory <= gb * kUsable * kGiB && load * card.compute_slices <= slices)
@@ -71,8 +69,8 @@ Size size_gpus(const JobAssessment& job) {
                         unseen)};
   }
   if (job.gpus.empty()) return {};
-  if (std::any_of(job.gpus.begin(), job.gpus.end(),
-                  [](const GpuAssessment& gpu) { return !gpu.did_work() && !gpu.was_seen_throughout(); }))
+  if (std::ranges::any_of(
+          job.gpus, [](const GpuAssessment& gpu) { return !gpu.did_work() && !gpu.was_seen_throughout(); }))
     return {size.reserved, std::nullopt, size.advised,
             "A GPU whose activity was not measured throughout is kept."};
   size.reason = size.advised == 0.0            ? "The job never used a GPU."
@@ -98,8 +96,8 @@ DeviceKind device_of(const JobAssessment& job) {
 
 std::optional<SmallerGpu> find_smaller_gpu(const JobAssessment& job, const Thresholds& limits) {
   constexpr double kSeldom = 0.05, kHalfACard = 0.5;
-  if (std::count_if(job.gpus.begin(), job.gpus.end(), is_needed) != 1) return std::nullopt;
-  const GpuAssessment& gpu = *std::find_if(job.gpus.begin(), job.gpus.end(), is_needed);
+  if (std::ranges::count_if(job.gpus, is_needed) != 1) return std::nullopt;
+  const GpuAssessment& gpu = *std::ranges::find_if(job.gpus, is_needed);
   const auto peak = gpu.metrics.max("gpu_memory_used"), fitted = gpu.metrics.max("gpu_memory_total");
   if (!gpu.did_work() || !gpu.was_seen_throughout() || !peak || !fitted || gpu.labels.contains(label::kMig))
     return std::nullopt;

@@ -64,9 +64,8 @@ Size size_time(const JobAssessment& job, const Thresholds& limits) {
                                 to_seconds(job.job.latest_launch));
   const double took = to_seconds(job.job.ending.time) - start;
   Size size{job.allocated(&Allocation::time_limit), took};
-  const bool was_requeued = std::any_of(job.events.begin(), job.events.end(), [](const Event& event) {
-    return event.kind == event_kind::kRestart;
-  });
+  const bool was_requeued =
+      std::ranges::any_of(job.events, [](const Event& event) { return event.kind == event_kind::kRestart; });
   const bool has_stopped = job.job.state != JobState::kRunning && job.job.state != JobState::kDetached;
   if (job.job.state != JobState::kSucceeded && has_stopped && size.reserved &&
       took >= *size.reserved * 0.95 - 30) {

@@ -56,7 +56,7 @@ class RedoneSteps {
 
  private:
   bool was_restarted(std::size_t fall) const {
-    return std::any_of(events_.begin(), events_.end(), [&](const Event& event) {
+    return std::ranges::any_of(events_, [&](const Event& event) {
       return event.kind == event_kind::kRestart && event.time >= steps_[fall - 1].time &&
              event.time <= steps_[fall].time;
     });
@@ -103,8 +103,8 @@ class RedoneSteps {
 std::optional<Millis> time_of_divergence(const StepHistory& history, const std::vector<std::size_t>& standing,
                                          double nan_step) {
   const auto& [steps, losses] = history;
-  const auto first = std::find_if(standing.begin(), standing.end(),
-                                  [&](std::size_t i) { return steps[i].value >= nan_step; });
+  const auto first =
+      std::ranges::find_if(standing, [&](std::size_t i) { return steps[i].value >= nan_step; });
   Millis since = first == standing.end() ? kForever : steps[*first].time;
   if (losses.size() > 1) since = std::min(since, 2 * losses.back().time - losses.end()[-2].time);
   return !steps.empty() && since < steps.back().time ? std::optional(since) : std::nullopt;
@@ -123,8 +123,7 @@ std::vector<LostSteps> find_lost_steps(const StepHistory& history, const std::ve
     for (LostSteps& one : lost) one.time.end = std::min(one.time.end, time.start);
     lost.push_back({.time = time, .diverged = true});
   }
-  std::sort(lost.begin(), lost.end(),
-            [](const LostSteps& a, const LostSteps& b) { return a.time.start < b.time.start; });
+  std::ranges::sort(lost, [](const LostSteps& a, const LostSteps& b) { return a.time.start < b.time.start; });
   return lost;
 }
 

@@ -19,8 +19,7 @@ std::optional<double> rate_of_ports(const JobAssessment& job, double ranks_per_n
   }
   if (rates.empty()) return std::nullopt;
   const double fastest = *std::max_element(rates.begin(), rates.end());
-  return fastest *
-         std::min(ranks_per_node, static_cast<double>(std::count(rates.begin(), rates.end(), fastest)));
+  return fastest * std::min(ranks_per_node, static_cast<double>(std::ranges::count(rates, fastest)));
 }
 
 std::optional<double> link_rate(const JobAssessment& job, const ModelSpec& model,

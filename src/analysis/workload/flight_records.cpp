@@ -1,6 +1,5 @@
 #include "analysis/workload/flight_records.h"
 
-#include <algorithm>
 #include <map>
 
 #include "core/base/text.h"

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/options/job_options.h"
 #include "features/accounting/catch_up.h"
 #include "features/health/health_output.h"

@@ -87,8 +87,7 @@ Result<void> doctor(Context& context, const RecordingSettings& recording, const 
   checks.insert(checks.end(), slurm.begin(), slurm.end());
   for (Check& check : diagnose_engine(settings.engine, wall_time())) checks.push_back(std::move(check));
   const auto printed = context.print_answer(doctor_answer(checks, context.terminal()));
-  const auto faults = std::count_if(checks.begin(), checks.end(),
-                                    [](const Check& check) { return check.status == Check::Status::kFault; });
+  const auto faults = std::ranges::count(checks, Check::Status::kFault, &Check::status);
   return !printed || faults == 0
              ? printed
              : Error{.message = "found " + counted(faults, "fault"), .kind = ErrorKind::kFault};

@@ -59,7 +59,7 @@ Result<void> list(Context& context) {
   const auto jobs = list_jobs(store, *filter, {static_cast<std::size_t>(*limit), arguments.text("--after")},
                               context.settings.rules);
   if (!jobs) return jobs.error();
-  for (const std::string& problem : jobs->problems) complain("warning: " + problem);
+  warn_of(jobs->problems);
   warn_of_spare_store(context);
   Answer answer = job_list_answer(*jobs, context.terminal());
   if (jobs->jobs.empty()) answer.text = [&] { return why_no_jobs(context, store); };

@@ -1,9 +1,7 @@
-#include <algorithm>
-
+#include "render/report/mfu.h"
 #include "cli/command.h"
 #include "cli/context.h"
 #include "cli/options/model_options.h"
-#include "render/report/mfu.h"
 
 namespace fw {
 namespace {

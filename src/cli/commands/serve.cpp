@@ -14,7 +14,6 @@
 #include "os/process/clock.h"
 #include "os/process/process.h"
 #include "server/site.h"
-#include "store/folder/folder_store.h"
 
 namespace fw {
 namespace {

@@ -34,6 +34,13 @@ auto instants(const Context& context) {
   return [now = context.now](std::string_view text) { return parse_instant(text, now); };
 }
 
+Result<OpenJob> open_last_of(FolderStore folders) {
+  auto store = std::make_unique<FolderStore>(std::move(folders));
+  const auto job = find_job(*store, "last");
+  if (!job) return job.error();
+  return *job ? Result(OpenJob{std::move(store), **job}) : no_such_job(*store, "last");
+}
+
 Result<OpenJob> open_paths(const Context& context, const std::vector<std::string>& paths) {
   if (paths.size() == 1 && is_bundle(paths[0])) {
     auto bundle = BundleStore::open(paths[0], context.now);
@@ -41,13 +48,8 @@ Result<OpenJob> open_paths(const Context& context, const std::vector<std::string
     Job job = bundle->folder().job;
     return OpenJob{std::make_unique<BundleStore>(std::move(*bundle)), std::move(job)};
   }
-  if (paths.size() == 1 && !recordings_in(paths[0]).empty()) {
-    auto store = std::make_unique<FolderStore>(FolderStore::of_job_folder(paths[0], context.now));
-    const auto job = find_job(*store, "last");
-    if (!job) return job.error();
-    if (!*job) return no_such_job(*store, "last");
-    return OpenJob{std::move(store), **job};
-  }
+  if (paths.size() == 1 && !recordings_in(paths[0]).empty())
+    return open_last_of(FolderStore::of_job_folder(paths[0], context.now));
   if (paths.size() == 1 && is_accounting_file(context, paths[0]))
     return fail(
         "{0} is sacct's output, which holds many jobs. Import it, and then name one: flopwatch import {0}",
@@ -73,11 +75,7 @@ Result<OpenJob> open_node(const Context& context, const std::string& reference) 
   if (!asked->start && !context.arguments.has("--lifetime"))
     days.erase(days.begin(), days.end() - std::min<Millis>(std::ssize(days),
                                                            asked->window ? *asked->window / kDay + 2 : 1));
-  auto store =
-      std::make_unique<FolderStore>(FolderStore::of_folders(reference, std::move(days), context.now));
-  const auto job = find_job(*store, "last");
-  if (!job) return job.error();
-  return *job ? Result(OpenJob{std::move(store), **job}) : no_such_job(*store, "last");
+  return open_last_of(FolderStore::of_folders(reference, std::move(days), context.now));
 }
 
 // For a job that was not recorded, and that no ledger of ours has.

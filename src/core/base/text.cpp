@@ -61,7 +61,7 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::find(choices.begin(), choices.end(), text) != choices.end();
+  return std::ranges::find(choices, text) != choices.end();
 }
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
@@ -69,8 +69,7 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
 }
 
 std::string_view take_run(std::string_view& text, bool (*belongs)(char)) {
-  const std::string_view run =
-      text.substr(0, std::find_if_not(text.begin(), text.end(), belongs) - text.begin());
+  const std::string_view run = text.substr(0, std::ranges::find_if_not(text, belongs) - text.begin());
   text.remove_prefix(run.size());
   return run;
 }

@@ -8,7 +8,7 @@
 namespace fw {
 namespace {
 
-bool has_digit(std::string_view word) { return std::any_of(word.begin(), word.end(), is_digit); }
+bool has_digit(std::string_view word) { return std::ranges::any_of(word, is_digit); }
 
 // The 3 of "3g".
 std::optional<std::int64_t> count_of(std::string_view piece, std::string_view unit) {
@@ -64,8 +64,8 @@ std::optional<std::int64_t> slices_of_board(const std::string& model, const std:
                 {"a100", "a800", "h100", "h800", "h20", "h200", "gh200", "b200", "b300", "gb200", "gb300"}))
     return 7;
   const auto is_any_of = [&](std::initializer_list<std::string_view> instances) {
-    return std::any_of(instances.begin(), instances.end(),
-                       [&](std::string_view instance) { return contains(profile, instance); });
+    return std::ranges::any_of(instances,
+                               [&](std::string_view instance) { return contains(profile, instance); });
   };
   if (!profile.ends_with("gb") || is_any_of({"1g.24gb", "2g.48gb", "1g.16gb", "2g.32gb"}))
     return std::nullopt;
@@ -76,11 +76,10 @@ std::optional<std::int64_t> slices_of_board(const std::string& model, const std:
 
 std::string gpu_model(std::string_view name) {
   std::vector<std::string> parts = words_of(name);
-  const auto slice = std::find_if(parts.begin(), parts.end(), [](const std::string& word) {
-    return word == "mig" || compute_slices(word);
-  });
+  const auto slice = std::ranges::find_if(
+      parts, [](const std::string& word) { return word == "mig" || compute_slices(word); });
   parts.erase(slice, parts.end());
-  const auto number = std::find_if(parts.begin(), parts.end(), has_digit);
+  const auto number = std::ranges::find_if(parts, has_digit);
   if (number == parts.end()) return join(parts, " ");
 
   std::string model;

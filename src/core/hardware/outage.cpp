@@ -27,9 +27,8 @@ std::vector<Outage> stalls_among(const std::vector<Event>& events) {
   for (const Event& event : events) {
     if (event.kind == event_kind::kSourceStalled) outages.push_back(outage_of_stall(event));
     if (event.kind != event_kind::kSourceRecovered) continue;
-    const auto oldest = std::find_if(outages.begin(), outages.end(), [&](const Outage& outage) {
-      return !outage.until && outage.labels == event.labels;
-    });
+    const auto oldest = std::ranges::find_if(
+        outages, [&](const Outage& outage) { return !outage.until && outage.labels == event.labels; });
     if (oldest != outages.end()) oldest->until = event.time;
   }
   return outages;

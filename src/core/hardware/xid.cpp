@@ -104,9 +104,8 @@ constexpr XidRange kXids[] = {
 // clang-format on
 
 const XidRange* find_xid(std::int64_t code) {
-  const auto* found = std::find_if(std::begin(kXids), std::end(kXids), [&](const XidRange& xid) {
-    return code >= xid.first && code <= xid.last;
-  });
+  const auto* found =
+      std::ranges::find_if(kXids, [&](const XidRange& xid) { return code >= xid.first && code <= xid.last; });
   return found == std::end(kXids) ? nullptr : found;
 }
 

@@ -10,8 +10,7 @@ namespace {
 
 void sort_by_start(std::vector<Points>& all) {
   std::erase_if(all, [](const Points& points) { return points.empty(); });
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Points& a, const Points& b) { return a[0].time < b[0].time; });
+  std::ranges::stable_sort(all, [](const Points& a, const Points& b) { return a[0].time < b[0].time; });
 }
 
 bool earlier(const Point& a, const Point& b) { return a.time < b.time; }
@@ -116,8 +115,8 @@ void take_if_finer(Points& merged, PointSpan other) {
   const std::size_t from = first_at(merged, other.front().time);
   if (from == merged.size()) return;
   const Millis coarse = merged[std::min(from + 1, merged.size() - 1)].interval;
-  const auto end = std::find_if(other.begin(), other.end(),
-                                [&](const Point& point) { return point.interval * 2 > coarse; });
+  const auto end =
+      std::ranges::find_if(other, [&](const Point& point) { return point.interval * 2 > coarse; });
   if (end - other.begin() < 2) return;
   const auto gone =
       merged.erase(merged.begin() + from, merged.begin() + first_at(merged, (end - 1)->time + 1));
@@ -155,8 +154,7 @@ Points SeriesCombiner::result() const {
   Points points = combined_;
   for (std::size_t i = 0; i < members_.size(); ++i) points[i].value /= members_[i].value;
   std::erase_if(points, [&](const Point& point) {
-    return std::any_of(silences_.begin(), silences_.end(),
-                       [&](TimeRange silence) { return silence.holds(point.time); });
+    return std::ranges::any_of(silences_, [&](TimeRange silence) { return silence.holds(point.time); });
   });
   return points;
 }

@@ -58,8 +58,7 @@ void ThinSeries::move_to(std::vector<Series>& series) {
                        ? std::clamp(cell.value / static_cast<double>(cell.covered), cell.least, cell.most)
                        : cell.most;
   }
-  std::stable_sort(cells_.begin(), cells_.end(),
-                   [](const Cell& a, const Cell& b) { return a.time < b.time; });
+  std::ranges::stable_sort(cells_, {}, &Cell::time);
   for (const auto& [suffix, field] :
        {std::pair("", &Cell::value), {kLeastSuffix, &Cell::least}, {kMostSuffix, &Cell::most}}) {
     if (field != &Cell::value && info_.kind != Kind::kGauge) break;

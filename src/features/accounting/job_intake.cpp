@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/hardware/xid.h"
 #include "core/job/accounting_join.h"
 #include "features/health/rules/suspects.h"
 #include "features/jobstats/recorded_attempt.h"
@@ -27,9 +26,8 @@ MeasuredJob measured_job(Store& store, Job job, const Report& report, const Rule
   MeasuredJob measured{job, totals.energy ? std::optional(totals.energy->joules) : std::nullopt,
                        totals.cpu_seconds, totals.memory_peak};
   if (job.scheduler != "slurm") return measured;
-  const bool was_requeued =
-      std::any_of(report.assessment.events.begin(), report.assessment.events.end(),
-                  [](const Event& event) { return event.kind == event_kind::kRestart; });
+  const bool was_requeued = std::ranges::any_of(
+      report.assessment.events, [](const Event& event) { return event.kind == event_kind::kRestart; });
   const auto attempt = was_requeued ? report_last_attempt(store, job, rules) : Result(report);
   if (attempt)
     measured.jobstats = encode_js1(summarise_for_jobstats(attempt->assessment, stored_columns(rules)));
@@ -40,8 +38,8 @@ MeasuredJob measured_job(Store& store, Job job, const Report& report, const Rule
 bool blame_depends_on_slurm(const Report& report) {
   const Job& job = report.assessment.job;
   return id_in_accounting(job) && (job.state == JobState::kEnded || job.state == JobState::kDetached) &&
-         std::any_of(report.assessment.events.begin(), report.assessment.events.end(),
-                     [](const Event& event) { return event.fault_class == FaultClass::kHardware; });
+         std::ranges::any_of(report.assessment.events,
+                             [](const Event& event) { return event.fault_class == FaultClass::kHardware; });
 }
 
 }  // namespace

@@ -42,8 +42,7 @@ std::vector<DigestMail> prepare_digests(const DigestMaker& maker, const DigestSe
     if (only.empty() ? !is_group && !settings.mails_users : !only.contains(dimension)) continue;
     for (const std::string& name : maker.names(dimension)) {
       if (!only.empty() && only.at(dimension) != name) continue;
-      if (!is_group && std::count(settings.skipped_users.begin(), settings.skipped_users.end(), name) > 0)
-        continue;
+      if (!is_group && std::ranges::count(settings.skipped_users, name) > 0) continue;
       digests.push_back({dimension, name, addresses_of(name, is_group ? &settings.leaders : nullptr, mail),
                          write_digest(maker.make(dimension, name), settings.page)});
     }

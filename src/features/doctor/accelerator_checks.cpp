@@ -82,11 +82,11 @@ const Event* first_fault(const Survey& part) {
   const auto is_fault = [&](const Event& event) {
     if (event.kind != event_kind::kSourceStalled)
       return event.kind == event_kind::kDriverError || event.fault_class == FaultClass::kHardware;
-    return std::none_of(part.events.begin(), part.events.end(), [&](const Event& later) {
+    return std::ranges::none_of(part.events, [&](const Event& later) {
       return later.kind == event_kind::kSourceRecovered && later.labels == event.labels;
     });
   };
-  const auto found = std::find_if(part.events.begin(), part.events.end(), is_fault);
+  const auto found = std::ranges::find_if(part.events, is_fault);
   return found == part.events.end() ? nullptr : &*found;
 }
 
@@ -193,8 +193,7 @@ void check_accelerators(const Survey& survey, std::vector<Check>& checks) {
     checks.push_back(check_vendor(survey, tool.vendor, lower(tool.vendor.name),
                                   fmt::format("{} is not installed.", tool.vendor.tool)));
   }
-  if (std::any_of(survey.subjects.begin(), survey.subjects.end(),
-                  [](const Subject& subject) { return is_gpu(subject.labels); }))
+  if (std::ranges::any_of(survey.subjects, [](const Subject& subject) { return is_gpu(subject.labels); }))
     checks.push_back(check_attribution(survey));
 }
 

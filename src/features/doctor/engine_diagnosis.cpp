@@ -45,7 +45,7 @@ Check check_dcgm(Engine& engine) {
   const std::vector<std::string> markers = dcgm_markers(engine);
   Check check = presence("engine_dcgm", "dcgm-exporter", !markers.empty(), "the GPUs of Slurm jobs and pods");
   const auto is_labelled = [&](const char* matchers) {
-    return std::any_of(markers.begin(), markers.end(), [&](const std::string& marker) {
+    return std::ranges::any_of(markers, [&](const std::string& marker) {
       return !first_seen(engine, engine.selector({marker}, matchers), "", {engine.now() - kDay, engine.now()})
                   .empty();
     });
@@ -92,13 +92,12 @@ std::vector<Check> diagnose_engine(const EngineOptions& options, Millis now) {
              "Check the store's address, and the settings under [prometheus]."}};
   for (const Sign& sign : kSigns) {
     const auto spellings = words(sign.name);
-    const bool is_there = std::any_of(spellings.begin(), spellings.end(), [&](std::string_view name) {
-      return names.contains(std::string(name));
-    });
+    const bool is_there = std::ranges::any_of(
+        spellings, [&](std::string_view name) { return names.contains(std::string(name)); });
     checks.push_back(presence(sign.id, sign.title, is_there, sign.gives));
   }
   checks.push_back(presence("engine_servers", "Inference servers",
-                            std::any_of(names.begin(), names.end(), is_server_metric),
+                            std::ranges::any_of(names, is_server_metric),
                             "latency, queue and cache of vLLM or SGLang, by namespace and pod"));
   return checks;
 }

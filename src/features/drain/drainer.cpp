@@ -4,7 +4,6 @@
 
 #include "core/base/text.h"
 #include "core/hardware/health.h"
-#include "core/hardware/xid.h"
 #include "features/audit/audit.h"
 #include "os/process/clock.h"
 

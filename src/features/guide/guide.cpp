@@ -36,8 +36,7 @@ void add_next_steps(Guide& guide) {
     for (const std::string_view id : words(pattern->profilers)) {
       const Profiler* profiler =
           those(guide_profilers(), [&](const Profiler& one) { return one.id == id; })[0];
-      if (std::count(guide.profilers.begin(), guide.profilers.end(), profiler) == 0)
-        guide.profilers.push_back(profiler);
+      if (std::ranges::count(guide.profilers, profiler) == 0) guide.profilers.push_back(profiler);
     }
   }
 }

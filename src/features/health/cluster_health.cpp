@@ -1,7 +1,5 @@
 #include "features/health/cluster_health.h"
 
-#include "core/hardware/xid.h"
-
 namespace fw {
 
 ClusterHealth restricted(ClusterHealth health, const MaySee& may_see) {

@@ -74,14 +74,9 @@ Answer health_answer(const std::string& node, const HealthChecks& checks,
                      const std::vector<std::string>& actions, const Terminal& terminal, bool all_rows) {
   using Status = HealthCheck::Status;
   constexpr std::size_t kFewChecks = 40;
-  const auto count = [&](Status status) {
-    return std::count_if(checks.begin(), checks.end(),
-                         [&](const HealthCheck& check) { return check.status == status; });
-  };
-  const bool is_hardware =
-      std::any_of(checks.begin(), checks.end(), [](const HealthCheck& check) { return check.is_hardware; });
-  const bool has_failed = std::any_of(checks.begin(), checks.end(),
-                                      [](const HealthCheck& check) { return check.is_tool_failure; });
+  const auto count = [&](Status status) { return std::ranges::count(checks, status, &HealthCheck::status); };
+  const bool is_hardware = std::ranges::any_of(checks, &HealthCheck::is_hardware);
+  const bool has_failed = std::ranges::any_of(checks, &HealthCheck::is_tool_failure);
   const auto faults = count(Status::kFault), warnings = count(Status::kWarning),
              unknown = count(Status::kUnknown);
   const char* status = faults > 0                              ? "fault"
@@ -96,8 +91,7 @@ Answer health_answer(const std::string& node, const HealthChecks& checks,
   parts.push_back(counted(count(Status::kOk), "check") + " passed");
   if (unknown > 0) parts.push_back(fmt::format("{} could not be judged", unknown));
   HealthChecks shown = checks;
-  std::stable_sort(shown.begin(), shown.end(),
-                   [](const HealthCheck& a, const HealthCheck& b) { return a.status > b.status; });
+  std::ranges::stable_sort(shown, std::ranges::greater(), &HealthCheck::status);
   if (!all_rows && shown.size() > kFewChecks)
     std::erase_if(shown, [](const HealthCheck& check) { return check.status == Status::kOk; });
   std::string actions_text;
@@ -151,7 +145,7 @@ Answer baseline_answer(const BaselineVerdict& verdict, const Terminal& terminal,
   std::vector<JudgedResult> shown = verdict.results;
   const auto is_sound = [](J one) { return is_one_of(one.status, {"ok", "not_compared"}); };
   if (!all_rows && shown.size() > kFewResults) std::erase_if(shown, is_sound);
-  std::stable_sort(shown.begin(), shown.end(), [](J a, J b) { return a.status > b.status; });
+  std::ranges::stable_sort(shown, [](J a, J b) { return a.status > b.status; });
   using B = const BlamedNode&;
   const Sheet nodes =
       sheet_of<BlamedNode>("nodes", verdict.nodes,

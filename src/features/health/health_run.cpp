@@ -8,7 +8,6 @@
 #include "analysis/conditions/condition_table.h"
 #include "core/base/text.h"
 #include "core/hardware/health.h"
-#include "core/hardware/xid.h"
 #include "core/job/document.h"
 #include "features/drain/node_repairs.h"
 #include "features/health/node_health.h"
@@ -59,10 +58,10 @@ Result<HealthChecks> diagnose(const AgentOptions& agent, int level) {
 Result<std::string> drain_or_resume(const HealthRun& run, const std::string& node,
                                     const HealthChecks& checks) {
   const DrainSettings settings = run.is_dry_run ? run.drain.as_preview() : run.drain;
-  const auto broken = std::find_if(checks.begin(), checks.end(), std::mem_fn(&HealthCheck::is_hardware));
+  const auto broken = std::ranges::find_if(checks, &HealthCheck::is_hardware);
   const bool drains = broken != checks.end() && (settings.is_enabled || run.drains);
   if (!drains && !run.resumes) return std::string();
-  if (!drains && std::any_of(checks.begin(), checks.end(), [](const HealthCheck& check) {
+  if (!drains && std::ranges::any_of(checks, [](const HealthCheck& check) {
         return check.is_fault() || check.is_tool_failure;
       }))
     return fmt::format("{} is not resumed, since not every check passed.", node);
@@ -102,8 +101,7 @@ Result<NodeHealth> check_this_node(const HealthRun& run) {
   for (const HealthChecks& more : {services.finish(), *diagnostic})
     checks.insert(checks.end(), more.begin(), more.end());
 
-  if (!news.empty() || run.resumes ||
-      std::any_of(checks.begin(), checks.end(), std::mem_fn(&HealthCheck::is_hardware)))
+  if (!news.empty() || run.resumes || std::ranges::any_of(checks, &HealthCheck::is_hardware))
     node = node_name(agent, NameSource::kSlurm);
   for (Event& event : news) event.labels[label::kNode] = node;
   HealthState told = memory;
@@ -134,12 +132,12 @@ Result<HealthChecks> judge_saved_output(const std::vector<Document>& documents,
 }
 
 Result<void> health_outcome(const HealthChecks& checks) {
-  const auto fault = std::find_if(checks.begin(), checks.end(), std::mem_fn(&HealthCheck::is_fault));
+  const auto fault = std::ranges::find_if(checks, &HealthCheck::is_fault);
   if (fault != checks.end())
     return Error{.message = printable(fmt::format("{}{}{}", fault->subject(),
                                                   fault->subject().empty() ? "" : ": ", fault->detail)),
                  .kind = ErrorKind::kFault};
-  const auto failure = std::find_if(checks.begin(), checks.end(), std::mem_fn(&HealthCheck::is_tool_failure));
+  const auto failure = std::ranges::find_if(checks, &HealthCheck::is_tool_failure);
   return failure == checks.end() ? Result<void>() : fail("{}", printable(failure->detail));
 }
 

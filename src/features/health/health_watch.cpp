@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/hardware/xid.h"
 #include "os/process/clock.h"
 #include "sources/schedulers/node_status.h"
 #include "store/folder/node_events.h"

@@ -8,7 +8,6 @@
 #include "core/base/units.h"
 #include "core/hardware/gpu_info.h"
 #include "core/hardware/health.h"
-#include "core/hardware/xid.h"
 #include "core/job/document.h"
 #include "core/limits/cluster.h"
 #include "formats/nvidia/diagnostic.h"
@@ -54,8 +53,9 @@ Inspection inspection_of(const Tick& tick, bool has_kernel_log, Millis now) {
       gpu->second.readings[std::string(reading.metric->key)] = reading.value;
   }
   for (auto& [identity, gpu] : boards) node.gpus.push_back(std::move(gpu));
-  std::sort(node.gpus.begin(), node.gpus.end(),
-            [](const InspectedGpu& a, const InspectedGpu& b) { return subject_less(a.labels, b.labels); });
+  std::ranges::sort(node.gpus, [](const InspectedGpu& a, const InspectedGpu& b) {
+    return subject_less(a.labels, b.labels);
+  });
   return node;
 }
 
@@ -131,9 +131,8 @@ HealthChecks run_diagnostic(int level) {
         "{}{}{}", run.failure.empty() ? "" : "it " + run.failure + ", and ", tests.error().message,
         trim(run.output).empty() ? "" : " " + quoted_excerpt(trim(run.output))))};
   HealthChecks checks = judge_documents(*tests);
-  const bool says_why = std::any_of(checks.begin(), checks.end(), [](const HealthCheck& check) {
-    return check.is_tool_failure || check.is_fault();
-  });
+  const bool says_why = std::ranges::any_of(
+      checks, [](const HealthCheck& check) { return check.is_tool_failure || check.is_fault(); });
   if (!run.failure.empty() && !says_why)
     checks.push_back({"diagnostic",
                       {},
@@ -144,9 +143,7 @@ HealthChecks run_diagnostic(int level) {
 }
 
 bool has_passed(const HealthChecks& diagnostic) {
-  const auto any = [&](const auto& holds) {
-    return std::any_of(diagnostic.begin(), diagnostic.end(), holds);
-  };
+  const auto any = [&](const auto& holds) { return std::ranges::any_of(diagnostic, holds); };
   return any([](const HealthCheck& check) { return check.status == kOk; }) &&
          !any([](const HealthCheck& check) { return check.status >= kWarning || check.is_tool_failure; });
 }

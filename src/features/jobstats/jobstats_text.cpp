@@ -247,9 +247,8 @@ class JobstatsPage {
   void add_gpu_utilization() {
     if (!begin_block("GPU utilization per node", report_.gpu.fault)) return;
     for_each_gpu([&](const Node& node, const std::string& gpu) {
-      const auto figure = std::find_if(node.figures.begin(), node.figures.end(), [&](const auto& one) {
-        return one.key == "gpu_utilization" && one.gpu == gpu;
-      });
+      const auto figure = std::ranges::find_if(
+          node.figures, [&](const auto& one) { return one.key == "gpu_utilization" && one.gpu == gpu; });
       add_row(node, gpu,
               figure == node.figures.end()        ? "GPU utilization is unknown"
               : parse_number(figure->text) == 0.0 ? "0% " + red("<-- GPU was not used")

@@ -33,8 +33,7 @@ struct Port {
 
 std::optional<double> most_in_a_day(std::vector<std::pair<Millis, double>> counts) {
   if (counts.size() < 2) return std::nullopt;
-  std::stable_sort(counts.begin(), counts.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::ranges::stable_sort(counts, [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<double> grown(counts.size());
   double most = 0;
   for (std::size_t to = 1, from = 0; to < counts.size(); ++to) {

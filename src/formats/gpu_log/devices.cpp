@@ -12,8 +12,7 @@ std::string commonest_name(const RowTable& table, const LoggedDevice& device) {
   std::map<std::uint32_t, std::size_t> rows_per_identity;
   for (const std::uint32_t row : device.rows) ++rows_per_identity[table.rows[row].identity];
   const auto fewer = [](const auto& a, const auto& b) { return a.second < b.second; };
-  return table.identities[std::max_element(rows_per_identity.begin(), rows_per_identity.end(), fewer)->first]
-      .name;
+  return table.identities[std::ranges::max_element(rows_per_identity, fewer)->first].name;
 }
 
 std::vector<LoggedDevice> group_rows(const RowTable& table) {
@@ -66,8 +65,7 @@ std::vector<LoggedDevice> find_devices(RowTable& table, std::vector<std::string>
       }
     }
   }
-  std::stable_sort(devices.begin(), devices.end(),
-                   [](const auto& a, const auto& b) { return a.rows[0] < b.rows[0]; });
+  std::ranges::stable_sort(devices, [](const auto& a, const auto& b) { return a.rows[0] < b.rows[0]; });
   std::map<std::string, int> unnumbered_per_node;
   for (LoggedDevice& device : devices) {
     const auto named = table.gpu_names.find(device.column_gpu);

@@ -187,9 +187,8 @@ void ServerRates::add_to(std::vector<Reading>& readings, Millis time) {
   constexpr Rate kRates[] = {{"inference_requests_total", "inference_requests"},
                              {"inference_tokens_total", "inference_tokens"}};
   for (const auto& entry : kRates) {
-    const auto total = std::find_if(readings.begin(), readings.end(), [&](const Reading& reading) {
-      return reading.metric == &entry.total.metric();
-    });
+    const auto total = std::ranges::find_if(
+        readings, [&](const Reading& reading) { return reading.metric == &entry.total.metric(); });
     if (total == readings.end()) continue;
     const double value = total->value;
     const auto [before, then] =

@@ -1,7 +1,6 @@
 #include "formats/kernel/kernel_log.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 #include <ctime>
 #include <utility>
 

@@ -157,8 +157,7 @@ std::optional<double> parse_quantity(std::string_view text) {
       {"n", 1e-9},    {"u", 1e-6},    {"m", 1e-3},    {"k", 1e3},     {"M", 1e6},     {"G", 1e9},
       {"T", 1e12},    {"P", 1e15},    {"E", 1e18},    {"", 1}};
   const auto& [suffix, factor] =
-      *std::find_if(std::begin(kSuffixes), std::end(kSuffixes),
-                    [&](const auto& known) { return text.ends_with(known.first); });
+      *std::ranges::find_if(kSuffixes, [&](const auto& known) { return text.ends_with(known.first); });
   text.remove_suffix(suffix.size());
   const auto number = parse_number(text.substr(text.starts_with('+') ? 1 : 0));
   if (!number) return std::nullopt;
@@ -170,8 +169,7 @@ bool is_accelerator_resource(std::string_view name) {
   constexpr std::string_view kStarts[] = {"nvidia.com/gpu",    "nvidia.com/mig-", "amd.com/",
                                           "huawei.com/Ascend", "huawei.com/npu",  "cambricon.com/mlu",
                                           "kunlunxin.com/xpu", "baidu.com/xpu"};
-  return std::any_of(std::begin(kStarts), std::end(kStarts),
-                     [&](std::string_view start) { return name.starts_with(start); }) &&
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); }) &&
          !contains(name, "mem") && !contains(name, "core") && !contains(name, "nic");
 }
 

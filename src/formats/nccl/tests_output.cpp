@@ -44,9 +44,7 @@ void NcclTests::end_test() {
 
 bool NcclTests::take_comment(std::string_view line) {
   const auto cells = words(line);
-  const auto has = [&](std::string_view word) {
-    return std::find(cells.begin(), cells.end(), word) != cells.end();
-  };
+  const auto has = [&](std::string_view word) { return std::ranges::find(cells, word) != cells.end(); };
   const bool is_header = has("size") && has("busbw"), is_named = contains(line, "Collective test starting:");
   if (is_named || contains(line, "nThread") || is_header) {
     if (test_ && (test_->has_header || is_named)) end_test();
@@ -58,8 +56,7 @@ bool NcclTests::take_comment(std::string_view line) {
     return true;
   }
   if (!test_) return false;
-  if (const auto on = std::find(cells.begin(), cells.end(), "on");
-      has("Rank") && has("Pid") && on + 1 < cells.end()) {
+  if (const auto on = std::ranges::find(cells, "on"); has("Rank") && has("Pid") && on + 1 < cells.end()) {
     test_->ranks.insert(std::llround(finite_after(line, "Rank").value_or(0)));
     test_->hosts.emplace(on[1]);
     if (contains(line, "] ")) test_->result.gpu_name = trim(line.substr(line.find("] ") + 1));

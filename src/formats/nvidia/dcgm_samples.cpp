@@ -110,8 +110,7 @@ Result<void> DcgmSamples::drain(const std::function<Result<void>(Millis, DeviceR
   const auto key = [](const Sample& sample) {
     return std::tuple(sample.moment, sample.device, sample.field);
   };
-  std::stable_sort(samples.begin(), samples.end(),
-                   [&](const Sample& a, const Sample& b) { return key(a) < key(b); });
+  std::ranges::stable_sort(samples, [&](const Sample& a, const Sample& b) { return key(a) < key(b); });
   samples.erase(std::unique(samples.begin(), samples.end(),
                             [&](const Sample& a, const Sample& b) { return key(a) == key(b); }),
                 samples.end());

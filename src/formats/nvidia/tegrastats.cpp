@@ -1,7 +1,5 @@
 #include "formats/nvidia/tegrastats.h"
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "core/hardware/gpu_info.h"
 #include "formats/text/boxes.h"

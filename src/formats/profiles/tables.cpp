@@ -1,6 +1,5 @@
 #include "formats/profiles/tables.h"
 
-#include <algorithm>
 #include <map>
 
 #include <utility>

@@ -87,10 +87,9 @@ class Converter {
       const std::string name = entry.first.substr(0, entry.first.find('/')),
                         title = replace_all(name, "\x1f", "/");
       const auto field = [&](const char* key) { return label_value(columns, name + "/" + key); };
-      const auto* metric = std::find_if(
-          std::begin(kJobstatsMetrics), std::end(kJobstatsMetrics), [&](const JobstatsMetric& known) {
-            return !entry.second.empty() && (known.name == entry.second || known.alias == entry.second);
-          });
+      const auto* metric = std::ranges::find_if(kJobstatsMetrics, [&](const JobstatsMetric& known) {
+        return !entry.second.empty() && (known.name == entry.second || known.alias == entry.second);
+      });
       const std::string operation =
           replace_all(replace_all(field("operation"), "_over_time", ""), "avg", "mean");
       if (metric == std::end(kJobstatsMetrics) || !is_one_of(operation, {"mean", "min", "max", "stddev"})) {
@@ -136,11 +135,11 @@ class Converter {
 Result<std::string> convert_jobstats_config(std::string_view python) {
   const std::vector<PythonStatement> statements = read_python_settings(python);
   const auto is_known = [](const PythonStatement& statement) {
-    return std::count(std::begin(kNumbers), std::end(kNumbers), statement.name) > 0 ||
+    return std::ranges::count(kNumbers, statement.name) > 0 ||
            is_one_of(statement.name,
                      {"PROM_SERVER", "NOTES", "GPU_METRICS", "EXTERNAL_DB_CONFIG", "CLUSTER_TRANS"});
   };
-  if (std::none_of(statements.begin(), statements.end(), is_known))
+  if (std::ranges::none_of(statements, is_known))
     return fail("it has none of Jobstats' settings, such as PROM_SERVER");
   return Converter(statements).convert();
 }

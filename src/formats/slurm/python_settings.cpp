@@ -34,9 +34,8 @@ Token take_string(std::string_view& text) {
 Token take_token(std::string_view& text) {
   if (text[0] == '"' || text[0] == '\'') return take_string(text);
   const bool is_number = is_digit(text[0]);
-  const auto* end = std::find_if_not(text.begin(), text.end(), [&](char c) {
-    return is_letter(c) || is_digit(c) || c == '_' || (is_number && c == '.');
-  });
+  const auto* end = std::ranges::find_if_not(
+      text, [&](char c) { return is_letter(c) || is_digit(c) || c == '_' || (is_number && c == '.'); });
   Token token{std::string(text.begin(), std::max(end, text.begin() + 1))};
   text.remove_prefix(token.text.size());
   if (is_number) std::erase(token.text, '_');

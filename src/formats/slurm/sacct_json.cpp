@@ -127,8 +127,7 @@ SacctRow usage_of(const SacctObject& step) {
 bool is_read(const JsonPath& path, std::size_t level) {
   constexpr std::size_t kBeyondKnownKeys = 32, kKnownDepth = 6;
   if (level == kDocument || path.size() > kKnownDepth ||
-      std::any_of(path.begin(), path.end(),
-                  [](const std::string& key) { return key.size() > kBeyondKnownKeys; }))
+      std::ranges::any_of(path, [](const std::string& key) { return key.size() > kBeyondKnownKeys; }))
     return false;
   if (path[0] == "tres")
     return level == kJob ||

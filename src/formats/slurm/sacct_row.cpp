@@ -53,8 +53,7 @@ void unused(SacctRow& /*row*/, std::string_view /*value*/) {}
 
 void state(SacctRow& row, std::string_view value) {
   row.state = value.substr(0, value.find_first_of(" +"));
-  row.is_sound &= std::all_of(row.state.begin(), row.state.end(),
-                              [](char c) { return (c >= 'A' && c <= 'Z') || c == '_'; });
+  row.is_sound &= std::ranges::all_of(row.state, [](char c) { return (c >= 'A' && c <= 'Z') || c == '_'; });
   if (row.state.starts_with("OUT_OF_ME")) row.state = "OUT_OF_MEMORY";
 }
 
@@ -182,8 +181,7 @@ void settle_repeated_hour(SacctRow& row) {
 
 const SacctColumn* find_sacct_column(std::string_view title) {
   const std::string wanted = lower(trim(title.substr(0, title.find('%'))));
-  const auto* found = std::find_if(std::begin(kColumns), std::end(kColumns),
-                                   [&](const SacctColumn& column) { return column.title == wanted; });
+  const auto* found = std::ranges::find(kColumns, wanted, &SacctColumn::title);
   return found == std::end(kColumns) ? nullptr : found;
 }
 

@@ -22,7 +22,7 @@ std::size_t end_of_quoted(std::string_view text, std::size_t at, std::string_vie
 std::string delimiter_of(std::string_view line) {
   constexpr std::size_t kBeyondAnyDelimiter = 40;
   const auto is_of_title = [](char c) { return is_letter(c) || c == '"'; };
-  const auto* start = std::find_if_not(line.begin(), line.end(), is_of_title);
+  const auto* start = std::ranges::find_if_not(line, is_of_title);
   const std::string_view between(start, std::find_if(start, line.end(), is_of_title));
   return std::string(between.size() > kBeyondAnyDelimiter ? "?" : between == "\t" ? between : trim(between));
 }
@@ -39,8 +39,7 @@ void SacctTable::set_columns(const std::vector<std::string_view>& titles) {
     columns_.push_back(find_sacct_column(unquoted(title)));
     if (columns_.back() && columns_.back()->is_free_text) free_text_.push_back(columns_.size() - 1);
   }
-  std::sort(free_text_.begin(), free_text_.end(),
-            [&](std::size_t a, std::size_t b) { return columns_[a] < columns_[b]; });
+  std::ranges::sort(free_text_, [&](std::size_t a, std::size_t b) { return columns_[a] < columns_[b]; });
 }
 
 std::optional<SacctTable> SacctTable::from_header(std::string_view line) {
@@ -54,7 +53,7 @@ std::optional<SacctTable> SacctTable::from_header(std::string_view line) {
   table.delimiter_ = delimiter_of(trim(line));
   table.set_columns(table.delimiter_.empty() ? words(line) : table.cut(line));
   const auto has = [&](const char* title) {
-    return std::count(table.columns_.begin(), table.columns_.end(), find_sacct_column(title)) > 0;
+    return std::ranges::count(table.columns_, find_sacct_column(title)) > 0;
   };
   const bool is_sacct =
       (has("jobid") || has("jobidraw")) &&

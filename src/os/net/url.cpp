@@ -36,8 +36,7 @@ Result<Url> Url::parse(std::string_view text) {
 }
 
 Result<Url> Url::parse_after_scheme(std::string_view text, std::string_view usual_port) {
-  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
-    return malformed();
+  if (std::ranges::any_of(text, [](unsigned char c) { return c <= ' ' || c > '~'; })) return malformed();
   Url url;
   text = text.substr(0, text.find('#'));
   std::string_view place = text.substr(0, text.find_first_of("/?"));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/series/derive.h"
 #include "core/hardware/gpu_info.h"
 #include "core/hardware/node_info.h"
 #include "core/job/document.h"

@@ -36,15 +36,14 @@ bool has_words(const Job& job, const std::vector<std::string_view>& wanted) {
                   join({job.other_names.begin(), job.other_names.end()}, " "),
                   std::string(job_state_name(job.state)), job.summary ? job.summary->verdict : ""},
                  " "));
-  return std::all_of(wanted.begin(), wanted.end(),
-                     [&](std::string_view word) { return contains(text, word); });
+  return std::ranges::all_of(wanted, [&](std::string_view word) { return contains(text, word); });
 }
 
 }  // namespace
 
 Result<FoundJobs> search_jobs(std::vector<const Job*> jobs, const JobSearch& search) {
-  const auto* key = std::find_if(std::begin(kSortKeys), std::end(kSortKeys),
-                                 [&](const auto& entry) { return entry.first == search.sort; });
+  const auto* key =
+      std::ranges::find_if(kSortKeys, [&](const auto& entry) { return entry.first == search.sort; });
   if (key == std::end(kSortKeys)) return misuse("jobs cannot be sorted by {}", quoted_excerpt(search.sort));
   const auto skipped = search.page.after.empty() ? 0 : parse_integer(search.page.after);
   if (!(skipped >= 0)) return misuse("{} is no cursor of an earlier page", quoted_excerpt(search.page.after));
@@ -60,7 +59,7 @@ Result<FoundJobs> search_jobs(std::vector<const Job*> jobs, const JobSearch& sea
     sorted.emplace_back(key->second(*job), job);
     found.gpu_hours += job->summary ? job->summary->gpu_hours.value_or(0) : 0;
   }
-  std::stable_sort(sorted.begin(), sorted.end(), [&](const auto& a, const auto& b) {
+  std::ranges::stable_sort(sorted, [&](const auto& a, const auto& b) {
     return search.is_ascending && a.first.index() == b.first.index() ? a.first < b.first : a.first > b.first;
   });
   std::size_t at = *skipped;

@@ -42,8 +42,7 @@ void fold(std::span<SeriesLine> lines, SeriesView& view) {
     for (const Point& point : line.points) squares += std::pow(point.value - middles[bucket_of(point)], 2);
     by_distance.emplace_back(std::sqrt(squares), &line);
   }
-  std::stable_sort(by_distance.begin(), by_distance.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::ranges::stable_sort(by_distance, [](const auto& a, const auto& b) { return a.first > b.first; });
   const double usual = by_distance[by_distance.size() / 2].first;
   for (const auto& [distance, line] : std::span(by_distance).first(std::min(kOutliers, by_distance.size()))) {
     if (distance > 2 * usual) view.lines.push_back(std::move(*line));

@@ -29,8 +29,7 @@ class SubjectFilter {
       std::replace(request_.gpus.begin(), request_.gpus.end(), gpu.mig_uuid, name);
       admits(gpu.labels);
       // A slice's power and clocks are its board's.
-      if (gpu.labels.contains(label::kMig) &&
-          std::count(request_.gpus.begin(), request_.gpus.end(), name) > 0)
+      if (gpu.labels.contains(label::kMig) && std::ranges::count(request_.gpus, name) > 0)
         sliced_boards_.push_back(board_identity(gpu.labels));
     }
   }
@@ -47,9 +46,8 @@ class SubjectFilter {
         !is_gpu(labels) || matches("gpu", request_.gpus,
                                    {gpu_display_name(labels), label_value(labels, label::kGpu),
                                     label_value(labels, label::kUuid)});
-    const bool for_a_slice =
-        is_gpu(labels) && !labels.contains(label::kMig) &&
-        std::count(sliced_boards_.begin(), sliced_boards_.end(), board_identity(labels)) > 0;
+    const bool for_a_slice = is_gpu(labels) && !labels.contains(label::kMig) &&
+                             std::ranges::count(sliced_boards_, board_identity(labels)) > 0;
     return by_node && by_worker && (by_gpu || for_a_slice);
   }
 
@@ -58,7 +56,7 @@ class SubjectFilter {
          {std::pair("node", &request_.nodes), {"worker", &request_.workers}, {"gpu", &request_.gpus}}) {
       const auto seen = seen_.find(what);
       for (const std::string& name : *wanted) {
-        if (seen == seen_.end() || std::count(seen->second.begin(), seen->second.end(), name) > 0) continue;
+        if (seen == seen_.end() || std::ranges::count(seen->second, name) > 0) continue;
         return absent("the job has no {} {}.{}", what, quoted_excerpt(name),
                       is_digit(name[0]) ? "" : did_you_mean(name, seen->second));
       }
@@ -165,7 +163,7 @@ std::optional<double> capacity_of(const Metric& metric, const Subject& subject,
   }
   if (capacity || capacity_keys(metric).empty() || is_gpu(subject.labels)) return capacity;
   const Labels node = {{label::kNode, label_value(subject.labels, label::kNode)}};
-  const auto host = std::find_if(documents.begin(), documents.end(), [&](const Document& document) {
+  const auto host = std::ranges::find_if(documents, [&](const Document& document) {
     return is_a<HostInfo>(document) && document.labels == node;
   });
   return host == documents.end() ? std::nullopt : from_fields<HostInfo>(host->fields).memory_bytes;
@@ -187,8 +185,7 @@ std::vector<std::string> only_charted(const SeriesRequest& request) {
                               (!request.has_totals || metric->combine == Combine::kNever);
     for (std::string& key : input_keys(*metric)) (is_as_stored ? keys : inputs).push_back(std::move(key));
   }
-  std::erase_if(keys,
-                [&](const std::string& key) { return std::count(inputs.begin(), inputs.end(), key) > 0; });
+  std::erase_if(keys, [&](const std::string& key) { return std::ranges::count(inputs, key) > 0; });
   return keys;
 }
 
@@ -234,7 +231,7 @@ void add_from_report(const JobAssessment& report, const LineMaker& maker, Subjec
 }
 
 const Vendor& vendor_of(const std::vector<Document>& documents) {
-  const auto gpu = std::find_if(documents.begin(), documents.end(), is_a<GpuInfo>);
+  const auto gpu = std::ranges::find_if(documents, is_a<GpuInfo>);
   return gpu == documents.end() ? vendor::kNvidia
                                 : vendor_named(from_fields<GpuInventory>(gpu->fields).vendor);
 }
@@ -269,8 +266,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   SubjectFilter filter(request, *documents);
   SeriesSelector selector{
       .range = range.weighted, .step = maker.step(), .charted = {only_charted(request), range.lived}};
-  const bool wants_estimate =
-      std::count(request.metrics.begin(), request.metrics.end(), &Key("train_mfu_estimate").metric()) > 0;
+  const bool wants_estimate = std::ranges::count(request.metrics, &Key("train_mfu_estimate").metric()) > 0;
   std::vector<Gathered> gathered;
   for (const Metric* metric : request.metrics) {
     gathered.push_back({metric, {metric->kind, metric->combine}});
@@ -296,7 +292,7 @@ Result<SeriesView> build_series_view(Store& store, const Job& job, const Resolve
   });
   if (!read) return read.error();
 
-  if (std::any_of(gathered.begin(), gathered.end(), needs_report)) {
+  if (std::ranges::any_of(gathered, needs_report)) {
     const auto report = assess_job(store, job, *documents, range, rules);
     if (!report) return report.error();
     for (Gathered& one : gathered) {

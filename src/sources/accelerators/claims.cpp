@@ -36,8 +36,7 @@ std::optional<Positions> visible_devices(const DeviceList& list, const WatchedJo
   std::optional<Positions> visible;
   std::string previous;
   for (const auto& names : list.visibility_variables) {
-    const auto name =
-        std::find_if(names.begin(), names.end(), [&](const char* one) { return job.environment.has(one); });
+    const auto name = std::ranges::find_if(names, [&](const char* one) { return job.environment.has(one); });
     if (name == names.end()) continue;
     const std::string value = job.environment.text(*name);
     if (visible && value == previous) continue;  // Slurm puts one list in every vendor's variable.

@@ -13,10 +13,9 @@ using Reasons = std::map<std::string, std::string>;
 
 // Slurm would take "ALL" or a range for many nodes.
 Result<void> check_node_name(const std::string& node) {
-  const bool is_plain =
-      !node.empty() && upper(node) != "ALL" && std::all_of(node.begin(), node.end(), [](char c) {
-        return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
-      });
+  const bool is_plain = !node.empty() && upper(node) != "ALL" && std::ranges::all_of(node, [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
+  });
   return is_plain ? Result<void>() : misuse("{} is not the name of one node", quoted_excerpt(node));
 }
 

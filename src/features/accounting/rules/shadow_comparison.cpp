@@ -25,10 +25,8 @@ void ShadowComparison::add(const AccountedRun& run, const JobstatsSummary& their
 }
 
 std::int64_t ShadowComparison::differing() const {
-  return std::count_if(jobs.begin(), jobs.end(), [](const ShadowedJob& job) {
-    return std::any_of(job.figures.begin(), job.figures.end(),
-                       [](const ShadowFigure& figure) { return figure.differs; });
-  });
+  return std::ranges::count_if(
+      jobs, [](const ShadowedJob& job) { return std::ranges::any_of(job.figures, &ShadowFigure::differs); });
 }
 
 }  // namespace fw

@@ -8,7 +8,6 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "features/doctor/answers/nvml_call.h"
 #include "features/doctor/answers/nvml_survey.h"

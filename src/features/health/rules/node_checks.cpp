@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <tuple>
 
 #include "analysis/conditions/condition_table.h"
 #include "analysis/gpu/memory_faults.h"
 #include "core/base/text.h"
 #include "core/hardware/gpu_flags.h"
-#include "core/hardware/health.h"
 #include "core/hardware/unified_memory.h"
 #include "core/hardware/vendor.h"
 #include "core/hardware/xid.h"
@@ -57,7 +55,7 @@ class NodeJudge {
     check_driver();
     check_gpu_count();
     // Only drivers from 565 on have a recovery action.
-    if (std::any_of(node_.gpus.begin(), node_.gpus.end(), tells_recovery))
+    if (std::ranges::any_of(node_.gpus, tells_recovery))
       for_each_gpu(event_kind::kGpuRecovery, &NodeJudge::check_recovery,
                    "the driver asks for no reset or reboot");
     check_xids();
@@ -79,9 +77,8 @@ class NodeJudge {
   }
 
   bool has_gpu_of(const Vendor& vendor) const {
-    return std::any_of(node_.gpus.begin(), node_.gpus.end(), [&](const InspectedGpu& gpu) {
-      return &vendor_named(gpu.inventory.vendor) == &vendor;
-    });
+    return std::ranges::any_of(
+        node_.gpus, [&](const InspectedGpu& gpu) { return &vendor_named(gpu.inventory.vendor) == &vendor; });
   }
 
   void check_driver() {
@@ -133,9 +130,8 @@ class NodeJudge {
   // The log outlasts a reset, so what the driver says now goes before it.
   bool is_settled(const Event& event) const {
     if (!is_settled_by_recovery_action(event)) return false;
-    if (!is_gpu(event.labels))
-      return !node_.gpus.empty() && std::all_of(node_.gpus.begin(), node_.gpus.end(), tells_recovery);
-    return std::any_of(node_.gpus.begin(), node_.gpus.end(), [&](const InspectedGpu& gpu) {
+    if (!is_gpu(event.labels)) return !node_.gpus.empty() && std::ranges::all_of(node_.gpus, tells_recovery);
+    return std::ranges::any_of(node_.gpus, [&](const InspectedGpu& gpu) {
       return board_identity(gpu.labels) == board_identity(event.labels) && tells_recovery(gpu);
     });
   }
@@ -160,7 +156,7 @@ class NodeJudge {
 
   HealthCheck judge_quiet_log() const {
     const auto logs_no_xids = [](const InspectedGpu& gpu) { return gpu.inventory.lacks_xid_log; };
-    if (std::any_of(node_.gpus.begin(), node_.gpus.end(), logs_no_xids))
+    if (std::ranges::any_of(node_.gpus, logs_no_xids))
       return {"xid", {}, kUnknown, "this driver writes no Xids to Linux's kernel log"};
     const bool has_xids = node_.gpus.empty() || has_gpu_of(vendor::kNvidia);
     if (!has_xids && !has_gpu_of(vendor::kAmd))
@@ -306,7 +302,7 @@ class NodeJudge {
     double active = 0;
     std::map<std::string, double> known = memory_.most_gbps;
     const auto is_ignored = [&](const std::string& port) {
-      return std::count(settings_.ignored_ports.begin(), settings_.ignored_ports.end(), port) > 0;
+      return std::ranges::count(settings_.ignored_ports, port) > 0;
     };
     for (LinkStatus link : node_.links) {
       const std::string port = label_value(link.labels, label::kPort);

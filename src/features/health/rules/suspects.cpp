@@ -92,8 +92,7 @@ std::vector<std::string> Suspects::names() const {
 }
 
 Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
-  std::stable_sort(events.begin(), events.end(),
-                   [](const NodeEvent& a, const NodeEvent& b) { return a.time < b.time; });
+  std::ranges::stable_sort(events, {}, &NodeEvent::time);
   std::map<std::string, NodeHistory, decltype(&natural_less)> nodes(natural_less);
   for (NodeEvent& event : events) {
     NodeHistory& history = nodes.try_emplace(event.node, NodeHistory{event.node}).first->second;
@@ -117,8 +116,7 @@ Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
     suspects.nodes.push_back(std::move(history));
   }
   for (auto& [name, xids] : users) suspects.users.push_back(std::move(xids));
-  std::stable_sort(suspects.users.begin(), suspects.users.end(),
-                   [](const UserXids& a, const UserXids& b) { return a.count > b.count; });
+  std::ranges::stable_sort(suspects.users, std::ranges::greater(), &UserXids::count);
   return suspects;
 }
 

@@ -139,8 +139,7 @@ void JobstatsReport::complete(const Rules& rules, const JobstatsRules& limits) {
   if (has_gpus()) add_up_gpus(*this);
   for (const SiteColumn& column : rules.columns) {
     const std::string key = jobstats_key(column).name;
-    if (std::any_of(summary.nodes.begin(), summary.nodes.end(),
-                    [&](const Node& node) { return !node.by_gpu(key).empty(); }))
+    if (std::ranges::any_of(summary.nodes, [&](const Node& node) { return !node.by_gpu(key).empty(); }))
       columns.push_back(column);
   }
   wastes_time_limit = run.state == "COMPLETED" && run.time_limit > 0.0 &&

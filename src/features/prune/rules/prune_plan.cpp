@@ -11,9 +11,8 @@ Millis last_touched(const Job& job) { return job.from_log ? job.created : job.en
 }  // namespace
 
 PrunePlan plan_pruning(std::vector<SizedJob> jobs, const PruneLimits& limits, Millis now) {
-  std::stable_sort(jobs.begin(), jobs.end(), [](const SizedJob& a, const SizedJob& b) {
-    return last_touched(a.job) < last_touched(b.job);
-  });
+  std::ranges::stable_sort(
+      jobs, [](const SizedJob& a, const SizedJob& b) { return last_touched(a.job) < last_touched(b.job); });
   PrunePlan plan{.kept_jobs = std::ssize(jobs)};
   for (const SizedJob& one : jobs) plan.kept_bytes += one.bytes;
   for (SizedJob& one : jobs) {

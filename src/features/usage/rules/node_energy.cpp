@@ -10,8 +10,7 @@ namespace {
 
 // False past the limit on host names.
 bool drop_shared_energy(std::deque<NodeUse>& uses, const GpuAllocations& allocations) {
-  std::sort(uses.begin(), uses.end(),
-            [](const NodeUse& a, const NodeUse& b) { return a.time.start < b.time.start; });
+  std::ranges::sort(uses, [](const NodeUse& a, const NodeUse& b) { return a.time.start < b.time.start; });
   Names nodes;
   std::vector<NodeUse*> latest;  // By node.
   for (NodeUse& use : uses) {
@@ -34,7 +33,7 @@ bool drop_shared_energy(std::deque<NodeUse>& uses, const GpuAllocations& allocat
 }  // namespace
 
 void add_node_energy(std::deque<NodeUse>& uses, GpuAllocations& allocations) {
-  if (std::none_of(uses.begin(), uses.end(), [](const NodeUse& use) { return use.joules > 0; })) return;
+  if (std::ranges::none_of(uses, [](const NodeUse& use) { return use.joules > 0; })) return;
   if (!drop_shared_energy(uses, allocations)) {
     allocations.notes.push_back(fmt::format("Slurm's energy of whole nodes is left out: there are {}.",
                                             limit::kHostNames.refusal().message));

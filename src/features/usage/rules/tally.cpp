@@ -89,8 +89,7 @@ class Tallier {
           "{}: {}, past the limit {} ({}).", wanted_node_ ? "Left out" : "Not divided among nodes",
           counted(undivided_jobs_, "job"), limit::kHostNames.name, limit::kHostNames.describe()));
     keep_first_rows();
-    std::stable_sort(wastes_.begin(), wastes_.end(),
-                     [](const Waste& a, const Waste& b) { return a.seconds > b.seconds; });
+    std::ranges::stable_sort(wastes_, std::ranges::greater(), &Waste::seconds);
     for (const Waste& waste : wastes_) {
       if (waste.seconds > 0) (waste.pattern->is_habit() ? usage_.habits : usage_.waste).push_back(waste);
     }
@@ -238,7 +237,7 @@ std::optional<double> Tally::seconds_between_failures() const {
 }
 
 Result<void> check_usage_request(const UsageRequest& request) {
-  if (std::count(kUsageDimensions.begin(), kUsageDimensions.end(), request.by) == 0)
+  if (std::ranges::count(kUsageDimensions, request.by) == 0)
     return misuse("usage is by {}, not {}.{}", join(kUsageDimensions, ", "), quoted_excerpt(request.by),
                   did_you_mean(request.by, kUsageDimensions));
   return is_one_of(request.sort, {"gpu_hours", "waste"})

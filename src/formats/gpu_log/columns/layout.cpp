@@ -16,8 +16,7 @@ namespace {
 constexpr char kDelimiters[] = {',', ';', '\t', '|', kBlanks};
 
 std::size_t count_role(const std::vector<Column>& columns, bool (*wanted)(Role)) {
-  return std::count_if(columns.begin(), columns.end(),
-                       [&](const Column& column) { return wanted(column.role); });
+  return std::ranges::count_if(columns, [&](const Column& column) { return wanted(column.role); });
 }
 
 bool is_known(Role role) { return role != Role::kIgnored; }
@@ -271,8 +270,8 @@ std::optional<Layout> layout_from_dmon_rows(const std::vector<std::string>& line
     assumption += fmt::format(", leaving {} unread",
                               counted(static_cast<std::int64_t>(width - titles.size()), "column"));
   titles.resize(width, "-");
-  const auto first = std::find_if(lines.begin(), lines.end(),
-                                  [&](auto& line) { return likeliest_cells(line).size() == width; });
+  const auto first =
+      std::ranges::find_if(lines, [&](auto& line) { return likeliest_cells(line).size() == width; });
   auto layout = layout_from_list(*first, {.in_order = titles});
   if (layout) layout->assumption = assumption + ". --columns names them otherwise.";
   return layout;

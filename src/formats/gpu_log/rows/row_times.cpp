@@ -140,8 +140,7 @@ Result<void> settle_times(RowTable& table, const LogOptions& options, std::vecto
     unroll_times_of_day(table);
   }
   if (!settled) return settled;
-  const auto damaged =
-      std::count_if(table.rows.begin(), table.rows.end(), [](const Row& row) { return row.time == kNoTime; });
+  const auto damaged = std::ranges::count(table.rows, kNoTime, &Row::time);
   if (damaged == std::ssize(table.rows)) {
     return fail("line {}: {} is no date in the order that --date-order gives", table.first_row_line,
                 quoted_excerpt(table.first_time_text));

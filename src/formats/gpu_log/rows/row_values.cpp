@@ -26,9 +26,8 @@ Spread spread_of(const std::vector<double>& values) {
   const double largest = *high;
   const auto middle = positive.begin() + std::ssize(positive) / 2;
   std::nth_element(positive.begin(), middle, positive.end());
-  return {largest, *middle, std::any_of(positive.begin(), positive.end(), [](double value) {
-            return value != std::floor(value);
-          })};
+  return {largest, *middle,
+          std::ranges::any_of(positive, [](double value) { return value != std::floor(value); })};
 }
 
 std::optional<double> scale_from_values(const ColumnValues& column, std::vector<std::string>& notes) {
@@ -135,7 +134,7 @@ void settle_values(RowTable& table, std::vector<std::string>& notes) {
       convert_perf_cap_reasons(column.values);
     const auto scale = column.column.scale ? column.column.scale : scale_from_values(column, notes);
     if (!scale) column.values.clear();
-    if (std::any_of(column.values.begin(), column.values.end(), [](double value) { return value > 1; }))
+    if (std::ranges::any_of(column.values, [](double value) { return value > 1; }))
       column.column.scale = scale;
     const std::ptrdiff_t impossible = convert_values(column, scale.value_or(1), table);
     const auto is_value = [](double value) { return !std::isnan(value); };

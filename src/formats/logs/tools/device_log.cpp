@@ -23,7 +23,7 @@ bool is_same_time(const Stamp& a, const Stamp& b) {
 // By the rules of a table's rows, which settle the order of day and month from the whole file.
 Result<RowTable> settle_stamps(const std::vector<Stamp>& stamps, const LogOptions& options) {
   const Stamp& first =
-      *std::find_if(stamps.begin(), stamps.end(), [](const Stamp& stamp) { return stamp.time.has_value(); });
+      *std::ranges::find_if(stamps, [](const Stamp& stamp) { return stamp.time.has_value(); });
   RowTable table{.identities = {{.time_form = first.time->form, .has_seconds = true}},
                  .first_time_text = first.text,
                  .first_row_line = first.line};
@@ -48,8 +48,7 @@ bool spread_over_seconds(RowTable& table, std::size_t stamps) {
 Points in_time(Points points, const std::vector<Millis>& times) {
   for (Point& point : points) point.time = times[point.time];
   std::erase_if(points, [](const Point& point) { return point.time == kNoTime; });
-  std::stable_sort(points.begin(), points.end(),
-                   [](const Point& a, const Point& b) { return a.time < b.time; });
+  std::ranges::stable_sort(points, {}, &Point::time);
   points.erase(std::unique(points.begin(), points.end(),
                            [](const Point& a, const Point& b) { return a.time == b.time; }),
                points.end());
@@ -115,7 +114,7 @@ std::optional<Stamp> Stamp::of_line(const Line& line) {
 
 bool DeviceLog::is_new_tick(const Device& device, const DeviceReport& report, const Stamp& stamp) const {
   if (ticks_.empty() || !is_same_time(ticks_.back(), stamp)) return true;
-  return std::any_of(report.readings.begin(), report.readings.end(), [&](const Reading& reading) {
+  return std::ranges::any_of(report.readings, [&](const Reading& reading) {
     const auto known = device.series.find(reading.metric);
     return known != device.series.end() && known->second.back().time == std::ssize(ticks_) - 1;
   });
@@ -212,8 +211,7 @@ Result<std::vector<Millis>> DeviceLog::place_ticks(const LogOptions& options, Gp
   log.dated |= options.start.has_value();
   if (with_own_time * 2 > ticks_.size()) {
     for (Millis& time : times) time += time == kNoTime ? 0 : start - first;
-    if (const auto untimed = std::count(times.begin(), times.end(), kNoTime))
-      losses[loss::kDamagedLine] += untimed;
+    if (const auto untimed = std::ranges::count(times, kNoTime)) losses[loss::kDamagedLine] += untimed;
     return times;
   }
   if (ticks_.size() > 1 && !options.interval)

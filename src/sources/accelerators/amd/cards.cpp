@@ -18,7 +18,7 @@ std::vector<std::string> numbered_entries(const std::string& folder, std::string
   std::erase_if(names, [&](const std::string& name) {
     return !name.starts_with(prefix) || !parse_integer(std::string_view(name).substr(prefix.size()));
   });
-  std::sort(names.begin(), names.end(), natural_less);
+  std::ranges::sort(names, natural_less);
   return names;
 }
 
@@ -58,12 +58,12 @@ void order_by_topology(const std::string& host_root, AmdCards& found) {
     // The function's bits number the partitions.
     const std::string slot = fmt::format("{:04x}:{:02x}:{:02x}.", field("domain"),
                                          field("location_id") >> 8 & 0xff, field("location_id") >> 3 & 0x1f);
-    auto card = std::find_if(found.cards.begin(), found.cards.end(), [&](const AmdCard& one) {
+    auto card = std::ranges::find_if(found.cards, [&](const AmdCard& one) {
       return path_exists(fmt::format("{}/drm/{}", one.folder, render_node));
     });
     if (card == found.cards.end())
-      card = std::find_if(found.cards.begin(), found.cards.end(),
-                          [&](const AmdCard& one) { return pci_address(one).starts_with(slot); });
+      card = std::ranges::find_if(found.cards,
+                                  [&](const AmdCard& one) { return pci_address(one).starts_with(slot); });
     if (card == found.cards.end()) continue;
     card->compute_ids.push_back(read_word_file(fmt::format("{}/{}/gpu_id", nodes, node)));
     if (field("simd_per_cu") > 0)
@@ -78,7 +78,7 @@ void order_by_topology(const std::string& host_root, AmdCards& found) {
 bool uses(const std::string& process, const std::string& compute_id) {
   if (number_at(read_or_empty(fmt::format("{}/vram_{}", process, compute_id))) > 0.0) return true;
   const auto queues = list_directory(process + "/queues").value_or({});
-  return std::any_of(queues.begin(), queues.end(), [&](const std::string& queue) {
+  return std::ranges::any_of(queues, [&](const std::string& queue) {
     return read_word_file(fmt::format("{}/queues/{}/gpuid", process, queue)) == compute_id;
   });
 }
@@ -105,12 +105,12 @@ AmdCards find_amd_cards(const std::string& host_root) {
       found.cards.push_back(std::move(*card));
   }
   if (found.cards.empty()) return found;
-  std::stable_sort(found.cards.begin(), found.cards.end(),
-                   [](const AmdCard& a, const AmdCard& b) { return pci_address(a) < pci_address(b); });
+  std::ranges::stable_sort(
+      found.cards, [](const AmdCard& a, const AmdCard& b) { return pci_address(a) < pci_address(b); });
   found.driver_version = read_word_file(host_root + "/sys/module/amdgpu/version");
   order_by_topology(host_root, found);
-  const bool has_topology = std::any_of(found.cards.begin(), found.cards.end(),
-                                        [](const AmdCard& card) { return !card.compute_ids.empty(); });
+  const bool has_topology =
+      std::ranges::any_of(found.cards, [](const AmdCard& card) { return !card.compute_ids.empty(); });
   for (std::size_t i = 0; i < found.cards.size(); ++i) {
     found.cards[i].identity.labels[label::kGpu] = std::to_string(i);
     identify_card(found.cards[i]);
@@ -141,8 +141,7 @@ std::vector<int> processes_on(const AmdCard& card, const std::string& host_root)
   const std::string folder = amd_process_folder(host_root);
   for (const std::string& pid : numbered_entries(folder, "")) {
     const auto is_used = [&](const std::string& id) { return uses(fmt::format("{}/{}", folder, pid), id); };
-    if (std::any_of(card.compute_ids.begin(), card.compute_ids.end(), is_used))
-      pids.push_back(static_cast<int>(*parse_integer(pid)));
+    if (std::ranges::any_of(card.compute_ids, is_used)) pids.push_back(static_cast<int>(*parse_integer(pid)));
   }
   return pids;
 }

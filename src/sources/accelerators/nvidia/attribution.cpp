@@ -57,8 +57,7 @@ bool ordinals_are_unknown(const std::vector<Board>& boards, std::string_view lis
     return board.answers && boards[0].answers && board.name != boards[0].name;
   };
   return !list.empty() && is_digit(list[0]) && split(list, ',').size() < boards.size() &&
-         environment.text("CUDA_DEVICE_ORDER") != "PCI_BUS_ID" &&
-         std::any_of(boards.begin(), boards.end(), differs);
+         environment.text("CUDA_DEVICE_ORDER") != "PCI_BUS_ID" && std::ranges::any_of(boards, differs);
 }
 
 void mark_chosen(std::vector<Board>& boards, std::string_view list, std::vector<std::string>& notes) {
@@ -123,11 +122,9 @@ Claiming attribute_units(std::vector<Board>& boards, const WatchedJob& job, bool
   if (environment.has("CUDA_VISIBLE_DEVICES") && !ordinals_are_unknown(boards, visible, environment)) {
     mark_visible(boards, visible);
     const auto is_marked = [](const Board& board) {
-      return std::any_of(board.units.begin(), board.units.end(),
-                         [](const Unit& unit) { return unit.attribution.has_value(); });
+      return std::ranges::any_of(board.units, [](const Unit& unit) { return unit.attribution.has_value(); });
     };
-    if (!means_no_device(visible) && !boards.empty() &&
-        std::none_of(boards.begin(), boards.end(), is_marked)) {
+    if (!means_no_device(visible) && !boards.empty() && std::ranges::none_of(boards, is_marked)) {
       notes.push_back(fmt::format("CUDA_VISIBLE_DEVICES is {}, which names no GPU of this machine",
                                   quoted_excerpt(visible)));
     }

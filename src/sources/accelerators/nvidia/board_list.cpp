@@ -83,7 +83,7 @@ std::vector<PendingBoard> open_boards(const Api& api, unsigned count) {
   for (std::ptrdiff_t before = -1, answered = 0; answered > before;) {
     const auto deadline = std::chrono::steady_clock::now() + kPatience;
     for (const PendingBoard& board : pending) board.wait_until(deadline);
-    before = std::exchange(answered, std::count_if(pending.begin(), pending.end(), has_answered));
+    before = std::exchange(answered, std::ranges::count_if(pending, has_answered));
   }
   return pending;
 }
@@ -103,9 +103,7 @@ std::vector<Board> known_boards(const std::vector<PendingBoard>& pending) {
 void merge_compute_instances(Board& board) {
   std::vector<Unit> merged;
   for (Unit& unit : board.units) {
-    const auto same = std::find_if(merged.begin(), merged.end(), [&](const Unit& other) {
-      return other.gpu_instance == unit.gpu_instance;
-    });
+    const auto same = std::ranges::find(merged, unit.gpu_instance, &Unit::gpu_instance);
     if (same == merged.end()) {
       merged.push_back(std::move(unit));
     } else if (!same->attribution && unit.attribution) {

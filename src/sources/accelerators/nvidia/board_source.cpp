@@ -58,9 +58,7 @@ class BoardSource : public Source {
     Calls calls(api_);
     if (!board_.answers) calls.fatal = board_.needs_reset ? kResetRequired : kGpuIsLost;
     claim_units(calls, out);
-    if (std::all_of(board_.units.begin(), board_.units.end(),
-                    [](const Unit& unit) { return !unit.attribution; }))
-      return;
+    if (std::ranges::all_of(board_.units, [](const Unit& unit) { return !unit.attribution; })) return;
     take_xids(calls, out);
     add_activity(calls, out);
     readings_.add_power_and_clocks(calls, out);

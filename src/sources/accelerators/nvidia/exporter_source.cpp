@@ -25,7 +25,7 @@ std::vector<std::string> renumbered_gpus(const Environment& environment) {
                     visible = environment.text("CUDA_VISIBLE_DEVICES");
   const auto indexes = split(allocated, ',');
   for (const std::string_view entry : split(visible, ',')) {
-    if (!allocated.empty() && parse_integer(entry) && std::count(indexes.begin(), indexes.end(), entry) == 0)
+    if (!allocated.empty() && parse_integer(entry) && std::ranges::count(indexes, entry) == 0)
       return {indexes.begin(), indexes.end()};
   }
   return {};
@@ -104,8 +104,7 @@ class ExporterSource : public Source {
     const auto is_here = [&](const DeviceReport& report) {
       return boards.contains(label_value(report.labels, label::kUuid));
     };
-    if (std::none_of(reports.begin(), reports.end(), is_here))
-      return fail("it lists none of this machine's GPUs");
+    if (std::ranges::none_of(reports, is_here)) return fail("it lists none of this machine's GPUs");
     // NVML's rates need two readings, so at the start it is not yet known what it gives.
     if (out.request.interval == 0) return {};
     for (const DeviceReport& report : reports) {
@@ -122,22 +121,21 @@ class ExporterSource : public Source {
     for (const DeviceReport& report : reports) {
       if (!report.labels.contains(label::kMig)) list.devices.push_back(report.labels);
     }
-    std::sort(list.devices.begin(), list.devices.end(), subject_less);
+    std::ranges::sort(list.devices, subject_less);
     std::set<std::string> sliced;
     for (const DeviceReport& report : reports) {
       if (report.labels.contains(label::kMig)) sliced.insert(board_identity(report.labels));
     }
     const std::vector<std::string> openable = renumbered_gpus(job_.environment);
     for (std::size_t i = 0; i < list.devices.size(); ++i) {
-      if (openable.empty() ||
-          std::count(openable.begin(), openable.end(), label_value(list.devices[i], label::kGpu)) > 0)
+      if (openable.empty() || std::ranges::count(openable, label_value(list.devices[i], label::kGpu)) > 0)
         list.runtime_order.push_back(i);
     }
     const Claims claims = claim_devices(list, job_, out);
     out.tick.documents.push_back(
         describe_driver(vendor::kNvidia, reports[0].inventory.driver_version, list.devices.size(), job_));
     for (const DeviceReport& report : reports) {
-      const auto board = std::find_if(list.devices.begin(), list.devices.end(), [&](const Labels& labels) {
+      const auto board = std::ranges::find_if(list.devices, [&](const Labels& labels) {
         return board_identity(labels) == board_identity(report.labels);
       });
       const auto attribution =

@@ -59,8 +59,7 @@ void PodMeter::add_throttling(const Labels& labels, Readings& out) {
   if (pod.empty()) return;
   std::vector<std::string> names = list_subfolders(pod);
   names.emplace_back(".");
-  std::erase_if(throttling_,
-                [&](const auto& entry) { return std::count(names.begin(), names.end(), entry.first) == 0; });
+  std::erase_if(throttling_, [&](const auto& entry) { return std::ranges::count(names, entry.first) == 0; });
   std::optional<double> worst;
   for (const std::string& name : names) {
     const std::string stat = read_or_empty(fmt::format("{}/{}/cpu.stat", pod, name));
@@ -113,6 +112,6 @@ void PodMeter::sample(const Labels& labels, Readings& out) {
   if (has_own_network_) add_network(labels, out);
 }
 
-bool PodMeter::holds(pid_t pid) const { return std::count(members_.begin(), members_.end(), pid) > 0; }
+bool PodMeter::holds(pid_t pid) const { return std::ranges::count(members_, pid) > 0; }
 
 }  // namespace fw
