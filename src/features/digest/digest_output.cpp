@@ -13,7 +13,7 @@ namespace {
 std::string date_of(Millis time) { return format_local_time(time).substr(0, 10); }
 
 // The same content for both forms of the mail. All that it is given is escaped.
-class Letter {
+class MailBody {
  public:
   void heading(const std::string& words) {
     text += (text.ends_with("\n\n") ? "" : "\n") + kPlain.wrap("", upper(words));
@@ -87,7 +87,7 @@ std::vector<std::string> row_of(std::string name, const Hours& hours) {
           shown(hours.activity(), Unit::kRatio), hours.known_waste() ? hours_text(hours.wasted()) : ""};
 }
 
-void add_figures(const Digest& digest, Letter& letter) {
+void add_figures(const Digest& digest, MailBody& letter) {
   const Usage& week = digest.week;
   const Tally& totals = week.totals;
   const double before = digest.weeks.size() > 1 ? digest.weeks.end()[-2].held : 0;
@@ -121,7 +121,7 @@ void add_figures(const Digest& digest, Letter& letter) {
     letter.paragraph("", "Energy: " + energy);
 }
 
-void add_changes(const Digest& digest, Letter& letter) {
+void add_changes(const Digest& digest, MailBody& letter) {
   if (digest.changes.empty()) return;
   letter.heading("What to change first");
   for (const Waste& waste : digest.changes) {
@@ -143,7 +143,7 @@ DigestText write_digest(const Digest& digest, const std::string& page) {
   const std::string subject =
       fmt::format("{}GPU use of {}, {} to {}", week.is_simulated ? "[simulated] " : "",
                   clipped(digest.name, 60), date_of(week.period.start), date_of(week.period.end - 1));
-  Letter letter;
+  MailBody letter;
   if (week.is_simulated) letter.paragraph("SIMULATED DATA", "is among these figures.");
   add_figures(digest, letter);
   add_changes(digest, letter);

@@ -19,10 +19,10 @@ std::vector<SheetColumn<Tally>> tally_columns(const Usage& usage) {
       columns.push_back(
           {{"median_activity", is_by_job ? "" : "MEDIAN", Unit::kRatio}, &Tally::median_activity});
   }
-  for (const auto& [name, cause] : {std::pair("hardware", Cause::kHardware),
-                                    {"user", Cause::kUser},
-                                    {"scheduler", Cause::kScheduler},
-                                    {"unknown", Cause::kUnknown}})
+  for (const auto& [name, cause] : {std::pair("hardware", InterruptedBy::kHardware),
+                                    {"user", InterruptedBy::kUser},
+                                    {"scheduler", InterruptedBy::kScheduler},
+                                    {"unknown", InterruptedBy::kUnknown}})
     columns.push_back({{fmt::format("{}_interruptions", name)},
                        [which = cause](const Tally& row) { return figure(row.interrupted_by(which)); }});
   columns.push_back({{"mtbf_seconds_per_1000_gpus"}, &Tally::seconds_between_failures});
@@ -109,10 +109,10 @@ std::string division_text(const Tally& totals, const Terminal& terminal) {
 
 std::string reliability_text(const Tally& totals) {
   std::vector<std::string> causes;
-  for (const auto& [name, cause] : {std::pair("by the hardware", Cause::kHardware),
-                                    {"by the job itself", Cause::kUser},
-                                    {"by the scheduler", Cause::kScheduler},
-                                    {"by something unknown", Cause::kUnknown}}) {
+  for (const auto& [name, cause] : {std::pair("by the hardware", InterruptedBy::kHardware),
+                                    {"by the job itself", InterruptedBy::kUser},
+                                    {"by the scheduler", InterruptedBy::kScheduler},
+                                    {"by something unknown", InterruptedBy::kUnknown}}) {
     if (totals.interrupted_by(cause) > 0)
       causes.push_back(fmt::format("{} {}", totals.interrupted_by(cause), name));
   }

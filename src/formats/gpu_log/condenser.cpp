@@ -17,8 +17,8 @@ namespace {
 bool can_be_cut(const RowTable& table, const LogOptions& options) {
   const Row& first = table.rows[0];
   const bool is_dated = table.identities[first.identity].time_form == Timestamp::Form::kDated;
-  const bool has_own_times = table.settled.clock
-                                 ? table.settled.clock->is_epoch
+  const bool has_own_times = table.carried.clock
+                                 ? table.carried.clock->is_epoch
                                  : is_dated && (options.day_first || first.time == first.day_first_time);
   return has_own_times &&
          std::all_of(table.columns.begin(), table.columns.end(), [](const ColumnValues& column) {
@@ -32,8 +32,8 @@ std::size_t place_to_cut(const RowTable& table) {
   constexpr std::size_t kRowsInASecond = 1024;
   const std::vector<Row>& rows = table.rows;
   const auto time = [&](std::size_t i) {
-    if (!table.settled.clock) return static_cast<double>(rows[i].time);
-    const std::vector<double>& numbers = table.columns[table.settled.clock->column].values;
+    if (!table.carried.clock) return static_cast<double>(rows[i].time);
+    const std::vector<double>& numbers = table.columns[table.carried.clock->column].values;
     return i < numbers.size() ? numbers[i] : NAN;
   };
   const std::size_t from = rows.size() - rows.size() / 16;
@@ -87,10 +87,10 @@ Result<void> Condenser::condense(RowTable& part, std::vector<std::string> notes)
   for (std::size_t i = 0; i < scales_.size(); ++i) {
     if (scales_[i]) part.columns[i].column.scale = scales_[i];
   }
-  if (log_) part.settled = settled_;
+  if (log_) part.carried = carried_;
   auto log = interpret_rows(part, options_, std::move(notes));
   if (!log) return log.error();
-  settled_ = part.settled;
+  carried_ = part.carried;
   for (std::size_t i = 0; i < scales_.size(); ++i) scales_[i] = part.columns[i].column.scale;
 
   drop_impossible_power(log->series, log->losses);
@@ -139,9 +139,9 @@ void Condenser::take_facts(GpuLog& part) {
 Result<void> Condenser::take_part(RowTable& table, std::size_t values_in_a_row) {
   constexpr std::size_t kFewestRows = 32;
   if (table.rows.size() < kFewestRows) return {};
-  if (!pending_.valid()) table.settled.clock = find_number_clock(table);
+  if (!pending_.valid()) table.carried.clock = find_number_clock(table);
   if (!pending_.valid() && !can_be_cut(table, options_)) {
-    table.settled.clock.reset();
+    table.carried.clock.reset();
     most_held_ = SIZE_MAX;
     return {};
   }

@@ -30,7 +30,7 @@ class Condenser {
   std::optional<GpuLog> log_;  // Without its series.
   std::map<std::pair<std::string, std::string>, ThinSeries> series_;
   std::vector<std::optional<double>> scales_;
-  Settled settled_;
+  CarriedOver carried_;
   Millis step_ = 0;
   RowTable part_;
   std::future<Result<void>> pending_;  // Last, so that it is waited for first.

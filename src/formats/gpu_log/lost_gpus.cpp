@@ -29,7 +29,7 @@ int live_readings_in(const RowTable& table, std::uint32_t row) {
 // and then none to the end.
 std::optional<std::uint32_t> start_of_unknown_errors(const RowTable& table, const LoggedDevice& device) {
   const auto last_sound = std::find_if(device.rows.rbegin(), device.rows.rend(), [&](std::uint32_t row) {
-    return table.rows[row].trouble != Trouble::kUnknownError || live_readings_in(table, row) > 0;
+    return table.rows[row].smi_error != SmiError::kUnknownError || live_readings_in(table, row) > 0;
   });
   if (last_sound - device.rows.rbegin() < 2 || last_sound == device.rows.rend() ||
       live_readings_in(table, *last_sound) == 0)
@@ -39,11 +39,12 @@ std::optional<std::uint32_t> start_of_unknown_errors(const RowTable& table, cons
 
 std::optional<Event> event_in_rows(const RowTable& table, const LoggedDevice& device) {
   const auto said = std::ranges::find_if(
-      device.rows, [&](std::uint32_t row) { return table.rows[row].trouble > Trouble::kUnknownError; });
+      device.rows, [&](std::uint32_t row) { return table.rows[row].smi_error > SmiError::kUnknownError; });
   const auto row = said != device.rows.end() ? *said : start_of_unknown_errors(table, device);
   if (!row) return std::nullopt;
-  return lost_event(table.rows[*row].time, device.labels,
-                    table.rows[*row].trouble == Trouble::kNeedsReset ? "This GPU needs a reset" : kLostText);
+  return lost_event(
+      table.rows[*row].time, device.labels,
+      table.rows[*row].smi_error == SmiError::kNeedsReset ? "This GPU needs a reset" : kLostText);
 }
 
 // By its index or address, or else as the one GPU whose rows stop at the line.
@@ -74,14 +75,14 @@ Millis time_of(const LostLine& line, const RowTable& table) {
 
 }  // namespace
 
-Trouble trouble_in(const std::vector<std::string_view>& cells) {
-  Trouble worst = Trouble::kNone;
+SmiError smi_error_in(const std::vector<std::string_view>& cells) {
+  SmiError worst = SmiError::kNone;
   for (const std::string_view cell : cells) {
     if (!cell.starts_with('[') && !cell.starts_with("GPU ") && !cell.starts_with("Unknown ")) continue;
     const std::string text = lower(cell);
-    if (says_gpu_is_lost(text)) return Trouble::kLost;
-    if (contains(text, "gpu requires reset")) worst = Trouble::kNeedsReset;
-    if (contains(text, "unknown error")) worst = std::max(worst, Trouble::kUnknownError);
+    if (says_gpu_is_lost(text)) return SmiError::kLost;
+    if (contains(text, "gpu requires reset")) worst = SmiError::kNeedsReset;
+    if (contains(text, "unknown error")) worst = std::max(worst, SmiError::kUnknownError);
   }
   return worst;
 }
@@ -98,7 +99,7 @@ bool take_lost_gpu_line(std::string_view line, RowTable& table) {
 std::vector<Event> lost_gpu_events(const RowTable& table, const Devices& devices) {
   std::vector<Event> events;
   for (const LoggedDevice& device : devices) {
-    if (auto event = table.has_trouble ? event_in_rows(table, device) : std::nullopt)
+    if (auto event = table.has_smi_errors ? event_in_rows(table, device) : std::nullopt)
       events.push_back(std::move(*event));
   }
   for (const auto& [name, line] : table.lost_lines) {

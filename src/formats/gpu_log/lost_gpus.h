@@ -5,7 +5,7 @@
 namespace fw {
 
 // The worst that a row's cells say in place of a value.
-Trouble trouble_in(const std::vector<std::string_view>& cells);
+SmiError smi_error_in(const std::vector<std::string_view>& cells);
 
 // Takes the line that nvidia-smi prints in place of a lost GPU's row. False for any other.
 bool take_lost_gpu_line(std::string_view line, RowTable& table);

@@ -174,7 +174,7 @@ Bursts find_turns(RowTable& table, const RowNumbers& rows) {
   if (bursts.size > 1 && !is_unclear) return bursts;
   // A later part of a large log must agree with the first.
   std::size_t& period =
-      table.settled
+      table.carried
           .gpus_in_turn[{table.identities[table.rows[rows[0]].identity].node, name_in(table, rows[0])}];
   if (period == 0 && bursts.size > 1 && readings_come_round(table, rows, bursts.size)) period = bursts.size;
   if (period == 0) {

@@ -40,7 +40,7 @@ class FileReader {
   std::string held_;
 
   WorkloadLog work_;
-  Surroundings around_{work_.parsers.training.progress()};
+  FileContext around_{work_.parsers.training.progress()};
   ToolParsers tools_{around_};
   TableParsers tables_{options_, choices_, around_};
   LineRouter router_{parsers()};

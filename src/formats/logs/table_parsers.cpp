@@ -66,7 +66,7 @@ std::size_t width_under(std::string_view line, char delimiter) {
 
 }  // namespace
 
-TableParsers::TableParsers(LogOptions options, ColumnChoices choices, const Surroundings& around)
+TableParsers::TableParsers(LogOptions options, ColumnChoices choices, const FileContext& around)
     : options_(std::move(options)), choices_(std::move(choices)), around_(around) {
   wants_leftovers = wants_cut_lines = true;
   for (const std::string_view cue : {"util", "power", "temp", "memory", "timestamp", "entity", "clock",

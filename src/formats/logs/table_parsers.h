@@ -13,7 +13,7 @@ namespace fw {
 // The tables of GPU readings in a file: a reader for each prefix and shape of header.
 class TableParsers : public LineParser {
  public:
-  TableParsers(LogOptions options, ColumnChoices choices, const Surroundings& around);
+  TableParsers(LogOptions options, ColumnChoices choices, const FileContext& around);
 
   std::vector<std::string_view> cues() const override { return {}; }
   bool take(const OutputLine& /*line*/) override { return false; }
@@ -58,7 +58,7 @@ class TableParsers : public LineParser {
 
   LogOptions options_;
   ColumnChoices choices_;
-  const Surroundings& around_;
+  const FileContext& around_;
   Cues header_cues_;
   std::deque<Table> all_;
   std::unordered_map<std::uint64_t, std::vector<Table*>> by_writer_;

@@ -15,7 +15,7 @@ constexpr std::int64_t kTopOfToolOutput = 100;
 
 }  // namespace
 
-ToolParsers::ToolParsers(const Surroundings& around) : around_(around) {
+ToolParsers::ToolParsers(const FileContext& around) : around_(around) {
   wants_leftovers = wants_cut_lines = true;
   for (const ToolFormat& format : tool_formats()) {
     for (const std::string_view cue : format.cues) cues_.add(cue, 1U << (&format - tool_formats().data()));

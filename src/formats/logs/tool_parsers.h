@@ -14,7 +14,7 @@ namespace fw {
 // The output of tools in a file: a parser for each tool and prefix, from the line that starts it.
 class ToolParsers : public LineParser {
  public:
-  explicit ToolParsers(const Surroundings& around);
+  explicit ToolParsers(const FileContext& around);
 
   std::vector<std::string_view> cues() const override;
   bool take(const OutputLine& line) override;
@@ -50,7 +50,7 @@ class ToolParsers : public LineParser {
   bool is_in_trace() const { return in_document_ && in_document_->format.has(ToolFormat::kIsWholeFile); }
   void remember(const OutputLine& line);
 
-  const Surroundings& around_;
+  const FileContext& around_;
   Cues cues_;
   std::deque<Open> all_;
   std::unordered_map<std::uint64_t, std::vector<Open*>> by_writer_;  // The last to have started comes first.

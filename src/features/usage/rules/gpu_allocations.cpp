@@ -18,12 +18,12 @@ namespace {
 
 using Keyed = std::pair<std::uint64_t, std::uint32_t>;
 
-Cause cause_named(std::string_view party) {
-  return party.empty()          ? Cause::kNone
-         : party == "hardware"  ? Cause::kHardware
-         : party == "user"      ? Cause::kUser
-         : party == "scheduler" ? Cause::kScheduler
-                                : Cause::kUnknown;
+InterruptedBy cause_named(std::string_view party) {
+  return party.empty()          ? InterruptedBy::kNone
+         : party == "hardware"  ? InterruptedBy::kHardware
+         : party == "user"      ? InterruptedBy::kUser
+         : party == "scheduler" ? InterruptedBy::kScheduler
+                                : InterruptedBy::kUnknown;
 }
 
 // What accounting alone shows.
@@ -249,7 +249,7 @@ class Joiner {
       if (use && use->share == 1.0 && whole.share != 1.0)
         piece.recorded.apportion_energy(whole.share.value_or(0));
       piece.held = measure == Measure::kRecording ? piece.recorded.held : whole.held * share;
-      if (piece.time.end < whole.time.end) piece.interruption = Cause::kNone;
+      if (piece.time.end < whole.time.end) piece.interruption = InterruptedBy::kNone;
       keys_.emplace_back(key + piece.user, out_.all.size() - 1);
       from = piece.time.end;
     } while (from < inside.end);

@@ -9,7 +9,7 @@
 
 namespace fw {
 
-enum class Cause : std::uint8_t { kNone, kHardware, kUser, kScheduler, kUnknown };
+enum class InterruptedBy : std::uint8_t { kNone, kHardware, kUser, kScheduler, kUnknown };
 
 // Devices of one kind that a job held for a stretch: an attempt, or a day of a long one.
 struct GpuAllocation : JobNames {
@@ -22,7 +22,7 @@ struct GpuAllocation : JobNames {
   double held = 0;                        // Seconds of devices.
   std::optional<float> productive_share;  // Empty where no steps were logged.
   Patterns patterns;
-  Cause interruption = Cause::kNone;
+  InterruptedBy interruption = InterruptedBy::kNone;
   AttemptEnd end = AttemptEnd::kAsMeant;
   bool is_pod = false, is_simulated = false;
 };

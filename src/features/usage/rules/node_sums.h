@@ -20,7 +20,7 @@ class NodeSums {
 
  private:
   struct Group {
-    Sum sum;
+    TallySum sum;
     std::size_t nodes = 0;
     // While an allocation is added: how many of the nodes it has, and the group that those go to.
     std::size_t hit = 0;

@@ -6,7 +6,7 @@
 
 namespace fw {
 
-void Sum::add(const GpuAllocation& allocation, const Hours& hours, double share, std::size_t job) {
+void TallySum::add(const GpuAllocation& allocation, const Hours& hours, double share, std::size_t job) {
   if (job != job_) close_job();
   job_ = job;
   tally_.add(hours, share);
@@ -14,7 +14,7 @@ void Sum::add(const GpuAllocation& allocation, const Hours& hours, double share,
   in_job_.measured += hours.measured;
   in_job_.active += hours.active;
   // A job's kinds of device each tell of the same end.
-  if (hours.has_gpus() && allocation.interruption != Cause::kNone &&
+  if (hours.has_gpus() && allocation.interruption != InterruptedBy::kNone &&
       std::exchange(interrupted_at_, allocation.time.end) != allocation.time.end)
     ++tally_.interruptions[static_cast<std::size_t>(allocation.interruption)];
   if (allocation.productive_share) {
@@ -26,7 +26,7 @@ void Sum::add(const GpuAllocation& allocation, const Hours& hours, double share,
   }
 }
 
-Tally Sum::finish() {
+Tally TallySum::finish() {
   close_job();
   tally_.median_activity = median(std::move(activities_));
   double most = 0;
@@ -38,7 +38,7 @@ Tally Sum::finish() {
   return std::move(tally_);
 }
 
-void Sum::close_job() {
+void TallySum::close_job() {
   if (job_ == 0) return;
   ++tally_.jobs;
   tally_.gpu_jobs += in_job_.held > 0;

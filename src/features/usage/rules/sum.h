@@ -8,7 +8,7 @@ inline constexpr std::size_t kPatternCount = std::size(kWastePatterns);
 using ByPattern = std::array<double, kPatternCount>;
 
 // A tally while it is being summed. A job's allocations come together, under a number above 0.
-class Sum {
+class TallySum {
  public:
   void add(const GpuAllocation& allocation, const Hours& hours, double share, std::size_t job);
   Tally finish();

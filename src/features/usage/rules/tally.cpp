@@ -139,7 +139,7 @@ class Tallier {
     return share.value_or(0);
   }
 
-  Sum& row_of(const GpuAllocation& allocation) {
+  TallySum& row_of(const GpuAllocation& allocation) {
     if (is_by_job_) return one_job_ ? *one_job_ : one_job_.emplace();
     if (!is_by_node_) return sums_[names_[name_in(allocation, usage_.request.by)]];
     is_undivided_ |= by_node_.is_past_limit();
@@ -212,9 +212,9 @@ class Tallier {
   Millis step_ = 0;
   const GpuAllocation* last_ = nullptr;
   std::size_t job_ = 0;
-  Sum totals_;
-  std::optional<Sum> one_job_;
-  std::unordered_map<std::string_view, Sum> sums_;
+  TallySum totals_;
+  std::optional<TallySum> one_job_;
+  std::unordered_map<std::string_view, TallySum> sums_;
   NodeSums by_node_;
   std::optional<std::string> wanted_node_;
   std::unordered_map<Names::Id, std::optional<double>> node_shares_;
@@ -232,7 +232,7 @@ class Tallier {
 }  // namespace
 
 std::optional<double> Tally::seconds_between_failures() const {
-  const auto failures = static_cast<double>(interrupted_by(Cause::kHardware));
+  const auto failures = static_cast<double>(interrupted_by(InterruptedBy::kHardware));
   return failures > 0 ? std::optional(held / 1000 / failures) : std::nullopt;
 }
 

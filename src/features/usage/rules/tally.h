@@ -27,12 +27,14 @@ struct Tally : Hours {
   std::string job_name, user;  // For a job.
   std::int64_t jobs = 0, gpu_jobs = 0;
   std::optional<double> median_activity;        // Of jobs, each counting once.
-  std::array<std::int64_t, 5> interruptions{};  // By Cause.
+  std::array<std::int64_t, 5> interruptions{};  // By InterruptedBy.
   double with_steps = 0,
          in_steps = 0;  // GPU-seconds of jobs that logged steps, and those that advanced them.
   const WastePattern* pattern = nullptr;  // That wasted most.
 
-  std::int64_t interrupted_by(Cause cause) const { return interruptions[static_cast<std::size_t>(cause)]; }
+  std::int64_t interrupted_by(InterruptedBy cause) const {
+    return interruptions[static_cast<std::size_t>(cause)];
+  }
   std::optional<double> effective_training_share() const {
     return with_steps > 0 ? std::optional(in_steps / with_steps) : std::nullopt;
   }

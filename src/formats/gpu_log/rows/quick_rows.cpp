@@ -114,7 +114,7 @@ void QuickRows::learn(const Layout& layout, const std::vector<std::size_t>& tabl
   if (!is_planned_) plan(layout, table_columns);
   minute_.clear();
   if (cells_.empty() || row.time == kNoTime || row.time != row.day_first_time ||
-      row.trouble != Trouble::kNone)
+      row.smi_error != SmiError::kNone)
     return;
   if (spellings_.size() <= row.identity) spellings_.resize(row.identity + 1);
   std::vector<std::string>& spelled = spellings_[row.identity].cells;

@@ -259,7 +259,7 @@ void RowParser::keep_numbers(std::int64_t line_number) {
   }
 }
 
-std::uint32_t RowParser::number_of(const RowIdentity& identity, Trouble trouble) {
+std::uint32_t RowParser::number_of(const RowIdentity& identity, SmiError smi_error) {
   if (const auto known = identity_numbers_.find(identity); known != identity_numbers_.end())
     return known->second;
   // A lost GPU may no longer tell its name or UUID.
@@ -269,8 +269,8 @@ std::uint32_t RowParser::number_of(const RowIdentity& identity, Trouble trouble)
                    &RowIdentity::name},
         [&](auto field) { return (identity.*field).empty() || identity.*field == known.*field; });
   };
-  const auto alike =
-      trouble == Trouble::kNone ? table_.identities.end() : std::ranges::find_if(table_.identities, agrees);
+  const auto alike = smi_error == SmiError::kNone ? table_.identities.end()
+                                                  : std::ranges::find_if(table_.identities, agrees);
   const auto number = static_cast<std::uint32_t>(alike - table_.identities.begin());
   if (alike == table_.identities.end()) table_.identities.push_back(identity);
   return identity_numbers_[identity] = number;
@@ -297,7 +297,7 @@ void RowParser::drop_row_numbers() {
   identity_numbers_.clear();
   for (Row& row : table_.rows) {
     identities[row.identity].gpu.clear();
-    row.identity = number_of(identities[row.identity], Trouble::kNone);
+    row.identity = number_of(identities[row.identity], SmiError::kNone);
   }
   Layout layout = *layout_;
   layout.columns[position->second].role = Role::kIgnored;
@@ -330,9 +330,9 @@ Result<void> RowParser::add(std::string_view line, std::int64_t line_number) {
     table_.delimiter = layout_->delimiter;
     table_.form = layout_->form;
   }
-  row.trouble = trouble_in(cells_);
-  table_.has_trouble |= row.trouble != Trouble::kNone;
-  row.identity = number_of(identity, row.trouble);
+  row.smi_error = smi_error_in(cells_);
+  table_.has_smi_errors |= row.smi_error != SmiError::kNone;
+  row.identity = number_of(identity, row.smi_error);
   table_.rows.push_back(row);
   last_cell_length_ = cells_.back().size();
   quick_.learn(*layout_, table_columns_, cells_, row);

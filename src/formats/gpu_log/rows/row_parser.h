@@ -37,7 +37,7 @@ class RowParser {
   Result<void> read_time(Row& row, RowIdentity& identity, std::string& text) const;
   Result<void> read_numbers();
   void keep_numbers(std::int64_t line_number);
-  std::uint32_t number_of(const RowIdentity& identity, Trouble trouble);
+  std::uint32_t number_of(const RowIdentity& identity, SmiError smi_error);
   void drop_row_numbers();
   void bind_columns();
 

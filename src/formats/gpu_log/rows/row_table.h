@@ -32,14 +32,14 @@ inline constexpr std::size_t kGpusInAMachine = 16;  // As many as a guess at GPU
 inline constexpr Millis kNoTime = -kForever;
 
 // What nvidia-smi says in place of a value, from bad to worse.
-enum class Trouble : std::uint8_t { kNone, kUnknownError, kNeedsReset, kLost };
+enum class SmiError : std::uint8_t { kNone, kUnknownError, kNeedsReset, kLost };
 
 struct Row {
   Millis time = kNoTime;  // With dates read month first.
   Millis day_first_time = kNoTime;
   std::uint32_t identity = 0;
   bool is_local = false;
-  Trouble trouble = Trouble::kNone;
+  SmiError smi_error = SmiError::kNone;
 };
 
 Row row_at(const Timestamp& stamp);
@@ -73,7 +73,7 @@ struct NumberClock {
 };
 
 // What one part of a large log has settled for those that follow.
-struct Settled {
+struct CarriedOver {
   std::optional<NumberClock> clock;
   RepeatedHour hour;
   std::map<std::pair<std::string, std::string>, std::size_t> gpus_in_turn;  // By node and name.
@@ -93,10 +93,10 @@ struct RowTable {
   Layout::Form form = Layout::Form::kPlain;
   std::vector<RowBlock> blocks;
   bool has_times_between_rows = false;  // The rows' times are those of their blocks.
-  bool has_trouble = false;
+  bool has_smi_errors = false;
   std::map<std::string, LostLine> lost_lines;
   std::map<std::string, std::string> gpu_names;  // Of a wide table, by index.
-  Settled settled;
+  CarriedOver carried;
 };
 
 }  // namespace fw

@@ -43,7 +43,7 @@ void take_times_of_blocks(RowTable& table) {
     }
     Row& row = table.rows[i];
     if (row.time != kNoTime)
-      row = {stamped.time, stamped.day_first_time, row.identity, stamped.is_local, row.trouble};
+      row = {stamped.time, stamped.day_first_time, row.identity, stamped.is_local, row.smi_error};
   }
 }
 
@@ -103,9 +103,9 @@ Result<void> settle_dates(RowTable& table, const LogOptions& options) {
   if (!day_first) return day_first.error();
   for (Row& row : table.rows) row.time = *day_first ? row.day_first_time : row.time;
   if (is_newest_first(table.rows)) {
-    tell_repeated_hour(std::views::reverse(table.rows), table.settled.hour);
+    tell_repeated_hour(std::views::reverse(table.rows), table.carried.hour);
   } else {
-    tell_repeated_hour(table.rows, table.settled.hour);
+    tell_repeated_hour(table.rows, table.carried.hour);
   }
   return {};
 }
@@ -126,12 +126,12 @@ void unroll_times_of_day(RowTable& table) {
 }  // namespace
 
 Result<void> settle_times(RowTable& table, const LogOptions& options, std::vector<std::string>* notes) {
-  if (!table.settled.clock) table.settled.clock = find_number_clock(table);
+  if (!table.carried.clock) table.carried.clock = find_number_clock(table);
   drop_torn_rows(table);
-  if (!table.time_form && !table.settled.clock) take_times_of_blocks(table);
+  if (!table.time_form && !table.carried.clock) take_times_of_blocks(table);
   Result<void> settled;
-  if (std::vector<std::string> unheard; table.settled.clock) {
-    settled = apply_number_clock(table, *table.settled.clock, notes ? *notes : unheard);
+  if (std::vector<std::string> unheard; table.carried.clock) {
+    settled = apply_number_clock(table, *table.carried.clock, notes ? *notes : unheard);
   } else if (table.time_form == Form::kUnclearZone) {
     settled = fail("line {}: {}", table.first_row_line, explain_unclear_zone(table.first_time_text));
   } else if (table.time_form == Form::kDated) {

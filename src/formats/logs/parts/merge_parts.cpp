@@ -30,7 +30,7 @@ bool shows_only_moments(const Part& part) {
 }
 
 // Such a part keeps its events, and the names of the GPUs that other parts have readings of.
-void set_moments_aside(const std::vector<Part*>& parts, bool is_job_output, const Surroundings& around,
+void set_moments_aside(const std::vector<Part*>& parts, bool is_job_output, const FileContext& around,
                        std::vector<Document>& notes) {
   constexpr std::int64_t kLinesOfALongOutput = 30;
   const bool any_time_series = std::ranges::any_of(parts, [](const Part* part) {
@@ -126,7 +126,7 @@ void note_failures(const std::vector<Part>& parts, GpuLog& log) {
 
 }  // namespace
 
-Result<GpuLog> merge_parts(std::vector<Part> parts, std::optional<GpuLog> work, const Surroundings& around,
+Result<GpuLog> merge_parts(std::vector<Part> parts, std::optional<GpuLog> work, const FileContext& around,
                            const LogOptions& options) {
   std::vector<Part*> read;
   std::int64_t lines_read = 0;

@@ -15,7 +15,7 @@ inline constexpr const char* kUnreadLine =
 }
 
 // What else a file has held so far.
-struct Surroundings {
+struct FileContext {
   const Progress& progress;
   std::int64_t unknown_lines = 0;
 };
@@ -30,7 +30,7 @@ struct Part {
         task(first.writer.number()),
         first_line(first.number) {}
 
-  void count_line(const Line& line, const Surroundings& around) {
+  void count_line(const Line& line, const FileContext& around) {
     ++lines;
     last_line = line.number;
     unknown_lines_before_end = around.unknown_lines;

@@ -108,8 +108,8 @@ std::string telltale_device_file(KernelDriver driver, const WatchedJob& job) {
 
 }  // namespace
 
-Claiming attribute_units(std::vector<Board>& boards, const WatchedJob& job, bool is_in_host_pid_namespace,
-                         std::vector<std::string>& notes) {
+LateAttribution attribute_units(std::vector<Board>& boards, const WatchedJob& job,
+                                bool is_in_host_pid_namespace, std::vector<std::string>& notes) {
   if (!job.gpus.empty()) {
     mark_chosen(boards, job.gpus, notes);
     return {};

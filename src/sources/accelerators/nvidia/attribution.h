@@ -9,7 +9,7 @@
 namespace fw::nvml {
 
 // How other units may yet become the job's.
-struct Claiming {
+struct LateAttribution {
   bool by_process_list = false;
   // Nothing names the job's GPUs, so each is the job's whose driver turns out to list no processes.
   bool takes_unlisted = false;
@@ -22,7 +22,7 @@ struct Claiming {
 
 // Marks the units that the job was given or shown, among the boards that we may open. Problems are added to
 // `notes`.
-Claiming attribute_units(std::vector<Board>& boards, const WatchedJob& job, bool is_in_host_pid_namespace,
-                         std::vector<std::string>& notes);
+LateAttribution attribute_units(std::vector<Board>& boards, const WatchedJob& job,
+                                bool is_in_host_pid_namespace, std::vector<std::string>& notes);
 
 }  // namespace fw::nvml

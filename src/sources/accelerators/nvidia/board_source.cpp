@@ -26,15 +26,15 @@ constexpr int kXidsPerTick = 64;  // The rest wait for the next.
 
 class BoardSource : public Source {
  public:
-  BoardSource(const Api& api, Board board, const WatchedJob& job, Claiming claiming)
+  BoardSource(const Api& api, Board board, const WatchedJob& job, LateAttribution late)
       : api_(api),
         board_(std::move(board)),
         job_(job),
-        claiming_(std::move(claiming)),
+        late_(std::move(late)),
         labels_(labels_of(board_, job)),
         readings_(board_, labels_),
         memory_(board_, job.host_root) {
-    if (!claiming_.device_file.empty()) device_users_.emplace(claiming_.device_file, job.tree);
+    if (!late_.device_file.empty()) device_users_.emplace(late_.device_file, job.tree);
     if (names_device(board_.name, "Thor"))
       jetson_.emplace(job.host_root, job.host_root + "/sys/class/devfreq/gpu-gpc-0");
     for (const Unit& unit : board_.units)
@@ -92,7 +92,7 @@ class BoardSource : public Source {
     const ProcessList compute = compute_processes(calls, device);
     board_.lists_processes = compute.status != kNotSupported;
     if (!board_.lists_processes)
-      return claiming_.takes_unlisted ? std::optional(Attribution::kVisible) : std::nullopt;
+      return late_.takes_unlisted ? std::optional(Attribution::kVisible) : std::nullopt;
     return any_ours(compute) || any_ours(calls.processes(api_.graphics_processes, device)) ||
                    any_ours(calls.processes(api_.mps_processes, device))
                ? std::optional(Attribution::kProcess)
@@ -106,8 +106,8 @@ class BoardSource : public Source {
       Unit& unit = board_.units[i];
       if (unit.attribution) continue;
       if (has_opened_device) {
-        unit.attribution = claiming_.gpus_behind_file == 1 ? Attribution::kProcess : Attribution::kGuessed;
-      } else if (claiming_.by_process_list &&
+        unit.attribution = late_.gpus_behind_file == 1 ? Attribution::kProcess : Attribution::kGuessed;
+      } else if (late_.by_process_list &&
                  units_[i].arrivals.is_worth_listing(calls, unit.handle, out.request)) {
         unit.attribution = attribution_by_list(calls, unit.handle);
       }
@@ -116,7 +116,7 @@ class BoardSource : public Source {
   }
 
   void look_for_other_users(Calls& calls, Readings& out) {
-    for (std::size_t i = 0; claiming_.by_process_list && i < units_.size(); ++i) {
+    for (std::size_t i = 0; late_.by_process_list && i < units_.size(); ++i) {
       if (!board_.units[i].attribution || units_[i].known_shared) continue;
       for (const unsigned pid : compute_processes(calls, board_.units[i].handle).pids())
         units_[i].known_shared |= job_.is_stranger(static_cast<pid_t>(pid));
@@ -196,7 +196,7 @@ class BoardSource : public Source {
   Api api_;
   Board board_;
   WatchedJob job_;
-  Claiming claiming_;
+  LateAttribution late_;
   Labels labels_;
   BoardReadings readings_;
   BoardMemory memory_;
@@ -214,8 +214,8 @@ class BoardSource : public Source {
 }  // namespace
 
 std::unique_ptr<Source> make_board_source(const Api& api, Board board, const WatchedJob& job,
-                                          const Claiming& claiming) {
-  return std::make_unique<BoardSource>(api, std::move(board), job, claiming);
+                                          const LateAttribution& late) {
+  return std::make_unique<BoardSource>(api, std::move(board), job, late);
 }
 
 }  // namespace fw::nvml

@@ -11,6 +11,6 @@ namespace fw::nvml {
 
 // One board. Each is a source of its own, so that a GPU that hangs costs only its own series.
 std::unique_ptr<Source> make_board_source(const Api& api, Board board, const WatchedJob& job,
-                                          const Claiming& claiming);
+                                          const LateAttribution& late);
 
 }  // namespace fw::nvml

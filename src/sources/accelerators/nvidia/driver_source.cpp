@@ -32,7 +32,8 @@ std::vector<Board> boards_of_machine(const std::vector<PendingBoard>& pending, c
 }
 
 // Hands over a source for the board, if it is or may become the job's.
-void hand_over(const Api& api, Board board, const WatchedJob& job, const Claiming& claiming, Readings& out) {
+void hand_over(const Api& api, Board board, const WatchedJob& job, const LateAttribution& late,
+               Readings& out) {
   merge_compute_instances(board);
   bool any_attributed = false;
   for (const Unit& unit : board.units) {
@@ -40,8 +41,8 @@ void hand_over(const Api& api, Board board, const WatchedJob& job, const Claimin
     any_attributed = true;
     add_unit_to_job(board, unit, job, out);
   }
-  if (any_attributed || (claiming.is_possible() && board.answers))
-    out.discovered.push_back(make_board_source(api, std::move(board), job, claiming));
+  if (any_attributed || (late.is_possible() && board.answers))
+    out.discovered.push_back(make_board_source(api, std::move(board), job, late));
 }
 
 // Waits for a board that was slow to say what it is, so that the others need not.
@@ -59,9 +60,9 @@ class LateBoardSource : public Source {
     pending_[index_].wait();
     std::vector<Board> boards = boards_of_machine(pending_, job_.host_root);
     std::vector<std::string> told_before;
-    const Claiming claiming = attribute_units(boards, job_, in_host_pid_namespace(), told_before);
+    const LateAttribution late = attribute_units(boards, job_, in_host_pid_namespace(), told_before);
     for (Board& board : boards) {
-      if (board.index == index_) hand_over(api_, board, job_, claiming, out);
+      if (board.index == index_) hand_over(api_, board, job_, late, out);
     }
   }
 
@@ -137,13 +138,13 @@ class DriverSource : public Source {
     out.tick.documents.push_back(to_document(driver, EvenIfEmpty{&driver.version}));
 
     std::vector<std::string> problems;
-    const Claiming claiming = attribute_units(boards, job_, in_host_pid_namespace(), problems);
+    const LateAttribution late = attribute_units(boards, job_, in_host_pid_namespace(), problems);
     for (Board& board : boards) {
       if (board.is_pending) {
         problems.clear();  // It may be the one that was asked for.
         out.discovered.push_back(std::make_unique<LateBoardSource>(api, pending, board.index, job_));
       } else {
-        hand_over(api, std::move(board), job_, claiming, out);
+        hand_over(api, std::move(board), job_, late, out);
       }
     }
     for (std::string& text : problems)

@@ -37,7 +37,7 @@ std::optional<double> nvmap_total(std::string_view clients) {
 
 class NvgpuSource : public Source {
  public:
-  NvgpuSource(nvml::Board board, const std::string& devfreq_folder, const nvml::Claiming& claiming,
+  NvgpuSource(nvml::Board board, const std::string& devfreq_folder, const nvml::LateAttribution& late,
               const WatchedJob& job)
       : board_(std::move(board)),
         job_(job),
@@ -46,7 +46,7 @@ class NvgpuSource : public Source {
         memory_total_(MachineMemory(job.host_root).read().total),
         meminfo_(job.host_root + "/proc/meminfo"),
         nvmap_clients_(job.host_root + "/sys/kernel/debug/nvmap/iovmm/clients") {
-    if (!claiming.device_file.empty()) users_.emplace(claiming.device_file, job.tree);
+    if (!late.device_file.empty()) users_.emplace(late.device_file, job.tree);
   }
 
   std::string name() const override { return "the GPU driver"; }
@@ -85,14 +85,13 @@ void discover_nvgpu(const std::string& devfreq_folder, const std::string& driver
       {.name = name, .driver = nvml::KernelDriver::kNvgpu, .units = {{.name = name}}}};
   out.tick.documents.push_back(describe_driver(vendor::kNvidia, driver_version, 1, job));
   std::vector<std::string> problems;
-  const nvml::Claiming claiming = nvml::attribute_units(boards, job, in_host_pid_namespace(), problems);
+  const nvml::LateAttribution late = nvml::attribute_units(boards, job, in_host_pid_namespace(), problems);
   for (std::string& text : problems)
     out.add_event(event_kind::kGpuNotFound, job.node_labels(), std::move(text));
   const bool is_the_jobs = boards[0].units[0].attribution.has_value();
   if (is_the_jobs) nvml::add_unit_to_job(boards[0], boards[0].units[0], job, out);
-  if (is_the_jobs || !claiming.device_file.empty())
-    out.discovered.push_back(
-        std::make_unique<NvgpuSource>(std::move(boards[0]), devfreq_folder, claiming, job));
+  if (is_the_jobs || !late.device_file.empty())
+    out.discovered.push_back(std::make_unique<NvgpuSource>(std::move(boards[0]), devfreq_folder, late, job));
 }
 
 }  // namespace fw
