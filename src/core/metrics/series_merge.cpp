@@ -182,11 +182,13 @@ Series merge_recorded(std::vector<Series> recorded) {
     merged.points = std::move(parts[0]);
     return merged;
   }
-  // A worker waits as much as its worst rank, so shares of time are not averaged here.
+  // A worker waits as much as its worst rank, so shares of time are not averaged here. Those of the
+  // phases are, since they must add up to 1.
   const Metric* metric = find_metric(merged.info.key);
-  const Combine rule = !metric                             ? Combine::kSum
-                       : metric->combine == Combine::kMean ? Combine::kMax
-                                                           : metric->combine;
+  const Combine rule = !metric ? Combine::kSum
+                       : metric->combine == Combine::kMean && !metric->key.starts_with("phase_")
+                           ? Combine::kMax
+                           : metric->combine;
   SeriesCombiner combiner(merged.info.kind, rule);
   for (const Points& part : parts)
     combiner.add(merged.info.kind == Kind::kCounter ? counter_growth(part) : part);
