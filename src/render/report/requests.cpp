@@ -76,9 +76,9 @@ Platform platform_of(const JobAssessment& job) {
   return job.allocation.platform == "kubernetes" ? Platform::kPods : Platform::kSlurm;
 }
 
-std::vector<std::string> sbatch_flags(const Sizing& sizing, bool only_changes) {
+std::vector<std::string> sbatch_flags(const Sizing& sizing, ShownFlags which) {
   const auto shows = [&](const Size& size) {
-    return size.advised > 0.0 && (!only_changes || size.changes());
+    return size.advised > 0.0 && (which == ShownFlags::kAll || size.changes());
   };
   std::vector<std::string> flags;
   if (shows(sizing.nodes)) flags.push_back(fmt::format("--nodes={:.0f}", *sizing.nodes.advised));
@@ -100,7 +100,7 @@ std::vector<std::string> request_lines(const Sizing& sizing, Platform platform, 
 }
 
 std::string changes_in_brief(const Sizing& sizing, Platform platform) {
-  if (platform == Platform::kSlurm) return join(sbatch_flags(sizing, true), " ");
+  if (platform == Platform::kSlurm) return join(sbatch_flags(sizing, ShownFlags::kOnlyChanges), " ");
   std::vector<std::string> parts;
   if (sizing.cores.changes()) parts.push_back(fmt::format("cpu: {:.0f}", *sizing.cores.advised));
   if (sizing.memory.changes()) parts.push_back("memory: " + memory_text(*sizing.memory.advised, "i"));

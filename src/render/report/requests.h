@@ -10,6 +10,8 @@
 
 namespace fw {
 
+enum class ShownFlags { kAll, kOnlyChanges };
+
 // Advice as the lines to paste.
 
 enum class Platform { kSlurm, kPods };
@@ -18,7 +20,7 @@ enum class Platform { kSlurm, kPods };
 Platform platform_of(const JobAssessment& job);
 
 // "--mem=48G". With `only_changes`, those that differ from what the job reserved.
-std::vector<std::string> sbatch_flags(const Sizing& sizing, bool only_changes = false);
+std::vector<std::string> sbatch_flags(const Sizing& sizing, ShownFlags which = ShownFlags::kAll);
 std::vector<std::string> request_lines(const Sizing& sizing, Platform platform, const Vendor& vendor);
 // For the report: what to change, in one line. Empty when nothing.
 std::string changes_in_brief(const Sizing& sizing, Platform platform);
