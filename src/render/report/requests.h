@@ -19,7 +19,7 @@ enum class Platform { kSlurm, kPods };
 // The job's own, and Slurm where it had none.
 Platform platform_of(const JobAssessment& job);
 
-// "--mem=48G". With `only_changes`, those that differ from what the job reserved.
+// "--mem=48G". With kOnlyChanges, those that differ from what the job reserved.
 std::vector<std::string> sbatch_flags(const Sizing& sizing, ShownFlags which = ShownFlags::kAll);
 std::vector<std::string> request_lines(const Sizing& sizing, Platform platform, const Vendor& vendor);
 // For the report: what to change, in one line. Empty when nothing.
