@@ -52,7 +52,7 @@ def inputs() -> list[Path]:
 
 
 def fill_store(side: Side) -> list[str]:
-    """With all accounting, and one log of each folder. Returns the logs' ids."""
+    """With all accounting, and one log of each folder. Returns the logs' names."""
     (side.home / "settings.toml").write_text(SETTINGS)
     jobs: dict[Path, str] = {}
     for path in inputs():
@@ -60,8 +60,10 @@ def fill_store(side: Side) -> list[str]:
             side.ask(("import", str(path)))
         elif path.parent not in jobs:
             job = f"log-{len(jobs)}"
-            if side.ask(("import", "--id", job, str(path))).endswith("status 0\n"):
+            if side.ask(("import", "--name", job, str(path))).endswith("status 0\n"):
                 jobs[path.parent] = job
+    if not jobs:
+        sys.exit(f"{side.program} imported none of the logs, so no stored job would be compared.")
     return list(jobs.values())
 
 
