@@ -14,7 +14,8 @@ void RankComparison::take(const StackProfile& profile, bool is_from_start) {
   });
 }
 
-std::optional<SlowRanks> RankComparison::slow_ranks(const JobAssessment& job, const Thresholds& limits) const {
+std::optional<SlowRanks> RankComparison::slow_ranks(const JobAssessment& job,
+                                                    const Thresholds& limits) const {
   // A server's replicas wait for nobody.
   if (job.job.kind == job_kind::kServing) return std::nullopt;
   return lags_.slow_ranks(job_model(job).pipeline_stages, limits);

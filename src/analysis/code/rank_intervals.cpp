@@ -25,6 +25,7 @@ StackTraits traits_of_frame(const CodeFrame& frame) {
        is_one_of(frame.function, {"send", "recv", "isend", "irecv", "batch_isend_irecv"}));
   traits.is_barrier = contains(frame.function, "barrier");
   traits.is_data_worker = frame.function == "_worker_loop";
+  traits.is_data_loader = frame.file.ends_with("/dataloader.py");
   traits.is_joining = frame.function == "init_process_group";
   traits.is_serving = is_one_of(base_name(frame.file), {"subprocess.py", "pdb.py", "base_events.py"});
   return traits;
@@ -46,6 +47,7 @@ class TraitsOfStacks {
       traits.is_pipeline |= frame->second.is_pipeline;
       traits.is_barrier |= frame->second.is_barrier;
       traits.is_data_worker |= frame->second.is_data_worker;
+      traits.is_data_loader |= frame->second.is_data_loader;
       traits.is_joining |= frame->second.is_joining;
       traits.is_preparing |= frame->second.is_preparing;
       traits.is_serving |= frame->second.is_serving;
@@ -84,16 +86,20 @@ void visit_rank_intervals(const StackProfile& profile, bool is_from_start,
     }
     ranks.clear();
   };
-  interpret_stacks(
-      profile, is_from_start, [&](const StackInterval& interval, const StackCount& count, const StackMeaning& meaning) {
-        if (interval.time != current) flush();
-        current = interval.time;
-        if (!(count.seconds > 0)) return;
-        const StackMeaning& kept =
-            meanings.try_emplace({count.stack, count.role, meaning.phase, meaning.activity}, meaning).first->second;
-        RankInterval& own = ranks.try_emplace(count.rank, RankInterval{count.rank, interval.time}).first->second;
-        (count.role == ThreadRole::kMain ? own.main : own.helpers).push_back({count, &kept, &traits.of(count.stack)});
-      });
+  interpret_stacks(profile, is_from_start,
+                   [&](const StackInterval& interval, const StackCount& count, const StackMeaning& meaning) {
+                     if (interval.time != current) flush();
+                     current = interval.time;
+                     if (!(count.seconds > 0)) return;
+                     const StackMeaning& kept =
+                         meanings
+                             .try_emplace({count.stack, count.role, meaning.phase, meaning.activity}, meaning)
+                             .first->second;
+                     RankInterval& own =
+                         ranks.try_emplace(count.rank, RankInterval{count.rank, interval.time}).first->second;
+                     (count.role == ThreadRole::kMain ? own.main : own.helpers)
+                         .push_back({count, &kept, &traits.of(count.stack)});
+                   });
   flush();
 }
 

@@ -10,9 +10,9 @@ namespace fw {
 
 // What the comparison of ranks reads from a stack, beside its meaning.
 struct StackTraits {
-  std::uint64_t place = 0;    // The same for the same frames, in any recording.
-  bool is_pipeline = false;   // In a pipeline's schedule, or passing a tensor to one other rank.
-  bool is_barrier = false, is_data_worker = false;
+  std::uint64_t place = 0;   // The same for the same frames, in any recording.
+  bool is_pipeline = false;  // In a pipeline's schedule, or passing a tensor to one other rank.
+  bool is_barrier = false, is_data_loader = false, is_data_worker = false;
   bool is_joining = false;    // Waiting for the other ranks to start.
   bool is_preparing = false;  // In a function of the user's that is named for preparing data.
   bool is_serving = false;    // Waiting for a child process, a debugger's prompt or an event loop.

@@ -86,14 +86,16 @@ class LagSearch {
       lag.usual = usual;
     }
     if (lag.own == 0) return std::nullopt;
-    return has_line_of_its_own(rank, lag) || is_slower_throughout(rank, lag) ? std::optional(lag) : std::nullopt;
+    return has_line_of_its_own(rank, lag) || is_slower_throughout(rank, lag) ? std::optional(lag)
+                                                                             : std::nullopt;
   }
 
   std::optional<std::uint32_t> line_of_waiting(const RankSums& slowest) const {
     std::optional<std::uint32_t> found;
     double most = -1;
     for (const auto& [line, share] : quick_.shares) {
-      const double more = share - (slowest.by_line.contains(line) ? slowest.by_line.at(line) / slowest.seconds : 0);
+      const double more =
+          share - (slowest.by_line.contains(line) ? slowest.by_line.at(line) / slowest.seconds : 0);
       if (!lines_[line].is_waiting || more <= most) continue;
       most = more;
       found = line;
@@ -119,7 +121,8 @@ class LagSearch {
 
   bool is_slower_throughout(const RankSums& rank, const Lag& lag) const {
     constexpr double kTimesInShortRun = 1.6;
-    const double times = rank.seconds >= limits_.straggler_seconds ? 1 + limits_.straggler_gap : kTimesInShortRun;
+    const double times =
+        rank.seconds >= limits_.straggler_seconds ? 1 + limits_.straggler_gap : kTimesInShortRun;
     return rank.work_share() >= times * quick_.usual->work_share() &&
            is_significant(lag.excess, drift_variance(rank) + drift_variance(*quick_.usual));
   }
@@ -133,7 +136,8 @@ class LagSearch {
 // Fewer than a stage, since a pipeline's stages differ by design.
 std::size_t most_that_may_lag(std::size_t ranks, std::optional<double> stages, bool seems_pipeline) {
   constexpr std::size_t kStagesIfUnknown = 32;
-  if (stages > 1.0) return std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(ranks) / *stages)) - 1;
+  if (stages > 1.0)
+    return std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(ranks) / *stages)) - 1;
   return !stages && seems_pipeline ? ranks / kStagesIfUnknown : ranks;
 }
 
@@ -152,7 +156,8 @@ void LagDetector::take(const RankInterval& interval) {
   constexpr double kBlockSeconds = 2;
   RankSums& rank = ranks_[interval.rank];
   const Sighting& first = interval.main[0];
-  const bool is_one_wait = interval.main.size() == 1 && first.is_waiting() && (first.is_dormant() || first.is_running());
+  const bool is_one_wait =
+      interval.main.size() == 1 && first.is_waiting() && (first.is_dormant() || first.is_running());
   if (!is_one_wait) rank.wait = 0;
   for (const Sighting& one : interval.main) {
     const double seconds = one.count.seconds;
@@ -208,7 +213,10 @@ std::optional<SlowRanks> LagDetector::slow_ranks(std::optional<double> pipeline_
     return std::nullopt;
 
   const Lag& worst = lags[0];
-  SlowRanks slow{.slow = lines_[worst.line].at, .share = worst.of_run, .own_share = worst.own, .usual_share = worst.usual};
+  SlowRanks slow{.slow = lines_[worst.line].at,
+                 .share = worst.of_run,
+                 .own_share = worst.own,
+                 .usual_share = worst.usual};
   if (const auto line = search.line_of_waiting(ranks_.at(worst.rank))) slow.waiting = lines_[*line].at;
   std::ranges::sort(others);
   slow.waiting.ranks = std::move(others);
@@ -217,7 +225,8 @@ std::optional<SlowRanks> LagDetector::slow_ranks(std::optional<double> pipeline_
   for (const Lag& lag : lags) {
     const RanksAt& at = lines_[lag.line].at;
     slow.slow.ranks.push_back(lag.rank);
-    if (at.site != slow.slow.site) other_lines.try_emplace(at.site, at).first->second.ranks.push_back(lag.rank);
+    if (at.site != slow.slow.site)
+      other_lines.try_emplace(at.site, at).first->second.ranks.push_back(lag.rank);
   }
   for (auto& [site, at] : other_lines) slow.at_other_lines.push_back(std::move(at));
   return slow;

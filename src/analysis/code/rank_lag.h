@@ -11,7 +11,8 @@
 
 namespace fw {
 
-// Finds the ranks that the others wait for, step after step. It keeps sums by rank and line, and none by time.
+// Finds the ranks that the others wait for, step after step. It keeps sums by rank and line, and none by
+// time.
 class LagDetector {
  public:
   void take(const RankInterval& interval);

@@ -21,15 +21,25 @@ std::vector<TimeRange> times_within(const std::vector<TimeRange>& times, const s
 }
 
 Stay stay_of_gone_rank(const RankStays& rank) {
-  Stay stay{.time = {rank.last_seen(), kForever}, .left_by = kForever, .kind = StayKind::kStuck, .at = rank.last_place()};
+  Stay stay{.time = {rank.last_seen(), kForever},
+            .left_by = kForever,
+            .kind = StayKind::kStuck,
+            .at = rank.last_place()};
   stay.at.standstill = Standstill::kGone;
   return stay;
 }
 
 }  // namespace
 
-void StallDetector::take(const StackProfile& profile, bool is_from_start) {
-  visit_rank_intervals(profile, is_from_start, [&](const RankInterval& interval) { take(profile.node, interval); });
+void StallDetector::take(const StackProfile& profile) {
+  const auto take_all = [&](const StackProfile& all) {
+    visit_rank_intervals(all, false, [&](const RankInterval& interval) {
+      training_.learn(all, interval);
+      take(all.node, interval);
+    });
+  };
+  if (may_stand_still(profile)) return take_all(training_.added_to(profile));
+  take_all(profile);
 }
 
 void StallDetector::take(const std::string& node, const RankInterval& interval) {
@@ -67,7 +77,8 @@ Millis StallDetector::time_standing_still() const {
   return shortest.value_or(0);
 }
 
-std::vector<StalledRanks> StallDetector::stalls(const Job& job, Millis until, const Thresholds& limits) const {
+std::vector<StalledRanks> StallDetector::stalls(const Job& job, Millis until,
+                                                const Thresholds& limits) const {
   // A server's ranks wait for requests.
   if (ranks_.empty() || job.kind == job_kind::kServing) return {};
   const Millis latest = *last_seen();
@@ -80,14 +91,16 @@ std::vector<StalledRanks> StallDetector::stalls(const Job& job, Millis until, co
     if (times.empty()) return {};
   }
 
-  const bool is_to_end = job.state != JobState::kRunning && job.state != JobState::kDetached && until >= job.ending.time;
+  const bool is_to_end =
+      job.state != JobState::kRunning && job.state != JobState::kDetached && until >= job.ending.time;
   const bool has_succeeded = is_to_end && job.state == JobState::kSucceeded;
   std::vector<StalledRanks> found;
   for (const TimeRange time : times) {
     if (!found.empty() && (!found.back().is_over || time.start < found.back().time.end)) continue;
     std::vector<RankInStay> ranks;
     for (const auto& [number, own] : stays) {
-      const auto stay = std::ranges::find_if(own, [&](const Stay& one) { return one.time.overlap(time) > 0; });
+      const auto stay =
+          std::ranges::find_if(own, [&](const Stay& one) { return one.time.overlap(time) > 0; });
       ranks.push_back({number, &*stay, &ranks_.at(number).stays});
     }
     auto stall = judge_standstill(ranks, time, is_to_end && !has_succeeded, limits);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/code/stall_context.h"
 #include "analysis/code/stall_stays.h"
 #include "analysis/rules/thresholds.h"
 #include "core/job/job.h"
@@ -15,7 +16,8 @@ namespace fw {
 // memory does not grow with time.
 class StallDetector {
  public:
-  void take(const StackProfile& profile, bool is_from_start);
+  // The next part of a job that is read bit by bit.
+  void take(const StackProfile& profile);
   void take(const std::string& node, const RankInterval& interval);
 
   // In order. Only the last may not be over. `until` is the end of what was read.
@@ -33,6 +35,7 @@ class StallDetector {
 
   bool is_gone(const Rank& rank, const Job& job, Millis latest) const;
 
+  TrainingStacks training_;
   std::map<int, Rank> ranks_;
   std::map<std::string, Millis> last_seen_by_node_;
 };

@@ -18,7 +18,9 @@ bool any_stay(const RanksInStays& ranks, const auto& holds) {
   return std::ranges::any_of(ranks, [&](const RankInStay& one) { return holds(*one.stay); });
 }
 
-bool is_at_loader(const Stay& stay) { return stay.at.activity == Activity::kLoaderWait; }
+bool is_at_loader(const Stay& stay) {
+  return stay.at.standstill == Standstill::kWorkerStuck || stay.at.standstill == Standstill::kNoBatch;
+}
 
 // The largest first; then that at the most usual line.
 std::vector<RanksAt> grouped_by_place(const RanksInStays& ranks) {
@@ -28,7 +30,8 @@ std::vector<RanksAt> grouped_by_place(const RanksInStays& ranks) {
   };
   std::map<std::pair<Standstill, std::uint64_t>, Group> by_place;
   for (const auto& [rank, stay, history] : ranks) {
-    Group& group = by_place.try_emplace({stay->at.standstill, stay->traits.place}, Group{stay->at}).first->second;
+    Group& group =
+        by_place.try_emplace({stay->at.standstill, stay->traits.place}, Group{stay->at}).first->second;
     group.at.ranks.push_back(rank);
     group.earlier_samples += stay->samples_here;
   }
@@ -101,7 +104,8 @@ class StandstillJudge {
   }
 
   bool is_unusual() const {
-    return !any_stay(all_, [&](const Stay& stay) { return time_.length() < kTimesEarlierPause * stay.longest_here; });
+    return !any_stay(
+        all_, [&](const Stay& stay) { return time_.length() < kTimesEarlierPause * stay.longest_here; });
   }
 
   bool may_take_long(const RankInStay& one) const {
@@ -157,7 +161,9 @@ class StandstillJudge {
   // A rank that is killed, or that a time-out wakes, also moves for a few seconds.
   bool has_gone_on() const {
     const Millis time_to_die = usual_ / 3;
-    const auto has_stepped = [](const RankInStay& one) { return one.history->last_step() > one.stay->time.end; };
+    const auto has_stepped = [](const RankInStay& one) {
+      return one.history->last_step() > one.stay->time.end;
+    };
     const auto has_outlived = [&](const RankInStay& one) {
       return one.history->last_seen() > one.stay->left_by + time_to_die;
     };

@@ -37,9 +37,10 @@ bool is_helped_by(const RankInterval& interval, ThreadRole role) {
     const StackMeaning& meaning = *one.meaning;
     if (one.count.role != role || meaning.activity == Activity::kIdle) continue;
     const bool computes = one.is_running() && !one.is_waiting() && meaning.activity != Activity::kUnknown &&
- meaning.activity != Activity::kSleep;
-    const bool goes_on = meaning.site && (role == ThreadRole::kLoader ? !one.is_dormant()
-                                                                      : meaning.activity == Activity::kFileAccess);
+                          meaning.activity != Activity::kSleep;
+    const bool goes_on =
+        meaning.site &&
+        (role == ThreadRole::kLoader ? !one.is_dormant() : meaning.activity == Activity::kFileAccess);
     if (computes || goes_on || meaning.phase == Phase::kCompilation) seconds += one.count.seconds;
   }
   return seconds > kSomeOfTheTime * to_seconds(interval.time.length());
@@ -81,8 +82,9 @@ bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
 bool Spots::is_small_loop(const Spot& main) const {
   return main.at.site && 2 * interpreting_ > seconds_ && std::ranges::all_of(spots_, [&](const Spot& spot) {
            return spot.at.site && spot.at.site->function == main.at.site->function &&
-                  (spot.at.calling.empty() || contains_any(spot.at.calling, {"time", "perf_counter", "monotonic",
-                                                                             "threading", "is_set", "exists"}));
+                  (spot.at.calling.empty() ||
+                   contains_any(spot.at.calling,
+                                {"time", "perf_counter", "monotonic", "threading", "is_set", "exists"}));
          });
 }
 
@@ -106,22 +108,27 @@ void Spots::describe(Stay& stay) const {
   } else if (is_small_loop(main)) {
     stay.kind = StayKind::kStuck;
   } else {
-    stay.kind = spots_.size() == 1 && 2 * interpreting_ < seconds_ ? StayKind::kNativeCall : StayKind::kWorking;
+    stay.kind =
+        spots_.size() == 1 && 2 * interpreting_ < seconds_ ? StayKind::kNativeCall : StayKind::kWorking;
   }
 }
 
-RankStays::Key RankStays::key_of(const Sighting& sighting) {
+RankStays::Key RankStays::key_of(const Sighting& sighting, const RankInterval& interval) {
   // A loader's wait goes round a loop of its own every few seconds.
-  if (sighting.meaning->activity == Activity::kLoaderWait) return {Footing::kLoader};
-  if (!sighting.is_waiting() && !sighting.meaning->is_in_backward && sighting.meaning->activity != Activity::kModel)
+  if (sighting.meaning->activity == Activity::kLoaderWait &&
+      (sighting.traits->is_data_loader || !workers_at_an_item(interval).empty()))
+    return {Footing::kLoader};
+  if (!sighting.is_waiting() && !sighting.meaning->is_in_backward &&
+      sighting.meaning->activity != Activity::kModel)
     return {};
   // One that sleeps in a collective and wakes now and then goes through many of them.
   return {Footing::kOneCall, sighting.traits->place, sighting.is_dormant()};
 }
 
 std::optional<RankStays::Key> RankStays::key_of(const RankInterval& interval) {
-  const Key key = key_of(interval.main[0]);
-  const bool is_one = std::ranges::all_of(interval.main, [&](const Sighting& one) { return key_of(one) == key; });
+  const Key key = key_of(interval.main[0], interval);
+  const bool is_one =
+      std::ranges::all_of(interval.main, [&](const Sighting& one) { return key_of(one, interval) == key; });
   return is_one ? std::optional(key) : std::nullopt;
 }
 
@@ -172,14 +179,13 @@ void RankStays::open(const Key& key, const RankInterval& interval) {
 bool RankStays::extend(const RankInterval& interval) {
   OpenStay& open = *open_;
   const Footing footing = open.key.footing;
-  if (!open.spots.take(footing == Footing::kLoader ? workers_at_an_item(interval) : interval.main, interval.time))
+  if (!open.spots.take(footing == Footing::kLoader ? workers_at_an_item(interval) : interval.main,
+                       interval.time))
     return false;
   open.stay.left_by = open.stay.time.end = interval.time.end;
-  const bool waits_for_threads =
-      footing == Footing::kLoader ? open.spots.seconds() == 0
-      : footing == Footing::kOneCall
-          ? open.is_in_backward
-          : !open.stay.at.calling.ends_with("sleep");
+  const bool waits_for_threads = footing == Footing::kLoader    ? open.spots.seconds() == 0
+                                 : footing == Footing::kOneCall ? open.is_in_backward
+                                                                : !open.stay.at.calling.ends_with("sleep");
   if ((waits_for_threads && is_helped_by(interval, ThreadRole::kOther)) ||
       (footing == Footing::kOwnCode && is_helped_by(interval, ThreadRole::kLoader)))
     open.helped += interval.time.length();
@@ -206,11 +212,10 @@ void RankStays::learn(const RankInterval& interval, std::optional<std::uint64_t>
   constexpr std::int64_t kCountedInEach = 3;
   std::int64_t in_model = 0;
   for (const Sighting& one : interval.main) {
-    if (Habit* habit = one.is_waiting() ? habit_at(one.traits->place) : nullptr) habit->samples += one.count.samples;
-    const bool is_step = (one.meaning->activity == Activity::kModel && one.meaning->phase == Phase::kStep) ||
-                         one.meaning->is_in_backward;
-    if (is_step && one.traits->place != stayed_at)
-      in_model += one.count.samples;
+    if (Habit* habit = one.is_waiting() ? habit_at(one.traits->place) : nullptr)
+      habit->samples += one.count.samples;
+    const bool is_step = one.meaning->is_in_model || one.meaning->is_in_backward;
+    if (is_step && one.traits->place != stayed_at) in_model += one.count.samples;
   }
   steps_seen_ += std::min(in_model, kCountedInEach);
   if (in_model > 0) last_step_ = interval.time.end;

@@ -22,9 +22,9 @@ struct Stay {
   Millis left_by = 0;  // The end of the interval in which it moved on, else that of `time`.
   StayKind kind = StayKind::kWorking;
   RanksAt at;
-  TimeRange dormant{0, 0};     // The longest part in which it, or the worker that it waits for, never ran.
-  bool is_spinning = false;    // It kept a core busy.
-  bool may_take_long = false;  // As a checkpoint does.
+  TimeRange dormant{0, 0};       // The longest part in which it, or the worker that it waits for, never ran.
+  bool is_spinning = false;      // It kept a core busy.
+  bool may_take_long = false;    // As a checkpoint does.
   bool has_idle_worker = false;  // While a slow loader delivers, none of its workers rests.
   StackTraits traits;
 
@@ -95,7 +95,7 @@ class RankStays {
     std::int64_t samples = 0;
   };
 
-  static Key key_of(const Sighting& sighting);
+  static Key key_of(const Sighting& sighting, const RankInterval& interval);
   static std::optional<Key> key_of(const RankInterval& interval);
   static Stay judged(const OpenStay& open);
   bool extend(const RankInterval& interval);

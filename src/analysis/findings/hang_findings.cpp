@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/code/rank_words.h"
 #include "analysis/findings/finding_rules.h"
 #include "analysis/workload/flight_records.h"
 #include "analysis/workload/rank_places.h"
@@ -9,6 +10,8 @@ namespace fw {
 namespace {
 
 using Ranks = std::set<std::int64_t>;
+
+constexpr const char* kSeeStacks = "The ranks' stacks show which one they waited for, and where it was.";
 
 // "ranks 9 and 14". It also puts them among those at fault.
 std::string blame(const JobAssessment& job, const std::vector<Place>& places, Finding& finding) {
@@ -41,6 +44,15 @@ std::vector<Place> odd_ones_out(const JobAssessment& job, TimeRange hang) {
   return odd;
 }
 
+const StalledRanks* stall_in_stacks(const JobAssessment& job) {
+  return job.code && job.code->stall ? &*job.code->stall : nullptr;
+}
+
+// Stacks show what the GPUs and the logs only suggest, so then those name nobody.
+bool stacks_name_culprit(const JobAssessment& job) {
+  return stall_in_stacks(job) && !stall_in_stacks(job)->elsewhere.empty();
+}
+
 Found ranks_behind(const Evidence& facts) {
   const CollectiveStall stall = find_collective_stall(facts.job.workload.flight_records);
   if (stall.waiting.empty() && stall.behind.empty()) return {};
@@ -55,6 +67,20 @@ Found ranks_behind(const Evidence& facts) {
     finding.message += " that every member had reached.";
     finding.advice = "No rank is behind. Suspect the network, or calls whose sizes or order differ.";
   }
+  return finding;
+}
+
+Found hung_ranks(const Evidence& facts) {
+  const StalledRanks* stall = stall_in_stacks(facts.job);
+  Found dumped = ranks_behind(facts);
+  if (!stall) return dumped;
+  Finding finding{.id = "hung_ranks", .message = describe_stall(*stall), .advice = advice_for_stall(*stall)};
+  const std::vector<int> culprits = ranks_at_fault(*stall);
+  blame(facts.job, Ranks(culprits.begin(), culprits.end()), finding);
+  if (!dumped || (!culprits.empty() && dumped->at_fault != finding.at_fault)) return finding;
+  finding.message += " " + dumped->message;
+  finding.at_fault = dumped->at_fault;
+  if (culprits.empty()) finding.advice = dumped->advice;
   return finding;
 }
 
@@ -78,6 +104,10 @@ Found collective_timeout(const Evidence& facts) {
                   fmt::format("PyTorch's watchdog stopped {} that had waited{} in {} number {}.",
                               counted(std::ssize(waited), "rank"), limit ? " " + short_seconds(*limit) : "",
                               first->operation.value_or(""), *first->sequence)};
+  if (stacks_name_culprit(facts.job)) {
+    finding.advice = kSeeStacks;
+    return finding;
+  }
   if (!suspects.empty()) {
     finding.message += fmt::format(" It was never issued by {}.", blame(facts.job, suspects, finding));
     return finding;
@@ -112,16 +142,20 @@ Found suspected_hang(const Evidence& facts) {
       "{} looked busy for {} with no memory traffic and flat, low power.",
       has_culprit ? counted(std::ssize(gpus), facts.job.vendor().noun) : name_gpus(facts.job, gpus),
       format_duration(longest.length()));
+  if (stacks_name_culprit(facts.job)) {
+    finding.advice = kSeeStacks;
+    return finding;
+  }
   if (!has_culprit) {
     finding.at_fault = gpus;
     return finding;
   }
   finding.message +=
       fmt::format(" They probably wait for {}, which went idle.", blame(facts.job, odd, finding));
-  finding.advice = "py-spy dump --pid PID shows where that rank is, if it still lives.";
+  finding.advice = "flopwatch stacks shows where that rank was, or else py-spy dump --pid PID.";
   return finding;
 }
 
-FindingRules hang_rules() { return {ranks_behind, suspected_hang, collective_timeout}; }
+FindingRules hang_rules() { return {hung_ranks, suspected_hang, collective_timeout}; }
 
 }  // namespace fw

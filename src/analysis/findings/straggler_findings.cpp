@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/code/rank_words.h"
 #include "analysis/findings/finding_rules.h"
 #include "analysis/training/job_model.h"
 #include "analysis/workload/rank_places.h"
@@ -23,8 +24,12 @@ class StragglerSearch {
   }
 
   std::vector<Finding> run() {
-    compare_ranks();
-    compare_gpus();
+    if (!job_.is_too_short()) {
+      compare_ranks();
+      compare_gpus();
+    }
+    const Found from_stacks =
+        job_.code && job_.code->slow_ranks ? Found(fold_into(*job_.code->slow_ranks)) : Found();
     std::vector<Finding> findings;
     for (const auto& [place, signs] : signs_) {
       if (findings.size() < kNamed) {
@@ -35,6 +40,7 @@ class StragglerSearch {
     }
     if (signs_.size() > kNamed)
       findings.back().message += fmt::format(" {} more lagged too.", signs_.size() - kNamed);
+    if (from_stacks) findings.insert(findings.begin(), *from_stacks);
     return findings;
   }
 
@@ -139,6 +145,25 @@ class StragglerSearch {
     }
   }
 
+  // Stacks show who waits for whom, which the other signs only suggest. Those of the same ranks become its
+  // evidence. Of the rest only faults of the hardware are left, since they are measured.
+  Finding fold_into(const SlowRanks& slow) {
+    Finding finding{
+        .id = "straggler", .message = describe_slow_ranks(slow), .advice = advice_for_slow_ranks(slow)};
+    std::size_t folded = 0;
+    for (const int rank : slow.slow.ranks) {
+      const Place place = places_.of_rank(std::to_string(rank));
+      const auto signs = signs_.extract(place);
+      // A slow line of code says nothing against the node that ran it.
+      const bool is_hardware = signs && signs.mapped().is_hardware;
+      for (Labels& labels : (is_hardware ? place : Place{place.rank}).labels())
+        finding.at_fault.push_back(std::move(labels));
+      if (signs && folded++ < kNamed) finding.message += " " + finding_for(place, signs.mapped()).message;
+    }
+    std::erase_if(signs_, [](const auto& entry) { return !entry.second.is_hardware; });
+    return finding;
+  }
+
   Finding finding_for(const Place& place, Signs signs) const {
     for (const GpuAssessment* gpu : gpus_) {
       const auto errors =
@@ -170,8 +195,7 @@ class StragglerSearch {
 
 std::vector<Finding> find_stragglers(const Evidence& facts) {
   // A server's replicas wait for nobody.
-  return facts.job.is_too_short() || facts.job.job.kind == job_kind::kServing ? std::vector<Finding>()
-                                                                              : StragglerSearch(facts).run();
+  return facts.job.job.kind == job_kind::kServing ? std::vector<Finding>() : StragglerSearch(facts).run();
 }
 
 }  // namespace fw

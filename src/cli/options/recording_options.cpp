@@ -128,11 +128,11 @@ Result<RunOptions> parse_recording_options(const Context& context, const Recordi
   }
   if (alerting.targets.is_on_in_run) {
     options->watch = [&context, &alerting, is_quiet = arguments.has("--quiet")](
-                         const JobFacts& facts, const MessageCallback& on_message) {
+                         const JobFacts& facts, const SharedJob& shared, const MessageCallback& on_message) {
       const auto dispatcher = std::make_shared<Dispatcher>(
           make_channels(alerting.targets, alerting.mail, is_quiet ? MessageCallback() : on_message), "",
           on_message);
-      return watch_live(facts, alerting.alerts, context.settings.rules, dispatcher, true);
+      return watch_live(facts, alerting.alerts, context.settings.rules, dispatcher, true, shared);
     };
   }
   options->keep_summary = [&context, summary](Store& store, Job job) {

@@ -34,8 +34,10 @@ void AlertWatch::advance(Store& store, const Job& job, Millis now, std::vector<s
     // Nodes' samples reach the store at different times.
     const Millis until =
         job.has_ended() ? job.ending.time : std::min(job.ending.time, now - settings_.step / 2);
-    const auto advanced =
-        watched.alerts->advance(store, job, {std::max(job.start, now - settings_.baseline - kLately), until});
+    const Millis from = std::max(job.start, now - settings_.baseline - kLately);
+    const auto stacks = watched.alerts->advance_stacks(store, job, {from, job.ending.time});
+    if (!stacks) problems.push_back(stacks.error().message);
+    const auto advanced = watched.alerts->advance(store, job, {from, until});
     if (!advanced) problems.push_back(advanced.error().message);
     if (advanced && until == job.ending.time) watched.version = version;
     if (const auto events = store.events(job)) watched.stalls = stalls_among(*events);
@@ -131,6 +133,13 @@ Result<void> AlertWatch::look_at_nodes(NodeStore& nodes, Millis now, std::vector
                                 [&](const std::string& name) { return is_in_service(name, now); });
   };
   return nodes.visit_nodes(range.start, judge, problems);
+}
+
+Millis AlertWatch::pause() const {
+  const bool is_urgent = std::any_of(jobs_.begin(), jobs_.end(), [](const auto& job) {
+    return job.second.is_running && job.second.alerts->may_stall_soon();
+  });
+  return settings_.step / (is_urgent ? 6 : 2);
 }
 
 std::vector<std::string> AlertWatch::nodes() const {

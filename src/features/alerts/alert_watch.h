@@ -31,6 +31,8 @@ class AlertWatch {
   // After the store's absence, agents need a moment to catch up.
   void note_store_is_back(Millis now) { readable_since_ = now; }
   std::vector<std::string> nodes() const;
+  // Before the next look. It is shorter while a job's ranks have just come to a standstill.
+  Millis pause() const;
 
  private:
   struct Watched {

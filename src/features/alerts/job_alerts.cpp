@@ -2,6 +2,7 @@
 
 #include "core/hardware/gpu_info.h"
 #include "core/job/document.h"
+#include "features/alerts/live_stalls.h"
 #include "features/alerts/rules/assessed_alerts.h"
 #include "features/alerts/rules/outage_alerts.h"
 #include "features/alerts/rules/step_values.h"
@@ -72,9 +73,23 @@ Result<void> JobAlerts::advance(Store& store, const Job& job, TimeRange range) {
   return guessed.empty() ? assess(store, job, range) : Result<void>();
 }
 
+Result<void> JobAlerts::advance_stacks(Store& store, const Job& job, TimeRange range) {
+  if (!stalls.is_on()) return {};
+  tracker.describe(job);
+  auto read = read_new_stacks(store, job, range, stacks_);
+  if (read) stalls.judge(stacks_, job, range.end);
+  return read;
+}
+
+bool JobAlerts::may_stall_soon() const {
+  const Millis still = stacks_.time_standing_still();
+  return !stalls.is_firing() && still > 0 && still < 2 * stalls.patience();
+}
+
 Result<AlertReplay> replay_alerts(Store& store, const Job& job, TimeRange range,
                                   const AlertSettings& settings, const Rules& rules) {
   JobAlerts alerts(job, settings, rules);
+  if (auto advanced = alerts.advance_stacks(store, job, range); !advanced) return advanced.error();
   if (auto advanced = alerts.advance(store, job, range); !advanced) return advanced.error();
   std::vector<Outage> stalls = stalls_among(store.events(job).value_or({}));
   std::erase_if(stalls, [&](const Outage& stall) {

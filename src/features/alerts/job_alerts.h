@@ -3,6 +3,7 @@
 #include <set>
 
 #include "features/alerts/rules/series_alerts.h"
+#include "features/alerts/rules/stall_alerts.h"
 #include "store/store.h"
 
 namespace fw {
@@ -14,7 +15,11 @@ std::set<Labels> guessed_gpus(const std::vector<Document>& documents);
 class JobAlerts {
  public:
   JobAlerts(const Job& job, const AlertSettings& settings, const Rules& rules)
-      : tracker(job), settings_(settings), rules_(rules), series_(settings, rules, tracker) {}
+      : tracker(job),
+        stalls(settings, rules, tracker),
+        settings_(settings),
+        rules_(rules),
+        series_(settings, rules, tracker) {}
   JobAlerts(const JobAlerts&) = delete;
   JobAlerts& operator=(const JobAlerts&) = delete;
 
@@ -24,7 +29,13 @@ class JobAlerts {
   // One that the node's agent saw on what the job held.
   void take(const Event& event) { series_.take(event); }
 
+  // The same for the ranks' stacks, which need not wait for the slowest node.
+  Result<void> advance_stacks(Store& store, const Job& job, TimeRange range);
+  // They have stood still for long enough that a hang may soon be told.
+  bool may_stall_soon() const;
+
   AlertTracker tracker;
+  StallAlerts stalls;
 
  private:
   Result<void> assess(Store& store, const Job& job, TimeRange range);
@@ -32,6 +43,7 @@ class JobAlerts {
   const AlertSettings& settings_;
   const Rules& rules_;
   SeriesAlerts series_;
+  StallDetector stacks_;
   std::optional<Millis> read_until_, assessed_until_;
 };
 

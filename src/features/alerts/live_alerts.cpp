@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/metrics/catalogue.h"
+#include "features/alerts/live_stalls.h"
 #include "features/alerts/rules/outage_alerts.h"
 #include "features/alerts/rules/step_values.h"
 #include "store/memory_store.h"
@@ -13,14 +14,16 @@ namespace {
 class LiveAlerts : public Sink {
  public:
   LiveAlerts(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
-             std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper)
+             std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper, SharedJob shared)
       : facts_(facts),
         settings_(settings),
+        rules_(rules),
         dispatcher_(std::move(dispatcher)),
         is_wrapper_(is_wrapper),
         store_(job(), std::max(settings.reach(),
                                static_cast<Millis>(2 * rules.hung_seconds * kSecond) + 10 * settings.step)),
-        alerts_(job(), settings, rules) {
+        alerts_(job(), settings, rules),
+        stalls_(alerts_.stalls, std::move(shared)) {
     for (const std::string& key : SeriesAlerts::keys(settings)) wanted_.insert(find_metric(key));
     if (settings.is_on("scorecard_data_loader"))
       wanted_.insert({find_metric("file_read_total"), find_metric("io_pressure")});
@@ -32,6 +35,7 @@ class LiveAlerts : public Sink {
   Result<void> write(const Tick& tick) override {
     static_cast<void>(store_.write(thinned(tick)));
     for (const Event& event : tick.events) latest_ = std::max(latest_, event.time);
+    if (stalls_.take(tick, job(), rules_)) dispatcher_->update(alerts_.tracker.alerts());
     if (!due_) due_ = step_end(latest_ + 1, settings_.step);
     if (latest_ >= due_ || !tick.events.empty() || !outages_among(tick.documents).empty()) judge();
     return {};
@@ -39,6 +43,7 @@ class LiveAlerts : public Sink {
 
   Result<void> finish(const Ending& ending) override {
     constexpr Millis kPatience = 600;
+    if (ending.succeeded()) stalls_.finish({facts_, JobState::kSucceeded, ending});
     judge();
     alerts_.tracker.close(ending.time);
     dispatcher_->update(alerts_.tracker.alerts());
@@ -94,12 +99,14 @@ class LiveAlerts : public Sink {
 
   const JobFacts& facts_;
   const AlertSettings& settings_;
+  const Rules& rules_;
   std::shared_ptr<Dispatcher> dispatcher_;
   bool is_wrapper_;
   Millis latest_ = facts_.start;
   std::optional<Millis> due_, began_;
   MemoryStore store_;
   JobAlerts alerts_;
+  LiveStalls stalls_;
   std::set<const Metric*> wanted_;
   std::map<std::pair<Labels, const Metric*>, Millis> last_kept_;
 };
@@ -107,8 +114,9 @@ class LiveAlerts : public Sink {
 }  // namespace
 
 std::unique_ptr<Sink> watch_live(const JobFacts& facts, const AlertSettings& settings, const Rules& rules,
-                                 std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper) {
-  return std::make_unique<LiveAlerts>(facts, settings, rules, std::move(dispatcher), is_wrapper);
+                                 std::shared_ptr<Dispatcher> dispatcher, bool is_wrapper, SharedJob shared) {
+  return std::make_unique<LiveAlerts>(facts, settings, rules, std::move(dispatcher), is_wrapper,
+                                      std::move(shared));
 }
 
 }  // namespace fw

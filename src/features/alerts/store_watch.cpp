@@ -66,7 +66,7 @@ Result<void> keep_watching(const StoreWatch& site, StoreWatch::Mode mode, const 
       for (const std::string& problem : problems) agent.on_message("warning: " + problem);
     }
     dispatcher->update(alerts.value_or({}));
-    if (mode.is_once || ::poll(&stop, 1, static_cast<int>(settings.step / 2)) > 0) return {};
+    if (mode.is_once || ::poll(&stop, 1, static_cast<int>(watch.pause())) > 0) return {};
   }
 }
 

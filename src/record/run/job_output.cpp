@@ -45,8 +45,10 @@ void JobOutput::write(const Tick& tick) {
   const auto written = writer_->write(tick);
   if (!fanout_) {
     if (options.engine.write_url) outbox_.emplace(Outbox::of_this_process(options.engine, on_message_));
+    const SharedJob shared = plan_.launch.ranks > 1 ? SharedJob{folder_, plan_.launch.launch_id}
+                                                    : SharedJob{options.id.empty() ? "" : folder_};
     fanout_.emplace(facts_, outbox_ ? &*outbox_ : nullptr,
-                    options.watch ? options.watch(facts_, on_message_) : nullptr);
+                    options.watch ? options.watch(facts_, shared, on_message_) : nullptr);
   }
   fanout_->write(tick, tick);
   if (outbox_ && time_since_boot() - last_sealed_ >= kSecond / 2) {

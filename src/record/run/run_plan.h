@@ -7,6 +7,7 @@
 
 #include "core/workload/model.h"
 #include "os/process/clock.h"
+#include "record/run/shared_job.h"
 #include "sources/schedulers/launch.h"
 #include "sources/watched_job.h"
 #include "store/prometheus/options.h"
@@ -43,7 +44,7 @@ struct RunOptions {
   std::function<void(Store& store, const Job& job)> keep_summary;
 
   // Makes what judges the readings as they come. It can speak to the user through `tell`.
-  std::function<std::unique_ptr<Sink>(const JobFacts& facts,
+  std::function<std::unique_ptr<Sink>(const JobFacts& facts, const SharedJob& shared,
                                       const std::function<void(const std::string&)>& on_message)>
       watch;
 };

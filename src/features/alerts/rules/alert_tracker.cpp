@@ -1,6 +1,7 @@
 #include "features/alerts/rules/alert_tracker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/metrics/series.h"
 
@@ -39,8 +40,17 @@ AlertTracker::Latch& AlertTracker::latch(std::string_view rule, const Labels& la
   return latches_.try_emplace(identity, Latch{std::move(alert)}).first->second;
 }
 
-void AlertTracker::resolve(Latch& latch, Millis time) {
-  ended_[latch.alert.identity()].emplace_back(latch.alert).end = std::max(time, latch.alert.start);
+void AlertTracker::fire(Latch& latch, Millis time, std::string message) {
+  if (std::exchange(latch.is_firing, true)) return;
+  latch.alert.start = time;
+  latch.alert.job_name = job_.job_name;
+  latch.alert.message = std::move(message);
+}
+
+void AlertTracker::resolve(Latch& latch, Millis time, std::string why) {
+  Alert& ended = ended_[latch.alert.identity()].emplace_back(latch.alert);
+  ended.end = std::max(time, latch.alert.start);
+  if (!why.empty()) ended.why_ended = std::move(why);
   latch.is_firing = false;
   latch.alert.reference.reset();
 }
@@ -55,11 +65,7 @@ void AlertTracker::judge(Latch& latch, Millis time, Millis step, std::optional<b
   latch.calm = *holds ? 0 : latch.calm + step;
   // One good step between bad ones is no recovery.
   if (latch.is_firing && !*holds && latch.calm >= std::min(duration, 2 * step)) return resolve(latch, time);
-  if (latch.is_firing || !*holds || latch.held < duration) return;
-  latch.is_firing = true;
-  latch.alert.start = time;
-  latch.alert.job_name = job_.job_name;
-  latch.alert.message = message();
+  if (!latch.is_firing && *holds && latch.held >= duration) fire(latch, time, message());
 }
 
 Alert& AlertTracker::raise(std::string_view rule, const Labels& labels, Millis time,
@@ -83,7 +89,7 @@ Alert& AlertTracker::raise(std::string_view rule, const Labels& labels, Millis t
 
 void AlertTracker::close(Millis time) {
   for (auto& [identity, latch] : latches_) {
-    if (latch.is_firing) resolve(latch, time);
+    if (latch.is_firing) resolve(latch, time, latch.if_job_ends);
   }
 }
 

@@ -15,6 +15,7 @@ class AlertTracker {
     Alert alert;  // As it would fire.
     Millis judged = -kForever, last_known = -kForever, held = 0, calm = 0;
     bool is_firing = false;
+    std::string if_job_ends;  // Its `why_ended` then.
   };
 
   explicit AlertTracker(const Job& job) { describe(job); }
@@ -29,6 +30,10 @@ class AlertTracker {
   void judge(Latch& latch, Millis time, Millis step, std::optional<bool> holds, Millis duration,
              const std::function<std::string()>& message);
 
+  // For a rule that knows for itself when it began and ended. One that fires already stays as it is.
+  void fire(Latch& latch, Millis time, std::string message);
+  void resolve(Latch& latch, Millis time, std::string why = "");
+
   // For what happens once. The alert lasts until an hour has passed without another.
   Alert& raise(std::string_view rule, const Labels& labels, Millis time, const std::string& message);
 
@@ -41,7 +46,6 @@ class AlertTracker {
 
  private:
   Alert draft(std::string_view rule, const Labels& labels) const;
-  void resolve(Latch& latch, Millis time);
 
   Alert job_;
   std::map<std::string, Latch> latches_;

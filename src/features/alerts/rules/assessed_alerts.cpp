@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/code/code_assessment.h"
 #include "analysis/findings/finding_rules.h"
 #include "features/alerts/rules/site_rules.h"
+#include "features/alerts/rules/stall_alerts.h"
 
 namespace fw {
 namespace {
@@ -28,7 +30,8 @@ bool is_seen(const JobAssessment& job, const Labels& labels) {
   });
   if (is_gpu(labels)) return own != job.gpus.end() && covers(*own);
   return std::any_of(job.gpus.begin(), job.gpus.end(), covers) ||
-         (labels.contains(label::kRank) && job.workload.ranks.size() > 1);
+         (labels.contains(label::kRank) &&
+          (job.workload.ranks.size() > 1 || (job.code && job.code->last_seen.size() > 1)));
 }
 
 void judge_stragglers(const Evidence& facts, Millis step, AlertTracker& tracker) {
@@ -61,7 +64,7 @@ void judge_assessment(const JobAssessment& job, Millis step, const AlertSettings
   const Sizing none;
   const Evidence facts{job, none, rules};
   const Millis time = job.lived.end;
-  if (settings.is_on(kHangAlert)) {
+  if (settings.is_on(kHangAlert) && !was_stall_told(tracker, {time - step, time})) {
     const auto hang = find_hang(facts, time - step);
     tracker.judge(tracker.latch(kHangAlert, {}), time, step,
                   hang || is_seen(job, {}) ? std::optional(hang.has_value()) : std::nullopt, 0,
