@@ -80,13 +80,15 @@ class StragglerSearch {
       step_times.push_back(rank.step_times);
     }
     const auto place = [&](const Labels& rank) { return places_.of_rank(label_value(rank, label::kRank)); };
-    for (const Outlier& one : outliers(waits, {true, 1, limits_.data_wait, most_together(waits.size())}))
+    for (const Outlier& one : outliers(waits, {.relative_gap = 1,
+                                               .absolute_gap = limits_.data_wait,
+                                               .most_together = most_together(waits.size())}))
       note(
           place(workload.ranks[one.index].labels), one,
           fmt::format("it waited for data {} of the time, against {}", percent(one.own), percent(one.usual)));
     if (step_times.size() < kFewestPeers) step_times.clear();
-    for (const Outlier& one :
-         outliers(step_times, {true, limits_.straggler_gap, 0, most_together(step_times.size())}))
+    for (const Outlier& one : outliers(step_times, {.relative_gap = limits_.straggler_gap,
+                                                    .most_together = most_together(step_times.size())}))
       note(place(workload.ranks[one.index].labels), one,
            fmt::format("its steps took {}, against {}", short_seconds(one.own), short_seconds(one.usual)));
 
@@ -95,7 +97,9 @@ class StragglerSearch {
     for (const auto& [labels, times] : workload.collective_times) collective_times.push_back(times);
     if (collective_times.size() < kFewestPeers) return;
     for (const Outlier& one :
-         outliers(collective_times, {false, kMuchShorter, 0, most_together(collective_times.size())}))
+         outliers(collective_times, {.is_high = false,
+                                     .relative_gap = kMuchShorter,
+                                     .most_together = most_together(collective_times.size())}))
       note(place(workload.collective_times[one.index].first), one,
            fmt::format("it came last to collectives, spending {} in each, against {}", short_seconds(one.own),
                        short_seconds(one.usual)));
@@ -120,14 +124,16 @@ class StragglerSearch {
     const auto place = [&](const Outlier& one) { return places_.of_gpu(gpus_[one.index]->labels); };
     for (const Outlier& one :
          outliers(means_while_busy(&GpuWindowMeans::throttled, limits_.throttled_utilization),
-                  {true, 1, limits_.throttled_share, count / 4}))
+                  {.relative_gap = 1, .absolute_gap = limits_.throttled_share, .most_together = count / 4}))
       note(place(one), one,
            fmt::format("heat or a hardware limit held it back {} of the time, against {}", percent(one.own),
                        percent(one.usual)),
            true);
     for (const Outlier& one :
          outliers(means_while_busy(&GpuWindowMeans::clock, limits_.throttled_utilization),
-                  {false, limits_.straggler_gap, 0, most_together(count)}))
+                  {.is_high = false,
+                   .relative_gap = limits_.straggler_gap,
+                   .most_together = most_together(count)}))
       note(place(one), one,
            fmt::format("its clock was {}, against {}", format_value(one.own, Unit::kHertz),
                        format_value(one.usual, Unit::kHertz)),
@@ -137,7 +143,7 @@ class StragglerSearch {
     if (count < 2 * kFewestPeers && stages_ != 1.0) return;
     for (const Outlier& one :
          outliers(means_while_busy(&GpuWindowMeans::utilization, limits_.idle_utilization),
-                  {false, 0, kStarvedGap, most_together(count)})) {
+                  {.is_high = false, .absolute_gap = kStarvedGap, .most_together = most_together(count)})) {
       if (one.usual >= limits_.saturated_utilization)
         note(place(one), one,
              fmt::format("its utilization was {}, while the others spun at {}", percent(one.own),

@@ -47,7 +47,7 @@ Result<AgentAlerts> start_agent_alerts(const AlertingSettings& alerting, const R
   const std::shared_ptr<Dispatcher>& dispatcher = *made;
   return AgentAlerts{
       [&alerting, &rules, dispatcher](const JobFacts& facts) {
-        return watch_live(facts, alerting.alerts, rules, dispatcher, false);
+        return watch_live(facts, alerting.alerts, rules, dispatcher, /*is_wrapper=*/false);
       },
       // By then the scheduler has said which jobs there are.
       [dispatcher, from = time_since_boot() + 5 * kMinute](const std::vector<std::string>& jobs) {

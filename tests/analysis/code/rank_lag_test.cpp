@@ -96,9 +96,9 @@ TEST(SlowRank, IsNotOneThatNobodyWaitsFor) {
 TEST(SlowRank, IsNotAStageOfAPipeline) {
   EXPECT_FALSE(lag_in(one_rank_does(python() * 9, doing::send())));
   JobAssessment job;
-  job.workload.model.pipeline_stages = 2;
+  job.workload.logged.model.pipeline_stages = 2;
   EXPECT_FALSE(lag_in(one_rank_does(python() * 9), job));
-  job.workload.model.pipeline_stages = 1;
+  job.workload.logged.model.pipeline_stages = 1;
   EXPECT_TRUE(lag_in(one_rank_does(python() * 9, doing::send()), job));
 }
 
