@@ -45,12 +45,12 @@ void LiveStalls::look_into_store(Millis now) {
 bool LiveStalls::take(const Tick& tick, const Job& job, const Thresholds& limits) {
   if (tick.stacks.empty() || !alerts_.is_on()) return false;
   for (const auto& profile : tick.stacks) own_.take(*profile);
-  const bool was_firing = alerts_.is_firing(),
-             stands_still = own_.time_standing_still() >= alerts_.patience();
-  // A stall cannot begin while these ranks move, nor end while they do not.
-  if (!stands_still && !was_firing) return false;
-  const Millis now = own_.last_seen().value_or(job.ending.time);
+  const bool was_firing = alerts_.is_firing();
+  const Millis now = own_.last_seen().value_or(job.ending.time), still = own_.time_standing_still();
+  // A stall cannot begin while these ranks move, nor end before they have.
+  if (was_firing ? !is_own_affair_ && now - still < fired_at_ : still < alerts_.patience()) return false;
   if (!was_firing) {
+    fired_at_ = now;
     // Commands that only share an id may each have a loader, and no ranks.
     const auto own = shared_.launch.empty() ? own_.stalls(job, now, limits) : std::vector<StalledRanks>();
     is_own_affair_ =
@@ -58,7 +58,7 @@ bool LiveStalls::take(const Tick& tick, const Job& job, const Thresholds& limits
   }
   if (is_own_affair_) {
     alerts_.judge(own_, job, now);
-  } else if (stands_still != was_firing) {
+  } else {
     look_into_store(now);
   }
   return alerts_.is_firing() != was_firing;

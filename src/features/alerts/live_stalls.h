@@ -33,7 +33,7 @@ class LiveStalls {
   StallDetector own_, whole_;
   std::optional<bool> is_speaker_;
   bool is_own_affair_ = false;
-  Millis next_look_ = -kForever;
+  Millis next_look_ = -kForever, fired_at_ = 0;
 };
 
 }  // namespace fw

@@ -51,7 +51,7 @@ TEST(Stall, SaysWhoWaitsWhereAndWhoIsElsewhere) {
   const auto stall = stall_in(stops({doing::sleep().dormant()}));
   ASSERT_TRUE(stall);
   EXPECT_EQ(describe_stall(*stall),
-            "No progress for 1m 0s. Ranks 0 and 2 wait in a collective at job/train.py:22 in main "
+            "No progress for 1m. Ranks 0 and 2 wait in a collective at job/train.py:22 in main "
             "(all_reduce). Rank 1 is "
             "blocked at job/train.py:27 in main (time.sleep).");
 }
