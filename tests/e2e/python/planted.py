@@ -122,17 +122,32 @@ def loops(end):
         pass
 
 
-def shares(seconds="600", period="0.002"):
-    """70% in very short calls, which tear readings. It prints the share that it got of a busy machine."""
+def shares():
+    """Most of its time goes to very short calls, which tear readings."""
     tell()
-    end, spent = now() + float(seconds), [0, 0]
-    while (start := now()) < end:
-        length = random.uniform(0, 2 * float(period))
-        calls(start + 0.7 * length)
-        middle = now()
-        loops(middle + 0.3 * length)
-        spent = [spent[0] + middle - start, spent[1] + now() - middle]
-    print(spent[0] / sum(spent))
+    while True:
+        length = random.uniform(0, 0.004)
+        calls(now() + 0.7 * length)
+        loops(now() + 0.3 * length)
 
 
-globals()[sys.argv[1]](*sys.argv[2:])
+def first(end):
+    while now() < end:
+        calls(now() + 0.001)
+        time.sleep(0.01)
+
+
+def second(end):
+    time.sleep(end - now())
+
+
+def seven_to_three():
+    """It prints the share that the first got on a busy machine."""
+    start = now()
+    first(start + 5.6)
+    middle = now()
+    second(middle + 2.4)
+    print((middle - start) / (now() - start))
+
+
+globals()[sys.argv[1]]()
