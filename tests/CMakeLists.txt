@@ -35,7 +35,7 @@ endif()
 
 add_executable(python_probe sources/python/python_probe.cpp fuzz/python_memory.cpp)
 target_include_directories(python_probe PRIVATE .)
-flopwatch_use_layers(python_probe sources os core)
+flopwatch_use_layers(python_probe sources formats os core)
 target_link_libraries(python_probe PRIVATE nlohmann_json::nlohmann_json)
 
 # `make docs` runs it, and a test holds the manual to what it writes.

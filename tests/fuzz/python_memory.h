@@ -18,7 +18,7 @@ namespace fw::test {
 class Snapshot final : public cpython::Memory {
  public:
   explicit Snapshot(std::string_view bytes);
-  // Only the words that the stacks of a resting process depend on.
+  // Only the words that the stacks and the uncaught exception of a resting process depend on.
   Snapshot(cpython::Memory& process, cpython::Address start);
 
   bool read(cpython::Address address, std::span<std::byte> out) override;
