@@ -204,6 +204,12 @@ void tell_shortage(const Told& told, JobFailure& failure) {
   }
 }
 
+// gloo starts with the path that it was built in.
+std::string without_source_path(std::string message) {
+  const std::size_t start = message.find(": [/"), end = message.find("] ", start);
+  return end == std::string::npos ? message : message.erase(start + 2, end - start);
+}
+
 void add_cascade(const ProgramError& error, JobFailure& failure) {
   if (!error.handled.empty() || !error.handled_site.file.empty())
     failure.evidence.push_back(fmt::format("It was raised in handling an earlier error{}{}{}.",
@@ -231,7 +237,7 @@ JobFailure failure_of_error(const EndEvidence& end, const ProgramError& error) {
   if (failure.message.empty() && error.signal) failure.message = name_signal(*error.signal);
   // A signal's name, or an exception's alone, is in the headline.
   if (contains(error.message, ": ") && !(error.kind == CrashKind::kSignal && error.type.empty()))
-    failure.evidence.emplace_back(first_sentences(error.message));
+    failure.evidence.emplace_back(first_sentences(without_source_path(error.message)));
 
   switch (error.kind) {
     case CrashKind::kException: tell_exception(told, failure); break;

@@ -45,7 +45,7 @@ JobStacks::JobStacks(StackTally& tally, OpenMemory open, std::optional<std::stri
     : tally_(tally),
       open_(std::move(open)),
       refusal_(std::move(refusal)),
-      reading_(tally),
+      reading_(tally, exits_),
       random_(random_bits()) {}
 
 const JobProcess* JobStacks::find(pid_t pid) const {
@@ -77,6 +77,7 @@ void JobStacks::admit_new(Millis now) {
 }
 
 void JobStacks::forget_python(JobProcess& process, Millis now) {
+  if (process.python) exits_.forget(process.pid, *process.python->member);
   // It went at some time since the round before.
   if (process.python) tally_.end_from({process.pid}, (last_round_.value_or(now) + now) / 2);
   process.python.reset();
@@ -170,7 +171,9 @@ void JobStacks::take_turns() {
     PythonRun& python = *process->python;
     const JobMember& member = *python.member;
     const bool has_new_part = python.sampled_as && python.sampled_as != member.part;
-    if (!has_come(python.turn, turns.of(member)) && !has_new_part) continue;
+    if (!has_come(python.turn, exits_.is_urgent() && can_end_job(member) ? 1 : turns.of(member)) &&
+        !has_new_part)
+      continue;
     sample(*process,
            has_role(member, ThreadRole::kMain) && has_come(python.turn_of_threads, turns.of_threads));
     if (process->is_gone) forget_python(*process, time_since_boot());

@@ -30,6 +30,7 @@ class JobStacks {
   const std::optional<std::string>& problem() const { return problem_; }
   // Nothing more can be read of this job.
   bool has_given_up() const { return has_given_up_; }
+  const ExitWatch& exits() const { return exits_; }
 
  private:
   const JobProcess* find(pid_t pid) const;
@@ -44,6 +45,7 @@ class JobStacks {
   OpenMemory open_;
   std::optional<std::string> refusal_, problem_;
   ProcessFinder finder_;
+  ExitWatch exits_;
   StackReading reading_;
   std::shared_ptr<CodeCache> cache_;
   std::vector<std::unique_ptr<JobProcess>> processes_;  // In order of start.

@@ -88,6 +88,9 @@ PythonStatus StackReading::sample(pid_t pid, PythonRun& python, const TaskStat& 
     python.sampled_as.reset();
     python.unsampled_since = now;
   }
+  if (status == PythonStatus::kRead || status == PythonStatus::kNotStarted)
+    exits_.look(pid, member, *python.reader,
+                threads_.empty() || threads_[0].frames.empty() ? nullptr : threads_[0].frames[0]);
   if (status != PythonStatus::kRead || threads_.empty()) return status;
 
   const PythonThread& main = threads_.front();

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sources/python/exits/exit_watch.h"
 #include "sources/python/job_process.h"
 #include "sources/python/stack_tally.h"
 
@@ -10,7 +11,7 @@ namespace fw {
 // One sample of one process: its stacks, its threads' states, and what they show of its part in the job.
 class StackReading {
  public:
-  explicit StackReading(StackTally& tally) : tally_(tally) {}
+  StackReading(StackTally& tally, ExitWatch& exits) : tally_(tally), exits_(exits) {}
 
   // `python` has a reader, and `stat` is fresh.
   PythonStatus sample(pid_t pid, PythonRun& python, const TaskStat& stat, bool with_threads);
@@ -19,6 +20,7 @@ class StackReading {
   void add_other_threads(pid_t pid, PythonRun& python, const TaskStat& stat, Millis now);
 
   StackTally& tally_;
+  ExitWatch& exits_;
   std::vector<PythonThread> threads_;
 };
 

@@ -71,6 +71,7 @@ struct StackWatch::Shared {
   std::condition_variable stopping;
   std::optional<ProcessScope> new_scope;
   std::optional<std::string> problem;
+  std::optional<ProgramError> error;
   double allowance = 1;
   bool is_stopped = false, has_seen_python = false, has_sampled = false;
 
@@ -96,14 +97,17 @@ struct StackWatch::Shared {
       const double before = std::exchange(spent, thread_cpu_seconds());
       lock.lock();
       problem = job.problem();
+      error = job.exits().cause();
       has_seen_python |= job.has_python();
       has_sampled = job.has_sampled();
       const auto sharers = static_cast<double>(with_python ? watches_with_python : running_watches);
       // At uneven times, or it could fall in step with the job's loop.
-      const double wait =
+      double wait =
           std::uniform_real_distribution(0.5, 1.5)(random) *
           pace.after_round({job.processes(), with_python ? first_python : std::nullopt, allowance / sharers},
                            spent - before, now);
+      constexpr double kInAHurry = 15;
+      if (job.exits().is_urgent()) wait = std::min(wait, kInAHurry);
       tally.expect_round(now + std::llround(wait));
       stopping.wait_for(lock, std::chrono::duration<double, std::milli>(wait), [&] { return is_stopped; });
     }
@@ -168,6 +172,7 @@ void StackWatch::take(const SampleRequest& request, Tick& tick) {
   if (reason && !std::exchange(has_told_, true))
     tick.documents.push_back(to_document(StacksUnavailable{labels_, *reason}));
   if (!request.ending) return;
+  if (shared_->error && !request.ending->succeeded()) tick.documents.push_back(to_document(*shared_->error));
   shared_->is_stopped = true;
   shared_->stopping.notify_one();
 }

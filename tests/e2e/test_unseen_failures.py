@@ -1,0 +1,81 @@
+"""Why a job died when its output is a pipe, from the ending interpreter and the last stacks."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from harness import BINARY, wait_for
+from test_failures import CRASHES, VERSIONS, line_of, place, python, words
+
+LINGER = {"LINGER": "1"}
+
+
+def crash(fw, case, *options, program=sys.executable):
+    fw("run", *options, "--", program, CRASHES, case, status=1, env=LINGER)
+    return fw.json("report")["failure"]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_pythons_uncaught_exception_is_read(fw, version):
+    failure = crash(fw, "chained", program=python(version))
+    assert (failure["message"], place(failure)) == ("ValueError", (str(CRASHES), line_of("chained")))
+    assert f"crashes.py:{line_of('raise')} in look_up: KeyError" in words(failure)
+    assert "--capture" in words(failure) and "last seen" not in words(failure)
+
+
+@pytest.mark.parametrize(("case", "kind"), [("pool", "exception"), ("memory", "out_of_memory")])
+def test_its_text_gives_the_kind_and_a_workers_line(fw, case, kind):
+    failure = crash(fw, case)
+    assert (failure["kind"], failure["site"]["line"]) == (kind, line_of(case))
+
+
+def test_its_text_is_not_stored(fw):
+    assert crash(fw, "own-class")["message"] == "Diverged"
+    stored = b"".join(path.read_bytes() for path in fw.store.rglob("*") if path.is_file())
+    assert b"Diverged" in stored and b"loss nan" not in stored
+
+
+def test_without_stacks_nothing_is_read_and_nothing_claimed(fw):
+    failure = crash(fw, "raise", "--no-stacks")
+    assert (failure["kind"], failure["site"], failure["retry"]) == ("exception", None, None)
+    assert "was not seen" in words(failure)
+
+
+def test_the_output_and_the_interpreter_tell_of_one_error(fw):
+    failure = crash(fw, "raise", "--capture")
+    assert (failure["message"], failure["site"]["line"]) == ("KeyError: 'label'", line_of("raise"))
+    assert "--capture" not in words(failure)
+
+
+def test_a_script_that_goes_on_to_another_program(fw):
+    script = '"$0" "$1" raise; "$0" -c "import time; time.sleep(2)"; exit 3'
+    fw("run", "--", "sh", "-c", script, sys.executable, CRASHES, status=3, env=LINGER)
+    assert fw.json("report")["failure"]["kind"] == "unknown"
+
+
+def test_a_killed_job_says_where_it_was_last_seen_and_how_to_get_steps(fw):
+    job = fw.spawn(
+        [BINARY, "run", "--interval", "100ms", "--", sys.executable, CRASHES, "wait"], stdout=subprocess.PIPE
+    )
+    wait_for(lambda: job.stdout.readline() == "waiting\n")
+    wait_for(lambda: fw.jobs() and (fw.json("report")["code"] or {}).get("samples", 0) > 20)
+    os.killpg(job.pid, signal.SIGTERM)
+    job.communicate(timeout=60)
+    report = fw.json("report")
+    assert report["failure"]["site"]["line"] == line_of("wait") and "last seen" in words(report["failure"])
+    assert sum("--capture" in note for note in report["notes"]) == 1
+
+
+def test_ctrl_c_that_the_program_turns_into_a_status(fw):
+    script = "import time\ntry:\n print(flush=True); time.sleep(600)\nexcept KeyboardInterrupt:\n exit(1)"
+    job = fw.spawn(
+        [BINARY, "run", "--", sys.executable, "-c", script],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    job.stdout.readline()
+    os.killpg(job.pid, signal.SIGINT)
+    job.communicate(timeout=60)
+    assert fw.json("report")["failure"]["kind"] == "interrupted"
