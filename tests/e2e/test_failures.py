@@ -9,17 +9,11 @@ from pathlib import Path
 
 import outputs
 import pytest
-from harness import BINARY, BUILD, GIB, START, can_unshare, finding_ids, needs, one_line, wait_for
+from harness import BINARY, GIB, START, can_unshare, finding_ids, needs, one_line, wait_for
 from outputs import under
+from pythons import on_every_version, python
 
 CRASHES = Path(__file__).with_name("crashes.py")
-VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
-
-
-def python(version):
-    program = BUILD / f"deps/pythons/{version}/bin/python"
-    needs(program.exists(), f"Python {version}")
-    return program
 
 
 def line_of(case):
@@ -48,7 +42,7 @@ def words(failure):
     return " ".join([failure["headline"], *failure["evidence"], *failure["advice"]])
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@on_every_version
 def test_each_pythons_traceback_and_dump_give_the_line(fw, version):
     for case, kind in [("raise", "exception"), ("segfault", "signal")]:
         failure = saved(fw, printed(case, python(version), FORCE_COLOR="1"))

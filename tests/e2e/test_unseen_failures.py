@@ -7,7 +7,8 @@ import sys
 
 import pytest
 from harness import BINARY, wait_for
-from test_failures import CRASHES, VERSIONS, line_of, place, python, words
+from pythons import on_every_version, python
+from test_failures import CRASHES, line_of, place, words
 
 LINGER = {"LINGER": "1"}
 
@@ -17,7 +18,7 @@ def crash(fw, case, *options, program=sys.executable):
     return fw.json("report")["failure"]
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@on_every_version
 def test_each_pythons_uncaught_exception_is_read(fw, version):
     failure = crash(fw, "chained", program=python(version))
     assert (failure["message"], place(failure)) == ("ValueError", (str(CRASHES), line_of("chained")))

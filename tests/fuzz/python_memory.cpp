@@ -119,6 +119,14 @@ std::vector<std::vector<CodeFrame>> stacks_in(cpython::Memory& memory, Address i
     stacks.emplace_back();
     for (const CodeFrame* frame : thread.frames) stacks.back().push_back(*frame);
   }
+  // An uncaught exception stands as one more, so that a snapshot keeps it.
+  const std::vector<RaisedException> chain = cpython::read_uncaught(memory, *runtime);
+  for (const RaisedException& exception : chain) {
+    stacks.push_back({{exception.type, exception.text}});
+    for (const CodeSite& site : exception.frames)
+      stacks.back().push_back({site.file, site.function, site.line});
+  }
+  error_of_chain(chain);
   return stacks;
 }
 

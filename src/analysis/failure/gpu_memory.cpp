@@ -144,8 +144,7 @@ void explain_growth(const MemoryCourse& course, const Vendor& vendor, JobFailure
 
 AllocatorReport read_allocator_report(std::string_view message) {
   AllocatorReport told{
-      .requested = size_after(
-          message, {"Tried to allocate ", "trying to allocate ", "memory allocating ", "request for "}),
+      .requested = size_after(message, {"Tried to allocate ", "trying to allocate ", "request for "}),
       .capacity = size_after(message, {"total capacity of ", "total capacty of "}),
       .free = size_before(message, {" is free", " free;", " free)"}),
       .allocated = size_before(message, {" is allocated by PyTorch", " already allocated"}),
@@ -166,8 +165,8 @@ void explain_gpu_memory(const EndEvidence& end, const ProgramError& error, JobFa
                         : gpu         ? gpu->metrics.max("gpu_memory_total")
                                       : std::nullopt;
   // XLA takes its memory at the start, so the GPU's readings say nothing of its use.
-  const bool is_preallocated =
-      contains_any(error.message + error.type, {"RESOURCE_EXHAUSTED", "Resource exhausted", "jax"});
+  const bool is_preallocated = contains_any(
+      error.message + error.type, {"RESOURCE_EXHAUSTED", "Resource exhausted", "JaxRuntime", "XlaRuntime"});
   const auto course = capacity && !is_preallocated ? course_of(end.gpu_memory, *capacity) : std::nullopt;
   const std::string request =
       told.requested ? fmt::format("a request for {}", byte_size(*told.requested)) : "";

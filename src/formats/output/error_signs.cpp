@@ -27,6 +27,7 @@ constexpr ErrorSign kErrorSigns[] = {
     {"CUDA driver error: out of memory", CrashKind::kGpuOutOfMemory},
     {"CUDA_ERROR_OUT_OF_MEMORY", CrashKind::kGpuOutOfMemory},
     {"CUBLAS_STATUS_ALLOC_FAILED", CrashKind::kGpuOutOfMemory},
+    {"RESOURCE_EXHAUSTED: Out of memory allocating", CrashKind::kOutOfMemory},  // XLA's words on a CPU.
     {"RESOURCE_EXHAUSTED: Out of memory", CrashKind::kGpuOutOfMemory},
     {"Resource exhausted: Out of memory", CrashKind::kGpuOutOfMemory},
     {"Failed to allocate request for", CrashKind::kGpuOutOfMemory},
