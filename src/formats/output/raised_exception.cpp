@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/base/text.h"
 #include "core/job/document.h"
 #include "formats/output/endings.h"
@@ -15,7 +17,10 @@ constexpr std::string_view kAnyModule = "raised.";
 
 std::string as_printed(const std::vector<RaisedException>& chain) {
   std::string text;
+  bool is_repeat = false;
   for (const RaisedException& exception : chain) {
+    // A pool raises its worker's exception again, from one whose text is that worker's traceback.
+    if (std::exchange(is_repeat, exception.type.ends_with("RemoteTraceback"))) continue;
     if (!text.empty()) text += "During handling of the above exception, another exception occurred:\n";
     text += "Traceback (most recent call last):\n  File \"<top>\", line 1, in <module>\n";
     for (const CodeSite& frame : exception.frames)
