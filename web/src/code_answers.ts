@@ -39,6 +39,7 @@ export interface CodeAnswer {
 }
 
 export interface Failure {
+  kind: string;
   headline: string;
   evidence: string[];
   advice: string[];

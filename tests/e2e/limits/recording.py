@@ -70,6 +70,23 @@ def tick_stacks(fw):
 
 
 @case
+def stored_stacks(fw):
+    """Each descent takes its own way through two lines, and all are in one tick."""
+    script = """if True:
+        import random, time
+        def descend(depth):
+            if depth == 0: time.sleep(0.01)
+            elif random.random() < 0.5: descend(depth - 1)
+            else: descend(depth - 1)
+        for _ in range(400): descend(240)
+    """
+    fw("run", "-q", "--interval", "10ms*3,1h", "--", sys.executable, "-c", script)
+    assert fw.json("report")["losses"]["limit:stored_stacks"] > 0
+    assert "(rare calls)" in fw("stacks", "--format", "folded").stdout
+    return fw("report").stdout
+
+
+@case
 def command_line(fw):
     fw("run", "--", "true", "word " * 2000, "--token", "sesame")
     report = fw.json("report")

@@ -27,7 +27,10 @@ const Advice = ({ lines }: { lines: string[] }): JSX.Element | null =>
 function Failure({ report: { failure } }: Props): JSX.Element | null {
   if (!failure) return null;
   return (
-    <section class="card verdict bad" aria-label="Failure">
+    <section
+      class={`card verdict ${["interrupted", "cancelled"].includes(failure.kind) ? "plain" : "bad"}`}
+      aria-label="Failure"
+    >
       <h2>{failure.headline}</h2>
       {failure.evidence.map((line) => (
         <p>{line}</p>
@@ -52,12 +55,14 @@ function Phases({ report: { code, brief } }: Props): JSX.Element | null {
 
 function Verdict({ address, report: { verdict, brief, fault, failure, code } }: Props): JSX.Element {
   const isFailure = verdict.headline === failure?.headline;
+  const isFaultTold =
+    failure && failure.kind !== "unknown" && (fault?.class !== "hardware" || failure.kind === "hardware");
   return (
     <section class={`card verdict ${toneOf(verdict.state)}`} aria-label="Verdict">
       {!isFailure && <h2>{verdict.headline}</h2>}
       <p>{verdict.evidence.join(" ")}</p>
       {!isFailure && <Place site={verdict.site} />}
-      {fault && (
+      {fault && !isFaultTold && (
         <p>
           Probable cause of its end: <Badge word={fault.class} /> {fault.reason}
         </p>
