@@ -31,7 +31,7 @@ export interface CodeAnswer {
   unavailable: string | null;
   ranks: number[];
   roles: string[];
-  timeline: { start: number; end: number; phases: PhaseShares }[];
+  timeline: { start: number; end: number; seconds: number; phases: PhaseShares }[];
   lines: HotLine[];
   frames: StackFrame[];
   stacks: ([parent: number, frame: number] | null)[]; // The first is the empty stack.

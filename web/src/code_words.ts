@@ -8,7 +8,7 @@ export const PHASES = [
   { key: "evaluation", title: "evaluation", colour: "#56b4e9" },
   { key: "compilation", title: "compilation", colour: "#f0e442" },
   { key: "start_up", title: "start-up", colour: "#0072b2" },
-  { key: "other", title: "the rest", colour: "#8b929c" },
+  { key: "other", title: "other code", colour: "#8b929c" },
 ];
 export const phaseTitle = (phase: string): string => PHASES.find(({ key }) => key === phase)?.title ?? phase;
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "core/base/text.h"
 #include "render/code/thread_words.h"
@@ -11,7 +13,9 @@
 namespace fw {
 namespace {
 
-std::string phases_sentence(const ByPhase& shares) {
+std::string phases_sentence(const CodeAssessment& code) {
+  constexpr double kNearlyWhole = 0.9;
+  const ByPhase& shares = code.shares;
   auto phases = kPhases;
   std::stable_sort(phases.begin(), phases.end(),
                    [&](const auto& a, const auto& b) { return shares[a.phase] > shares[b.phase]; });
@@ -20,7 +24,10 @@ std::string phases_sentence(const ByPhase& shares) {
     if (shares[phase.phase] >= 0.005)
       parts.push_back(fmt::format("{} {}", phase.title, percent(shares[phase.phase])));
   }
-  return join(parts, " · ");
+  return join(parts, " · ") +
+         (code.coverage < kNearlyWhole
+              ? fmt::format(", of the {} of the time that the stacks cover", percent(code.coverage))
+              : "");
 }
 
 std::string lines_table(const std::vector<HotLine>& lines, bool has_ranks, const Terminal& terminal) {
@@ -38,16 +45,17 @@ std::string lines_table(const std::vector<HotLine>& lines, bool has_ranks, const
 std::string hot_lines_text(const Job& job, const CodeAssessment& code, const Terminal& terminal,
                            bool shows_all) {
   constexpr std::size_t kUsualLines = 10;
-  if (code.samples == 0) return terminal.wrap("", code.unavailable);
-  std::string text = fmt::format("{}  ({})  {}\n", terminal.paint(Colour::kBold, printable(job.name)),
-                                 printable(job.id), counted(code.samples, "sample"));
-  if (code.shares.total() > 0)
-    text += "\n" + terminal.wrap("  Where the time went   ", phases_sentence(code.shares));
+  const std::string phases =
+      code.shares.total() > 0 ? terminal.wrap("  Where the time went   ", phases_sentence(code)) : "";
+  if (code.samples == 0) return terminal.wrap("", code.unavailable) + phases;
+  std::string text =
+      fmt::format("{}  ({})  {}\n{}", terminal.paint(Colour::kBold, printable(job.name)), printable(job.id),
+                  counted(code.samples, "sample"), phases.empty() ? "" : "\n" + phases);
   if (code.lines.empty())
     return text + "\n" +
            terminal.wrap(
                "  ",
-               "None of these samples has a line of your own code. --format folded gives the stacks whole.");
+               "No line of your own code was sampled in these threads. --format folded gives whole stacks.");
   const bool has_ranks = std::any_of(code.lines.begin(), code.lines.end(),
                                      [](const HotLine& line) { return line.ranks != std::vector{0}; });
   std::map<ThreadRole, std::vector<HotLine>> by_role;
@@ -81,13 +89,14 @@ Sheet hot_lines_sheet(const std::vector<HotLine>& lines) {
 
 Answer hot_lines_answer(const Job& job, const CodeAssessment& code, const Terminal& terminal,
                         bool shows_all) {
-  std::map<std::string, double> phases;
-  for (const PhaseInfo& phase : kPhases) {
-    if (code.shares.total() > 0) phases.emplace(phase.key, code.shares[phase.phase]);
-  }
+  std::vector<std::pair<std::string, Cell>> shares;
+  shares.reserve(kPhases.size());
+  for (const PhaseInfo& phase : kPhases) shares.emplace_back(phase.key, figure(code.shares[phase.phase]));
+  const Cell phases = nested(code.shares.total() > 0 ? std::optional(record_of("", shares)) : std::nullopt);
   Answer answer{{record_of("", {{"job", Verbatim(job.id)},
                                 {"samples", figure(static_cast<double>(code.samples))},
                                 {"unavailable", code.samples > 0 ? "" : code.unavailable},
+                                {"coverage", figure(code.coverage)},
                                 {"phases", phases}}),
                  hot_lines_sheet(code.lines)},
                 hot_lines_text(job, code, terminal, shows_all)};

@@ -70,9 +70,9 @@ Answer latest_stacks_answer(const Job& job, const std::vector<LatestStack>& stac
     answer.csv_notes = {unavailable};
     return answer;
   }
-  std::string text =
-      fmt::format("{}  ({})  {}\n", terminal.paint(Colour::kBold, printable(job.name)), printable(job.id),
-                  job.state == JobState::kRunning ? "the latest stacks" : "the last stacks before its end");
+  std::string text = fmt::format(
+      "{}  ({})  {}\n", terminal.paint(Colour::kBold, printable(job.name)), printable(job.id),
+      job.state == JobState::kRunning ? "the latest stacks" : "the latest stacks of a job that has ended");
   for (const Stack& stack : stacks) text += stack_text(stack, terminal, now);
   answer.text = text;
   return answer;

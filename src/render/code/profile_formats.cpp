@@ -55,6 +55,7 @@ Json phases_at_json(const PhasesAt& step) {
   }
   return {{"start", json::number(to_seconds(step.time.start))},
           {"end", json::number(to_seconds(step.time.end))},
+          {"seconds", json::number(std::round(step.seconds.total() * kSteps) / kSteps)},
           {"phases", phases}};
 }
 

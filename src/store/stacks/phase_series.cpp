@@ -107,11 +107,13 @@ void LivePhases::retire_waiting() {
   given_.fit(kLiveRoom);
 }
 
-std::vector<Batch> LivePhases::take(bool is_from_start, const Labels& labels) {
+std::vector<Batch> LivePhases::take(bool is_from_start, const Labels& labels, Millis now) {
   // An engine refuses samples that are much older than the last of these.
   constexpr Millis kLookEvery = 15 * kSecond, kStepsToSee = kMinute, kPatience = 15 * kMinute;
   if (waiting_.intervals().empty()) return {};
   const TimeRange time{waiting_.intervals().front().time.start, waiting_.intervals().back().time.end};
+  // A job can go on long after its Python.
+  if (now - time.end > 2 * kMinute) return take_all(is_from_start, labels);
   if (time.end < std::max(looked_at_, time.start) + kLookEvery) return {};
   looked_at_ = time.end;
   std::vector<Batch> batches = waiting_batches(is_from_start, labels);

@@ -27,7 +27,7 @@ class LivePhases {
  public:
   void add(const StackProfile& profile);
   // Those that are settled.
-  std::vector<Batch> take(bool is_from_start, const Labels& labels);
+  std::vector<Batch> take(bool is_from_start, const Labels& labels, Millis now);
   std::vector<Batch> take_all(bool is_from_start, const Labels& labels);
 
  private:

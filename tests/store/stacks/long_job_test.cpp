@@ -105,10 +105,10 @@ TEST(LivePhases, TickByTickTheyAreThoseOfTheWholeRecording) {
   for (int second = 0; second < 400; ++second) {
     whole.add(second_of_training(second));
     live.add(second_of_training(second));
-    for (Batch& batch : live.take(true, {})) sent.push_back(std::move(batch));
+    for (Batch& batch : live.take(true, {}, second * kSecond)) sent.push_back(std::move(batch));
   }
   EXPECT_GE(sent.size(), 385U);
-  for (Batch& batch : live.take_all(true, {})) sent.push_back(std::move(batch));
+  for (Batch& batch : live.take(true, {}, kHour)) sent.push_back(std::move(batch));
   const std::vector<Batch> expected = phase_batches(std::move(whole).into_profile(""), true, {});
   ASSERT_EQ(sent.size(), expected.size());
   for (std::size_t i = 0; i < sent.size(); ++i) {

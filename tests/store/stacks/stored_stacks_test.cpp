@@ -203,6 +203,20 @@ TEST_F(StoredStacks, WhatTheAgentAndAWrapperBothSawCountsOnce) {
   EXPECT_EQ(samples_in(all[0]) + samples_in(all[1]), 10 * 20);
 }
 
+TEST_F(StoredStacks, WhatAWrapperInAnotherSawCountsOnceAndRanksBesideItCountToo) {
+  const auto write_as = [&](const std::string& part, const Labels& more) {
+    Labels labels = more;
+    labels[label::kPart] = part;
+    ASSERT_TRUE(another({{.id = "job"}, part, "node"})
+                    .write({.batches = {{labels, {{&Key("cpu_time").metric(), 1}}, kSecond, kSecond}},
+                            .stacks = {std::make_shared<StackProfile>(second_of_stacks(1))}}));
+  };
+  write_as("outer", {});
+  write_as("inner", {{label::kWithin, "outer"}});
+  write_as("beside", {});
+  EXPECT_EQ(profiles().size(), 2U);
+}
+
 TEST_F(StoredStacks, RareStacksPastTheLimitKeepTheirTimeAndOuterFrames) {
   StackProfile profile = second_of_stacks(1);
   for (std::uint32_t i = 0; i < limit::kStoredStacks.most; ++i) {

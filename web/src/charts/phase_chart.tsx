@@ -17,8 +17,8 @@ const HEIGHT = 190;
 function meanShares(timeline: Timeline, [from, to]: Span): PhaseShares {
   const sums: PhaseShares = {};
   let total = 0;
-  for (const { start, end, phases } of timeline) {
-    const overlap = Math.max(0, Math.min(end, to) - Math.max(start, from));
+  for (const { start, end, seconds, phases } of timeline) {
+    const overlap = (seconds * Math.max(0, Math.min(end, to) - Math.max(start, from))) / (end - start);
     total += overlap;
     for (const { key } of PHASES) sums[key] = (sums[key] ?? 0) + overlap * (phases[key] ?? 0);
   }

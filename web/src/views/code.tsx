@@ -108,12 +108,12 @@ function HotLines({ answer, address, role, rank }: Props): JSX.Element | null {
           [
             "Line",
             (line) => (
-              <code class="site" title={placeOf(line, Infinity)}>
-                {siteText(line)}
-              </code>
+              <div class="site">
+                <code title={placeOf(line, Infinity)}>{siteText(line)}</code>{" "}
+                <span class="dim">{line.calling}</span>
+              </div>
             ),
           ],
-          ["Calling", ({ calling }) => calling],
           ["Phase", ({ phase }) => phaseTitle(phase)],
           ["Ranks", ({ ranks }) => answer.ranks.length > 1 && ranksText(ranks)],
         ]}

@@ -218,9 +218,7 @@ Result<void> RecordingSender::write(const Tick& tick) {
   }
   add_presence(newest);
   for (const auto& profile : tick.stacks) phases_.add(*profile);
-  if (!tick.stacks.empty()) {
-    for (const Batch& batch : phases_.take(!is_attached_, phase_labels(facts_))) add_batch(batch, now);
-  }
+  for (const Batch& batch : phases_.take(!is_attached_, phase_labels(facts_), now)) add_batch(batch, now);
 
   add_losses(losses_, tick.losses);
   if (losses_ != sent_losses_ && now - last_losses_ > 10 * kMinute) {
