@@ -1,5 +1,6 @@
 #include "store/recording/recording_writer.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -158,11 +159,11 @@ void RecordingWriter::compact(Compacting what) {
 void RecordingWriter::compact_if_due() {
   const std::uint64_t enough = std::max(kRowsBeforeCompaction, compacted_size_ / 16);
   const bool has_many_stacks = appended_stacks_ >= std::min(enough, kStacksBeforeCompaction);
-  if (appended_ >= static_cast<std::int64_t>(enough) || (has_many_stacks && !has_compacted_)) {
-    compact(Compacting::kAll);
-  } else if (has_many_stacks) {
-    compact(Compacting::kStacks);
-  }
+  const bool has_many_samples = appended_ >= static_cast<std::int64_t>(enough);
+  if (!has_many_samples && !has_many_stacks) return;
+  // The first takes all, so that the facts stay at the file's start.
+  compact(has_many_samples || !has_compacted_ ? Compacting::kAll : Compacting::kStacks);
+  ::malloc_trim(0);  // It needed several MiB for a moment.
 }
 
 Result<void> RecordingWriter::close() {
