@@ -14,7 +14,7 @@ LINGER = {"LINGER": "1"}
 
 
 def crash(fw, case, *options, program=sys.executable):
-    fw("run", *options, "--", program, CRASHES, case, status=1, env=LINGER)
+    fw("run", "--interval", "100ms", *options, "--", program, CRASHES, case, status=1, env=LINGER)
     return fw.json("report")["failure"]
 
 
@@ -67,6 +67,29 @@ def test_a_killed_job_says_where_it_was_last_seen_and_how_to_get_steps(fw):
     report = fw.json("report")
     assert report["failure"]["site"]["line"] == line_of("wait") and "last seen" in words(report["failure"])
     assert sum("--capture" in note for note in report["notes"]) == 1
+
+
+def test_gpu_memory_that_leaks_in_a_watched_job(fw, driver):
+    script = (
+        "import atexit, os, time\n"
+        "atexit.register(time.sleep, 1)\n"
+        "for mib in range(10_000, 80_000, 1000):\n"
+        "    with open(os.environ['FAKE_NVML_SCRIPT'], 'a') as gpu:\n"
+        "        gpu.write(f'memory_mib={mib}\\n')\n"
+        "    time.sleep(0.04)\n"
+        "raise RuntimeError('CUDA out of memory. Tried to allocate 1.00 GiB.')\n"
+    )
+    (fw.folder / "leak.py").write_text(script)
+    fw("run", "--interval", "100ms", "--", sys.executable, "leak.py", status=1)
+    failure = fw.json("report")["failure"]
+    assert (failure["kind"], failure["site"]["line"]) == ("gpu_out_of_memory", 7) and "grew" in words(failure)
+
+
+def test_a_kill_for_lack_of_memory(fw, cgroup):
+    enter = cgroup("memory", limit_in_bytes=100 << 20, swappiness=0)
+    fw("run", "--", sys.executable, "-c", "b'x' * (400 << 20)", preexec_fn=enter, status=-signal.SIGKILL)
+    failure = fw.json("report")["failure"]
+    assert (failure["kind"], failure["retry"]) == ("out_of_memory", False)
 
 
 def test_ctrl_c_that_the_program_turns_into_a_status(fw):

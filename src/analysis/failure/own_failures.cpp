@@ -255,6 +255,9 @@ JobFailure failure_of_error(const EndEvidence& end, const ProgramError& error) {
     default: tell_shortage(told, failure);
   }
   add_cascade(error, failure);
+  if (const auto signal = end.job.job.ending.signal;
+      signal && !error.signal && error.kind != CrashKind::kInterrupted)
+    failure.evidence.push_back(fmt::format("{} ended it only after that.", name_signal(*signal)));
   // A rank's stack says nothing of its worker's, nor of a rank that is not known.
   if (!error.is_in_loader_worker && error.kind != CrashKind::kLostPeer) add_last_seen(end.job, failure);
   const bool has_no_words =
