@@ -43,18 +43,6 @@ class MappedFile final : public cpython::Memory {
   Snapshot& memory_;
 };
 
-std::string raised_in(cpython::Memory& memory, Address image) {
-  const auto runtime = cpython::find_runtime(memory, image);
-  std::string told;
-  if (!runtime) return told;
-  for (const RaisedException& exception : cpython::read_uncaught(memory, *runtime)) {
-    told += exception.type + exception.text;
-    for (const CodeSite& site : exception.frames)
-      told += site.file + site.function + std::to_string(site.line);
-  }
-  return told;
-}
-
 void decode_as_bytecode(std::string_view text) {
   const std::span bytes(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
   const auto name = [](cpython::NameTable, std::uint32_t) { return std::optional<std::string>("name"); };
@@ -81,10 +69,9 @@ Snapshot::Snapshot(std::string_view bytes) {
 Snapshot::Snapshot(cpython::Memory& process, Address start) : image(start) {
   Copier copier(process, *this);
   const auto stacks = stacks_in(copier, image);
-  const std::string raised = raised_in(copier, image);
   for (auto& [address, word] : words) {
     const std::uint64_t kept = std::exchange(word, 0);
-    if (stacks_in(*this, image) != stacks || raised_in(*this, image) != raised) word = kept;
+    if (stacks_in(*this, image) != stacks) word = kept;
   }
   std::erase_if(words, [](const auto& entry) { return entry.second == 0; });
 }
@@ -133,7 +120,6 @@ std::vector<std::vector<CodeFrame>> stacks_in(cpython::Memory& memory, Address i
 void python_memory(std::string_view bytes) {
   Snapshot memory(bytes);
   stacks_in(memory, memory.image);
-  raised_in(memory, memory.image);
   MappedFile file(memory);
   if (const auto image = cpython::ElfImage::of_file(file)) cpython::is_python(*image);
   decode_as_bytecode(bytes);

@@ -9,6 +9,7 @@
 #include "core/limits/devices.h"
 #include "core/limits/output.h"
 #include "core/limits/recording.h"
+#include "core/limits/stacks.h"
 #include "core/limits/tables.h"
 
 namespace fw {
@@ -53,7 +54,7 @@ std::vector<const Limit*> all_limits() {
   using Group = std::span<const Limit* const>;
   std::vector<const Limit*> all;
   for (const Group group : {Group(limit::kOfOutput), Group(limit::kOfTables), Group(limit::kOfDevices),
-                            Group(limit::kOfRecording), Group(limit::kOfCluster)})
+                            Group(limit::kOfRecording), Group(limit::kOfStacks), Group(limit::kOfCluster)})
     all.insert(all.end(), group.begin(), group.end());
   return all;
 }

@@ -70,7 +70,8 @@ void StackReading::add_other_threads(pid_t pid, PythonRun& python, const TaskSta
                {.part = {python.member->part->rank, ThreadRole::kOther},
                 .state = state,
                 .has_run = letter == 'R',
-                .frames = thread.frames},
+                .frames = thread.frames,
+                .is_cut = thread.frames_left_out > 0},
                now, since);
   }
   tally_.end_from({pid, index}, since);
@@ -107,7 +108,11 @@ PythonStatus StackReading::sample(pid_t pid, PythonRun& python, const TaskStat& 
     if (python.threads.autograd_runs()) state = ThreadState::kNative;
   }
   tally_.add({pid},
-             {.part = *member.part, .state = state, .has_run = has_run(python, state), .frames = signs.own},
+             {.part = *member.part,
+              .state = state,
+              .has_run = has_run(python, state),
+              .frames = signs.own,
+              .is_cut = main.frames_left_out > 0},
              now, python.sampled_as ? now : python.unsampled_since);
   python.sampled_as = member.part;
   if (with_threads) add_other_threads(pid, python, stat, now);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/limits/recording.h"
+#include "core/limits/stacks.h"
 
 namespace fw {
 
@@ -57,6 +58,7 @@ void StackTally::add(Thread thread, const ThreadSample& sample, Millis now, Mill
   pass_over_silence(now);
   const bool is_full = bytes_ > limit::kTickStacks.most;
   left_out_ += is_full ? 1 : 0;
+  cut_ += sample.is_cut ? 1 : 0;
   const CountKey key{sample.part, sample.state, number_of(is_full ? FrameSpan() : sample.frames)};
   Held& held = held_.try_emplace(thread, Held{.key = key, .until = since}).first->second;
   held.has_run = sample.has_run;
@@ -101,6 +103,7 @@ std::shared_ptr<StackProfile> StackTally::take(Millis now, TimeRange time, Losse
   for (auto& [thread, held] : held_) now = std::max(now, held.until);
   for (auto& [thread, held] : held_) count_until(held, now);
   if (left_out_ > 0) limit::kTickStacks.count(losses, std::exchange(left_out_, 0));
+  if (cut_ > 0) limit::kStackDepth.count(losses, std::exchange(cut_, 0));
   // We are asked a moment after the tick's own time.
   const double scale = static_cast<double>(time.length()) /
                        static_cast<double>(std::max<Millis>(1, now - std::exchange(start_, now)));

@@ -20,6 +20,7 @@ struct ThreadSample {
   ThreadState state = ThreadState::kUnknown;
   bool has_run = false;  // Since its sample before.
   FrameSpan frames;
+  bool is_cut = false;  // It was deeper than the limit.
 };
 
 // Turns samples into seconds. Each stands for its thread until the next, so how often a thread is sampled
@@ -80,6 +81,7 @@ class StackTally {
   std::map<CountKey, StackCount> counts_;
   std::size_t bytes_ = 0;
   std::int64_t left_out_ = 0;
+  std::int64_t cut_ = 0;
 };
 
 }  // namespace fw

@@ -55,6 +55,14 @@ def captured_output(fw):
 
 
 @case
+def stack_depth(fw):
+    script = "import time\ndef f(n): f(n - 1) if n else time.sleep(1.5)\nf(500)"
+    fw("run", "-q", "--", sys.executable, "-c", script)
+    assert fw.json("report")["losses"]["limit:stack_depth"] > 0
+    return fw("report").stdout
+
+
+@case
 def tick_stacks(fw):
     """Each call goes through 100 functions of a file that is new."""
     script = """if True:

@@ -16,7 +16,8 @@ constexpr std::size_t kNodeBytes = 48;
 constexpr std::size_t kReadingBytes = 32 << 20;
 
 // A freed code object's address is soon used again. To read each one in every sample would cost more than all
-// the rest, so it is read again under a new function or module, and after an eighth of its known life.
+// the rest, so it is read again under a new function or module, and after an eighth of its known life. A
+// module's function seldom ends, and waits for as long as it has been known.
 constexpr std::uint32_t kLifeBetweenChecks = 8;
 constexpr std::uint32_t kReadingsBetweenChecks = 128;
 // The next snippet given to `exec` can have all its parts where the last one had them.
@@ -28,6 +29,10 @@ bool is_made_from_text(const CodeFrame& code) {
 
 // Such code often ends soon, and the next has the same globals: a notebook's cell, or what `exec` is given.
 bool is_fleeting(const CodeFrame& code) { return code.function == "<module>" || is_made_from_text(code); }
+
+bool is_of_a_module(const CodeFrame& code) {
+  return code.file.starts_with('/') || code.file.starts_with("<frozen ");
+}
 
 // The interpreter's own code. From 3.13 on the second lies under the `__init__` of a class that is called
 // often.
@@ -78,10 +83,12 @@ CodeCache::Code* CodeCache::load(const Process& process, cpython::Address addres
   // Had it been freed meanwhile, any of the job's strings could lie where its names were.
   if (read_code_object(process.memory, process.runtime, address) != object) return nullptr;
   bytes_ += kNodeBytes + sizeof(Code);
+  const bool is_reused = known != codes_.end();
   Code& code = codes_[{process.family, address}] = Code();
   code.object = *object;
   code.start = intern({std::move(*file), std::move(*name), 0, ""});
   code.is_fleeting = is_fleeting(*code.start);
+  code.is_lasting = is_of_a_module(*code.start) && !is_reused;
   code.is_shim = is_shim(*code.start);
   return &code;
 }
@@ -97,8 +104,8 @@ CodeCache::Code* CodeCache::code_of(const Process& process, const cpython::RawFr
     code = load(process, frame.code);
     if (!code) return nullptr;
     code->checked_reading = reading_;
-    code->next_check =
-        code->readings + 1 + std::min(code->readings / kLifeBetweenChecks, kReadingsBetweenChecks);
+    const std::uint32_t wait = code->is_lasting ? code->readings : code->readings / kLifeBetweenChecks;
+    code->next_check = code->readings + 1 + std::min(wait, kReadingsBetweenChecks);
   }
   if (is_new_owner) {
     std::shift_right(code->owners.begin(), code->owners.end(), 1);

@@ -68,6 +68,7 @@ class CodeCache {
     std::uint32_t readings = 0;  // That have found it.
     std::uint32_t next_check = 0;
     bool is_fleeting = false;
+    bool is_lasting = false;
     bool is_shim = false;
     cpython::CodeObject object;
   };

@@ -4,11 +4,13 @@
 #include <bit>
 #include <cstddef>
 
+#include "core/limits/stacks.h"
+
 namespace fw::cpython {
 namespace {
 
-constexpr std::size_t kInnerFrames = 192;
 constexpr std::size_t kOuterFrames = 64;
+constexpr std::size_t kInnerFrames = limit::kStackDepth.most - kOuterFrames;
 // Twenty times Python's default limit on recursion. Past it the outermost frames are not looked for.
 constexpr std::uint64_t kFramesWalked = 20'000;
 
