@@ -19,11 +19,9 @@ HotLine as_hot_line(const CodeSite& site, const LineTally::Line& line, ThreadRol
 void LineTally::add(const StackCount& count, const StackMeaning& meaning, double starved) {
   seconds += count.seconds;
   while_starved += count.seconds * starved;
-  if (meaning.activity == Activity::kFileAccess || count.state == ThreadState::kDiskWait) {
-    in_files += count.seconds;
-  } else if (count.state == ThreadState::kSleeping) {
-    asleep += count.seconds;
-  }
+  if (meaning.activity == Activity::kFileAccess) in_files += count.seconds;
+  if (count.state == ThreadState::kSleeping || count.state == ThreadState::kDiskWait)
+    blocked += count.seconds;
   if (!meaning.site || count.seconds <= 0) return;
   Line& line = lines_[*meaning.site];
   line.seconds += count.seconds;

@@ -32,7 +32,7 @@ class LineTally {
   std::optional<HotLine> hottest(const Score& score = &Line::seconds) const;
   std::vector<HotLine> lines(ThreadRole role, double of_seconds) const;
 
-  double seconds = 0, while_starved = 0, asleep = 0, in_files = 0;
+  double seconds = 0, while_starved = 0, blocked = 0, in_files = 0;  // The last two overlap.
 
  private:
   std::map<CodeSite, Line> lines_;

@@ -33,14 +33,17 @@ LoaderWorkers LoaderHistory::finish(const MainThreadTime& time) const {
   const LineTally& busy = were_waited_for ? workers() : processes_;
   LoaderWorkers loader{.count = &busy == &processes_ ? std::round(most_at_once_) : 0,
                        .busy = busy.seconds / loop,
-                       .blocked = busy.seconds > 0 ? (busy.asleep + busy.in_files) / busy.seconds : 0,
+                       .blocked = busy.seconds > 0 ? busy.blocked / busy.seconds : 0,
                        .were_waited_for = were_waited_for,
                        .line = busy.hottest()};
   if (busy.seconds > 0) loader.count = std::max(loader.count, std::ceil(loader.busy - 0.1));
   if (loader.line) loader.line->role = &busy == &processes_ ? ThreadRole::kLoader : ThreadRole::kOther;
+  // A batch from another process costs more than one made on the spot.
+  constexpr double kHandingOver = 1.25;
   // The same work would have to fit into the time of all the rest.
   if (loop > data)
-    loader.needed = std::ceil((were_waited_for ? busy.seconds : busy.seconds + data) / (loop - data));
+    loader.needed =
+        std::ceil((were_waited_for ? busy.seconds : busy.seconds + data * kHandingOver) / (loop - data));
   return loader;
 }
 

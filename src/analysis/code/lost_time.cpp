@@ -64,11 +64,12 @@ class LossFinder {
     return &lost_.emplace_back(LostTime{
         .cause = cause,
         .share = share * coverage_,
-        .weight = std::min(1.0, seconds / (total_ - usual_set_up_)),
+        .weight =
+            std::min(1.0, seconds / std::max(seconds, total_ - usual_set_up_ - time_.of(kUnknown).seconds)),
         .most_share =
             std::min(1.0, share + 2 * sampling_error(share, samples > 0 ? samples : samples_)) * coverage_,
         .line = tally.hottest(),
-        .asleep = tally.asleep / tally.seconds,
+        .blocked = tally.blocked / tally.seconds,
         .in_files = tally.in_files / tally.seconds});
   }
 

@@ -26,8 +26,10 @@ struct MainThreadTime {
   void add(const ByPhase& seconds);
   const LineTally& of(VerdictCause cause) const;
   double seconds() const;
+  // Without start-up, and the exit, which has no Python frames.
   double seconds_after_start_up() const {
-    return seconds() - set_up.seconds - of(VerdictCause::kStartUp).seconds;
+    return seconds() - set_up.seconds - of(VerdictCause::kStartUp).seconds -
+           of(VerdictCause::kUnknown).seconds;
   }
 };
 

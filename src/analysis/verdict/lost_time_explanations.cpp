@@ -52,7 +52,7 @@ std::string cheaper_samples(const std::optional<HotLine>& line) {
 
 void explain_loading_in_main(const JobAssessment& job, const LostTime& lost, Verdict& verdict) {
   const LoaderWorkers& loader = job.code->loader;
-  const bool is_blocked = lost.asleep + lost.in_files >= kMostly;
+  const bool is_blocked = lost.blocked >= kMostly;
   verdict.evidence.push_back(
       fmt::format("{}, and {}.",
                   loader.count > 0 ? "The loop itself prepared the batches, beside its loader's workers"
@@ -78,7 +78,8 @@ void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, 
         "over.",
         describe_place(lost)};
     verdict.advice = {
-        "Keep them between epochs (persistent_workers=True), and let each batch be a few large tensors."};
+        "Keep the workers between epochs (persistent_workers=True), and let each batch be a few large "
+        "tensors."};
     return;
   }
   const bool is_blocked = loader.blocked >= kMostly, is_one = loader.count <= 1;
@@ -126,7 +127,7 @@ void explain_host_code(const JobAssessment& job, const LostTime& lost, Verdict& 
   } else if (lost.in_files >= kMostly) {
     verdict.headline = fmt::format("Held up by files: {} waited for the loop's own I/O for {}.", who, share);
     verdict.advice = {"Do that less often, in a background thread, or on a local disk."};
-  } else if (lost.asleep >= kMostly) {
+  } else if (lost.blocked >= kMostly) {
     verdict.headline =
         fmt::format("Held up by a wait: {} stood still while the loop slept, for {}.", who, share);
     verdict.advice = {"Take that wait out of the loop, or move it to a background thread."};
@@ -135,13 +136,14 @@ void explain_host_code(const JobAssessment& job, const LostTime& lost, Verdict& 
         fmt::format("Held up by Python: {} waited for code outside the model for {}.", who, share);
     verdict.advice = {"Replace that loop with operations on whole tensors, or run it only now and then."};
   }
-  if (!lost.is_launching && lost.line && !lost.line->calling.empty() && lost.asleep + lost.in_files < kMostly)
+  if (!lost.is_launching && lost.line && !lost.line->calling.empty() &&
+      std::max(lost.blocked, lost.in_files) < kMostly)
     verdict.advice = {"Run that only now and then, or replace it with operations on whole tensors."};
 }
 
 std::string advice_on_start_up(const LostTime& lost) {
   if (lost.line && lost.line->calling.starts_with("importing"))
-    return lost.in_files + lost.asleep >= kMostly
+    return lost.blocked >= kMostly
                ? "The imports waited for files. Put the environment on a local disk or in a container image."
                : "Import only what the run needs, or do more work in one run.";
   return "Do that once and keep the result, or do more work in one run.";
@@ -182,9 +184,16 @@ Verdict explain_lost_time(const JobAssessment& job, const LostTime& lost, const 
       say(fmt::format("Held up by evaluation: it took {}.", share),
           fmt::format("Evaluate {}, or on fewer samples.", less_often(lost)));
       break;
-    case kStartUp:
-      say(fmt::format("Slow to start: {} went by before the first step.", share), advice_on_start_up(lost));
+    case kStartUp: {
+      constexpr double kNoticeable = 0.02;
+      const double all = job.code->shares[Phase::kStartUp] * job.code->coverage;
+      say(fmt::format("Slow to start: {} went by before the first step.", share_of_run(job, all)),
+          advice_on_start_up(lost));
+      if (all - lost.share >= kNoticeable)
+        verdict.evidence.push_back(
+            fmt::format("Without the imports and set-up that any job needs, it was {}.", share));
       break;
+    }
     case kCompilation:
       say(fmt::format("Held up by compilation: it took {}.", share),
           "Keep shapes and static arguments the same from step to step, so that it compiles once, and keep "

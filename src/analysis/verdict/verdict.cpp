@@ -41,7 +41,9 @@ TimeLosses explain_losses(const JobAssessment& job, const Verdict& readings, con
       const bool is_the_work =
           lost.cause == VerdictCause::kEvaluation && !job.code->trains && job.code->productive_share < 0.02;
       has_data_wait |= lost.cause == VerdictCause::kDataLoading && lost.weight >= limits.data_wait;
-      if (!is_the_stragglers && !is_the_work) add(explain_lost_time(job, lost, limits), lost.weight);
+      const bool is_slight = lost.cause != VerdictCause::kDataLoading && lost.share < limits.data_wait;
+      if (!is_the_stragglers && !is_the_work && !is_slight)
+        add(explain_lost_time(job, lost, limits), lost.weight);
     }
   }
   if (const auto& training = job.workload.training; training && training->data_wait && !has_data_wait)
@@ -89,6 +91,8 @@ void settle_cause(const JobAssessment& job, const Thresholds& limits, Verdict& v
   } else if (verdict.cause == VerdictCause::kUnknown && !shows_no_work(job, verdict) &&
              job.code->samples > 0) {
     verdict.cause = VerdictCause::kNone;
+    verdict.evidence.insert(verdict.evidence.begin(),
+                            "The time went to the model's own work: its stacks show no large loss.");
     std::erase_if(verdict.advice, [](const Advice& advice) { return advice.is_guess; });
   }
 }
@@ -154,7 +158,7 @@ Verdict lead_with(const std::vector<Verdict>& troubles, const Verdict& readings)
   });
   if (!explains_time && readings.state != "unknown" && readings.state != "out_of_memory") {
     verdict.evidence.push_back(readings.headline);
-    append(verdict.evidence, readings.evidence);
+    if (troubles.front().cause == VerdictCause::kHardware) append(verdict.evidence, readings.evidence);
   }
   // What the hardware could do better still holds where it was kept at work.
   if (explains_time && is_one_of(readings.state, {"compute", "memory"})) take_advice(verdict, readings);
@@ -166,7 +170,8 @@ void rank_advice(Verdict& verdict, bool is_sound) {
   if (!is_sound)
     std::erase_if(verdict.advice, [](const Advice& advice) { return advice.max_speedup == 1.0; });
   std::ranges::stable_sort(verdict.advice, std::greater(), [&](const Advice& advice) {
-    const bool is_the_lead = advice.cause == verdict.cause && advice.cause != VerdictCause::kNone;
+    const bool is_the_lead = advice.cause == VerdictCause::kUnknown ||
+                             (advice.cause == verdict.cause && advice.cause != VerdictCause::kNone);
     const bool is_urgent = is_the_lead && (!advice.max_speedup || advice.cause == VerdictCause::kStraggler);
     return std::pair(is_urgent, advice.max_speedup.value_or(0));
   });

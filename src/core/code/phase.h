@@ -31,7 +31,7 @@ inline constexpr std::array<PhaseInfo, 8> kPhases = {
      {Phase::kCommunication, "communication", "communication"},
      {Phase::kCheckpoint, "checkpoint", "checkpoints"},
      {Phase::kEvaluation, "evaluation", "evaluation"},
-     {Phase::kOther, "other", "other code"}}};
+     {Phase::kOther, "other", "the rest"}}};
 
 constexpr const PhaseInfo& phase_info(Phase phase) { return kPhases[static_cast<std::size_t>(phase)]; }
 

@@ -1,6 +1,8 @@
 #include "core/code/stack_shape.h"
 
 #include <algorithm>
+#include <optional>
+#include <set>
 #include <span>
 
 #include "core/base/text.h"
@@ -27,14 +29,18 @@ std::string package_of(std::string_view file) {
 
 // A program that was installed, or given by -c, has no file of the user's. Then the package or text that
 // it starts in is theirs, unless that is a framework.
-std::string entry_of(const MarkedStack& stack) {
-  for (const MarkedFrame* one : stack) {
-    const std::string& file = one->frame->file;
-    if (file == "<string>") return stack.size() > 1 && stack[1]->package == "multiprocessing" ? "" : file;
-    if (!contains(file, "-packages/")) continue;
-    return mark_library_frame({.file = file}).kind == FrameKind::kNone ? one->package : "";
-  }
-  return "";
+std::optional<std::string> entry_of(const MarkedStack& stack) {
+  if (stack.empty() || std::ranges::any_of(stack, &MarkedFrame::is_users)) return std::nullopt;
+  const CodeFrame& first = *stack.front()->frame;
+  if (first.file == "<string>")
+    return stack.size() > 1 && stack[1]->package == "multiprocessing" ? std::nullopt
+                                                                      : std::optional(first.file);
+  if (!contains(first.file, "runpy") && !contains(first.file, "/bin/")) return std::nullopt;
+  const auto entry = std::ranges::find_if(
+      stack, [](const MarkedFrame* one) { return contains(one->frame->file, "-packages/"); });
+  if (entry == stack.end() || mark_library_frame({.file = (*entry)->frame->file}).kind != FrameKind::kNone)
+    return std::nullopt;
+  return (*entry)->package;
 }
 
 // Of the libraries that the user's innermost frame called.
@@ -63,20 +69,20 @@ void take_inner(std::span<const MarkedFrame* const> inner, const CodeFrame& inne
     });
     if (package != inner.end()) shape.calling = "importing " + (*package)->package;
   } else if (shape.calling.empty()) {
-    shape.calling = inner.front()->package;
+    const bool is_loader = std::ranges::any_of(
+        inner, [](const MarkedFrame* one) { return one->mark.kind == FrameKind::kLoader; });
+    shape.calling = is_loader ? "the data loader" : inner.front()->package;
   }
 }
 
 StackShape shape_of(const MarkedStack& stack) {
   StackShape shape;
   if (stack.empty()) return shape;
-  const std::string entry = std::ranges::any_of(stack, &MarkedFrame::is_users) ? "" : entry_of(stack);
   std::size_t first_inner = 0;
   bool is_importing = false, in_model = false;
   for (std::size_t i = 0; i < stack.size(); ++i) {
     const MarkedFrame& one = *stack[i];
-    if (one.is_users ||
-        (!entry.empty() && (one.package == entry || (one.frame->file == entry && first_inner == i)))) {
+    if (one.is_users) {
       shape.users.push_back(one.frame);
       in_model |= shape.in_forward && one.frame->function == "forward";
       if (!in_model) shape.users_outside_model = shape.users.size();
@@ -123,14 +129,16 @@ std::vector<StackShape> shapes_of(const StackProfile& profile) {
                          ? MarkedFrame{&frame, true}
                          : MarkedFrame{&frame, false, mark_library_frame(frame), package_of(frame.file)});
   }
-  std::vector<StackShape> shapes;
-  shapes.reserve(profile.stacks.size());
-  MarkedStack marked;
-  for (const auto& stack : profile.stacks) {
-    marked.clear();
-    for (const std::uint32_t frame : stack) marked.push_back(&frames[frame]);
-    shapes.push_back(shape_of(marked));
+  std::vector<MarkedStack> stacks(profile.stacks.size());
+  std::set<std::string> entries;
+  for (std::size_t i = 0; i < stacks.size(); ++i) {
+    for (const std::uint32_t frame : profile.stacks[i]) stacks[i].push_back(&frames[frame]);
+    if (auto entry = entry_of(stacks[i])) entries.insert(std::move(*entry));
   }
+  for (MarkedFrame& one : frames)
+    one.is_users |= entries.contains(one.package) || entries.contains(one.frame->file);
+  std::vector<StackShape> shapes(stacks.size());
+  std::ranges::transform(stacks, shapes.begin(), shape_of);
   if (std::ranges::none_of(shapes, [](const StackShape& shape) { return shape.in_forward || shape.trains; }))
     std::ranges::for_each(shapes, take_plain_step);
   return shapes;

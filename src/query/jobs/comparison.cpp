@@ -201,7 +201,7 @@ Comparison compare_reports(Report a, Report b) {
   }
   for (const PhaseInfo& one : kPhases)
     add_figure(result,
-               {fmt::format("phase_{}", one.key), fmt::format("Time in {}", one.title), Unit::kRatio,
+               {fmt::format("phase_{}", one.key), fmt::format("Phase: {}", one.title), Unit::kRatio,
                 phase_share(result.a, one.phase), phase_share(result.b, one.phase)},
                least_change(Unit::kRatio));
   result.code_change = describe_code_change(result.a, result.b);

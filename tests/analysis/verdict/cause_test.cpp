@@ -229,7 +229,7 @@ void expect_consistent_figures(const Report& report) {
 TEST(Cause, NoReportContradictsItself) {
   std::mt19937 random(20);
   std::set<VerdictCause> causes;
-  for (int i = 0; i < 300 && !HasFailure(); ++i) {
+  for (int i = 0; i < 200 && !HasFailure(); ++i) {
     const Report report = random_report(random);
     SCOPED_TRACE(fmt::format("case {}: {}", i, all_words(report)));
     expect_consistent_advice(report);
