@@ -5,7 +5,8 @@ import subprocess
 import threading
 
 import pytest
-from harness import BINARY, finding_ids, wait_for
+from fake_node import SCOPE, Node
+from harness import BINARY, finding_ids, wait_for, write_tree
 
 RANK = """import functools, os, time, types
 rank = int(os.environ["RANK"])
@@ -77,3 +78,16 @@ def test_a_watch_of_the_store_tells_too(fw, lines):
     watch = fw.spawn([BINARY, "alerts", "--watch"], stdout=subprocess.PIPE)
     lines.follow(watch.stdout)
     expect_hang_then_recovery(fw, lines, [job])
+
+
+def test_the_agent_tells_too(fw, lines):
+    (fw.folder / "site-config.toml").write_text("thresholds.stall_seconds = 2\nagent.stacks = true\n")
+    ranks = [fw.spawn(["python3", "rank.py"], env={"RANK": rank}) for rank in "012"]
+    node = Node(fw)
+    node.begin(7)
+    write_tree(node.root / SCOPE, {"job_7/cgroup.procs": "\n".join(str(rank.pid) for rank in ranks)})
+    node.start()
+    lines.follow(node.agent.stderr)
+    assert WAITING in wait_for(lambda: lines.holding("[critical] hang"))[0]
+    (fw.folder / "go").touch()
+    wait_for(lambda: lines.holding("Progress resumed"))

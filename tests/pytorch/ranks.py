@@ -23,7 +23,7 @@ def main(fault):
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
     lock = threading.Lock()
     lock.acquire()
-    for step in range(150):
+    for step in range(100):
         if fault == "slow" and rank == 1:
             time.sleep(0.05)  # slow
         if fault == "hung" and rank == 1 and step == 50:

@@ -29,7 +29,18 @@ def launch(fw):
     fw.env.update(OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo", PYTHONDONTWRITEBYTECODE="1")
     (fw.folder / "site-config.toml").write_text("thresholds.stall_seconds = 3\n")
     return lambda fault: fw.spawn(
-        [BINARY, "run", "--", *TORCHRUN, "--master-port", str(free_port()), SCRIPT, fault]
+        [
+            BINARY,
+            "run",
+            "--interval",
+            "250ms",
+            "--",
+            *TORCHRUN,
+            "--master-port",
+            str(free_port()),
+            SCRIPT,
+            fault,
+        ]
     )
 
 

@@ -149,6 +149,12 @@ std::uint32_t LagDetector::line_of(const Sighting& sighting) {
       line_numbers_.try_emplace({meaning.site, meaning.phase, meaning.activity, sighting.is_waiting()},
                                 static_cast<std::uint32_t>(lines_.size()));
   if (is_new) lines_.push_back({sighting.where(), sighting.is_waiting()});
+  Line& line = lines_[entry->second];
+  line.lead += line.at.calling == meaning.calling ? sighting.count.seconds : -sighting.count.seconds;
+  if (line.lead < 0) {
+    line.lead = -line.lead;
+    line.at.calling = meaning.calling;
+  }
   return entry->second;
 }
 
@@ -162,7 +168,8 @@ void LagDetector::take(const RankInterval& interval) {
   for (const Sighting& one : interval.main) {
     const double seconds = one.count.seconds;
     rank.whole += seconds;
-    if (one.meaning->phase == Phase::kStartUp) continue;
+    // A thread without frames is on its way out.
+    if (one.meaning->phase == Phase::kStartUp || one.meaning->activity == Activity::kUnknown) continue;
     rank.seconds += seconds;
     rank.block_seconds += seconds;
     rank.samples += one.count.samples;

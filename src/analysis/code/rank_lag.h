@@ -31,6 +31,7 @@ class LagDetector {
   struct Line {
     RanksAt at;
     bool is_waiting = false;
+    double lead = 0;  // Of `at.calling` over the other callees, in a running majority vote.
   };
 
  private:

@@ -131,11 +131,14 @@ std::string describe_slow_ranks(const SlowRanks& slow) {
   for (const RanksAt& other : slow.at_other_lines)
     std::erase_if(ranks, [&](int rank) { return std::ranges::binary_search(other.ranks, rank); });
   const bool is_one = ranks.size() == 1;
-  std::string text = fmt::format(
-      "{} spent {}{} of {} time{}{}, against {} in {}, which waited{}.", ranks_as_subject(ranks),
-      is_one ? "" : "up to ", percent(slow.own_share), is_one ? "its" : "their",
-      slow.slow.activity == Activity::kLoaderWait ? " waiting for data" : "", at_its_line(slow.slow),
-      percent(slow.usual_share), describe_ranks(slow.waiting.ranks), at_its_line(slow.waiting));
+  std::string text =
+      fmt::format("{} spent {}{} of {} time{}{}, against {} in {}, which waited{}.", ranks_as_subject(ranks),
+                  is_one ? "" : "up to ", percent(slow.own_share), is_one ? "its" : "their",
+                  slow.slow.activity == Activity::kLoaderWait ? " waiting for data"
+                  : slow.slow.activity == Activity::kModel    ? " computing"
+                                                              : "",
+                  at_its_line(slow.slow), percent(slow.usual_share), describe_ranks(slow.waiting.ranks),
+                  at_its_line(slow.waiting));
   constexpr std::size_t kLinesInFull = 3;
   for (std::size_t i = 0; i < std::min(kLinesInFull, slow.at_other_lines.size()); ++i)
     text += fmt::format(" {} lagged too{}.", ranks_as_subject(slow.at_other_lines[i].ranks),

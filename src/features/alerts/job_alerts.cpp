@@ -83,7 +83,7 @@ Result<void> JobAlerts::advance_stacks(Store& store, const Job& job, TimeRange r
 
 bool JobAlerts::may_stall_soon() const {
   const Millis still = stacks_.time_standing_still();
-  return !stalls.is_firing() && still > 0 && still < 2 * stalls.patience();
+  return !stalls.is_firing() && 3 * still >= stalls.patience() && still < 2 * stalls.patience();
 }
 
 Result<AlertReplay> replay_alerts(Store& store, const Job& job, TimeRange range,
