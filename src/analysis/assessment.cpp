@@ -1,6 +1,7 @@
 #include "analysis/assessment.h"
 
 #include <set>
+#include "analysis/gpu/working_power.h"
 #include "analysis/series/derive.h"
 #include "analysis/sizing/demand.h"
 #include "core/base/text.h"
@@ -221,8 +222,10 @@ GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, co
     if (state == GpuState::kStarved && host) result.host_while_starved = host->over(ranges);
   }
   // Power alone gives no state, and still rules some out.
-  if (result.timeline.spans.empty())
-    result.activity_by_state[GpuState::kUnknown] = activity_over(gpu, {&range, 1});
+  if (result.timeline.spans.empty()) {
+    const TimeRange working = working_range_by_power(gpu, range, ends, limits);
+    result.activity_by_state[GpuState::kUnknown] = activity_over(gpu, {&working, 1});
+  }
   for (auto& [state, activity] : result.activity_by_state) activity.budget = budget;
   result.window_means = gpu_window_means(gpu, range);
   std::vector<TimeRange> judged, at_work;

@@ -87,15 +87,15 @@ def test_busy_says_what_remains_and_which_columns_would_tell(fw):
 
 
 @pytest.mark.parametrize(
-    ("name", "watts", "command"),
+    ("name", "memory", "watts", "command"),
     [
-        (H100, 600, "dcgmi dmon"),
-        ("NVIDIA GeForce RTX 4090", 400, "guide nsys"),
-        ("AMD Instinct MI300X", 700, "guide rocprofv3"),
+        (H100, 65, 600, "dcgmi dmon"),
+        ("NVIDIA GeForce RTX 4090", 65, 400, "guide nsys"),
+        ("AMD Instinct MI300X", 40, 700, "guide rocprofv3"),
     ],
 )
-def test_the_next_command_is_one_that_the_card_has(fw, name, watts, command):
-    verdict = report_on(fw, [plain(100, 65, watts)] * 90, name=name)
+def test_the_next_command_is_one_that_the_card_has(fw, name, memory, watts, command):
+    verdict = report_on(fw, [plain(100, memory, watts)] * 90, name=name)
     assert (verdict["state"], set(verdict["candidates"])) == ("busy", {"compute", "memory"})
     assert command in words(verdict)
 
@@ -105,6 +105,12 @@ def test_power_alone_gives_no_state_but_rules_some_out(fw):
     assert (verdict["state"], set(verdict["candidates"])) == ("unknown", {"compute", "memory"})
     assert verdict["when_working"] is None
     assert "idle" in report_on(fw, [{"power.draw [W]": 120}] * 90)["candidates"]
+
+
+@pytest.mark.parametrize(("seconds_at_rest", "may_be_idle"), [(30, False), (600, True)])
+def test_without_a_limit_only_lasting_high_power_rules_out_idleness(fw, seconds_at_rest, may_be_idle):
+    rows = [{"power.draw [W]": 130}] * seconds_at_rest + [{"power.draw [W]": 690}] * 90
+    assert ("idle" in report_on(fw, rows, name="NVIDIA Z9")["candidates"]) == may_be_idle
 
 
 @pytest.mark.parametrize(("name", "has_smaller"), [(H100, True), ("NVIDIA GB10", False)])

@@ -33,6 +33,7 @@ void weigh_time_with_kernels(Exclusions& exclusions, const GpuActivity& gpu, con
   using enum GpuState;
   if (std::max({gpu.sm, load.pipe, load.dram}) >= limits.idle_sm_active)
     exclusions.rule_out(kIdle, "the chip was active");
+  if (gpu.pcie() >= limits.transfer_rate) exclusions.rule_out(kIdle, "data was being copied");
   if (std::max(load.running, gpu.sm) >= limits.saturated_utilization) {
     exclusions.rule_out(kStarved, "kernels hardly paused");
   } else if (load.running) {

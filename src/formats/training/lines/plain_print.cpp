@@ -96,7 +96,9 @@ std::optional<PrintedDuration> printed_duration(std::string_view before, std::st
                                                 std::string_view rest) {
   if (!(value >= 0) || !std::isfinite(value)) return std::nullopt;
   skip(rest, " ");
-  const auto unit = time_unit_named(take_run(rest, is_letter));
+  std::string_view after_word = rest;
+  const auto unit = time_unit_named(take_run(after_word, is_letter));
+  if (unit) rest = after_word;
   auto duration = duration_named(name);
   if (name == "time" && !before.empty()) duration = duration_named(fmt::format("{}_time", before));
   const bool is_of_something_else = is_any(before, "total", "elapsed", "epoch", "remaining", "wall");
