@@ -118,3 +118,14 @@ def test_no_smaller_gpu_is_advised_on_unified_memory(fw, name, has_smaller):
     verdict = report_on(fw, [{"utilization.gpu [%]": 95, "sm_active": 0.1}] * 90, name=name)
     assert verdict["state"] == "underfilled"
     assert ("smaller GPU" in words(verdict), "MIG" in words(verdict)) == (has_smaller, has_smaller)
+
+
+def test_advice_is_bounded_by_the_unit_whose_work_stays(fw):
+    bound = {"utilization.gpu [%]": 100, "sm_active": 0.9, "tensor_active": 0.25, "dram_active": 0.75}
+    # Half of the run could shrink to the quarter of it that the Tensor Cores need.
+    rows = [bound] * 120 + [{**bound, "tensor_active": 0.6, "dram_active": 0.3}] * 60
+    rows += [{**bound, "tensor_active": 0.2, "dram_active": 0.3}] * 60
+    verdict = report_on(fw, rows)
+    assert verdict["state"] == "memory"
+    assert [gain["max_speedup"] for gain in verdict["gains"]] == [pytest.approx(1.6, abs=0.02)]
+    assert report_on(fw, [plain(100, 95, 500)] * 90)["gains"] == []
