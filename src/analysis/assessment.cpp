@@ -223,8 +223,10 @@ GpuAssessment assess_gpu(const Subject& gpu, TimeRange range, bool has_peers, co
   }
   // Power alone gives no state, and still rules some out.
   if (result.timeline.spans.empty()) {
-    const TimeRange working = working_range_by_power(gpu, range, ends, limits);
-    result.activity_by_state[GpuState::kUnknown] = activity_over(gpu, {&working, 1});
+    const WorkByPower work = work_by_power(gpu, range, ends, limits);
+    const GpuActivity activity = activity_over(gpu, {&work.range, 1});
+    result.activity_by_state[GpuState::kUnknown] = activity;
+    if (work.mostly_worked && !budget.is_shared) result.activity_by_state[GpuState::kBusy] = activity;
   }
   for (auto& [state, activity] : result.activity_by_state) activity.budget = budget;
   result.window_means = gpu_window_means(gpu, range);

@@ -5,11 +5,12 @@
 
 namespace fw {
 
-// In watts. The largest GPUs rest at about 240.
-inline constexpr double kBeyondIdlePower = 300;
+// What power alone shows of a GPU that has no reading of its activity.
+struct WorkByPower {
+  TimeRange range;             // Without start-up and wind-down.
+  bool mostly_worked = false;  // In that range it drew more than any GPU does at rest.
+};
 
-// For a GPU with no reading of its activity: `range` without the start-up and wind-down that its power shows.
-TimeRange working_range_by_power(const Subject& gpu, TimeRange range, TrueEnds ends,
-                                 const Thresholds& limits);
+WorkByPower work_by_power(const Subject& gpu, TimeRange range, TrueEnds ends, const Thresholds& limits);
 
 }  // namespace fw

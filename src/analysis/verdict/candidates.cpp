@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "analysis/gpu/exclusions.h"
-#include "analysis/gpu/working_power.h"
 #include "analysis/verdict/gpu_explanations.h"
 #include "analysis/verdict/next_measurement.h"
 #include "core/base/text.h"
@@ -68,19 +67,17 @@ void weigh_steps(const JobAssessment& job, const Thresholds& limits, Exclusions&
   }
 }
 
-// Where no limit gives power a scale. Half of the time at rest, and half at the most seen, would be less.
-void weigh_watts(const JobAssessment& job, const GpuActivity& means, Exclusions& exclusions) {
-  double most = kBeyondIdlePower;
-  for (const GpuAssessment& gpu : job.gpus) most = std::max(most, gpu.metrics.max("gpu_power").value_or(0));
-  if (!means.budget.is_shared && means.power > (kBeyondIdlePower + most) / 2)
-    exclusions.rule_out(GpuState::kIdle, "no chip draws so much power at rest");
+// A GPU that has no time in any state has means as `busy` if its power shows that it worked.
+bool worked_by_power(const GpuAssessment& gpu) {
+  return gpu.timeline.spans.empty() && gpu.activity_by_state.contains(GpuState::kBusy);
 }
 
 void add_gpu_candidates(const JobAssessment& job, const Thresholds& limits, Verdict& verdict) {
   const bool is_busy = verdict.state == "busy";
   const GpuActivity gpu = activity_in(job, is_busy ? GpuState::kBusy : GpuState::kUnknown);
   Exclusions exclusions = exclusions_of(gpu, may_have_peers(job), limits);
-  weigh_watts(job, gpu, exclusions);
+  if (std::ranges::any_of(job.gpus, worked_by_power))
+    exclusions.rule_out(GpuState::kIdle, "no chip draws so much power at rest");
   weigh_steps(job, limits, exclusions);
   tell_exclusions(job, exclusions, verdict);
   if (!is_busy) return;

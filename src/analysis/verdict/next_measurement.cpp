@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/hardware/amd_models.h"
 #include "core/hardware/unified_memory.h"
 
 namespace fw {
@@ -11,9 +12,17 @@ namespace {
 
 bool is_amd(const Vendor& maker) { return maker.name == vendor::kAmd.name; }
 
+// A log of one's own making may name the card, and not its maker.
+const Vendor& maker_of(const JobAssessment& job) {
+  const bool has_amd_card = std::ranges::any_of(job.gpus, [](const GpuAssessment& gpu) {
+    return instinct_named(gpu.inventory.name) || contains(lower(gpu.inventory.name), "radeon");
+  });
+  return has_amd_card ? vendor::kAmd : job.vendor();
+}
+
 // NVIDIA gives them only on its data-centre cards.
 bool may_have_profiling_counters(const JobAssessment& job) {
-  return job.vendor().is_nvidia() && std::ranges::none_of(job.gpus, [](const GpuAssessment& gpu) {
+  return maker_of(job).is_nvidia() && std::ranges::none_of(job.gpus, [](const GpuAssessment& gpu) {
            return has_unified_memory(gpu.inventory) ||
                   contains_any(lower(gpu.inventory.name), {"geforce", "gtx", "rtx", "titan", "quadro"});
          });
@@ -21,9 +30,9 @@ bool may_have_profiling_counters(const JobAssessment& job) {
 
 // The columns that any card gives, and that this log lacks.
 std::vector<std::string> missing_columns(const JobAssessment& job, const GpuActivity& gpu) {
-  const bool is_nvidia = job.vendor().is_nvidia();
+  const bool is_nvidia = maker_of(job).is_nvidia();
   std::vector<std::string> columns;
-  if (!job.job.from_log || !(is_nvidia || is_amd(job.vendor())) || gpu.sm ||
+  if (!job.job.from_log || !(is_nvidia || is_amd(maker_of(job))) || gpu.sm ||
       std::ranges::any_of(job.gpus, has_unified_memory, &GpuAssessment::inventory))
     return columns;
   if (!gpu.kernel_share()) columns.emplace_back(is_nvidia ? "utilization.gpu" : "gfx_activity");
@@ -52,7 +61,7 @@ std::string logging_command(const Vendor& maker) {
 }
 
 std::string next_measurement(const JobAssessment& job, const GpuActivity& gpu, const Exclusions& exclusions) {
-  const Vendor& maker = job.vendor();
+  const Vendor& maker = maker_of(job);
   if (exclusions.leaves(GpuState::kThrottled) && maker.is_nvidia() && job.job.from_log)
     return "To see whether the heat slowed it, log clocks_event_reasons.active with nvidia-smi --query-gpu.";
   if (const auto columns = missing_columns(job, gpu); !columns.empty())
