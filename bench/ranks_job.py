@@ -16,11 +16,11 @@ DEPTH = 30
 # Each frame has its own function, as in a framework.
 LAYERS = "".join(f"def layer{i}(work): layer{i + 1}(work)\n" for i in range(DEPTH))
 LAYERS += f"def layer{DEPTH}(work): work()\n"
+layers: dict[str, Callable[[Callable[[], object]], None]] = {}
+exec(compile(LAYERS, "layers.py", "exec"), layers)
 
 
 def repeat(work: Callable[[], object], until: float) -> None:
-    layers: dict[str, Callable[[Callable[[], object]], None]] = {}
-    exec(compile(LAYERS, "layers.py", "exec"), layers)
     while time.monotonic() < until:
         layers["layer0"](work)
 

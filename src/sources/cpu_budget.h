@@ -13,7 +13,8 @@ namespace fw {
 namespace cpu_share {
 inline constexpr double kProcesses = 0.005, kSharedPages = 0.0015, kSharedFiles = 0.001;
 inline constexpr double kLogs = 0.005, kSteps = 0.002, kListingFolders = 0.0005;
-inline constexpr double kStacks = 0.004, kStacksAtLeast = 0.001;
+// Stacks fill the whole recorder's use up to these, for a job of few processes and of many.
+inline constexpr double kWholeForFew = 0.0075, kWholeForMany = 0.0042, kStacksAtLeast = 0.001;
 }  // namespace cpu_share
 
 // The CPU time that some costly reading may take: a share of one core, earned as time passes. Whoever asks
@@ -22,8 +23,9 @@ class CpuBudget {
  public:
   CpuBudget(double share_of_core, double first_seconds) : share_(share_of_core), seconds_(first_seconds) {}
 
-  void earn(const SampleRequest& request) {
-    if (request.interval > 0) pace_ = std::max(1.0, 1 / to_seconds(request.interval));
+  // With `part`, it makes do with that much of its share.
+  void earn(const SampleRequest& request, double part = 1) {
+    if (request.interval > 0) pace_ = part * std::max(1.0, 1 / to_seconds(request.interval));
     const Millis before = std::exchange(time_, request.time).value_or(request.time);
     seconds_ += to_seconds(std::max<Millis>(0, request.time - before)) * share_ * pace_;
   }

@@ -23,10 +23,12 @@ struct PythonRun {
   std::shared_ptr<JobMember> member;
   std::optional<PythonProcess> reader;  // Opened for its first sample: many workers never have one.
   bool is_unreadable = false;           // For good.
-  bool has_entered = false, is_stopped = false;
+  bool has_entered = false, is_stopped = false, is_awaited = false;
   ThreadTable threads;
   KernelFile schedstat;
-  std::string last_schedstat;
+  std::string times_at_sample;  // That file, just before a sample that found it asleep.
+  char state_at_sample = 0;
+  bool can_repeat = false;  // That sample holds for as long as the thread does not run.
 
   // It is sampled when these reach 1.
   double turn = 0, turn_of_threads = 0;

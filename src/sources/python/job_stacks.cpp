@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -14,30 +15,6 @@ namespace fw {
 namespace {
 
 bool has_role(const JobMember& member, ThreadRole role) { return member.part && member.part->role == role; }
-
-// Samples a round, for each process.
-struct Turns {
-  double of_loader = 0, of_launcher = 0, of_threads = 0;
-
-  Turns(const std::vector<JobMember*>& members, Millis since_last_round) {
-    constexpr double kLoaderAtMost = 0.34, kLoadersPerRank = 0.7, kLauncher = 0.25, kThreads = 0.04;
-    constexpr double kBetweenThreads = 5 * kSecond;
-    double ranks = 0, loaders = 0;
-    for (const JobMember* member : members) {
-      ranks += has_role(*member, ThreadRole::kMain) ? 1 : 0;
-      loaders += has_role(*member, ThreadRole::kLoader) ? 1 : 0;
-    }
-    of_loader = std::min(kLoaderAtMost, kLoadersPerRank * std::max(1.0, ranks) / std::max(1.0, loaders));
-    of_launcher = ranks > 0 ? kLauncher : 1;
-    of_threads = std::max(kThreads, static_cast<double>(since_last_round) / kBetweenThreads);
-  }
-
-  double of(const JobMember& member) const {
-    if (!member.part || member.part->role == ThreadRole::kMain) return 1;
-    if (member.part->role == ThreadRole::kLoader) return of_loader;
-    return member.has_ranks || member.origin == Origin::kLauncher ? of_launcher : of_threads;
-  }
-};
 
 }  // namespace
 
@@ -66,7 +43,7 @@ void JobStacks::admit_new(Millis now) {
                                                                  .parent = stat->parent,
                                                                  .start_ticks = stat->start_ticks,
                                                                  .stat = std::move(file),
-                                                                 .last_look = last_round_.value_or(now)}));
+                                                                 .last_look = last_survey_.value_or(now)}));
     by_pid_[pid] = processes_.back().get();
   };
   for (const pid_t pid : found.members) consider(pid, true);
@@ -115,6 +92,7 @@ bool JobStacks::open_reader(JobProcess& process) {
   if (!memory) {
     python.is_unreadable = !memory.error().is_absent();
     if (!python.is_unreadable) return false;
+    tally_.end_from({process.pid}, python.unsampled_since);
     if (!problem_) problem_ = memory.error().message;
     has_given_up_ = refusal_ || (++refusals_ >= kRefusalsTaken && !has_sampled_);
     return false;
@@ -161,40 +139,56 @@ void JobStacks::sample(JobProcess& process, bool with_threads) {
 
 void JobStacks::take_turns() {
   const Millis now = time_since_boot();
-  const Turns turns(members_, now - last_round_.value_or(now));
+  const double of_threads = Turns::of_threads(now - last_round_.value_or(now));
   const auto has_come = [](double& turn, double step) {
     turn += step;
-    return turn >= 1 && (turn -= static_cast<int>(turn), true);
+    if (turn < 1) return false;
+    turn -= std::floor(turn);
+    return true;
   };
   for (const auto& process : processes_) {
     if (!process->python || has_given_up_) continue;
     PythonRun& python = *process->python;
     const JobMember& member = *python.member;
     const bool has_new_part = python.sampled_as && python.sampled_as != member.part;
-    if (!has_come(python.turn, exits_.is_urgent() && can_end_job(member) ? 1 : turns.of(member)) &&
-        !has_new_part)
-      continue;
-    sample(*process,
-           has_role(member, ThreadRole::kMain) && has_come(python.turn_of_threads, turns.of_threads));
+    const bool is_urgent = exits_.is_urgent() && can_end_job(member);
+    if (!has_come(python.turn, is_urgent ? 1 : turns_.of(member)) && !has_new_part) continue;
+    sample(*process, has_role(member, ThreadRole::kMain) && has_come(python.turn_of_threads, of_threads));
     if (process->is_gone) forget_python(*process, time_since_boot());
   }
 }
 
-void JobStacks::sample_round() {
-  const Millis now = time_since_boot();
-  tally_.begin_round(now);
+void JobStacks::survey(Millis now) {
   admit_new(now);
-  members_.clear();
+  std::vector<JobMember*> members;
   for (const auto& process : processes_) {
     if (!process->is_gone) look_at(*process, now);
     if (process->is_gone) {
       forget_python(*process, now);
       by_pid_.erase(process->pid);
     }
-    if (process->python) members_.push_back(process->python->member.get());
+    if (process->python) members.push_back(process->python->member.get());
   }
   std::erase_if(processes_, [](const auto& process) { return process->is_gone; });
-  assign_roles(members_, now);
+  assign_roles(members, now);
+  turns_ = Turns(members);
+  has_python_ = !members.empty();
+  last_survey_ = now;
+  for (const auto& process : processes_) {
+    PythonRun* python = process->python.get();
+    if (!python || python->sampled_as || python->is_unreadable ||
+        !has_role(*python->member, ThreadRole::kLoader))
+      continue;
+    if (!std::exchange(python->is_awaited, true))
+      tally_.await_worker(process->pid, python->member->part->rank, python->unsampled_since);
+  }
+}
+
+void JobStacks::sample_round() {
+  constexpr Millis kBetweenSurveys = 50;
+  const Millis now = time_since_boot();
+  tally_.begin_round(now);
+  if (!has_python_ || now - *last_survey_ >= kBetweenSurveys) survey(now);
   take_turns();
   last_round_ = now;
 }

@@ -11,6 +11,7 @@
 #include "sources/python/process_finder.h"
 #include "sources/python/stack_options.h"
 #include "sources/python/stack_reading.h"
+#include "sources/python/turns.h"
 
 namespace fw {
 
@@ -24,7 +25,7 @@ class JobStacks {
   void sample_round();
 
   std::size_t processes() const { return processes_.size(); }
-  bool has_python() const { return !members_.empty(); }
+  bool has_python() const { return has_python_; }
   bool has_sampled() const { return has_sampled_; }
   // Why some process could not be read.
   const std::optional<std::string>& problem() const { return problem_; }
@@ -37,6 +38,7 @@ class JobStacks {
   void admit_new(Millis now);
   void look_at(JobProcess& process, Millis now);
   void forget_python(JobProcess& process, Millis now);
+  void survey(Millis now);
   bool open_reader(JobProcess& process);
   void sample(JobProcess& process, bool with_threads);
   void take_turns();
@@ -50,11 +52,11 @@ class JobStacks {
   std::shared_ptr<CodeCache> cache_;
   std::vector<std::unique_ptr<JobProcess>> processes_;  // In order of start.
   std::map<pid_t, JobProcess*> by_pid_;
-  std::vector<JobMember*> members_;
+  Turns turns_;
   std::minstd_rand random_;
-  std::optional<Millis> last_round_;
+  std::optional<Millis> last_round_, last_survey_;
   int refusals_ = 0;
-  bool has_sampled_ = false, has_given_up_ = false;
+  bool has_python_ = false, has_sampled_ = false, has_given_up_ = false;
 };
 
 }  // namespace fw

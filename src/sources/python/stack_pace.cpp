@@ -16,11 +16,14 @@ double youth(Millis age) {
   return std::min(1.0, kFirstMinutes / static_cast<double>(std::max<Millis>(1, age)));
 }
 
-// The rest of the recorder costs more with each process, and leaves less.
-double share_of_core(std::size_t processes, Millis age) {
-  constexpr double kFewProcesses = 16;
-  const double room = std::min(1.0, kFewProcesses / static_cast<double>(std::max<std::size_t>(1, processes)));
-  return std::max(cpu_share::kStacksAtLeast, cpu_share::kStacks * room * youth(age));
+// Stacks get what the rest of the recorder leaves. A job of few processes may be over in seconds, and may
+// take more.
+double share_of_core(const StackPace::Job& job, Millis age) {
+  constexpr double kFew = 8, kMany = 32;
+  const double crowding = std::clamp((static_cast<double>(job.processes) - kFew) / (kMany - kFew), 0.0, 1.0);
+  const double whole = std::lerp(cpu_share::kWholeForFew, cpu_share::kWholeForMany, crowding) * youth(age);
+  return std::max(cpu_share::kStacksAtLeast * job.allowance, whole * job.allowance - job.share_of_rest) /
+         job.sharers;
 }
 
 // With no Python to read, a round only looks for new processes.
@@ -33,13 +36,15 @@ double shortest_wait(const StackPace::Job& job, Millis age, Millis now) {
 }  // namespace
 
 double StackPace::after_round(const Job& job, double cost, Millis now) {
-  // A debt of this many seconds doubles the wait, and savings halve it. A long quiet time saves up no more.
-  constexpr double kDoubling = 0.02, kWeightOfNew = 0.05, kUsualAtFirst = 1e-4, kOutlier = 3;
-  const double share = job.allowance * share_of_core(job.processes, now - job.first_python.value_or(start_));
-  balance_ = std::min(kDoubling, balance_ + share * to_seconds(now - std::exchange(last_, now)) - cost);
+  // In seconds. What a large job's start has cost is paid back slowly, so that sampling goes on meanwhile.
+  constexpr double kDoubling = 0.04, kDeepDebt = 0.05, kSaved = 0.015, kWeightOfNew = 0.05,
+                   kUsualAtFirst = 1e-4, kOutlier = 3;
+  const double share = share_of_core(job, now - job.first_python.value_or(start_));
+  balance_ = std::min(kSaved, balance_ + share * to_seconds(now - std::exchange(last_, now)) - cost);
   if (mean_cost_ <= 0) mean_cost_ = kUsualAtFirst;
   mean_cost_ += kWeightOfNew * (std::min(cost, kOutlier * mean_cost_) - mean_cost_);
-  const double slowing = balance_ > 0 ? std::exp2(-balance_ / kDoubling) : 1 - balance_ / kDoubling;
+  const double slowing =
+      std::exp2(std::min(-balance_ / kDoubling, 1.0)) + std::max(0.0, -balance_ / kDeepDebt - 1);
   return std::max(shortest_wait(job, now - start_, now), mean_cost_ / share * kSecond * slowing);
 }
 

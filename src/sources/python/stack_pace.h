@@ -14,6 +14,8 @@ class StackPace {
     std::size_t processes = 0;
     std::optional<Millis> first_python;  // Empty while it has no Python process.
     double allowance = 1;                // Times the usual budget.
+    double sharers = 1;                  // Jobs that have that budget between them.
+    double share_of_rest = 0;            // What the recorder's other threads have lately taken of a core.
   };
 
   explicit StackPace(Millis now) : start_(now), last_(now) {}
@@ -23,7 +25,7 @@ class StackPace {
 
  private:
   Millis start_, last_;
-  double balance_ = 0.02;  // Seconds of CPU. Finding an interpreter and its first frames costs most.
+  double balance_ = 0.015;  // Seconds of CPU. Finding an interpreter and its first frames costs most.
   double mean_cost_ = 0;
 };
 

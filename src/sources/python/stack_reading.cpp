@@ -20,12 +20,13 @@ ThreadState state_from(std::optional<char> letter, std::optional<bool> holds_gil
 }
 
 // A thread that is asleep at each sample may still have woken between them.
-bool has_run(PythonRun& python, ThreadState state) {
-  if (state != ThreadState::kSleeping && state != ThreadState::kDiskWait) return true;
-  const std::string_view times = python.schedstat.read();
-  if (times == python.last_schedstat) return false;
-  python.last_schedstat = times;
-  return true;
+bool has_run(PythonRun& python, char state) {
+  const std::string_view times = state == 'R' ? std::string_view() : python.schedstat.read();
+  // A kernel that keeps no count gives zeros.
+  const bool is_as_before = std::exchange(python.state_at_sample, state) == state && !times.empty() &&
+                            !times.starts_with("0 ") && times == python.times_at_sample;
+  if (!is_as_before) python.times_at_sample = times;
+  return !is_as_before;
 }
 
 // A wrapper may also wait in os.system, or read its child's output line by line.
@@ -35,6 +36,12 @@ bool waits_for_program(pid_t pid, FrameSpan frames) {
     return false;
   return contains_any(read_or_empty(fmt::format("/proc/{}/wchan", pid)),
                       {"do_wait", "pipe_read", "pipe_wait"});
+}
+
+// Joining a group may be too quick for a sample to see, but its threads stay.
+bool may_be_in_group(const JobMember& member, const TaskStat& stat) {
+  return stat.threads > 1 && member.work < Work::kInGroup &&
+         (member.entry == Entry::kPlain || member.has_open_program);
 }
 
 void note_signs(pid_t pid, PythonRun& python, const StackSigns& signs, const TaskStat& stat, Millis now) {
@@ -49,10 +56,7 @@ void note_signs(pid_t pid, PythonRun& python, const StackSigns& signs, const Tas
   if (member.wait == Wait::kNone && member.has_open_program && stat.state == 'S' &&
       waits_for_program(pid, signs.own))
     member.wait = Wait::kForProgram;
-  // Joining a group may be too quick for a sample to see.
-  const bool is_in_doubt =
-      member.work < Work::kInGroup && (member.entry == Entry::kPlain || member.has_open_program);
-  if (is_in_doubt && stat.threads > 1) python.threads.refresh(stat.threads, now);
+  if (may_be_in_group(member, stat)) python.threads.refresh(stat.threads, now);
   if (python.threads.is_in_group()) member.work = Work::kInGroup;
 }
 
@@ -78,6 +82,14 @@ void StackReading::add_other_threads(pid_t pid, PythonRun& python, const TaskSta
 }
 
 PythonStatus StackReading::sample(pid_t pid, PythonRun& python, const TaskStat& stat, bool with_threads) {
+  const bool ran = has_run(python, stat.state);
+  // Then its stack is what it was, and reading it again would cost ten times as much.
+  const bool is_unchanged = !ran && !with_threads && python.can_repeat &&
+                            python.sampled_as == python.member->part && !python.member->has_open_program &&
+                            !may_be_in_group(*python.member, stat);
+  if (is_unchanged && tally_.repeat({pid}, time_since_boot())) return PythonStatus::kRead;
+  python.can_repeat = false;
+  python.member->was_read = true;
   const PythonStatus status = python.reader->read(
       with_threads && stat.threads > 1 ? PythonThreads::kAll : PythonThreads::kMain, threads_);
   const Millis now = time_since_boot();
@@ -103,14 +115,17 @@ PythonStatus StackReading::sample(pid_t pid, PythonRun& python, const TaskStat& 
   if (!member.part) return status;
 
   ThreadState state = state_from(stat.state, main.holds_gil);
-  if (state == ThreadState::kSleeping && stat.threads > 1 && is_in_autograd(signs.own)) {
+  const bool awaits_autograd =
+      state == ThreadState::kSleeping && stat.threads > 1 && is_in_autograd(signs.own);
+  python.can_repeat = !awaits_autograd;
+  if (awaits_autograd) {
     python.threads.refresh(stat.threads, now);
     if (python.threads.autograd_runs()) state = ThreadState::kNative;
   }
   tally_.add({pid},
              {.part = *member.part,
               .state = state,
-              .has_run = has_run(python, state),
+              .has_run = ran || state == ThreadState::kNative,
               .frames = signs.own,
               .is_cut = main.frames_left_out > 0},
              now, python.sampled_as ? now : python.unsampled_since);

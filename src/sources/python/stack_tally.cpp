@@ -53,9 +53,15 @@ void StackTally::count_until(Held& held, Millis time) {
   count.has_run |= held.has_run;
 }
 
+void StackTally::count_until(Awaited& worker, Millis time) {
+  unsampled_[worker.rank] +=
+      to_seconds(std::max<Millis>(0, time - std::max(std::exchange(worker.since, time), start_)));
+}
+
 void StackTally::add(Thread thread, const ThreadSample& sample, Millis now, Millis since) {
   const std::lock_guard lock(mutex_);
   pass_over_silence(now);
+  awaited_.erase(thread.pid);
   const bool is_full = bytes_ > limit::kTickStacks.most;
   left_out_ += is_full ? 1 : 0;
   cut_ += sample.is_cut ? 1 : 0;
@@ -69,9 +75,26 @@ void StackTally::add(Thread thread, const ThreadSample& sample, Millis now, Mill
   count.has_run |= sample.has_run;
 }
 
+bool StackTally::repeat(Thread thread, Millis now) {
+  const std::lock_guard lock(mutex_);
+  pass_over_silence(now);
+  const auto held = held_.find(thread);
+  if (held == held_.end()) return false;
+  held->second.has_run = false;
+  count_until(held->second, now);
+  ++count_of(held->second.key).samples;
+  return true;
+}
+
+void StackTally::await_worker(pid_t pid, int rank, Millis since) {
+  const std::lock_guard lock(mutex_);
+  awaited_.try_emplace(pid, Awaited{rank, since});
+}
+
 void StackTally::end_from(Thread first, Millis time) {
   const std::lock_guard lock(mutex_);
   pass_over_silence(time);
+  if (auto worker = awaited_.extract(first.pid)) count_until(worker.mapped(), time);
   for (auto at = held_.lower_bound(first); at != held_.end() && at->first.pid == first.pid;
        at = held_.erase(at))
     count_until(at->second, time);
@@ -88,6 +111,7 @@ void StackTally::pass_over_silence(Millis now) {
   if (now - expected_ <= kLate) return;
   for (auto& [thread, held] : held_) count_until(held, expected_);
   held_.clear();
+  awaited_.clear();
   expected_ = now;
 }
 
@@ -97,11 +121,25 @@ void StackTally::begin_round(Millis now) {
   expected_ = now;
 }
 
+void StackTally::share_out_unsampled() {
+  for (const auto& [rank, unsampled] : std::exchange(unsampled_, {})) {
+    const RankAndRole workers{rank, ThreadRole::kLoader};
+    const auto first = counts_.lower_bound({.part = workers});
+    double sampled = 0;
+    for (auto at = first; at != counts_.end() && at->first.part == workers; ++at)
+      sampled += at->second.seconds;
+    for (auto at = first; sampled > 0 && at != counts_.end() && at->first.part == workers; ++at)
+      at->second.seconds *= 1 + unsampled / sampled;
+  }
+}
+
 std::shared_ptr<StackProfile> StackTally::take(Millis now, TimeRange time, Losses& losses) {
   const std::lock_guard lock(mutex_);
   pass_over_silence(now);
   for (auto& [thread, held] : held_) now = std::max(now, held.until);
   for (auto& [thread, held] : held_) count_until(held, now);
+  for (auto& [pid, worker] : awaited_) count_until(worker, now);
+  share_out_unsampled();
   if (left_out_ > 0) limit::kTickStacks.count(losses, std::exchange(left_out_, 0));
   if (cut_ > 0) limit::kStackDepth.count(losses, std::exchange(cut_, 0));
   // We are asked a moment after the tick's own time.

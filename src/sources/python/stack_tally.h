@@ -39,6 +39,10 @@ class StackTally {
 
   // A thread's first sample also stands for the time from `since`.
   void add(Thread thread, const ThreadSample& sample, Millis now, Millis since);
+  // A thread that has not run since its last sample is still there. False if that sample has been let go.
+  bool repeat(Thread thread, Millis now);
+  // A worker that awaits its first sample. Until then, those of its rank's other workers stand for it.
+  void await_worker(pid_t pid, int rank, Millis since);
   // That thread, and those of its process with a higher index, add no time from then on.
   void end_from(Thread first, Millis time);
   // If sampling is far later than this, we were suspended or stuck, and the time between stands for nothing.
@@ -61,16 +65,24 @@ class StackTally {
     bool has_run = false;
     Millis until = 0;  // It has been counted so far.
   };
+  struct Awaited {
+    int rank = 0;
+    Millis since = 0;
+  };
 
   std::uint32_t number_of(const CodeFrame& frame);
   std::uint32_t number_of(FrameSpan frames);
   StackCount& count_of(const CountKey& key);
   void count_until(Held& held, Millis time);
+  void count_until(Awaited& worker, Millis time);
   void pass_over_silence(Millis now);
+  void share_out_unsampled();
 
   std::mutex mutex_;
   Millis start_, expected_ = kForever;
   std::map<Thread, Held> held_;
+  std::map<pid_t, Awaited> awaited_;
+  std::map<int, double> unsampled_;  // Workers' seconds, by rank.
   std::map<int, Millis>
       main_until_;  // By rank: when one process follows another, their times must not overlap.
 

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <condition_variable>
 #include <cstdint>
+#include <ctime>
 #include <mutex>
 #include <new>
 #include <random>
@@ -40,6 +41,30 @@ class CountedIn {
 
  private:
   std::atomic<std::size_t>& count_;
+};
+
+// The share of a core that this process's other threads have taken in the last seconds.
+class RestOfRecorder {
+ public:
+  double share(double own_seconds, Millis now) {
+    constexpr double kMemory = 5 * kSecond;
+    if (time_ && now - *time_ < kSecond) return share_;
+    timespec all{};
+    ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
+    const double seconds =
+        static_cast<double>(all.tv_sec) + static_cast<double>(all.tv_nsec) / 1e9 - own_seconds;
+    const Millis length = now - time_.value_or(now);
+    if (length > 0)
+      share_ = std::lerp(share_, (seconds - seconds_) / to_seconds(length),
+                         std::min(1.0, static_cast<double>(length) / kMemory));
+    seconds_ = seconds;
+    time_ = now;
+    return share_;
+  }
+
+ private:
+  std::optional<Millis> time_;
+  double seconds_ = 0, share_ = 0;
 };
 
 // Where the job fills every core, a sampler that waits for one runs when the job sleeps, and sees too much
@@ -84,6 +109,7 @@ struct StackWatch::Shared {
     std::minstd_rand random(random_bits());
     std::optional<Millis> first_python;
     std::optional<CountedIn> with_python;
+    RestOfRecorder rest;
     double spent = thread_cpu_seconds();
     std::unique_lock lock(mutex);
     while (!is_stopped && !job.has_given_up()) {
@@ -102,10 +128,10 @@ struct StackWatch::Shared {
       has_sampled = job.has_sampled();
       const auto sharers = static_cast<double>(with_python ? watches_with_python : running_watches);
       // At uneven times, or it could fall in step with the job's loop.
-      double wait =
-          std::uniform_real_distribution(0.5, 1.5)(random) *
-          pace.after_round({job.processes(), with_python ? first_python : std::nullopt, allowance / sharers},
-                           spent - before, now);
+      double wait = std::uniform_real_distribution(0.5, 1.5)(random) *
+                    pace.after_round({job.processes(), with_python ? first_python : std::nullopt, allowance,
+                                      sharers, rest.share(spent, now)},
+                                     spent - before, now);
       constexpr double kInAHurry = 15;
       if (job.exits().is_urgent()) wait = std::min(wait, kInAHurry);
       tally.expect_round(now + std::llround(wait));
@@ -113,6 +139,8 @@ struct StackWatch::Shared {
     }
   }
 };
+
+bool is_sampling_stacks() { return watches_with_python > 0; }
 
 StackWatch::StackWatch(const StackOptions& options, std::string host_root, Labels labels, Millis start)
     : shared_(std::make_shared<Shared>()), labels_(std::move(labels)), last_tick_(start) {

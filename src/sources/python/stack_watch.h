@@ -33,4 +33,7 @@ class StackWatch {
   bool has_started_ = false, has_told_ = false;
 };
 
+// Whether any watch of this process has a Python program to sample.
+bool is_sampling_stacks();
+
 }  // namespace fw

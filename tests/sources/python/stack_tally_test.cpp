@@ -58,6 +58,16 @@ TEST_F(Tallying, EachThreadFillsEachTickHoweverSeldomItIsSampled) {
   }
 }
 
+TEST_F(Tallying, ARanksWorkersStandForThoseNotYetSampled) {
+  add(1, "decode", 0, ThreadRole::kLoader);
+  for (const pid_t pid : {2, 3}) tally_.await_worker(pid, 0, 0);
+  tally_.await_worker(4, 1, 0);
+  tally_.end_from({3}, 500);
+  EXPECT_NEAR(take(1000)["decode"], 2.5, 1e-9);
+  add(2, "decode", 1500, ThreadRole::kLoader);
+  EXPECT_NEAR(take(2000)["decode"], 2, 1e-9);
+}
+
 TEST_F(Tallying, ProgramsInTurnNeverGiveARankMoreThanWallTime) {
   add(1, "first", 100);
   tally_.end_from({1}, 600);
@@ -89,15 +99,18 @@ double share_taken(std::size_t processes, double cost, Millis from, Millis until
   double spent = 0;
   for (double now = 0; now < static_cast<double>(until);) {
     spent += now >= static_cast<double>(from) ? cost : 0;
-    now += pace.after_round({.processes = processes, .first_python = 0}, cost, static_cast<Millis>(now));
+    now += pace.after_round({.processes = processes, .first_python = 0, .share_of_rest = 0.002}, cost,
+                            static_cast<Millis>(now));
   }
   return spent / to_seconds(until - from);
 }
 
 TEST(StackPace, KeepsToItsBudgetWhateverARoundCosts) {
   for (const double cost : {1e-4, 1e-3, 1e-2}) {
-    EXPECT_NEAR(share_taken(3, cost, 20 * kSecond, 2 * kMinute), cpu_share::kStacks, 0.001) << cost;
-    EXPECT_NEAR(share_taken(73, cost, kMinute, 10 * kMinute), cpu_share::kStacksAtLeast, 0.0002) << cost;
+    EXPECT_NEAR(share_taken(3, cost, 20 * kSecond, 2 * kMinute), cpu_share::kWholeForFew - 0.002, 0.001)
+        << cost;
+    EXPECT_NEAR(share_taken(73, cost, kMinute, 2 * kMinute), cpu_share::kWholeForMany - 0.002, 0.0006)
+        << cost;
     EXPECT_NEAR(share_taken(3, cost, 20 * kMinute, kHour), cpu_share::kStacksAtLeast, 0.0002) << cost;
   }
 }

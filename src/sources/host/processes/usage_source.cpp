@@ -1,5 +1,7 @@
 #include "sources/host/processes/usage_source.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "os/files/files.h"
 #include "os/process/process.h"
@@ -8,6 +10,7 @@
 #include "sources/host/processes/ancestry.h"
 #include "sources/host/processes/thread_waits.h"
 #include "sources/host/processes/tree_memory.h"
+#include "sources/python/stack_watch.h"
 #include "sources/schedulers/unseen_work.h"
 
 namespace fw {
@@ -64,8 +67,9 @@ class JobUsage {
 
   void sample(Readings& out) {
     constexpr double kSavedSeconds = 0.03;
-    budget_.earn(out.request);
-    budget_.keep_at_most(kSavedSeconds);
+    const double part = part_of_budget(out.request);
+    budget_.earn(out.request, part);
+    budget_.keep_at_most(kSavedSeconds * part);
     if (std::exchange(has_rested_, false))
       out.request.interval = std::max(out.request.interval, out.request.time - last_sample_);
     budget_.spend_on([&] {
@@ -93,6 +97,14 @@ class JobUsage {
   }
 
  private:
+  // While ticks come fast, reading a large job's processes at each would leave nothing for its stacks.
+  double part_of_budget(const SampleRequest& request) const {
+    constexpr std::size_t kLargeJob = 32;
+    constexpr double kLeast = 0.2;
+    if (!is_sampling_stacks() || tree_.processes().size() <= kLargeJob) return 1;
+    return std::clamp(kLeast * to_seconds(request.interval), kLeast, 1.0);
+  }
+
   void add_totals(Readings& out) {
     // The job has used nothing at its start, even if this first reading is a moment late.
     const bool at_start = out.request.interval == 0;

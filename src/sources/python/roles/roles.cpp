@@ -38,7 +38,7 @@ Standing standing_of_child(const JobMember& child, const JobMember& parent, Mill
     return Standing::kWorker;
   if (child.standing == Standing::kRank) return Standing::kRank;
   if (is_known_rank(parent)) return Standing::kWorker;
-  if (age < kTimeToBeFound) return child.standing;
+  if (age < kTimeToBeFound || (!child.was_read && awaits_children(parent))) return child.standing;
   const bool has_no_entry = child.entry == Entry::kUnknown;
   const bool is_like_a_rank =
       !parent.target_of_ranks.empty() && (has_no_entry || child.target == parent.target_of_ranks);
@@ -184,6 +184,11 @@ RankAndRole part_of_helper(const JobMember& member) {
 }
 
 }  // namespace
+
+bool awaits_children(const JobMember& member) {
+  return member.wait == Wait::kForRanks || (member.wait == Wait::kForChild && may_launch(member)) ||
+         !member.target_of_ranks.empty();
+}
 
 void assign_roles(const std::vector<JobMember*>& members, Millis now) {
   for (const JobMember* member : members) {

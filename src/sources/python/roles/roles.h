@@ -28,6 +28,7 @@ struct JobMember {
   Origin origin = Origin::kProgram;
   RankVariables variables;
   Millis found = 0;
+  bool was_read = false;
   Entry entry = Entry::kUnknown;
   std::string target;  // The function at a plain entry.
   Work work = Work::kNone;
@@ -47,6 +48,9 @@ struct JobMember {
   bool only_launches = false;
   std::string target_of_ranks;  // Of a child that has proved to be a rank.
 };
+
+// Its children are likely to be ranks. They are given no role until they have been read.
+bool awaits_children(const JobMember& member);
 
 // `members` are the living, in order of start. No two are given the main role of one rank.
 void assign_roles(const std::vector<JobMember*>& members, Millis now);

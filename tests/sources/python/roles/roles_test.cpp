@@ -37,6 +37,7 @@ class Roles : public testing::Test {
     Member member = start(Origin::kChild, parent);
     member->entry = entry;
     member->target = target;
+    member->was_read = true;
     return member;
   }
 
