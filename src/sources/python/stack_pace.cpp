@@ -36,15 +36,15 @@ double shortest_wait(const StackPace::Job& job, Millis age, Millis now) {
 }  // namespace
 
 double StackPace::after_round(const Job& job, double cost, Millis now) {
-  // In seconds. What a large job's start has cost is paid back slowly, so that sampling goes on meanwhile.
-  constexpr double kDoubling = 0.04, kDeepDebt = 0.05, kSaved = 0.015, kWeightOfNew = 0.05,
-                   kUsualAtFirst = 1e-4, kOutlier = 3;
+  // In seconds of CPU. Savings of the first halve the wait, and a debt of it doubles the wait. A long quiet
+  // time saves up no more.
+  constexpr double kReserve = 0.012, kUsualAtFirst = 1e-4;
+  constexpr double kWeightOfNew = 0.1, kOutlier = 3;
   const double share = share_of_core(job, now - job.first_python.value_or(start_));
-  balance_ = std::min(kSaved, balance_ + share * to_seconds(now - std::exchange(last_, now)) - cost);
+  balance_ = std::min(kReserve, balance_ + share * to_seconds(now - std::exchange(last_, now)) - cost);
   if (mean_cost_ <= 0) mean_cost_ = kUsualAtFirst;
   mean_cost_ += kWeightOfNew * (std::min(cost, kOutlier * mean_cost_) - mean_cost_);
-  const double slowing =
-      std::exp2(std::min(-balance_ / kDoubling, 1.0)) + std::max(0.0, -balance_ / kDeepDebt - 1);
+  const double slowing = balance_ > 0 ? std::exp2(-balance_ / kReserve) : 1 - balance_ / kReserve;
   return std::max(shortest_wait(job, now - start_, now), mean_cost_ / share * kSecond * slowing);
 }
 

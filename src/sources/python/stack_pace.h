@@ -25,7 +25,7 @@ class StackPace {
 
  private:
   Millis start_, last_;
-  double balance_ = 0.015;  // Seconds of CPU. Finding an interpreter and its first frames costs most.
+  double balance_ = 0.01;  // Seconds of CPU. Finding an interpreter and its first frames costs most.
   double mean_cost_ = 0;
 };
 

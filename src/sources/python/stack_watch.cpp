@@ -47,7 +47,7 @@ class CountedIn {
 class RestOfRecorder {
  public:
   double share(double own_seconds, Millis now) {
-    constexpr double kMemory = 5 * kSecond;
+    constexpr double kMemory = 3 * kSecond;
     if (time_ && now - *time_ < kSecond) return share_;
     timespec all{};
     ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all);
