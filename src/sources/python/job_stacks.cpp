@@ -1,6 +1,7 @@
 #include "sources/python/job_stacks.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +16,14 @@ namespace fw {
 namespace {
 
 bool has_role(const JobMember& member, ThreadRole role) { return member.part && member.part->role == role; }
+
+// The recording needs some too, and comes first.
+bool leaves_too_few_descriptors(const Fd& newest) {
+  constexpr rlim_t kSpare = 32;
+  rlimit files{};
+  return ::getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+         static_cast<rlim_t>(newest.get()) + kSpare > files.rlim_cur;
+}
 
 }  // namespace
 
@@ -86,6 +95,8 @@ bool JobStacks::open_reader(JobProcess& process) {
   constexpr int kRefusalsTaken = 3;
   PythonRun& python = *process.python;
   auto memory = refusal_ ? Result<Fd>(fail("{}", *refusal_)) : open_(process.pid);
+  if (memory && leaves_too_few_descriptors(*memory))
+    memory = fail("The limit on open files (ulimit -n) left no room to read the stacks of every process.");
   // With its stat file alive after the opening, the id has not gone to another process.
   const auto stat = parse_task_stat(process.stat.read());
   if (!stat || stat->has_ended() || stat->image != process.image) return false;

@@ -53,6 +53,7 @@ void note_signs(pid_t pid, PythonRun& python, const StackSigns& signs, const Tas
   }
   member.work = std::max(member.work, signs.work);
   member.wait = signs.wait;
+  if (stat.state == 'R') member.seen_running = now;
   if (member.wait == Wait::kNone && member.has_open_program && stat.state == 'S' &&
       waits_for_program(pid, signs.own))
     member.wait = Wait::kForProgram;

@@ -195,7 +195,7 @@ void StackWatch::take(const SampleRequest& request, Tick& tick) {
   std::optional<std::string> reason = shared_->problem;
   if (!reason && request.ending && !shared_->has_sampled)
     reason = shared_->has_seen_python
-                 ? "The job's Python program ended before its stacks could be read."
+                 ? "No stack of the job's Python program could be read before it ended."
                  : "No Python program was seen in the job, and only Python's stacks are read.";
   if (reason && !std::exchange(has_told_, true))
     tick.documents.push_back(to_document(StacksUnavailable{labels_, *reason}));

@@ -61,6 +61,9 @@ Standing standing_of_program(const JobMember& program, const JobMember& parent, 
   if (parent.work > Work::kNone) return Standing::kBystander;
   if (program.work > Work::kNone || (parent.wait == Wait::kForProgram && age >= kTimeToBeFound))
     return Standing::kRank;
+  // Any program runs while it starts.
+  const bool does_the_work = program.seen_running - program.found > 2 * kSecond;
+  if (does_the_work && parent.wait == Wait::kInOwnSleep && may_launch(parent)) return Standing::kRank;
   return age < kTimeToSettle ? Standing::kUndecided : Standing::kBystander;
 }
 
@@ -114,7 +117,7 @@ int node_of(const RankVariables& variables) {
 std::optional<int> rank_by_variables(const JobMember& member) {
   const RankVariables& own = member.variables;
   if (member.origin != Origin::kProgram) return std::nullopt;
-  if (member.gives_ranks && own.local.value_or(0) == 0)
+  if (member.gives_ranks && own.local.value_or(0) == 0 && !(own.rank && own.local))
     return rank_on_node(node_of(own), std::max(1, member.ranks_started), 0);
   const JobMember* parent = member.parent.get();
   const bool is_local_news = own.local && parent && own.local != parent->variables.local;

@@ -27,7 +27,7 @@ struct JobMember {
       parent;  // The nearest Python process above it, a fork server apart. A kChild has one.
   Origin origin = Origin::kProgram;
   RankVariables variables;
-  Millis found = 0;
+  Millis found = 0, seen_running = 0;
   bool was_read = false;
   Entry entry = Entry::kUnknown;
   std::string target;  // The function at a plain entry.

@@ -72,6 +72,10 @@ StackSigns read_signs(FrameSpan frames) {
     signs.work = std::max(signs.work, work_at(*frame));
     if (signs.wait == Wait::kNone) signs.wait = wait_at(*frame);
   }
+  constexpr std::size_t kNearTheTop = 3;
+  if (signs.wait == Wait::kNone && !frames.empty() && frames.size() <= kNearTheTop &&
+      frames.back()->callee.ends_with("sleep"))
+    signs.wait = Wait::kInOwnSleep;
   return signs;
 }
 

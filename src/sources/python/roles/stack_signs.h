@@ -28,7 +28,8 @@ enum class Wait {
   kStartingChild,
   kForChild,  // In Process.join.
   kForRanks,  // In torch.multiprocessing.spawn.
-  kForProgram
+  kForProgram,
+  kInOwnSleep  // Near the top of its script, as in a loop that polls a child.
 };
 
 struct StackSigns {

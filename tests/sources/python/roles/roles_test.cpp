@@ -140,6 +140,16 @@ TEST_F(Roles, ARankThatWaitsForAProgramIsNoWrapper) {
   EXPECT_EQ(parts(), "other0 main0 other0");
 }
 
+TEST_F(Roles, AScriptThatSleepsWhileItsProgramWorksIsAWrapper) {
+  const Member parent = program();
+  parent->wait = Wait::kInOwnSleep;
+  const Member wrapped = program(parent);
+  wrapped->seen_running = now_ + 100;
+  EXPECT_EQ(parts(), "main0 other0");
+  wrapped->seen_running = now_ + 5 * kSecond;
+  EXPECT_EQ(parts(), "other0 main0");
+}
+
 TEST_F(Roles, ProgramsOfABatchScriptAreNumberedApartOnlySideBySide) {
   const char* batch = "SLURM_PROCID=0 SLURM_NTASKS=4";
   const Member first = program(nullptr, batch);
