@@ -167,7 +167,11 @@ class StandstillJudge {
     const auto has_outlived = [&](const RankInStay& one) {
       return one.history->last_seen() > one.stay->left_by + time_to_die;
     };
-    if (std::ranges::any_of(held_up(), has_stepped)) return true;
+    const auto is_long_gone_from_it = [&](const RankInStay& one) {
+      return one.history->last_seen() > one.stay->left_by + usual_;
+    };
+    if (std::ranges::any_of(held_up(), has_stepped) || std::ranges::any_of(held_up(), is_long_gone_from_it))
+      return true;
     return std::ranges::any_of(held_up(), has_outlived) &&
            (stuck_.empty() || std::ranges::any_of(stuck_, has_outlived));
   }

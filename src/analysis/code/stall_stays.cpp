@@ -50,7 +50,7 @@ bool is_helped_by(const RankInterval& interval, ThreadRole role) {
 
 bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
   constexpr std::size_t kFewLines = 4;
-  constexpr std::int64_t kSamplesToKnowThem = 30;
+  constexpr std::int64_t kSamplesToKnowThem = 30, kSamplesToKnowOne = 6;
   const auto find = [&](const Sighting& one) {
     return std::ranges::find(spots_, one.traits->place, [](const Spot& spot) { return spot.traits.place; });
   };
@@ -59,7 +59,8 @@ bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
     all += one.count.seconds;
     if (find(one) == spots_.end()) unknown += one.count.seconds;
   }
-  if (2 * unknown > all && (samples_ >= kSamplesToKnowThem || spots_.size() >= kFewLines)) return false;
+  const bool are_known = samples_ >= (spots_.size() == 1 ? kSamplesToKnowOne : kSamplesToKnowThem);
+  if (2 * unknown > all && (are_known || spots_.size() >= kFewLines)) return false;
 
   std::vector<Sighting> ordered = sightings;
   std::ranges::sort(ordered, std::greater(), [](const Sighting& one) { return one.count.seconds; });

@@ -141,6 +141,14 @@ TEST(Stall, IsOverOnceTheRanksGoOn) {
   EXPECT_FALSE(stall_in(made, JobState::kSucceeded));
 }
 
+TEST(Stall, IsOverThoughTheSlowRankOnlyMovesToAnotherLineOfItsOwn) {
+  MadeRanks made = then(stops({doing::sleep()}, all_reduce().dormant(), 40), {python()}, 60);
+  made.tick = 10;
+  made.samples_per_tick = 1;
+  EXPECT_TRUE(told_at(made));
+  EXPECT_FALSE(stall_in(made));
+}
+
 TEST(Stall, AShortOneCountsIfTheJobDiesOfIt) {
   const auto ended_after = [](int seconds) {
     return then(stops({doing::sleep().dormant()}, all_reduce().dormant(), seconds), {python(60)}, 3);
