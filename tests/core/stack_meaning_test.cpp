@@ -91,6 +91,27 @@ TEST(StackMeaning, ANameCountsOnlyWhereTheStacksBearItOut) {
   EXPECT_EQ(in_loop("train.py:15:main;train.py:5:nextBatch->time.sleep", kSleeping), "data train.py:5");
 }
 
+TEST(StackMeaning, NotEveryModuleOrStateIsTheModelsOrACheckpoints) {
+  EXPECT_EQ(in_loop("train.py:40:main;" + kCall + ";@torchvision/transforms/transforms.py:forward"),
+            "data train.py:40");
+  EXPECT_EQ(in_loop("train.py:40:main;ema.py:5:blend;@torch/nn/modules/module.py:state_dict"),
+            "other ema.py:5");
+  const std::vector<ThreadsAt> recomputing = {{"train.py:20:main;train.py:5:compute_loss;" + kCall, 0.4},
+                                              {std::string(kInBackward) + ";" + kCall, 0.6}};
+  EXPECT_EQ(first_meaning({{30, recomputing}}).phase, Phase::kStep);
+}
+
+TEST(StackMeaning, AWaitForAThreadIsForWhatThatDoes) {
+  const auto phase_beside = [](const char* thread) {
+    return first_meaning(
+               {{30, loop_with(0.5, {{"train.py:40:main;@concurrent/futures/_base.py:result", 0.5, kSleeping},
+                                     {thread, 1, kNative, ThreadRole::kOther}})}})
+        .phase;
+  };
+  EXPECT_EQ(phase_beside("@torch/distributed/checkpoint/state_dict_saver.py:save"), Phase::kCheckpoint);
+  EXPECT_EQ(phase_beside("train.py:5:produce"), Phase::kData);
+}
+
 TEST(StackMeaning, TheGilTellsAPythonLoopFromArithmetic) {
   EXPECT_EQ(in_loop(kLoopsInPython, kInterpreting), "other train.py:7");
   EXPECT_EQ(in_loop(kLoopsInPython, kNative), "step train.py:7");

@@ -64,9 +64,10 @@ struct StalledRanks {
 // Time in which the model made no progress, and would have but for this cause.
 struct LostTime {
   VerdictCause cause = VerdictCause::kUnknown;
-  double share = 0;                  // Of the whole run.
-  double weight = 0;                 // The same, of the run without the start-up that any job has.
-  double most_share = 0;             // What `share` may be at most, given how many samples it rests on.
+  double share = 0;       // Of the whole run.
+  double weight = 0;      // The same, of the run without the start-up that any job has.
+  double most_share = 0;  // What `share` may be at most, given how many samples it rests on.
+  double spent = 0;  // Of the whole run: the main threads' time there, of which a GPU may have hidden some.
   std::optional<HotLine> line;       // Its share is of this cause's time.
   double blocked = 0, in_files = 0;  // Shares of this cause's time.
   std::vector<int> ranks;            // Where the others only waited for these.

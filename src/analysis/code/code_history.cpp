@@ -17,6 +17,7 @@ CodeHistory::CodeHistory(const JobAssessment& job)
 
 void CodeHistory::take(const StackProfile& profile, bool is_from_start) {
   ranks_.take(profile, is_from_start);
+  starved_in_ = {};
   interpret_stacks(profile, is_from_start,
                    [&](const StackInterval& interval, const StackCount& count, const StackMeaning& meaning) {
                      add(profile.node, interval, count, meaning);
@@ -36,7 +37,8 @@ void CodeHistory::add(const std::string& node, const StackInterval& whole, const
   lines_[{count.role, meaning.phase}].add(count, meaning);
   loader_.add({time}, count, meaning);
   if (count.role != ThreadRole::kMain) return;
-  main_.add(count, meaning, gpus_.is_known(), gpus_.starved_share(node, time));
+  if (std::exchange(starved_in_, time) != time) starved_share_ = gpus_.starved_share(node, time);
+  main_.add(count, meaning, gpus_.is_known(), starved_share_);
   seconds_[meaning.phase] += count.seconds;
   add_to_timeline(time, meaning.phase, count.seconds);
   runs_model_ |= meaning.is_in_model;

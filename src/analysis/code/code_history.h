@@ -36,6 +36,8 @@ class CodeHistory {
 
   const JobAssessment& job_;
   GpuIdleness gpus_;
+  TimeRange starved_in_;  // The interval that `starved_share_` is of.
+  double starved_share_ = 0;
   RankComparison ranks_;
   MainThreadTime main_;
   LoaderHistory loader_;

@@ -22,8 +22,13 @@ class GpuIdleness {
   // The share of the time without a kernel, in those periods and in the others.
   double while_starved() const { return 1 - starved_.value().value_or(0); }
   double otherwise() const { return 1 - fed_.value().value_or(1); }
+  // The most that they can have waited for anything, as a share of the time.
+  double waiting_at_most() const { return waiting_.value().value_or(1); }
 
  private:
+  void add(const GpuAssessment& gpu);
+
+  WeightedMean waiting_;
   std::map<std::string, std::vector<std::vector<TimeRange>>> starved_by_node_;  // For each GPU, in order.
   WeightedMean starved_, fed_;                                                  // Of utilization.
 };

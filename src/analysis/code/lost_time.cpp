@@ -46,7 +46,8 @@ class LossFinder {
     add_start_up();
     double waited = straggling / coverage_ * total_;
     for (const VerdictCause cause : {kCompilation, kCheckpointing, kEvaluation}) waited += add_pause(cause);
-    add(kCommunication, time_.of(kCommunication), time_.of(kCommunication).seconds - waited);
+    add(kCommunication, time_.of(kCommunication),
+        std::min(time_.of(kCommunication).seconds - waited, most_communication()));
     if (gpus_.is_known()) {
       add_what_gpus_waited_for();
     } else {
@@ -68,9 +69,15 @@ class LossFinder {
             std::min(1.0, seconds / std::max(seconds, total_ - usual_set_up_ - time_.of(kUnknown).seconds)),
         .most_share =
             std::min(1.0, share + 2 * sampling_error(share, samples > 0 ? samples : samples_)) * coverage_,
+        .spent = tally.seconds / total_ * coverage_,
         .line = tally.hottest(),
         .blocked = tally.blocked / tally.seconds,
         .in_files = tally.in_files / tally.seconds});
+  }
+
+  // A collective first waits for the rank's own queued kernels, which is no loss.
+  double most_communication() const {
+    return gpus_.waiting_at_most() * total_ - time_.set_up.seconds - time_.of(kStartUp).seconds;
   }
 
   void add_start_up() {
@@ -149,11 +156,14 @@ class LossFinder {
     // One cause has one figure, and the larger part gives the line.
     const auto own = std::ranges::find(lost_, kHostCode, &LostTime::cause);
     const double own_seconds = own == lost_.end() ? 0 : own->share / coverage_ * total_;
+    const auto own_line = own == lost_.end() ? std::nullopt : own->line;
     if (own != lost_.end()) lost_.erase(own);
     const bool is_launching = seconds > own_seconds;
-    if (LostTime* lost = add(kHostCode, is_launching ? model : time_.of(kHostCode),
-                             own_seconds + std::min(seconds, in_steps)))
-      lost->is_launching = is_launching;
+    LostTime* lost =
+        add(kHostCode, is_launching ? model : time_.of(kHostCode), own_seconds + std::min(seconds, in_steps));
+    if (!lost) return;
+    lost->is_launching = is_launching;
+    if (!is_launching) lost->line = own_line;
   }
 
   const MainThreadTime& time_;

@@ -19,7 +19,7 @@ std::optional<double> share_with_kernels(const GpuActivity& gpu, const Threshold
 }  // namespace
 
 KernelLoad kernel_load(const GpuActivity& gpu, const Thresholds& limits) {
-  constexpr double kMostOfTheTime = 0.5, kPipeInUse = 0.05;
+  constexpr double kNearlyAlways = 0.5, kPipeInUse = 0.05;
   KernelLoad load{.running = share_with_kernels(gpu, limits), .fill = gpu.fill()};
   const auto while_running = [&](std::optional<double> activity) {
     return activity && load.running > 0.0 ? std::optional(std::min(1.0, *activity / *load.running))
@@ -35,7 +35,7 @@ KernelLoad kernel_load(const GpuActivity& gpu, const Thresholds& limits) {
   load.pipes_tell = load.pipe >= kPipeInUse || (gpu.tensor && gpu.fp32);
 
   // The cap also holds at rest on some cards. Under load it shows that the limit is not the default one.
-  const bool is_capped = gpu.power_throttled >= kMostOfTheTime && !gpu.power_limit;
+  const bool is_capped = gpu.power_throttled >= kNearlyAlways && !gpu.power_limit;
   const bool is_saturated = load.running >= limits.saturated_utilization;
   if (!gpu.budget.is_shared && !is_capped) load.power = gpu.power_share();
   load.at_power_limit = (is_capped && is_saturated) || (gpu.power_share() >= limits.compute_power &&

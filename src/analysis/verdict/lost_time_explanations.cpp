@@ -72,6 +72,13 @@ void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, 
                                 Verdict& verdict) {
   constexpr double kAllBusy = 0.8, kSeldomBusy = 0.35;
   const LoaderWorkers& loader = job.code->loader;
+  if (loader.count <= 0) {
+    verdict.evidence = {"No workers of Python's were seen, so the loader works in native code or elsewhere.",
+                        describe_place(lost)};
+    verdict.advice = {
+        "Let the loader prepare more batches at a time and further ahead, or make each cheaper."};
+    return;
+  }
   if (loader.busy < kSeldomBusy * std::max(1.0, loader.count) && loader.busy < kMostly) {
     verdict.evidence = {
         "The loader's workers were seldom busy, so the time went to starting them or to handing batches "
@@ -107,7 +114,7 @@ void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, 
   if (lacks_cores(limit)) verdict.evidence.push_back(describe_host_limit(limit, *load));
   verdict.advice = {fmt::format("{}, or use {} and a core for each{}.", cheaper_samples(loader.line),
                                 workers_to_use(loader),
-                                lacks_cores(limit) ? ": more workers alone will not help" : "")};
+                                lacks_cores(limit) ? ". Cores were short already" : "")};
 }
 
 // How much rarer it would have to be to take a twentieth of the run.
@@ -139,6 +146,18 @@ void explain_host_code(const JobAssessment& job, const LostTime& lost, Verdict& 
   if (!lost.is_launching && lost.line && !lost.line->calling.empty() &&
       std::max(lost.blocked, lost.in_files) < kMostly)
     verdict.advice = {"Run that only now and then, or replace it with operations on whole tensors."};
+}
+
+const char* advice_on_compilation(const std::vector<PhasesAt>& timeline) {
+  constexpr double kRecurring = 0.2;
+  double all = 0, late = 0;
+  for (std::size_t i = 0; i < timeline.size(); ++i) {
+    all += timeline[i].seconds[Phase::kCompilation];
+    if (i > timeline.size() * 2 / 3) late += timeline[i].seconds[Phase::kCompilation];
+  }
+  return late > kRecurring * all
+             ? "It compiled again and again. Keep shapes and static arguments the same from step to step."
+             : "Keep the compiler's cache between runs, or do more work in one run.";
 }
 
 std::string advice_on_start_up(const LostTime& lost) {
@@ -196,8 +215,7 @@ Verdict explain_lost_time(const JobAssessment& job, const LostTime& lost, const 
     }
     case kCompilation:
       say(fmt::format("Held up by compilation: it took {}.", share),
-          "Keep shapes and static arguments the same from step to step, so that it compiles once, and keep "
-          "the compiler's cache between runs.");
+          advice_on_compilation(job.code->timeline));
       break;
     case kSynchronization:
       say(fmt::format("Starved: the loop kept waiting for results, which left {} idle for {}.",
@@ -212,6 +230,11 @@ Verdict explain_lost_time(const JobAssessment& job, const LostTime& lost, const 
     default: explain_host_code(job, lost, verdict);
   }
   if (lost.cause != kDataLoading) verdict.evidence.push_back(describe_place(lost));
+  constexpr double kNoticeablyLess = 0.05;
+  const bool can_be_hidden = lost.cause == kDataLoading || (lost.cause == kHostCode && !lost.is_launching);
+  if (can_be_hidden && lost.spent - lost.share >= kNoticeablyLess)
+    verdict.evidence.push_back(job.vendor().phrase(fmt::format(
+        "In all that took {}, but the GPU's own work hid some of it.", share_of_run(job, lost.spent))));
   if (!lost.ranks.empty())
     verdict.evidence.push_back(
         fmt::format("Only {} did that, and the others waited.", describe_ranks(lost.ranks)));

@@ -35,8 +35,10 @@ TimeLosses explain_losses(const JobAssessment& job, const Verdict& readings, con
   if (job.code && job.code->speaks_for_job() && job.code->runs_model) {
     const auto& slow = job.code->slow_ranks;
     for (const LostTime& lost : job.code->lost) {
-      const bool is_the_stragglers =
-          slow && lost.line && lost.line->phase == slow->slow.phase && lost.share < slow->share;
+      const bool is_the_stragglers = slow &&
+                                     (lost.cause == VerdictCause::kCommunication ||
+                                      (lost.line && lost.line->phase == slow->slow.phase)) &&
+                                     lost.share < slow->share;
       // A job that only evaluates does no other work.
       const bool is_the_work =
           lost.cause == VerdictCause::kEvaluation && !job.code->trains && job.code->productive_share < 0.02;
@@ -225,7 +227,8 @@ Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vec
   if (job.gpus.empty() && verdict.cause == VerdictCause::kDataLoading && !troubles.empty() &&
       is_one_of(verdict.state, {"idle", "busy", "unknown"}))
     verdict.candidates = {verdict.state = "starved"};
-  if (troubles.empty() || !losses.large.empty()) {
+  if (verdict.cause == VerdictCause::kHang && job.gpus.empty()) verdict.candidates = {verdict.state = "hung"};
+  if (troubles.empty() || (!losses.large.empty() && verdict.headline == losses.large.front().headline)) {
     for (const Verdict& loss : losses.small) {
       Verdict aside = loss;
       aside.advice.front().text = fmt::format("{} {}", describe_small_loss(loss), loss.advice.front().text);

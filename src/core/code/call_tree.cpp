@@ -35,6 +35,12 @@ CallTree::CallTree(const StackProfile& profile, const std::vector<StackShape>& s
         is_added[count.stack] = true;
         add(shape);
       }
+      if (count.role != ThreadRole::kMain && shape.enclosing == FrameKind::kCheckpoint) {
+        background_saving_ += count.seconds;
+      } else if (count.role != ThreadRole::kMain && !shape.users.empty() &&
+                 shape.inner != FrameKind::kQueueWait && shape.enclosing != FrameKind::kLoader) {
+        background_work_ += count.seconds;
+      }
       if (!shape.ends_in_users_code) continue;
       Running& line = lines_[{shape.users.back()->file, shape.users.back()->line}];
       (count.state == ThreadState::kInterpreting ? line.interpreting : line.native) += count.seconds;

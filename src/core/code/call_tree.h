@@ -24,6 +24,8 @@ class CallTree {
   bool is_interpreted(const CodeFrame& line) const;
   // The import that the stack lies in runs the training itself.
   bool import_is_the_program(const StackShape& shape) const;
+  // Other threads spend more time on checkpoints than on anything of the user's, so those are what it awaits.
+  bool saves_in_background() const { return background_saving_ > background_work_; }
   bool has_model() const { return has_model_; }
   bool is_distributed() const { return is_distributed_; }
 
@@ -54,6 +56,7 @@ class CallTree {
   std::map<CallKey, std::size_t> call_ids_;
   std::vector<Call> calls_{1};  // The first is the root.
   std::map<std::pair<std::string_view, int>, Running> lines_;
+  double background_saving_ = 0, background_work_ = 0;
   bool has_model_ = false, is_distributed_ = false;
 };
 

@@ -31,7 +31,7 @@ constexpr FrameRule kFrameRules[] = {
   {"torch/distributed/checkpoint/state_dict_loader.py", "", kSetUp, "loading a checkpoint"},
   {"torch/distributed/checkpoint/state_dict_saver.py", "", kCheckpoint, "torch.distributed.checkpoint"},
   {"torch/distributed/checkpoint/state_dict.py", "get_*", kCheckpoint, "gathering the state"},
-  {"torch/nn/modules/module.py", "state_dict", kCheckpoint, "gathering the state"},
+  {"torch/nn/modules/module.py", "state_dict", kHelper, "gathering the state"},
   {"torch/nn/modules/module.py", "_call_impl _wrapped_call_impl", kForward, "the model"},
   {"torch/nn/modules/module.py", "_apply load_state_dict", kSetUp, "setting up the model"},
   {"torch/nn/init.py", "", kSetUp, "setting up the model"},

@@ -147,6 +147,8 @@ class StackInterpreter {
     if (shape.enclosing == kCompile) return Phase::kCompilation;
     const std::optional<Phase> by_caller = tree_.phase_by_caller(shape);
     if (shape.enclosing == kCheckpoint || by_caller == Phase::kCheckpoint) return Phase::kCheckpoint;
+    if (shape.enclosing == kNone && shape.inner == kQueueWait && tree_.saves_in_background())
+      return Phase::kCheckpoint;
     if (has_evaluation_ && (shape.enclosing == kEvaluation || by_caller == Phase::kEvaluation))
       return Phase::kEvaluation;
     if (shape.enclosing == kSetUp || shape.enclosing == kRendezvous ||

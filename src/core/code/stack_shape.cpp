@@ -56,6 +56,13 @@ void take_inner(std::span<const MarkedFrame* const> inner, const CodeFrame& inne
       lead = mark;
     }
   }
+  // A transform is a module too.
+  const auto called = std::ranges::find_if(inner, [](const MarkedFrame* one) {
+    return one->mark.kind > FrameKind::kArithmetic && one->mark.kind != FrameKind::kForward;
+  });
+  if (lead.kind == FrameKind::kForward && called != inner.end() &&
+      (*called)->mark.kind == FrameKind::kDataLibrary)
+    lead = (*called)->mark;
   shape.inner = lead.kind;
   shape.calling = within.empty() ? lead.words : within;
   if (inner.empty()) {
@@ -96,14 +103,17 @@ StackShape shape_of(const MarkedStack& stack) {
     if (is_importing) continue;
     is_importing = kind == FrameKind::kImport;
     if (kind >= FrameKind::kWorkerLoop) shape.enclosing = std::max(shape.enclosing, kind);
-    shape.in_forward |= kind == FrameKind::kForward;
+    // Backward runs a forward pass again where activations were not kept.
+    shape.in_forward |= kind == FrameKind::kForward && !shape.trains;
     shape.trains |= kind == FrameKind::kBackward || kind == FrameKind::kOptimizer;
     shape.without_gradient |= kind == FrameKind::kNoGradient;
   }
   shape.ends_in_users_code = first_inner == stack.size();
   take_inner(std::span(stack).subspan(first_inner), *stack.back()->frame, shape);
   // Transforms and metrics are modules too.
-  if (shape.inner == FrameKind::kReporting || shape.enclosing == FrameKind::kLoader) shape.in_forward = false;
+  if (shape.inner == FrameKind::kReporting || shape.inner == FrameKind::kDataLibrary ||
+      shape.enclosing == FrameKind::kLoader)
+    shape.in_forward = false;
   return shape;
 }
 

@@ -23,7 +23,12 @@ std::optional<double> measured_speedup(const JobAssessment& a, const JobAssessme
   };
   if (a.lived.length() <= 0 || b.lived.length() <= 0) return std::nullopt;
   const double ratio = to_seconds(a.lived.length()) / to_seconds(b.lived.length());
-  if (steps(a) > 0.0 && steps(b) > 0.0) return ratio * *steps(b) / *steps(a);
+  if (steps(a) > 0.0 && steps(b) > 0.0) {
+    // What B would have taken for A's steps. Its start does not grow with them.
+    const double start = b.code ? b.code->shares[Phase::kStartUp] * b.code->coverage : 0;
+    if (!b.code && steps(a) != steps(b)) return std::nullopt;
+    return ratio / (start + (1 - start) * *steps(a) / *steps(b));
+  }
   const bool have_finished = a.job.state == JobState::kSucceeded && b.job.state == JobState::kSucceeded;
   return have_finished ? std::optional(ratio) : std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/code/code_assessment.h"
+#include "render/code/hot_lines.h"
 
 namespace fw {
 namespace {
@@ -13,16 +14,7 @@ std::vector<std::int64_t> rank_numbers(const std::vector<int>& ranks) { return {
 Sheet sites_sheet(std::vector<HotLine> lines) {
   constexpr std::size_t kListed = 50;
   lines.resize(std::min(lines.size(), kListed));
-  using L = const HotLine&;
-  return sheet_of<HotLine>("sites", lines,
-                           {{{"file"}, [](L line) { return line.site.file; }},
-                            {{"line"}, [](L line) { return figure(line.site.line); }},
-                            {{"function"}, [](L line) { return line.site.function; }},
-                            {{"calling"}, &HotLine::calling},
-                            {{"phase"}, [](L line) { return Verbatim(phase_info(line.phase).key); }},
-                            {{"role"}, [](L line) { return Verbatim(thread_role_name(line.role)); }},
-                            {{"share"}, [](L line) { return figure(line.share); }},
-                            {{"ranks"}, [](L line) { return rank_numbers(line.ranks); }}});
+  return hot_lines_sheet(lines);
 }
 
 Cell by_phase(const CodeAssessment& code, std::optional<double> whole) {

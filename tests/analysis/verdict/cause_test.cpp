@@ -83,6 +83,13 @@ TEST(Cause, AWaitForAResultIsToBlameOnlyWhileTheGpuIsStarved) {
   EXPECT_EQ(starved.site->line, 24);
 }
 
+TEST(Cause, ABarrierBehindQueuedKernelsIsNoLoss) {
+  const auto threads =
+      loop_with(0.3, {{"train.py:31:main;@torch/distributed/distributed_c10d.py:barrier", 0.7}});
+  EXPECT_EQ(on_gpu(looping(threads), 0.98).report().verdict.cause, kNone);
+  EXPECT_EQ(looping(threads).report().verdict.cause, kCommunication);
+}
+
 TEST(Cause, TheLineIsTheOneThatSetsStarvedPeriodsApart) {
   const ThreadsAt always{kLoopsInPython, 0.45, ThreadState::kInterpreting},
       later{"train.py:26:main;plots.py:3:draw", 0.5, ThreadState::kInterpreting};
