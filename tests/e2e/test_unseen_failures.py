@@ -1,11 +1,13 @@
 """Why a job died when its output is a pipe, from the ending interpreter and the last stacks."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 
 import pytest
+from engines import Engine
 from harness import BINARY, wait_for
 from pythons import on_every_version, python
 from test_failures import CRASHES, line_of, place, words
@@ -36,6 +38,36 @@ def test_its_text_is_not_stored(fw):
     assert crash(fw, "own-class")["message"] == "Diverged"
     stored = b"".join(path.read_bytes() for path in fw.store.rglob("*") if path.is_file())
     assert b"Diverged" in stored and b"loss nan" not in stored
+
+
+# Each passes for something else in a job's output: a frame, a type, or a launcher's host.
+PLANTED = [
+    "row xyzzy is bad",
+    'bad row\n  File "xyzzy.csv", line 3\nxyzzy.smith: 7',
+    'cannot parse File "xyzzy.csv", line 3, in xyzzy',
+    "failed\n  host      : xyzzy\n  rank      : 0 (local_rank: 0)\n  exitcode  : -11 (pid: 7)",
+]
+
+
+def test_a_secret_in_its_text_reaches_no_recording_engine_or_terminal(fw):
+    script = "import atexit, time\natexit.register(time.sleep, 1)\nraise ValueError(open('text').read())\n"
+    (fw.folder / "doomed.py").write_text(script)
+    # The job's own traceback goes to another pipe, so all that is shown is flopwatch's.
+    command = ["bash", "-c", 'exec "$0" doomed.py 2> >(cat >/dev/null)', sys.executable]
+    engine = Engine("prometheus", fw.folder / "engine")
+    try:
+        for text in PLANTED:
+            (fw.folder / "text").write_text(text)
+            ran = fw("run", "--interval", "100ms", "--remote-write", engine.address, "--", *command, status=1)
+            report = fw.json("report")
+            assert "ValueError" in json.dumps(report) or "exitcode" in text
+            assert "xyzzy" not in ran.stdout + ran.stderr + fw("report").stdout + json.dumps(report)
+        sent = json.dumps(engine.query('{__name__=~"flopwatch.*"}[1h]'))
+        assert "ValueError" in sent and "xyzzy" not in sent
+    finally:
+        engine.stop()
+    stored = b"".join(path.read_bytes() for path in fw.store.rglob("*") if path.is_file())
+    assert b"ValueError" in stored and b"xyzzy" not in stored
 
 
 def test_without_stacks_nothing_is_read_and_nothing_claimed(fw):
