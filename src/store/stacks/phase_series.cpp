@@ -17,6 +17,15 @@ void add_all(const CountedStacks& from, CountedStacks& to) {
   for (const auto& interval : from.intervals()) to.add(interval, copier);
 }
 
+// A minute, or longer where a profile's intervals would give more pieces than 45 days do.
+double piece_length(const StackProfile& profile) {
+  constexpr double kPiecesInProfile = 65'536;
+  double length = 0;
+  for (const StackInterval& interval : profile.intervals)
+    length += static_cast<double>(std::max<Millis>(0, interval.time.length()));
+  return std::max<double>(kMinute, length / kPiecesInProfile);
+}
+
 // From the first step to the end of `batches`.
 Millis time_since_first_step(const std::vector<Batch>& batches) {
   const auto first = std::find_if(batches.begin(), batches.end(), [](const Batch& batch) {
@@ -42,7 +51,8 @@ Labels phase_labels(const RecordingFacts& facts) {
 
 std::vector<Batch> phase_batches(const StackProfile& profile, bool is_from_start, const Labels& labels,
                                  Millis after) {
-  constexpr Millis kPiecesInInterval = 1440;  // A damaged file can claim any length.
+  constexpr double kPiecesInInterval = 1440;  // A damaged file can claim any length.
+  const double piece = piece_length(profile);
   std::vector<ByPhase> seconds(profile.intervals.size());
   interpret_stacks(profile, is_from_start,
                    [&](const StackInterval& interval, const StackCount& count, const StackMeaning& meaning) {
@@ -62,7 +72,8 @@ std::vector<Batch> phase_batches(const StackProfile& profile, bool is_from_start
       batch.readings.push_back(
           {metrics[phase], restore(quantize(seconds[i][kPhases[phase].phase] / total, step), step)});
     }
-    const Millis pieces = std::clamp<Millis>(time.length() / kMinute, 1, kPiecesInInterval);
+    const auto pieces =
+        static_cast<Millis>(std::clamp(static_cast<double>(time.length()) / piece, 1.0, kPiecesInInterval));
     batch.interval = time.length() / pieces;
     for (Millis left = pieces - 1; left >= 0; --left) {
       batch.time = time.end - left * batch.interval;

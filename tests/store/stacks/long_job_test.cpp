@@ -98,6 +98,19 @@ StackProfile second_of_training(int second) {
   return profile;
 }
 
+TEST(LongJob, ManyLongIntervalsGiveFewBatchesThatCoverThem) {
+  StackProfile profile = second_of_training(201);
+  const std::vector<StackCount> counts = profile.intervals[0].counts;
+  profile.intervals.clear();
+  for (Millis day = 0; day < 1000; ++day)
+    profile.intervals.push_back({{day * kDay, (day + 1) * kDay}, counts});
+  const std::vector<Batch> batches = phase_batches(profile, false, {});
+  EXPECT_LT(batches.size(), 70'000U);
+  Millis covered = 0;
+  for (const Batch& batch : batches) covered += batch.interval;
+  EXPECT_GT(covered, 999 * kDay);
+}
+
 TEST(LivePhases, TickByTickTheyAreThoseOfTheWholeRecording) {
   LivePhases live;
   CountedStacks whole;
