@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 
+#include "core/code/stack_notes.h"
 #include "core/job/document.h"
 #include "core/job/run_notes.h"
 #include "core/limits/recording.h"
@@ -35,8 +36,11 @@ Tick opening_tick(const RunPlan& plan, std::optional<int> crash_signal) {
          plan.job.node_labels(),
          *crash_signal,
          {},
-         fmt::format("The recorder crashed ({}), probably in the GPU driver. It went on without GPU readings",
+         fmt::format("The recorder crashed ({}). A new one went on without GPU readings or Python stacks",
                      strsignal(*crash_signal))});
+    if (plan.job.stacks.choice == StackOptions::Choice::kOn)
+      tick.documents.push_back(to_document(StacksUnavailable{
+          plan.job.worker_labels(), "The recorder crashed, and the one that took over read no stacks."}));
     return tick;
   }
   limit::kCommandLine.count(tick.losses, plan.command_left_out);
@@ -68,7 +72,9 @@ std::optional<Ending> sample_until_end(const RunPlan& plan, const JobLink& link,
   job.tree.outsiders.push_back(::getpid());
   job.stacks.open_as_ancestor = link.open_memory;
   if (!is_first_recorder) {
+    // Either may have been the cause.
     job.gpus = "none";
+    if (job.stacks.choice == StackOptions::Choice::kOn) job.stacks.choice = StackOptions::Choice::kNotOffered;
     // The first one has read these.
     for (auto* files : {&job.workload.logs, &job.workload.step_files})
       std::for_each(files->begin(), files->end(), std::mem_fn(&GrowingFile::skip_to_end));

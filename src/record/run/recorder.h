@@ -20,7 +20,7 @@ struct JobLink {
 };
 
 // Samples until the job ends, and returns whether the recording is whole. With `crash_signal` it takes over
-// from a recorder that crashed, and leaves accelerators alone.
+// from a recorder that crashed, and leaves accelerators and the job's memory alone.
 bool record_job(const RunPlan& plan, const JobLink& link, std::optional<int> crash_signal);
 
 }  // namespace fw
