@@ -84,7 +84,7 @@ def test_the_agent_tells_too(fw, lines):
     (fw.folder / "site-config.toml").write_text("thresholds.stall_seconds = 2\nagent.stacks = true\n")
     ranks = [fw.spawn(["python3", "rank.py"], env={"RANK": rank}) for rank in "012"]
     node = Node(fw)
-    node.begin(7)
+    node.begin(7, UID=os.getuid())
     write_tree(node.root / SCOPE, {"job_7/cgroup.procs": "\n".join(str(rank.pid) for rank in ranks)})
     node.start()
     lines.follow(node.agent.stderr)

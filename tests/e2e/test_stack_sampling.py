@@ -1,14 +1,16 @@
 """Stacks in `run`, `attach` and the agent: how time is counted, and what is said when there are none."""
 
 import os
+import resource
 import signal
+import subprocess
 import sys
 import time
 
 import pytest
 from fake_node import SCOPE, Node
-from harness import BINARY, MIB, children, process_state, recorder_of, wait_for, write_tree
-from sampled import seconds_in, threads, wait_for_parts, write_script
+from harness import BINARY, MIB, children, finding_ids, process_state, recorder_of, wait_for, write_tree
+from sampled import sample_until, seconds_in, threads, wait_for_parts, write_script
 
 STAYS = {"stay": [("main", 0)]}
 NAP = [sys.executable, "-c", "import time; time.sleep(0.7)"]
@@ -156,7 +158,7 @@ def test_the_agent_reads_a_jobs_stacks_only_when_told(fw, is_on):
     fw.spawn([sys.executable, "job.py"], env={"RANK": "4"})  # Not of the job.
     wait_for((fw.folder / "started").exists)
     node = Node(fw)
-    node.begin(7)
+    node.begin(7, UID=os.getuid())
     write_tree(
         node.root / SCOPE, {"job_7/cgroup.procs": f"{job.pid}\n{wait_for(lambda: children(job.pid))[0]}"}
     )
@@ -165,6 +167,46 @@ def test_the_agent_reads_a_jobs_stacks_only_when_told(fw, is_on):
     wait_for_parts(fw, RANK_3) if is_on else node.wait_for_ticks(10)
     node.stop()
     assert set(threads(fw)) == ({("main", 3), ("loader", 3)} if is_on else set())
+
+
+def test_the_agent_reads_no_process_of_another_user(fw):
+    write_tree(fw.folder, {"site-config.toml": "agent.stacks = true"})
+    job = fw.spawn([sys.executable, write_script(fw, "open('started', 'w').close(); stay()")])
+    wait_for((fw.folder / "started").exists)
+    node = Node(fw)
+    node.begin(7, UID=os.getuid() + 1)
+    write_tree(node.root / SCOPE, {"job_7/cgroup.procs": job.pid})
+    node.start()
+    node.wait_for_jobs(1)
+    wait_for(lambda: fw.jobs() and fw.json("report")["code"])
+    node.stop()
+    assert "not the job's user's" in why_none(fw)
+
+
+def test_workers_are_read_where_descriptors_are_scarce(fw):
+    script = """
+        def load(): stay()
+        for _ in range(26): multiprocessing.get_context("fork").Process(target=load).start()
+        stay()
+    """
+    sample_until(
+        fw,
+        [sys.executable, write_script(fw, script)],
+        {"stay": [("main", 0)], "load": [("loader", 0)]},
+        env={"RANK": "0"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)),
+    )
+
+
+def test_the_recorder_after_a_crash_reads_no_stacks(fw, driver):
+    script = 'read a; exec "$0" -c "import time; time.sleep(1)"'
+    command = [BINARY, "run", "--interval", "50ms", "--", "sh", "-c", script, sys.executable]
+    job = fw.spawn(command, stdin=subprocess.PIPE)
+    fw.wait_for_samples("gpu_power", 3)
+    driver.set("fail.power=crash")
+    wait_for(lambda: "recorder_crashed" in finding_ids(fw.json("report")))
+    fw.finish(job)
+    assert "recorder crashed" in why_none(fw)
 
 
 @pytest.mark.parametrize(

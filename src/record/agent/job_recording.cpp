@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/hardware/node_info.h"
@@ -121,10 +122,13 @@ std::optional<Tick> JobRecording::certain_part() const {
 }
 
 void JobRecording::follow_stacks(Millis now) {
-  if (!node_.reads_stacks) return;
+  // What root or a hook runs in a Slurm job is not for the job's user to see. All of a pod is its owner's.
+  if (!node_.reads_stacks || (facts.scheduler == "slurm" && !facts.uid)) return;
   if (!stacks_)
     stacks_.emplace(StackOptions{.choice = StackOptions::Choice::kOn}, node_.host_root, worker_labels(), now);
-  stacks_->follow(process_scope());
+  ProcessScope scope = process_scope();
+  if (facts.uid) scope.user = static_cast<uid_t>(*facts.uid);
+  stacks_->follow(std::move(scope));
 }
 
 Result<void> JobRecording::record(const Tick& machine, const SampleRequest& request) {

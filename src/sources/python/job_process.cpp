@@ -14,8 +14,10 @@ std::shared_ptr<JobMember> make_member(Origin origin, const RankVariables& varia
   if (above && above->origin == Origin::kForkServer) above = above->parent;
   if (above && above->origin == Origin::kHelper) origin = Origin::kHelper;
   if (!above && origin == Origin::kChild) origin = Origin::kProgram;
-  return std::make_shared<JobMember>(
+  auto member = std::make_shared<JobMember>(
       JobMember{.parent = std::move(above), .origin = origin, .variables = variables, .found = now});
+  shorten_ancestry(*member);
+  return member;
 }
 
 // Most programs that are not Python are gone in a moment, and are not worth a search.

@@ -22,6 +22,7 @@ struct PythonRun {
   std::shared_ptr<const PythonProgram> program;
   std::shared_ptr<JobMember> member;
   std::optional<PythonProcess> reader;  // Opened for its first sample: many workers never have one.
+  bool keeps_reader = true;             // Otherwise descriptors are scarce, and it is opened for each sample.
   bool is_unreadable = false;           // For good.
   bool has_entered = false, is_stopped = false, is_awaited = false;
   ThreadTable threads;
@@ -35,6 +36,8 @@ struct PythonRun {
   std::optional<RankAndRole> sampled_as;
   Millis unsampled_since = 0;
   std::optional<Millis> threads_sampled;
+  int misses = 0;  // Samples in a row that could not be taken.
+  Millis first_miss = 0;
 };
 
 // Any process of the job. It can become Python, or cease to be, by `exec`.

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
+#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -17,12 +20,28 @@ namespace {
 
 bool has_role(const JobMember& member, ThreadRole role) { return member.part && member.part->role == role; }
 
-// The recording needs some too, and comes first.
+// The last quarter is for the recording and the other sources, as with a KernelFile.
 bool leaves_too_few_descriptors(const Fd& newest) {
   constexpr rlim_t kSpare = 32;
   rlimit files{};
   return ::getrlimit(RLIMIT_NOFILE, &files) == 0 &&
-         static_cast<rlim_t>(newest.get()) + kSpare > files.rlim_cur;
+         static_cast<rlim_t>(newest.get()) + std::max(kSpare, files.rlim_cur / 4) > files.rlim_cur;
+}
+
+// The kernel gives the file to root if the process is setuid or hides its memory.
+bool belongs_to(const Fd& memory, uid_t user) {
+  struct stat file{};
+  return ::fstat(memory.get(), &file) == 0 && file.st_uid == user;
+}
+
+// Nothing if it has ended, or if its file cannot be read just now, as for lack of a descriptor.
+std::optional<TaskStat> living_stat(KernelFile& file, bool& is_gone) {
+  errno = 0;
+  const std::string_view text = file.read();
+  const bool is_missing = text.empty() && (errno == ESRCH || errno == ENOENT);
+  const auto stat = parse_task_stat(text);
+  is_gone = is_missing || (stat && stat->has_ended());
+  return is_gone ? std::nullopt : stat;
 }
 
 }  // namespace
@@ -45,8 +64,10 @@ void JobStacks::admit_new(Millis now) {
   const auto consider = [&](pid_t pid, bool is_member) {
     if (find(pid) || pid == ::getpid()) return;
     KernelFile file(fmt::format("/proc/{0}/task/{0}/stat", pid));
-    const auto stat = parse_task_stat(file.read());
-    if (!stat || !stat->is_main_thread || stat->has_ended()) return;
+    bool is_gone = false;
+    const auto stat = living_stat(file, is_gone);
+    if (!stat && !is_gone) finder_.list_again();
+    if (!stat || !stat->is_main_thread) return;
     if (!is_member && !find(stat->parent) && !finder_.is_under_root(pid, stat->parent)) return;
     processes_.push_back(std::make_unique<JobProcess>(JobProcess{.pid = pid,
                                                                  .parent = stat->parent,
@@ -78,9 +99,8 @@ void JobStacks::look_at(JobProcess& process, Millis now) {
   }
   if (process.image && now - process.last_look < std::min((now - process.image_found) / 8, kSlowestLook))
     return;
-  const auto stat = parse_task_stat(process.stat.read());
-  process.is_gone = !stat || stat->has_ended();
-  if (process.is_gone) return;
+  const auto stat = living_stat(process.stat, process.is_gone);
+  if (!stat) return;
   const JobProcess* parent = find(process.parent);
   if (parent) process.above = parent->python ? parent->python->member : parent->above;
   look_for_python(process, *stat, parent, now);
@@ -95,8 +115,9 @@ bool JobStacks::open_reader(JobProcess& process) {
   constexpr int kRefusalsTaken = 3;
   PythonRun& python = *process.python;
   auto memory = refusal_ ? Result<Fd>(fail("{}", *refusal_)) : open_(process.pid);
-  if (memory && leaves_too_few_descriptors(*memory))
-    memory = fail("The limit on open files (ulimit -n) left no room to read the stacks of every process.");
+  const std::optional<uid_t> user = finder_.scope().user;
+  const bool is_foreign = memory && user && !belongs_to(*memory, *user);
+  if (is_foreign) memory = fail("A Python process was not read, since it is not the job's user's alone.");
   // With its stat file alive after the opening, the id has not gone to another process.
   const auto stat = parse_task_stat(process.stat.read());
   if (!stat || stat->has_ended() || stat->image != process.image) return false;
@@ -105,9 +126,10 @@ bool JobStacks::open_reader(JobProcess& process) {
     if (!python.is_unreadable) return false;
     tally_.end_from({process.pid}, python.unsampled_since);
     if (!problem_) problem_ = memory.error().message;
-    has_given_up_ = refusal_ || (++refusals_ >= kRefusalsTaken && !has_sampled_);
+    has_given_up_ = refusal_ || (!is_foreign && ++refusals_ >= kRefusalsTaken && !has_sampled_);
     return false;
   }
+  python.keeps_reader = !leaves_too_few_descriptors(*memory);
   if (!cache_) cache_ = make_code_cache();
   const JobProcess* parent = find(process.parent);
   if (parent && parent->python && parent->python->reader && parent->python->program == python.program)
@@ -118,11 +140,12 @@ bool JobStacks::open_reader(JobProcess& process) {
 
 void JobStacks::sample(JobProcess& process, bool with_threads) {
   PythonRun& python = *process.python;
-  const auto stat = parse_task_stat(process.stat.read());
-  process.is_gone = !stat || stat->has_ended();
+  const auto stat = living_stat(process.stat, process.is_gone);
   if (process.is_gone) return;
+  if (!stat) return reading_.miss(process.pid, python, time_since_boot());
   if (stat->image != process.image) return forget_python(process, time_since_boot());
-  if (python.is_unreadable || (!python.reader && !open_reader(process))) return;
+  if (python.is_unreadable) return;
+  if (!python.reader && !open_reader(process)) return reading_.miss(process.pid, python, time_since_boot());
   python.is_stopped = stat->is_stopped();
   // One rank that is stopped holds up the others. When all are, the job is suspended.
   const bool is_suspended = python.is_stopped && std::ranges::all_of(processes_, [](const auto& other) {
@@ -166,6 +189,7 @@ void JobStacks::take_turns() {
     if (!has_come(python.turn, is_urgent ? 1 : turns_.of(member)) && !has_new_part) continue;
     sample(*process, has_role(member, ThreadRole::kMain) && has_come(python.turn_of_threads, of_threads));
     if (process->is_gone) forget_python(*process, time_since_boot());
+    if (process->python && !process->python->keeps_reader) process->python->reader.reset();
   }
 }
 

@@ -16,6 +16,7 @@ namespace fw {
 struct ProcessScope {
   std::vector<TreeRoot> roots;
   std::string cgroup;
+  std::optional<uid_t> user;  // If given, no other user's memory is read.
 };
 
 // Finds a job's new processes many times a second. The kernel hands out ids in order, so it looks only at
@@ -28,7 +29,10 @@ class ProcessFinder {
   };
 
   void follow(ProcessScope scope);
+  const ProcessScope& scope() const { return scope_; }
   Found look(Millis now);
+  // One that it gave could not be looked at.
+  void list_again() { owes_listing_ = true; }
   // Whether a new child of a root, which is no member itself, is the job's.
   bool is_under_root(pid_t pid, pid_t parent) const;
 

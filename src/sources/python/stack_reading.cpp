@@ -82,18 +82,38 @@ void StackReading::add_other_threads(pid_t pid, PythonRun& python, const TaskSta
   tally_.end_from({pid, index}, since);
 }
 
+void StackReading::miss(pid_t pid, PythonRun& python, Millis now) {
+  constexpr int kMissesBridged = 2;
+  if (python.misses == 0) python.first_miss = now;
+  if (python.misses++ < kMissesBridged) return;
+  python.misses = kMissesBridged;
+  tally_.end_from({pid}, python.first_miss);
+  python.sampled_as.reset();
+  python.threads_sampled.reset();
+  python.unsampled_since = now;
+  python.is_awaited = true;  // Nor do other workers' samples stand for it.
+}
+
 PythonStatus StackReading::sample(pid_t pid, PythonRun& python, const TaskStat& stat, bool with_threads) {
   const bool ran = has_run(python, stat.state);
   // Then its stack is what it was, and reading it again would cost ten times as much.
   const bool is_unchanged = !ran && !with_threads && python.can_repeat &&
                             python.sampled_as == python.member->part && !python.member->has_open_program &&
                             !may_be_in_group(*python.member, stat);
-  if (is_unchanged && tally_.repeat({pid}, time_since_boot())) return PythonStatus::kRead;
+  if (is_unchanged && tally_.repeat({pid}, time_since_boot())) {
+    python.misses = 0;
+    return PythonStatus::kRead;
+  }
   python.can_repeat = false;
   python.member->was_read = true;
   const PythonStatus status = python.reader->read(
       with_threads && stat.threads > 1 ? PythonThreads::kAll : PythonThreads::kMain, threads_);
   const Millis now = time_since_boot();
+  if (status == PythonStatus::kTorn) {
+    miss(pid, python, now);
+  } else {
+    python.misses = 0;
+  }
   const JobMember& member = *python.member;
   // Its last sample must not go on standing for an interpreter that has ended, or for a part that it has
   // lost.

@@ -15,6 +15,8 @@ class StackReading {
 
   // `python` has a reader, and `stat` is fresh.
   PythonStatus sample(pid_t pid, PythonRun& python, const TaskStat& stat, bool with_threads);
+  // A sample could not be taken. After a few in a row, the last good one stands for none of their time.
+  void miss(pid_t pid, PythonRun& python, Millis now);
 
  private:
   void add_other_threads(pid_t pid, PythonRun& python, const TaskStat& stat, Millis now);

@@ -1,12 +1,27 @@
 #include "sources/python/stack_source.h"
 
-#include <optional>
+#include <fmt/core.h>
+#include <unistd.h>
 
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/base/text.h"
+#include "formats/kernel/proc.h"
 #include "sources/python/stack_watch.h"
 #include "sources/schedulers/slurm/slurm_meter.h"
 
 namespace fw {
 namespace {
+
+// Root can attach to a process of anybody's Slurm job.
+std::optional<uid_t> user_of_attached_job(const WatchedJob& job) {
+  if (!job.tree.is_member || job.environment.text("SLURM_JOB_ID").empty()) return std::nullopt;
+  const std::string status = read_or_empty(fmt::format("/proc/{}/status", job.tree.pid));
+  const auto ids = words(text_field(status, "Uid").value_or(""));
+  return static_cast<uid_t>(parse_integer(ids.empty() ? "" : ids[0]).value_or(-1));
+}
 
 class StackSource : public Source {
  public:
@@ -19,9 +34,11 @@ class StackSource : public Source {
     if (is_first) watch_.emplace(job_.stacks, job_.host_root, subject(), out.request.time);
     if (!job_.slurm_job.empty()) {
       slurm_.follow(scanner_.scan(true)[job_.slurm_job]);
-      watch_->follow(slurm_.process_scope());
+      ProcessScope scope = slurm_.process_scope();
+      scope.user = ::getuid();  // We are a step of the job.
+      watch_->follow(std::move(scope));
     } else if (is_first) {
-      watch_->follow({.roots = {job_.tree}});
+      watch_->follow({.roots = {job_.tree}, .user = user_of_attached_job(job_)});
     }
     watch_->take(out.request, out.tick);
   }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <memory>
 #include <random>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "sources/cpu_budget.h"
 #include "sources/python/stack_pace.h"
+#include "sources/python/stack_reading.h"
 #include "sources/python/task_stat.h"
 
 namespace fw {
@@ -37,6 +39,19 @@ class Tallying : public testing::Test {
   StackTally tally_{0};
   Millis last_ = 0;
 };
+
+TEST_F(Tallying, TheLastGoodStackDoesNotStandForReadingsThatKeepFailing) {
+  ExitWatch exits;
+  StackReading reading(tally_, exits);
+  PythonRun python(1, nullptr, std::make_shared<JobMember>());
+  add(1, "step", 0);
+  reading.miss(1, python, 100);
+  EXPECT_NEAR(take(200)["step"], 0.2, 1e-9);
+  for (Millis now = 300; now <= 900; now += 100) reading.miss(1, python, now);
+  EXPECT_NEAR(take(1000)["step"], 0, 1e-9);
+  add(1, "load", 1100, ThreadRole::kMain, python.unsampled_since);
+  EXPECT_NEAR(take(1200)["load"], 0.2, 1e-9);
+}
 
 TEST_F(Tallying, ARateThatChangesBiasesNoShare) {
   for (Millis now = 0; now < 500; now += 5) add(1, "load", now);

@@ -188,6 +188,13 @@ RankAndRole part_of_helper(const JobMember& member) {
 
 }  // namespace
 
+void shorten_ancestry(JobMember& member) {
+  constexpr int kNearestKept = 32;
+  JobMember* last = &member;
+  for (int depth = 0; depth < kNearestKept && last->parent; ++depth) last = last->parent.get();
+  while (last->parent && last->parent->parent) last->parent = std::shared_ptr(last->parent->parent);
+}
+
 bool awaits_children(const JobMember& member) {
   return member.wait == Wait::kForRanks || (member.wait == Wait::kForChild && may_launch(member)) ||
          !member.target_of_ranks.empty();

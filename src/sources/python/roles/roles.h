@@ -49,6 +49,10 @@ struct JobMember {
   std::string target_of_ranks;  // Of a child that has proved to be a rank.
 };
 
+// A member keeps its dead ancestors alive, and a program can fork and leave its parent without end. This
+// keeps the nearest and the topmost, if it is called for each new member.
+void shorten_ancestry(JobMember& member);
+
 // Its children are likely to be ranks. They are given no role until they have been read.
 bool awaits_children(const JobMember& member);
 

@@ -63,6 +63,20 @@ class Roles : public testing::Test {
 
 constexpr const char* kSecondTask = "SLURM_PROCID=1 SLURM_STEP_ID=0 SLURM_NTASKS=2";
 
+TEST_F(Roles, AProgramThatKeepsLeavingItsParentHasFewAncestors) {
+  const Member first = program();
+  Member last = first;
+  for (int i = 0; i < 1000; ++i) {
+    living_.clear();
+    last = child(last, Entry::kPlain);
+    shorten_ancestry(*last);
+  }
+  int depth = 0;
+  for (; last->parent; last = last->parent) ++depth;
+  EXPECT_LT(depth, 40);
+  EXPECT_EQ(last, first);
+}
+
 TEST_F(Roles, TorchrunUnderSrun) {
   const Member torchrun = start(Origin::kLauncher, nullptr, kSecondTask);
   EXPECT_EQ(parts(), "other0");
