@@ -31,7 +31,7 @@ Result<void> StoreFolderCheck::run() {
   if (is_marked || (sign_ != kMarker && path_exists(root + "/jobs"))) {
     const std::string sign = is_marked ? kMarker : "jobs";
     if (std::exchange(sign_, sign) != sign && !folder_.is_dry_run)
-      static_cast<void>(replace_file(folder_.memory, 0, sign, Durability::kSynced));
+      static_cast<void>(replace_file(folder_.memory, sign, Durability::kSynced));
     return {};
   }
   if (sign_.empty() && !folder_.is_sites) return {};

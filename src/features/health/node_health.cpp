@@ -178,7 +178,7 @@ Result<void> save_health_memory(const std::string& path, const HealthState& memo
   std::string text;
   for (const auto& [name, value] : to_fields(memory)) text += fmt::format("{}\t{}\n", printable(name), value);
   if (auto made = make_directories(path.substr(0, path.rfind('/'))); !made) return made;
-  const auto saved = replace_file(path, 0, text, Durability::kCacheOnly);
+  const auto saved = replace_file(path, text, Durability::kCacheOnly);
   return saved ? Result<void>() : saved.error();
 }
 

@@ -126,7 +126,7 @@ Result<void> PowerCaps::remember(const Gpus& gpus) {
     if (!limit.cap) return fail("GPU {} does not tell its cap", limit.gpu);
     lines += fmt::format("{} {}\n", *limit.cap, limit.id);
   }
-  const auto written = replace_file(journal_in(folder_), 0, lines, Durability::kSynced);
+  const auto written = replace_file(journal_in(folder_), lines, Durability::kSynced);
   return written ? Result<void>() : written.error();
 }
 

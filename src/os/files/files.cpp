@@ -20,16 +20,6 @@
 namespace fw {
 namespace {
 
-bool copy_start(const std::string& path, std::uint64_t length, int target) {
-  constexpr std::uint64_t kPiece = 1 << 18;
-  for (std::uint64_t offset = 0; offset < length; offset += kPiece) {
-    const auto piece = read_range(path, offset, std::min(kPiece, length - offset));
-    if (!piece) return false;
-    if (std::string_view bytes = *piece; !write_all(target, bytes)) return false;
-  }
-  return true;
-}
-
 Result<std::string> read_whole(const std::string& path, std::size_t limit) {
   std::string content;
   const auto read = read_chunks(path, [&](std::string_view chunk) -> Result<void> {
@@ -141,10 +131,8 @@ Result<void> make_private_directory(const std::string& path) {
   return {};
 }
 
-Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
-                        Durability durability) {
-  return replace_file(
-      path, [&](int file) { return copy_start(path, kept, file) && write_all(file, content); }, durability);
+Result<Fd> replace_file(const std::string& path, std::string_view content, Durability durability) {
+  return replace_file(path, [&](int file) { return write_all(file, content); }, durability);
 }
 
 Result<Fd> replace_file(const std::string& path, const std::function<bool(int)>& fill,

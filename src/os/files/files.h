@@ -49,10 +49,8 @@ Result<Fd> create_new_file(const std::string& path);
 Result<void> make_private_directory(const std::string& path);
 
 enum class Durability { kSynced, kCacheOnly };
-// Readers see the old content or the new, never a mixture. The new content is the old one's
-// first `kept` bytes and then `content`. Returns the new file, open for appending.
-Result<Fd> replace_file(const std::string& path, std::uint64_t kept, std::string_view content,
-                        Durability durability);
+// Readers see the old content or the new, never a mixture. Returns the new file, open for appending.
+Result<Fd> replace_file(const std::string& path, std::string_view content, Durability durability);
 
 // The same, with the content that `fill` writes.
 Result<Fd> replace_file(const std::string& path, const std::function<bool(int)>& fill, Durability durability);

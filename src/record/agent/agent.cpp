@@ -184,7 +184,7 @@ class Agent {
     }
     if (!tick.documents.empty())
       static_cast<void>(
-          replace_file(options_.state_folder + "/gpus", 0, node_.gpus.to_text(), Durability::kCacheOnly));
+          replace_file(options_.state_folder + "/gpus", node_.gpus.to_text(), Durability::kCacheOnly));
     node_.knows_all_gpus |= sampler_->all_have_answered() || clock_.now() - sources_found_ > kTimeToSearch;
     for (const Batch& batch : tick.batches) latest_.machine[batch.labels].take(batch, options_.interval);
     for (const Event& event : tick.events) {

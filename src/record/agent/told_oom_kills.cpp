@@ -48,7 +48,7 @@ void ToldOomKills::drop_retold_reports(Tick& tick) {
 void ToldOomKills::forget() const { std::remove(path_.c_str()); }
 
 void ToldOomKills::save() const {
-  static_cast<void>(replace_file(path_, 0, fmt::format("{} {}", counted_, last_), Durability::kCacheOnly));
+  static_cast<void>(replace_file(path_, fmt::format("{} {}", counted_, last_), Durability::kCacheOnly));
 }
 
 }  // namespace fw

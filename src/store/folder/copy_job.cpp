@@ -95,7 +95,7 @@ Result<void> copy_job(Store& from, const Job& job, const RecordingFacts& facts, 
   const auto recording = encode_job(from, job, facts);
   if (!recording) return recording.error();
   return add_recordings(root, folder, [&](const std::string& staging) {
-    const auto written = replace_file(new_recording_path(staging, facts), 0, *recording, Durability::kSynced);
+    const auto written = replace_file(new_recording_path(staging, facts), *recording, Durability::kSynced);
     return written ? Result<void>() : written.error();
   });
 }

@@ -63,7 +63,7 @@ Result<void> stage(const Recordings& recordings, const std::string& name,
     const std::uint64_t hash = stable_hash(*content = without_secrets(std::move(*content)));
     if (known.contains(hash)) continue;
     const std::string node = as_file_name(std::string_view(entry).substr(0, entry.rfind('-')));
-    const auto written = replace_file(fmt::format("{}/{}-{:016x}{}", folder, node, hash, kRecordingSuffix), 0,
+    const auto written = replace_file(fmt::format("{}/{}-{:016x}{}", folder, node, hash, kRecordingSuffix),
                                       *content, Durability::kSynced);
     if (!written) return written.error();
   }

@@ -178,7 +178,7 @@ void PrometheusStore::keep_summary(const Job& job) {
   const std::string& folder = engine_.options().cache_folder;
   if (job.summary && job.has_ended() && !was_warned_ && !folder.empty() && make_directories(folder))
     static_cast<void>(
-        replace_file(summary_path(job), 0, encode(KeptJob{job, version(job)}), Durability::kCacheOnly));
+        replace_file(summary_path(job), encode(KeptJob{job, version(job)}), Durability::kCacheOnly));
 }
 
 }  // namespace fw

@@ -196,7 +196,7 @@ Result<void> RecordingWriter::move_to(const std::string& folder) {
   if (begins_anew) written = new_beginning();
   // A whole copy has the name of the file that it supersedes.
   const std::string path = fmt::format("{}/{}{}", folder, begins_anew ? "rest-" : "", base_name(path_));
-  auto file = replace_file(path, 0, *written + unwritten_, Durability::kCacheOnly);
+  auto file = replace_file(path, *written + unwritten_, Durability::kCacheOnly);
   if (!file) return file.error();
   path_ = path;
   file_ = std::move(*file);

@@ -56,7 +56,7 @@ struct Spool::State {
         is_marked ? check_trusted_folder(store.folder) : make_trusted_folder(store.folder, kOpenToAll);
     if (const auto jobs = root ? make_trusted_folder(*root + "/jobs", kOpenToAll) : root; !jobs) return jobs;
     if (const auto marked = is_marked ? Result<void>() : mark_store(*root); !marked) return marked.error();
-    if (!was_marked) static_cast<void>(replace_file(memory, 0, store.folder, Durability::kSynced));
+    if (!was_marked) static_cast<void>(replace_file(memory, store.folder, Durability::kSynced));
     return root;
   }
 

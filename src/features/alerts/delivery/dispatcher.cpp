@@ -33,7 +33,7 @@ struct Dispatcher::Shared {
 
   void save() {
     if (state_file.empty()) return;
-    const auto saved = replace_file(state_file, 0, state.encode(), Durability::kSynced);
+    const auto saved = replace_file(state_file, state.encode(), Durability::kSynced);
     if (!saved && !has_save_failed)
       on_message(saved.error().message + ". After a restart, alerts may be told again");
     has_save_failed = !saved;

@@ -42,7 +42,7 @@ void PodTracker::take(const PodWatch::Entry& entry, Millis now) {
     const auto earlier = decode<RecordingFacts>(read_trusted_file(file_of(pod.uid)).value_or(""));
     if (!earlier && (is_over || !pod.start)) return;
     const RecordingFacts facts = earlier.value_or(PodRecording::facts_of(entry, node_, now));
-    if (!earlier) static_cast<void>(replace_file(file_of(pod.uid), 0, encode(facts), Durability::kCacheOnly));
+    if (!earlier) static_cast<void>(replace_file(file_of(pod.uid), encode(facts), Durability::kCacheOnly));
     known =
         pods_
             .emplace(pod.uid,

@@ -26,7 +26,7 @@ Result<void> leave_news(const std::string& state_folder, bool is_end, const Slur
     return fail("{}: {}", *folder, limit::kHookNews.refusal().message);
   const auto written =
       replace_file(fmt::format("{}/{:015}-{}.{}", *folder, wall_time(), facts.id, is_end ? "end" : "begin"),
-                   0, Environment(to_fields(facts)).assignments(), Durability::kCacheOnly);
+                   Environment(to_fields(facts)).assignments(), Durability::kCacheOnly);
   return written ? Result<void>() : written.error();
 }
 

@@ -85,7 +85,7 @@ SlurmTracker::SlurmTracker(const AgentOptions& options, const AgentNode& node, M
 void SlurmTracker::save(Tracked& job) const {
   job.facts.finished_cpu_seconds = job.recording->meter().finished_cpu_seconds();
   // Without it, the next agent starts a second recording of the same job, and nothing is lost.
-  static_cast<void>(replace_file(fmt::format("{}/jobs/{}", options_.state_folder, job.facts.id), 0,
+  static_cast<void>(replace_file(fmt::format("{}/jobs/{}", options_.state_folder, job.facts.id),
                                  Environment(to_fields(job.facts)).assignments(), Durability::kCacheOnly));
 }
 

@@ -88,7 +88,7 @@ struct Outbox::State {
     std::string body = request.compressed();
     newest = std::max(newest, request.newest());
     const std::string name = fmt::format("{:015}-{}-{:09}{}", newest, writer, serial++, suffix);
-    const bool is_saved = !folder.empty() && replace_file(path_of(name), 0, body, Durability::kCacheOnly);
+    const bool is_saved = !folder.empty() && replace_file(path_of(name), body, Durability::kCacheOnly);
     const std::lock_guard lock(mutex);
     enlist(name, {static_cast<double>(body.size()), is_saved ? "" : std::move(body)});
     while (!queue.empty() && (health.bytes > options.largest_spool || unsaved_bytes > kHeldWithoutSpool)) {
@@ -194,9 +194,8 @@ Outbox Outbox::of_this_process(const EngineOptions& options, MessageCallback on_
       fmt::format("{}/{:016x}/{}", options.spool_folder,
                   stable_hash(options.write_url->authority() + options.write_url->target + options.tenant),
                   state->writer);
-  state->is_temporary =
-      !options.spool_folder.empty() && make_directories(folder) &&
-      replace_file(folder + "/owner", 0, process_identity(::getpid()), Durability::kCacheOnly);
+  state->is_temporary = !options.spool_folder.empty() && make_directories(folder) &&
+                        replace_file(folder + "/owner", process_identity(::getpid()), Durability::kCacheOnly);
   if (state->is_temporary) state->folder = folder;
   return {state, state->is_temporary};
 }
