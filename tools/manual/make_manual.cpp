@@ -149,7 +149,7 @@ Result<void> write_all_to(const std::string& folder) {
   for (const auto& [name, text] : files) {
     const std::string path = fmt::format("{}/{}", folder, name);
     if (auto made = make_directories(path.substr(0, path.rfind('/'))); !made) return made;
-    if (const auto written = replace_file(path, 0, text, Durability::kCacheOnly); !written)
+    if (const auto written = replace_file(path, text, Durability::kCacheOnly); !written)
       return written.error();
   }
   return {};
