@@ -99,7 +99,8 @@ def main(build: Path, seconds: int) -> int:
         flopwatch = [str(build / "flopwatch"), "--store", store]
         short = record(flopwatch, [], job(1, 2, 10), 10)
         large = job(8, 8, seconds)
-        ours, without = (record(flopwatch, options, large, seconds) for options in ([], ["--no-stacks"]))
+        ours = record(flopwatch, [], large, seconds)
+        without = record(flopwatch, ["--no-stacks"], large, seconds)
         share, of_stacks = ours.cpu_seconds / ours.seconds, ours.cpu_seconds - without.cpu_seconds
         theirs = py_spy_seconds(py_spy, large, ours.samples, seconds, Path(store))
         results = [
