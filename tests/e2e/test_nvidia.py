@@ -52,7 +52,7 @@ def test_a_healthy_gpu_gives_every_metric_in_base_units(fw, driver):
 
 
 def test_a_starved_gpu_is_explained_from_the_host(fw, driver):
-    driver.set("utilization=34", "gpm1=34", "gpm2=30", "gpm5=14", "gpm10=10")
+    driver.set("utilization=34", "gpm1=34", "gpm2=30", "gpm5=14", "gpm10=10", "power=270")
     slurm = {"SLURM_JOB_ID": "1", "SLURM_CPUS_ON_NODE": "1"}
     (fw.folder / "lenient.toml").write_text(
         "thresholds.cores_saturated = 0.2"

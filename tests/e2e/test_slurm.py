@@ -64,7 +64,9 @@ def test_srun(fw, driver):
 
 
 def test_following_the_advice_cures_an_over_provisioned_job(fw, driver):
-    driver.set("gpus=4", "utilization=0", "memory_mib=0", "gpm=0", "0.utilization=98")
+    driver.set(
+        "gpus=4", "utilization=0", "memory_mib=0", "gpm=0", "power=70", "0.utilization=98", "0.power=650"
+    )
     work = f"srun {BINARY} run --interval 200ms -- {sys.executable} work.py"
     (fw.folder / "work.py").write_text(
         "import time\ndata = b'x' * (300 << 20)\nend = time.time() + 6\nwhile time.time() < end: pass\n"

@@ -34,7 +34,7 @@ class Terminal:
 
 
 def test_without_a_job_it_shows_every_gpu_of_the_machine_and_stores_nothing(fw, driver):
-    driver.set("gpus=2", "1.utilization=0", "1.gpm=0")
+    driver.set("gpus=2", "1.utilization=0", "1.gpm=0", "1.power=70")
     screen = fw("top").stdout
     assert re.search(r"\n  0 +compute +98% +▇+ +87% +55% +40.0/80 GiB +650 W +60 °C", screen)
     assert re.search(r"\n  1 +idle +0% +▁+ +- +-", screen)

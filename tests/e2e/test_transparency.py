@@ -239,7 +239,7 @@ def check_ctrl_c_and_ctrl_z(fw, wrap, leaves_group=False, befall=None):
     type_and_see("\x03", "SIGINT", 2)
     os.kill(leader, signal.SIGUSR2)
     type_and_see("echo status=$?\n", "status=7")
-    assert terminal.text.count("SIGINT") == 2 and "extra" not in terminal.text
+    assert terminal.text.count("SIGINT\r\n") == 2 and "extra" not in terminal.text
 
 
 def test_a_command_that_stops_itself_gives_the_prompt_back(fw):

@@ -75,7 +75,10 @@ def test_training_logs(fw, name, figures):
     path = WORKLOADS / "training" / name
     report = fw.json("report", path)
     training = report["training"]
-    assert training["steps"] > 0 and report["losses"] == {} and report["findings"] == []
+    assert training["steps"] > 0 and report["losses"] == {}
+    # That job's launcher says that it ended with status 1.
+    ending = ["exception"] if name == "megatron-deepspeed-6.7b-16gpu.log" else []
+    assert [finding["id"] for finding in report["findings"]] == ending
     for quantity, value in figures.items():
         if (name, quantity) == ("nemo-dllogger.json", "median_step_s"):
             # That is the median of a rolling mean. Ours is of the clock.

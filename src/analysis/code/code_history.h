@@ -28,7 +28,7 @@ class CodeHistory {
     RanksAt at;
   };
 
-  void add(const std::string& node, const StackInterval& interval, const StackCount& count,
+  void add(const std::string& node, const StackInterval& whole, const StackCount& all,
            const StackMeaning& meaning);
   void add_to_timeline(TimeRange time, Phase phase, double seconds);
   std::vector<HotLine> hot_lines() const;

@@ -33,7 +33,7 @@ bool was_survived(const EndEvidence& end) { return !end.error->is_fatal && end.j
 
 std::optional<JobFailure> choose_failure(const EndEvidence& end) {
   if (auto hardware = failure_of_hardware(end)) return hardware;
-  if (const auto scheduled = failure_by_scheduler(end)) {
+  if (auto scheduled = failure_by_scheduler(end)) {
     if (!came_before_scheduler(end)) return scheduled;
     JobFailure failure = failure_of_error(end, *end.error);
     failure.evidence.push_back(fmt::format("The rest of the job stayed until {}.",

@@ -46,6 +46,8 @@ void follow_failure(const JobFailure& failure, std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
     if ((finding.id == id || is_final_error(finding)) && !failure.advice.empty())
       finding.advice = join(failure.advice, " ");
+    if (finding.id == id && failure.advice.empty() && !failure.site)
+      finding.advice = "Look at the output before its end.";
   }
 }
 

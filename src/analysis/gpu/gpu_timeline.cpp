@@ -30,6 +30,7 @@ class Signs {
                  {gpu.points(Key("gpu_fp64_active").name()), limits.idle_utilization},
                  {gpu.points(Key("gpu_fp32_active").name()), limits.idle_utilization},
                  {gpu.points(Key("gpu_fp16_active").name()), limits.idle_utilization}}} {
+    has_sm_activity_ = !gpu.points(Key("gpu_sm_active").name()).empty();
     const auto measured = statistics_of(gpu.points(Key("gpu_power_limit").name()), {-kForever, kForever});
     if (const auto limit = measured ? measured->max : budget.default_limit; limit > 0.0 && !budget.is_shared)
       full_power_[0] = {gpu.points(Key("gpu_power").name()), limits.compute_power * *limit};
@@ -57,7 +58,7 @@ class Signs {
   }
   bool kernel_in(TimeRange range) const {
     return any_reaches(kernels_, range) || any_reaches(peaks_, range) || any_reaches(proofs_, range) ||
-           full_power_in(range);
+           (full_power_in(range) && !has_sm_activity_);
   }
   bool full_power_in(TimeRange range) const { return any_reaches(full_power_, range); }
   bool transfer_in(TimeRange range) const { return any_reaches(transfers_, range); }
@@ -83,6 +84,7 @@ class Signs {
   std::array<Sign, 2> transfers_;
   std::array<Sign, 5> proofs_;  // Of kernels, whatever utilization says.
   std::array<Sign, 1> full_power_;
+  bool has_sm_activity_ = false;
 };
 
 std::vector<ActivitySample> activity_samples_of(const Signs& signs, TimeRange range) {

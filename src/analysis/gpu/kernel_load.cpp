@@ -10,8 +10,9 @@ std::optional<double> share_with_kernels(const GpuActivity& gpu, const Threshold
   const auto told = gpu.kernel_share(), proven = std::max({gpu.sm, gpu.busiest_pipe(), gpu.dram});
   if (!told) return told;
   if (*told >= limits.idle_utilization) return proven >= kBeyondCopies ? std::max(told, proven) : told;
-  const bool is_stuck =
-      proven >= kBeyondCopies || (gpu.power_share() >= limits.compute_power && !gpu.budget.is_shared);
+  // Power does not outvote a second counter that also saw no kernel.
+  const bool is_stuck = proven >= kBeyondCopies ||
+                        (gpu.power_share() >= limits.compute_power && !gpu.budget.is_shared && !gpu.sm);
   if (!is_stuck) return told;
   return gpu.engine >= limits.idle_utilization ? std::max(gpu.engine, proven) : std::nullopt;
 }

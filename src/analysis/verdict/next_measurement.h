@@ -11,6 +11,6 @@ namespace fw {
 std::string next_measurement(const JobAssessment& job, const GpuActivity& gpu, const Exclusions& exclusions);
 
 // A command of the vendor's that logs utilization, and memory activity and power if it can.
-std::string logging_command(const Vendor& vendor);
+std::string logging_command(const Vendor& maker);
 
 }  // namespace fw

@@ -162,6 +162,7 @@ Verdict lead_with(const std::vector<Verdict>& troubles, const Verdict& readings)
     verdict.evidence.push_back(readings.headline);
     if (troubles.front().cause == VerdictCause::kHardware) append(verdict.evidence, readings.evidence);
   }
+  if (readings.state == "out_of_memory") append(verdict.evidence, readings.evidence);
   // What the hardware could do better still holds where it was kept at work.
   if (explains_time && is_one_of(readings.state, {"compute", "memory"})) take_advice(verdict, readings);
   return verdict;

@@ -1,7 +1,7 @@
 #include "render/jobs/job_sheets.h"
 
 #include <set>
-#include "render/report/code_report.h"
+#include "render/code/code_report.h"
 
 #include "core/base/text.h"
 #include "core/hardware/xid.h"

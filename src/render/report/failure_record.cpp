@@ -1,7 +1,7 @@
 #include "render/report/failure_record.h"
 
 #include "analysis/failure/find_failure.h"
-#include "render/report/code_report.h"
+#include "render/code/code_report.h"
 
 namespace fw {
 

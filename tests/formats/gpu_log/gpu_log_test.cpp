@@ -104,7 +104,7 @@ TEST(GpuLog, DamagedLinesAreSkippedAndCounted) {
   const auto log =
       read_log(kClean +
                "2026/03/14 10:00:03.000, 0, 12026/03/14 10:00:04.000, 0, 5 %, 1 MiB, 1 W\n:05.000, 0, 5 %, 1 "
-               "MiB, 1 W\n2026/03/14 10:00:06.000, 0, 5 MiB, 1 MiB, 1 W\nKilled\n");
+               "MiB, 1 W\n2026/03/14 10:00:06.000, 0, 5 MiB, 1 MiB, 1 W\nStray\n");
   ASSERT_OK(log);
   EXPECT_EQ(points_of(*log, "gpu_power").size(), 3U);
   EXPECT_EQ(log->losses, (Losses{{loss::kDamagedLine, 4}}));

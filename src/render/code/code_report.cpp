@@ -1,4 +1,4 @@
-#include "render/report/code_report.h"
+#include "render/code/code_report.h"
 
 #include <algorithm>
 #include <vector>
