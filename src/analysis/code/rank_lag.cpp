@@ -210,10 +210,10 @@ std::optional<SlowRanks> LagDetector::slow_ranks(std::optional<double> pipeline_
   const LagSearch search(by_work, lines_, limits);
   std::vector<Lag> lags;
   std::vector<int> others;
-  for (auto one = by_work.rbegin(); one != by_work.rend(); ++one) {
-    const auto lag = search.lag_of(*one);
+  for (std::size_t i = by_work.size(); i-- > 0;) {
+    const auto lag = search.lag_of(by_work[i]);
     if (lag) lags.push_back(*lag);
-    if (!lag) others.push_back(one->rank);
+    if (!lag) others.push_back(by_work[i].rank);
   }
   const bool seems_pipeline = pipeline_seconds_ > kSomeOfTheTime * all;
   if (lags.empty() || lags.size() > most_that_may_lag(by_work.size(), pipeline_stages, seems_pipeline))
