@@ -16,6 +16,10 @@ void add_to(std::optional<double>& total, std::optional<double> more) {
 
 constexpr const Metric* metric(Key key) { return &key.metric(); }
 
+std::optional<double> for_each_of(double steps, std::optional<double> seconds) {
+  return seconds ? std::optional(*seconds / steps) : std::nullopt;
+}
+
 }  // namespace
 
 void StepTrack::add_mean(const Metric* which, std::optional<double> value) {
@@ -66,20 +70,22 @@ void StepTrack::take_new_step(const StepRecord& record) {
   if (time && !seconds && (!goes_on || !clock_)) untimed_ = {};
   take_figures(record);
   if (record.own || record.data) {
-    const auto clocked = is_coarse ? each : by_clock ? std::optional(*by_clock / steps) : std::nullopt;
-    const double apart = take_timers(record, steps, clocked);
+    const double apart = take_timers(record, steps, is_coarse ? each : for_each_of(steps, by_clock));
     if (seconds) *seconds += apart * steps;
   }
   if (seconds) close(*seconds);
   if (time && !seconds && untimed_.steps == 0) untimed_ = {};
+  const auto advance = record.elapsed && goes_on ? by_clock : seconds;
+  advance_clock(record, seconds || time ? std::optional(advance.value_or(0)) : std::nullopt);
+}
 
-  is_dated_ |= record.time && !clock_;
+void StepTrack::advance_clock(const StepRecord& record, std::optional<double> seconds) {
   constexpr double kBeyondAnyStep = 1e9;
-  const auto advance = record.elapsed && goes_on ? by_clock.value_or(0) : seconds.value_or(0);
+  is_dated_ |= record.time && !clock_;
   if (is_dated_ && record.time) {
     clock_ = std::max(*record.time, clock_.value_or(0));
-  } else if (seconds || time) {
-    clock_ = clock_.value_or(0) + std::llround(std::min(advance, kBeyondAnyStep) * kSecond);
+  } else if (seconds) {
+    clock_ = clock_.value_or(0) + std::llround(std::min(*seconds, kBeyondAnyStep) * kSecond);
   }
 }
 

@@ -41,6 +41,7 @@ class StepTrack {
 
   void take_new_step(const StepRecord& record);
   void take_figures(const StepRecord& record);
+  void advance_clock(const StepRecord& record, std::optional<double> seconds);
   // Gives the seconds of a step that the record's own leave out.
   double take_timers(const StepRecord& record, double steps, std::optional<double> by_clock);
   void close(double seconds);

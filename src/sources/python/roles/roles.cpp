@@ -202,6 +202,10 @@ bool awaits_children(const JobMember& member) {
 
 void assign_roles(const std::vector<JobMember*>& members, Millis now) {
   for (const JobMember* member : members) {
+    // A process that has a loader's workers of its own is none, however briefly it was seen to train.
+    if (member->entry == Entry::kLoaderWorker && member->parent && member->parent->origin == Origin::kChild &&
+        member->parent->entry == Entry::kPlain)
+      member->parent->work = std::max(member->parent->work, Work::kTrains);
     if (member->origin == Origin::kChild && member->entry == Entry::kPlain && member->work >= Work::kTrains)
       member->parent->target_of_ranks = member->target;
   }
