@@ -150,7 +150,8 @@ std::string advice_for_slow_ranks(const SlowRanks& slow) {
   const std::string ranks = describe_ranks(slow.slow.ranks);
   if (slow.slow.phase == Phase::kData || slow.slow.activity == Activity::kLoaderWait)
     return fmt::format("Compare the shards, storage and loader workers of {} with the others'.", ranks);
-  if (slow.slow.activity == Activity::kModel)
+  constexpr double kAlsoThere = 0.05;
+  if (slow.slow.activity == Activity::kModel && slow.usual_share >= kAlsoThere * slow.own_share)
     return fmt::format(
         "The same arithmetic takes longer on {}. Give every rank inputs of the same size, and "
         "as many cores.",

@@ -47,7 +47,7 @@ std::string workers_to_use(const LoaderWorkers& loader) {
 
 std::string cheaper_samples(const std::optional<HotLine>& line) {
   return line && line->calling.ends_with("decoding") ? "Decode once and store the result"
-                                                     : "Make that cheaper, or do it once beforehand";
+                                                     : "Make that cheaper, do it once beforehand";
 }
 
 void explain_loading_in_main(const JobAssessment& job, const LostTime& lost, Verdict& verdict) {

@@ -114,6 +114,7 @@ void put_idleness_first(const JobAssessment& job, GpuState leader, const TimeSpe
             "Most of the time went to {}, with no work for a GPU. Shorten that, or do more work in one run.",
             is_start ? "start-up" : "winding down"),
         speedup_without(ends));
+    if (is_start) verdict.advice.back().cause = VerdictCause::kStartUp;
     // Stacks tell a slow start from the one that every job has.
     if (!is_fault && !(job.code && job.code->runs_model))
       verdict.cause = is_start ? VerdictCause::kStartUp : VerdictCause::kUnknown;

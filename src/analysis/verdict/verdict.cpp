@@ -43,7 +43,8 @@ TimeLosses explain_losses(const JobAssessment& job, const Verdict& readings, con
       const bool is_the_work =
           lost.cause == VerdictCause::kEvaluation && !job.code->trains && job.code->productive_share < 0.02;
       has_data_wait |= lost.cause == VerdictCause::kDataLoading && lost.weight >= limits.data_wait;
-      const bool is_slight = lost.cause != VerdictCause::kDataLoading && lost.share < limits.data_wait;
+      const bool is_slight = lost.cause != VerdictCause::kDataLoading &&
+                             lost.share < limits.data_wait * (lost.is_launching ? 2 : 1);
       if (!is_the_stragglers && !is_the_work && !is_slight)
         add(explain_lost_time(job, lost, limits), lost.weight);
     }
@@ -164,7 +165,12 @@ Verdict lead_with(const std::vector<Verdict>& troubles, const Verdict& readings)
   }
   if (readings.state == "out_of_memory") append(verdict.evidence, readings.evidence);
   // What the hardware could do better still holds where it was kept at work.
-  if (explains_time && is_one_of(readings.state, {"compute", "memory"})) take_advice(verdict, readings);
+  if (explains_time && is_one_of(readings.state, {"compute", "memory"})) {
+    Verdict at_work = readings;
+    std::erase_if(at_work.advice,
+                  [](const Advice& advice) { return advice.cause == VerdictCause::kStartUp; });
+    take_advice(verdict, at_work);
+  }
   return verdict;
 }
 
