@@ -63,8 +63,8 @@ def samples_in(flopwatch: list[str]) -> int:
 
 
 def py_spy_seconds(py_spy: Path, command: list[str], samples: int, seconds: int, folder: Path) -> float:
-    """Its CPU time for about so many samples of the job's 73 processes, in its cheapest mode."""
-    rate = max(1, round(samples / seconds / 73))
+    """Its CPU time for about so many samples of the job's 29 processes, in its cheapest mode."""
+    rate = max(1, round(samples / seconds / 29))
     with subprocess.Popen(command) as running:
         time.sleep(3)
         options = f"--nonblocking --subprocesses --idle --format raw --rate {rate} --duration {seconds - 5}"
@@ -101,8 +101,13 @@ def main(build: Path, seconds: int) -> int:
         large = job(8, 8, seconds)
         ours = record(flopwatch, [], large, seconds)
         without = record(flopwatch, ["--no-stacks"], large, seconds)
-        share, of_stacks = ours.cpu_seconds / ours.seconds, ours.cpu_seconds - without.cpu_seconds
-        theirs = py_spy_seconds(py_spy, large, ours.samples, seconds, Path(store))
+        share = ours.cpu_seconds / ours.seconds
+        # In a larger job the other readings make room for the stacks, which would flatter the difference.
+        half = seconds // 2
+        medium = job(4, 6, half)
+        sampled = record(flopwatch, [], medium, half)
+        of_stacks = sampled.cpu_seconds - record(flopwatch, ["--no-stacks"], medium, half).cpu_seconds
+        theirs = py_spy_seconds(py_spy, medium, sampled.samples, half, Path(store))
         results = [
             judged(
                 short.cpu_seconds / short.seconds < 0.01,
@@ -120,7 +125,7 @@ def main(build: Path, seconds: int) -> int:
             ),
             judged(
                 of_stacks < theirs / 10,
-                f"{ours.samples} samples take {of_stacks * 1e3:.0f} ms, {of_stacks / theirs:.3f} of "
+                f"{sampled.samples} samples take {of_stacks * 1e3:.0f} ms, {of_stacks / theirs:.3f} of "
                 f"the {theirs * 1e3:.0f} ms of {version(str(py_spy), '--version')} (target: a tenth)",
             ),
             measure_throughput(flopwatch),

@@ -14,7 +14,7 @@ namespace cpu_share {
 inline constexpr double kProcesses = 0.005, kSharedPages = 0.0015, kSharedFiles = 0.001;
 inline constexpr double kLogs = 0.005, kSteps = 0.002, kListingFolders = 0.0005;
 // Stacks fill the whole recorder's use up to these, for a job of few processes and of many.
-inline constexpr double kWholeForFew = 0.0075, kWholeForMany = 0.0036, kStacksAtLeast = 0.001;
+inline constexpr double kWholeForFew = 0.0065, kWholeForMany = 0.0036, kStacksAtLeast = 0.001;
 }  // namespace cpu_share
 
 // The CPU time that some costly reading may take: a share of one core, earned as time passes. Whoever asks

@@ -42,7 +42,7 @@ std::optional<Bounds> TreeMemory::mapped_shared(const std::vector<const Process*
 void TreeMemory::look_for_files(const std::vector<const Process*>& processes, const SampleRequest& request,
                                 double unmapped) {
   constexpr Millis kNowAndThen = kMinute;
-  files_budget_.earn(request);
+  files_budget_.earn(request, part_of_budgets_);
   files_budget_.keep_at_most(kSavedMemorySeconds);
   const bool has_signs = unmapped > kNoise || files_.unnamed + files_.named > kNoise;
   if (!request.ending &&
@@ -68,7 +68,7 @@ std::vector<const Process*> TreeMemory::update_forks(std::vector<const Process*>
   const Process* oldest = processes.empty() ? nullptr : processes[0];
   std::erase_if(processes,
                 [&](const Process* process) { return process != oldest && process->age < kSettlingTime; });
-  walker_.budget.earn(request);
+  walker_.budget.earn(request, part_of_budgets_);
   forks_.update(processes);
   return processes;
 }

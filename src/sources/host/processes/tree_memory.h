@@ -34,6 +34,7 @@ class TreeMemory {
                                    std::optional<SurroundingMemory> around = {}, double written = 0);
   // In place of `measure`, where a cgroup gives the total: it only keeps `copied_by_forks` up to date.
   void follow_forks(std::vector<const Process*> processes, const SampleRequest& request);
+  void make_do_with(double part_of_budgets) { part_of_budgets_ = part_of_budgets; }
   std::optional<double> copied_by_forks() const { return forks_.copied_by_forks(); }
   // The most that the job can have held at the last call, where that is known.
   std::optional<double> ceiling() const { return ceiling_; }
@@ -57,6 +58,7 @@ class TreeMemory {
   std::optional<double> mapped_share_;
   MemoryFiles files_;
   Millis files_found_ = -kForever;
+  double part_of_budgets_ = 1;
   CpuBudget files_budget_{cpu_share::kSharedFiles, 0.005};
 };
 

@@ -69,6 +69,7 @@ class JobUsage {
     constexpr double kSavedSeconds = 0.03;
     const double part = part_of_budget(out.request);
     budget_.earn(out.request, part);
+    tree_memory_.make_do_with(part);
     budget_.keep_at_most(kSavedSeconds * part);
     if (std::exchange(has_rested_, false))
       out.request.interval = std::max(out.request.interval, out.request.time - last_sample_);
