@@ -75,8 +75,7 @@ void StepTrack::take_new_step(const StepRecord& record) {
   }
   if (seconds) close(*seconds);
   if (time && !seconds && untimed_.steps == 0) untimed_ = {};
-  const auto advance = record.elapsed && goes_on ? by_clock : seconds;
-  advance_clock(record, seconds || time ? std::optional(advance.value_or(0)) : std::nullopt);
+  advance_clock(record, record.elapsed && goes_on ? by_clock : seconds);
 }
 
 void StepTrack::advance_clock(const StepRecord& record, std::optional<double> seconds) {
@@ -84,8 +83,8 @@ void StepTrack::advance_clock(const StepRecord& record, std::optional<double> se
   is_dated_ |= record.time && !clock_;
   if (is_dated_ && record.time) {
     clock_ = std::max(*record.time, clock_.value_or(0));
-  } else if (seconds) {
-    clock_ = clock_.value_or(0) + std::llround(std::min(*seconds, kBeyondAnyStep) * kSecond);
+  } else if (seconds || record.time || record.elapsed) {
+    clock_ = clock_.value_or(0) + std::llround(std::min(seconds.value_or(0), kBeyondAnyStep) * kSecond);
   }
 }
 
