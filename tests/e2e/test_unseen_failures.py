@@ -117,6 +117,7 @@ def test_gpu_memory_that_leaks_in_a_watched_job(fw, driver):
     assert (failure["kind"], failure["site"]["line"]) == ("gpu_out_of_memory", 7) and "grew" in words(failure)
 
 
+@pytest.mark.unsanitized
 def test_a_kill_for_lack_of_memory(fw, cgroup):
     enter = cgroup("memory", limit_in_bytes=100 << 20, swappiness=0)
     fw("run", "--", sys.executable, "-c", "b'x' * (400 << 20)", preexec_fn=enter, status=-signal.SIGKILL)
