@@ -33,6 +33,8 @@ struct Training {
   std::optional<double> steps, last_step, step_seconds, mean_step_seconds, loss;
   std::optional<double> tokens_per_second, tokens_per_gpu, samples_per_second, flops_per_gpu, devices;
   std::optional<double> data_wait, data_rate_per_node, productive_share, tokens_per_joule;
+  // Share of a saved log's time that its loop's own timer leaves out. The log does not say what it went to.
+  std::optional<double> between_steps;
   std::optional<Mfu> mfu;
   std::string why_no_mfu;  // Also set beside an estimate.
   std::optional<double> reported_mfu, estimated_mfu, nan_step;

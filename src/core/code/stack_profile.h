@@ -17,6 +17,8 @@ struct CodeFrame {
   // Only in a stack's innermost frame, when that is inside a call of native code: the callee as the line
   // spells it, such as "time.sleep" or "loss.item".
   std::string callee;
+  // The user's code around the line reads as evaluation: see evaluation_blocks.h.
+  bool is_evaluating = false;
 
   auto operator<=>(const CodeFrame&) const = default;
 };
