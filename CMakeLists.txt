@@ -63,7 +63,7 @@ flopwatch_feature(power USES audit)
 flopwatch_feature(prune USES accounting)
 flopwatch_feature(usage USES accounting)
 
-flopwatch_layer(server USES core os store analysis query render
+flopwatch_layer(server USES core os formats store analysis query render
   features/alerts/rules features/guide features/health features/usage features/usage/rules LIBRARIES ZLIB::ZLIB)
 get_property(lower_layers GLOBAL PROPERTY FLOPWATCH_LAYERS)
 flopwatch_layer(cli USES ${lower_layers})

@@ -257,7 +257,7 @@ constexpr Route kRoutes[] = {
     {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
     {"compare", "a b a_user b_user", &C::compare},
     {"health", "", &C::health},
-    {"usage", "window start end by sort limit user account partition namespace model node", &C::usage},
+    {"usage", "window start end by sort limit offset search user account partition qos namespace model node without", &C::usage},
     {"catalogue", "", &C::catalogue},
     {"guide", "topic", &C::guide},
     {"openapi.json", "", &C::openapi},

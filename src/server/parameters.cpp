@@ -1,8 +1,10 @@
 #include "server/parameters.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/text.h"
+#include "formats/text/timestamp.h"
 #include "query/series/metric_selection.h"
 
 namespace fw {
@@ -29,9 +31,11 @@ Result<RangeRequest> range_in(const Fields& query) {
   RangeRequest range;
   for (const auto& [name, time] : {std::pair("start", &range.start), {"end", &range.end}}) {
     if (!query.contains(name)) continue;
-    const auto seconds = parse_number(query.at(name));
+    auto seconds = parse_number(query.at(name));
+    if (const auto dated = seconds ? std::nullopt : parse_dated_time(query.at(name)))
+      seconds = to_seconds(*dated);
     if (!(seconds > -kLatest && seconds < kLatest))
-      return misuse("{} must be in seconds since the epoch", name);
+      return misuse("{} must be in seconds since the epoch, or a date such as 2026-03-01", name);
     *time = std::llround(*seconds * kSecond);
   }
   if (range.start && range.end && range.end <= range.start) return misuse("end must be later than start");
@@ -96,7 +100,16 @@ Result<UsageRequest> usage_request_in(const Fields& query) {
   constexpr std::size_t kUsualRows = 200;
   const auto limit = count_in(query, "limit", kUsualRows);
   if (!limit) return limit.error();
-  UsageRequest request{.limit = *limit};
+  const auto offset = query.contains("offset") ? parse_integer(query.at("offset")) : 0;
+  if (!(offset >= 0)) return misuse("offset must be 0 or more");
+  UsageRequest request{
+      .limit = *limit, .offset = static_cast<std::size_t>(*offset), .search = label_value(query, "search")};
+  for (const std::string& name : list_in(query, "without")) {
+    if (name == "job" || std::ranges::count(kUsageDimensions, name) == 0)
+      return misuse("without takes what jobs may lack, such as account or qos, and not {}",
+                    quoted_excerpt(name));
+    request.where[name] = "";
+  }
   for (const auto& [name, value] : query) {
     if (name == "by" || name == "sort") (name == "by" ? request.by : request.sort) = value;
     if (std::count(kUsageDimensions.begin(), kUsageDimensions.end(), name) > 0) request.where[name] = value;

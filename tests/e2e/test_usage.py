@@ -170,7 +170,7 @@ def test_failures_prices_and_habits(fw):
     assert by_name(answer, "cost") == {"a100": pytest.approx(3 * 17.1), "a10": 3, "t4": None}
     totals = answer["totals"]
     assert [totals[f"{cause}_interruptions"] for cause in ("hardware", "user", "scheduler")] == [1, 3, 1]
-    assert totals["mtbf_seconds_per_1000_gpus"] == pytest.approx(21.1 * HOUR / 1000)
+    assert totals["mtbf_seconds_per_1000_gpus"] is None
     assert (totals["jobs"], totals["wasted_cost"]) == (7, None)
     assert "54.30 EUR for the 95%" in one_line(fw("usage", "sacct.txt").stdout)
 

@@ -19,7 +19,8 @@ Result<void> idle_now(const Context& context, Millis least) {
   for (const auto& [option, field] : {std::pair("--user", &Job::user),
                                       {"--namespace", &Job::user},
                                       {"--account", &Job::account},
-                                      {"--partition", &Job::partition}}) {
+                                      {"--partition", &Job::partition},
+                                      {"--qos", &Job::qos}}) {
     const auto of_job = field;
     const std::string wanted = context.arguments.text(option);
     std::erase_if(idle->jobs,
@@ -59,7 +60,7 @@ Result<void> usage(Context& context) {
   if (arguments.has("--now")) {
     if (range->start || range->end || range->is_lifetime || !arguments.operands.empty() ||
         arguments.has("--model") || arguments.has("--node"))
-      return misuse("--now takes only --window, --user, --account, --partition and --namespace");
+      return misuse("--now takes only --window, --user, --account, --partition, --qos and --namespace");
     return idle_now(context, range->window.value_or(10 * kMinute));
   }
   const bool reads_files = !arguments.operands.empty();
@@ -88,7 +89,7 @@ Command usage_command() {
       "usage",
       "Where the GPU-hours, the energy and the money went, and what to change first",
       {"FILE", "Saved output of sacct, in place of the ledger", 0, kAnyNumber},
-      {{"--by", "WHAT", "user (the default), account, partition, namespace, model, node or job"},
+      {{"--by", "WHAT", "user (the default), account, partition, qos, namespace, model, node or job"},
        {"--sort", "KEY", "gpu_hours (the default) or waste"},
        {"--limit", "N", "At most this many rows"},
        {"--window", "DURATION", "The period (default: 7d). With --now: idle for this long (default: 10m)"},
@@ -99,6 +100,7 @@ Command usage_command() {
        {"--user", "NAME", "Only this user"},
        {"--account", "NAME", "Only this account"},
        {"--partition", "NAME", "Only this partition"},
+       {"--qos", "NAME", "Only this QOS"},
        {"--namespace", "NAME", "Only this namespace"},
        {"--model", "NAME", "Only this GPU model"},
        {"--node", "NAME", "Only this node"},

@@ -15,7 +15,7 @@ inline double share_in(TimeRange part, TimeRange whole) {
 
 // What both tables say of a job.
 struct JobNames {
-  Names::Id name = 0, user = 0, account = 0, partition = 0, nodes = 0;
+  Names::Id name = 0, user = 0, account = 0, partition = 0, nodes = 0, qos = 0;
 };
 
 struct RecordedUse : JobNames {

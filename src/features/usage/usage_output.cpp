@@ -208,11 +208,13 @@ Result<void> write_usage_json(const Usage& usage, const WriteText& write) {
   totals.is_record = true;
   std::vector<SheetColumn<TrendPoint>> trend = {
       {{"start"}, [](const TrendPoint& point) { return Instant{point.time.start}; }},
-      {{"end"}, [](const TrendPoint& point) { return Instant{point.time.end}; }}};
+      {{"end"}, [](const TrendPoint& point) { return Instant{point.time.end}; }},
+      {{"local_start"}, [](const TrendPoint& point) { return format_local_time(point.time.start); }}};
   for (const auto& [heading, cell] : hours_columns(usage.tariff)) trend.push_back({heading, cell});
   const std::string head =
       sheets_json({record_of("", {{"start", Instant{usage.period.start}},
                                   {"end", Instant{usage.period.end}},
+                                  {"time_zone", std::string(local_parts(usage.period.end).tm_zone)},
                                   {"by", usage.request.by},
                                   {"where", usage.request.where},
                                   {"simulated", boolean(usage.is_simulated)},

@@ -200,17 +200,17 @@ Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& name
                                  const std::function<void(const AllocatedUse&)>& visit) {
   // "+ 0" keeps both engines off the index, which is slower than the table when most rows are wanted.
   return ledger.scan(
-      fmt::format(
-          "SELECT id, name, user_name, account, partition_name, node_list, allocated_tres, outcome, state, "
-          "attempt, end_time, elapsed_seconds, gpus, nodes, cpus, cpu_seconds, time_limit_seconds, "
-          "energy_joules, gpu_utilizations "
-          "FROM slurm_jobs WHERE start_time > 0 AND attempt + 0 < {} AND COALESCE(end_time, attempt "
-          "+ elapsed_seconds) >= {}",
-          (period.end + kSecond - 1) / kSecond, period.start / kSecond),
+      fmt::format("SELECT id, name, user_name, account, partition_name, node_list, qos, allocated_tres, "
+                  "outcome, state, "
+                  "attempt, end_time, elapsed_seconds, gpus, nodes, cpus, cpu_seconds, time_limit_seconds, "
+                  "energy_joules, gpu_utilizations "
+                  "FROM slurm_jobs WHERE start_time > 0 AND attempt + 0 < {} AND COALESCE(end_time, attempt "
+                  "+ elapsed_seconds) >= {}",
+                  (period.end + kSecond - 1) / kSecond, period.start / kSecond),
       [&](const SqlCells& cells) {
         Cursor row(cells);
         AllocatedUse use{.id = row.text()};
-        read_names(row, {&use.name, &use.user, &use.account, &use.partition, &use.nodes}, names);
+        read_names(row, {&use.name, &use.user, &use.account, &use.partition, &use.nodes, &use.qos}, names);
         use.tres = row.text();
         use.outcome = parse_job_state(row.text()).value_or(JobState::kEnded);
         use.state = row.text();

@@ -12,6 +12,7 @@
 #include "core/job/accounting_join.h"
 #include "features/usage/rules/device_matcher.h"
 #include "features/usage/rules/node_energy.h"
+#include "features/usage/rules/trend_bars.h"
 
 namespace fw {
 namespace {
@@ -189,8 +190,8 @@ class Joiner {
   }
 
   void describe(const RecordedUse& use, GpuAllocation& allocation) {
-    for (const auto name :
-         {&JobNames::name, &JobNames::user, &JobNames::account, &JobNames::partition, &JobNames::nodes}) {
+    for (const auto name : {&JobNames::name, &JobNames::user, &JobNames::account, &JobNames::partition,
+                            &JobNames::qos, &JobNames::nodes}) {
       if (allocation.*name == 0) allocation.*name = use.*name;
     }
     allocation.id = use.id;
@@ -236,8 +237,7 @@ class Joiner {
     Millis from = inside.start;
     do {
       GpuAllocation& piece = out_.all.emplace_back(whole);
-      piece.time = {from,
-                    is_cut ? std::min(inside.end, from + kDay - (from - period.start) % kDay) : inside.end};
+      piece.time = {from, is_cut ? std::min(inside.end, next_midnight(from)) : inside.end};
       const double share = whole.time.length() > 0 ? share_in(piece.time, whole.time) : 1;
       // Slurm's times are whole seconds, and a recording begins in the prolog.
       const TimeRange asked{piece.time.start, piece.time.end == whole.time.end

@@ -9,6 +9,7 @@
 #include "core/hardware/gpu_model.h"
 #include "core/limits/cluster.h"
 #include "features/usage/rules/node_sums.h"
+#include "features/usage/rules/trend_bars.h"
 #include "formats/slurm/hostlist.h"
 
 namespace fw {
@@ -21,6 +22,7 @@ Names::Id name_in(const GpuAllocation& allocation, std::string_view dimension) {
   if (dimension == "user") return allocation.user;
   if (dimension == "account") return allocation.account;
   if (dimension == "partition") return allocation.partition;
+  if (dimension == "qos") return allocation.qos;
   if (dimension == "model") return allocation.model;
   // A namespace owns its workloads, and so stands as their user.
   return allocation.is_pod ? allocation.user : dimension == "group" ? allocation.account : 0;
@@ -32,17 +34,12 @@ class Tallier {
       : names_(allocations.names),
         usage_{allocations.period, request, tariff},
         is_by_job_(request.by == "job"),
-        is_by_node_(request.by == "node") {
+        is_by_node_(request.by == "node"),
+        search_(lower(request.search)) {
     if (request.where.contains("node")) wanted_node_ = request.where.at("node");
     usage_.notes = allocations.notes;
     if (usage_.period.start <= 0) fit_period(allocations);
-    const Millis length = usage_.period.length();
-    step_ = request.step > 0       ? request.step
-            : length <= 2 * kDay   ? kHour
-            : length <= 100 * kDay ? kDay
-                                   : 7 * kDay * (1 + length / (700 * kDay));
-    for (Millis from = usage_.period.start; from < usage_.period.end; from += step_)
-      usage_.trend.push_back({{}, {from, std::min(from + step_, usage_.period.end)}});
+    for (const TimeRange bar : trend_bars(usage_.period, request.step)) usage_.trend.push_back({{}, bar});
     for (std::size_t i = 0; i < kPatternCount; ++i) wastes_[i].pattern = &kWastePatterns[i];
   }
 
@@ -89,6 +86,8 @@ class Tallier {
           "{}: {}, past the limit {} ({}).", wanted_node_ ? "Left out" : "Not divided among nodes",
           counted(undivided_jobs_, "job"), limit::kHostNames.name, limit::kHostNames.describe()));
     keep_first_rows();
+    usage_.rows.erase(usage_.rows.begin(),
+                      usage_.rows.begin() + std::min(usage_.request.offset, usage_.rows.size()));
     std::ranges::stable_sort(wastes_, std::ranges::greater(), &Waste::seconds);
     for (const Waste& waste : wastes_) {
       if (waste.seconds > 0) (waste.pattern->is_habit() ? usage_.habits : usage_.waste).push_back(waste);
@@ -152,17 +151,21 @@ class Tallier {
       row_of(allocation).add(allocation, hours, share, job_);
   }
 
-  Tally& add_row(std::string_view name, Tally tally) {
+  void add_row(std::string_view name, Tally tally) {
+    const auto is_found_in = [&](std::string_view text) { return contains(lower(text), search_); };
+    if (!search_.empty() && !is_found_in(name) && !is_found_in(tally.job_name) && !is_found_in(tally.user))
+      return;
     if (const auto most = most_rows(); most && usage_.rows.size() / 2 > *most + kUsualJobRows)
       keep_first_rows();
     tally.name = name;
-    return usage_.rows.emplace_back(std::move(tally));
+    usage_.rows.push_back(std::move(tally));
   }
 
   void add_to_trend(TimeRange time, const Hours& hours, double share) {
     if (usage_.trend.empty()) return;
-    std::size_t i =
-        std::min<std::size_t>((time.start - usage_.period.start) / step_, usage_.trend.size() - 1);
+    std::size_t i = std::partition_point(usage_.trend.begin(), usage_.trend.end() - 1,
+                                         [&](const TrendPoint& bar) { return bar.time.end <= time.start; }) -
+                    usage_.trend.begin();
     if (time.length() == 0) return usage_.trend[i].add(hours, share);
     for (; i < usage_.trend.size() && usage_.trend[i].time.start < time.end; ++i)
       usage_.trend[i].add(hours, share * share_in(usage_.trend[i].time, time));
@@ -183,13 +186,16 @@ class Tallier {
     job_wasted_ = false;
     undivided_jobs_ += std::exchange(is_undivided_, false) ? 1 : 0;
     if (!one_job_) return;
-    Tally& row = add_row(last_->id, one_job_->finish());
+    Tally row = one_job_->finish();
     one_job_.reset();
     std::tie(row.job_name, row.user) = std::tie(names_[last_->name], names_[last_->user]);
+    add_row(last_->id, std::move(row));
   }
 
   std::optional<std::size_t> most_rows() const {
-    return usage_.request.limit || !is_by_job_ ? usage_.request.limit : kUsualJobRows;
+    const UsageRequest& request = usage_.request;
+    if (!request.limit && !is_by_job_) return std::nullopt;
+    return request.offset + request.limit.value_or(kUsualJobRows);
   }
 
   void keep_first_rows() {
@@ -209,7 +215,7 @@ class Tallier {
   const Names& names_;
   Usage usage_;
   bool is_by_job_, is_by_node_, job_wasted_ = false, is_undivided_ = false;
-  Millis step_ = 0;
+  std::string search_;
   const GpuAllocation* last_ = nullptr;
   std::size_t job_ = 0;
   TallySum totals_;
@@ -233,7 +239,7 @@ class Tallier {
 
 std::optional<double> Tally::seconds_between_failures() const {
   const auto failures = static_cast<double>(interrupted_by(InterruptedBy::kHardware));
-  return failures > 0 ? std::optional(held / 1000 / failures) : std::nullopt;
+  return failures > 1 ? std::optional(held / 1000 / failures) : std::nullopt;
 }
 
 Result<void> check_usage_request(const UsageRequest& request) {

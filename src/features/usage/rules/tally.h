@@ -7,14 +7,16 @@
 
 namespace fw {
 
-inline const std::vector<std::string> kUsageDimensions = {"user",  "account", "partition", "namespace",
-                                                          "model", "node",    "job"};
+inline const std::vector<std::string> kUsageDimensions = {"user",      "account", "partition", "qos",
+                                                          "namespace", "model",   "node",      "job"};
 
 struct UsageRequest {
   std::string by = "user";
   Fields where;                      // By dimension. "group" is an account or a namespace.
   std::string sort = "gpu_hours";    // Or "waste".
   std::optional<std::size_t> limit;  // Of rows. All, but for jobs.
+  std::size_t offset = 0;            // The rows that come before the first one that is wanted.
+  std::string search;                // Only rows with this in their name or user, in any letter case.
   Millis step = 0;                   // Of the trend. 0 chooses one.
   MaySee may_see;                    // Empty for someone who sees all.
 };
@@ -38,7 +40,7 @@ struct Tally : Hours {
   std::optional<double> effective_training_share() const {
     return with_steps > 0 ? std::optional(in_steps / with_steps) : std::nullopt;
   }
-  // For a job of a thousand GPUs. Empty where the hardware ended none.
+  // For a job of a thousand GPUs. Empty where the hardware ended fewer than two.
   std::optional<double> seconds_between_failures() const;
 };
 
