@@ -46,7 +46,7 @@ flopwatch_layer(analysis USES core LIBRARIES lua)
 flopwatch_layer(sources USES core os formats)
 flopwatch_layer(store USES core os formats LIBRARIES ZLIB::ZLIB zstd sqlite nlohmann_json::nlohmann_json)
 flopwatch_layer(record USES core os formats sources store)
-flopwatch_layer(query USES core store analysis)
+flopwatch_layer(query USES core formats store analysis)
 flopwatch_layer(render USES core store analysis query LIBRARIES agg utf8proc nlohmann_json::nlohmann_json)
 
 flopwatch_feature(accounting USES health/rules jobstats)

@@ -1,6 +1,9 @@
 #include "store/store.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
+#include "core/job/slurm_array.h"
 
 namespace fw {
 
@@ -15,7 +18,8 @@ bool JobFilter::matches(const Job& job) const {
   return job.id.starts_with(id_prefix) && (scheduler_id.empty() || holds(job.scheduler_ids, scheduler_id)) &&
          (is_named(job.name) || std::any_of(job.other_names.begin(), job.other_names.end(), is_named)) &&
          (user.empty() || job.user == user) && (states.empty() || holds(states, job.state)) &&
-         range.meets(active);
+         range.meets(active) && (account.empty() || job.account == account) &&
+         std::ranges::includes(job.tags, tags) && (arrays.empty() || arrays.contains(slurm_array_of(job)));
 }
 
 Result<std::set<std::string>> Store::series_keys(const Job& job) {

@@ -24,6 +24,9 @@ struct JobFilter {
   std::string user;
   std::vector<JobState> states;
   TimeRange range;
+  std::string account;
+  std::set<std::string> tags;    // All of them.
+  std::set<std::string> arrays;  // The tasks of any of these Slurm arrays.
 
   bool matches(const Job& job) const;
 };

@@ -8,6 +8,7 @@
 #include "cli/options/model_options.h"
 #include "cli/settings/settings.h"
 #include "core/base/text.h"
+#include "core/job/secrets.h"
 #include "features/alerts/live_alerts.h"
 #include "query/jobs/job_list.h"
 #include "render/report/report.h"
@@ -75,6 +76,7 @@ Result<RunOptions> parse_source_options(const Context& context, const RecordingS
 std::vector<Option> recording_options() {
   return std::vector<Option>{
              {"--name", "NAME", "The job's name (default: its script's)"},
+             {"--tag", "TAG", "A word to find the job by, with list --tag. Repeat it, or use commas"},
              {"--id", "ID", "Record into the job with this id, together with others that give it"},
              {"--interval", "SCHEDULE",
               "One duration, or stages such as 10s*10,30s*40,60s (default: 1s*120,10s)"},
@@ -96,6 +98,7 @@ Result<RunOptions> parse_recording_options(const Context& context, const Recordi
     complain(fmt::format("warning: a server can only be read, so this is recorded in {}",
                          printable(options->store)));
   options->name = arguments.text("--name");
+  for (const std::string& tag : arguments.list("--tag")) options->tags.insert(mask_secrets(tag));
   options->id = arguments.text("--id");
   if (arguments.has("--id") && !is_valid_job_id(options->id))
     return misuse(

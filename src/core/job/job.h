@@ -58,6 +58,7 @@ struct JobFacts {
   bool simulated = false;
   std::string account, partition, qos, reservation;
   bool endless = false;  // A service, which is not meant to finish.
+  std::set<std::string> tags;
 };
 
 struct Ending {
@@ -86,6 +87,10 @@ struct JobSummary {
   std::optional<double> gpu_utilization;
   std::map<std::string, double> columns;  // The site's stored columns, by name.
   std::string account;
+  std::string cause;
+  std::optional<double> step_seconds, tokens_per_second, samples_per_second, loss;
+  bool diverged = false;  // Its loss became NaN, and stayed so.
+  std::vector<std::string> nodes;
 };
 
 struct Job : JobFacts {

@@ -2,8 +2,37 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+
+#include "formats/slurm/hostlist.h"
 
 namespace fw {
+namespace {
+
+std::vector<std::string> nodes_of(const Report& report) {
+  std::set<std::string, decltype(&natural_less)> names(natural_less);
+  for (const NodeReport& node : report.assessment.nodes) names.insert(node.node);
+  for (const GpuAssessment& gpu : report.assessment.gpus) names.insert(label_value(gpu.labels, label::kNode));
+  if (report.accounting) {
+    for (const std::string& name : expand_hostlist(report.accounting->run.node_list).value_or({}))
+      names.insert(name);
+  }
+  names.erase("");
+  return {names.begin(), names.end()};
+}
+
+void add_workload(const Workload& workload, JobSummary& summary) {
+  if (workload.inference) summary.tokens_per_second = workload.inference->tokens_per_second;
+  if (!workload.training) return;
+  const Training& training = *workload.training;
+  summary.step_seconds = training.step_seconds;
+  summary.tokens_per_second = std::max(summary.tokens_per_second, training.tokens_per_second);
+  summary.samples_per_second = training.samples_per_second;
+  summary.loss = training.loss;
+  summary.diverged = training.nan_lasts;
+}
+
+}  // namespace
 
 JobSummary summary_of(const Report& report, const Rules& rules) {
   JobSummary summary{rules.summary_stamp(),
@@ -14,6 +43,9 @@ JobSummary summary_of(const Report& report, const Rules& rules) {
                      report.totals.gpu_utilization};
   summary.account = report.assessment.job.account.empty() ? report.assessment.allocation.account
                                                           : report.assessment.job.account;
+  summary.cause = cause_name(report.verdict.cause);
+  summary.nodes = nodes_of(report);
+  add_workload(report.assessment.workload, summary);
   // Slurm counts no GPU for a job on shards.
   if (report.accounting)
     summary.gpus =

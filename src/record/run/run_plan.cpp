@@ -40,6 +40,7 @@ RunPlan RunPlan::make(RunOptions options) {
   if (!plan.id_is_shared) facts.id = make_job_id(random_bits());
   if (!options.name.empty()) facts.name = options.name;
   if (facts.name.empty()) facts.name = default_job_name(options.command);
+  facts.tags = options.tags;
   facts.user = user_name(options.environment);
   facts.command = masked_command(options.command);
   if (const std::size_t most = limit::kCommandLine.most; facts.command.size() > most) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct RunOptions {
   EngineOptions engine;  // With a write_url, the recording goes there too.
 
   std::string name, id, gpus, host_root;
+  std::set<std::string> tags;
   Schedule schedule;
   Environment environment;
   std::optional<Url> dcgm_exporter;

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 
+#include "core/job/allocation.h"
 #include "core/job/document.h"
 #include "core/job/note.h"
 #include "core/job/run_notes.h"
@@ -62,6 +63,7 @@ void fill_blanks(JobFacts& facts, const JobFacts& more) {
                           &JobFacts::partition, &JobFacts::qos, &JobFacts::reservation}) {
     if ((facts.*text).empty()) facts.*text = more.*text;
   }
+  facts.tags.insert(more.tags.begin(), more.tags.end());
   if (more.scheduler_ids.size() > facts.scheduler_ids.size()) facts.scheduler_ids = more.scheduler_ids;
 }
 
@@ -142,6 +144,7 @@ Job assemble(std::vector<Recording> all, std::vector<std::vector<Event>>& events
   job.ending.time = job.start;
   for (const Recording& recording : all) {
     job.ending.time = std::max(job.ending.time, recording.last_seen);
+    job.tags.insert(recording.facts.tags.begin(), recording.facts.tags.end());
     if (!recording.facts.name.empty() && recording.facts.name != job.name)
       job.other_names.insert(recording.facts.name);
     const bool failed = recording.facts.agent.empty() && recording.ending && recording.ending->failed();
@@ -231,6 +234,9 @@ JobFolder JobFolder::of_outlines(const std::string& id, std::vector<RecordingOut
   for (auto& [name, recording] : recordings) all.push_back(std::move(recording));
   folder.job = assemble(std::move(all), events);
   folder.job.id = id;
+  for (const Allocation& allocation : read_all<Allocation>(folder.documents)) {
+    if (folder.job.account.empty()) folder.job.account = allocation.account;
+  }
   folder.job.losses = std::move(losses);
   merge_events(std::move(events), folder.events);
   std::erase_if(folder.events, [&](const Event& event) { return folder.withdrawn.has(event.labels); });

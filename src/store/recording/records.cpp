@@ -75,6 +75,7 @@ void job_fields(auto& visit, auto& facts) {
   visit("qos", facts.qos);
   visit("reservation", facts.reservation);
   visit("endless", facts.endless);
+  visit("tags", facts.tags);
 }
 
 template <class T, class Record>
@@ -137,6 +138,13 @@ void fields(auto& visit, Is<KeptJob> auto& kept) {
   visit("gpu_utilization", summary.gpu_utilization);
   visit("columns", summary.columns);
   visit("account", summary.account);
+  visit("cause", summary.cause);
+  visit("step_seconds", summary.step_seconds);
+  visit("tokens_per_second", summary.tokens_per_second);
+  visit("samples_per_second", summary.samples_per_second);
+  visit("loss", summary.loss);
+  visit("diverged", summary.diverged);
+  visit("nodes", summary.nodes);
 }
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
