@@ -78,6 +78,7 @@ Command doctor_command();
 Command mfu_command();
 Command plot_command();
 Command serve_command();
+Command link_command();
 Command agent_command();
 Command slurm_command();
 Command jobstats_command();

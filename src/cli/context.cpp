@@ -40,6 +40,8 @@ Result<std::unique_ptr<Store>> Context::open_store() const {
              : folder.error();
 }
 
+bool Context::may_see(const std::string& /*user*/, const std::string& /*account*/) const { return !caller; }
+
 std::unique_ptr<Store> Context::open_local(Millis time) const {
   if (settings.engine.url) return std::make_unique<PrometheusStore>(settings.engine, time);
   FolderStore folders(settings.store.empty() ? settings.site_store : settings.store, time);

@@ -14,6 +14,7 @@
 
 namespace fw {
 
+struct Caller;
 struct RecordingPlaces;
 
 // The settings that any command may read.
@@ -33,6 +34,7 @@ struct Context {
   Format format = Format::kTable;
   Millis now = 0;
   std::vector<std::string> settings_problems;
+  const Caller* caller = nullptr;  // Where `serve` runs this command for someone: see served/caller.h.
 
   Terminal terminal_on(int fd) const;
   Terminal terminal() const;
@@ -41,6 +43,8 @@ struct Context {
   // For commands that write.
   Result<std::string> store_folder() const;
   Result<std::unique_ptr<Store>> open_store() const;
+  // Of a user's job or share of an account. It is false only for a caller.
+  bool may_see(const std::string& user, const std::string& account) const;
   // Without a server: the engine, or else the user's store, the site's and the ledger as one.
   std::unique_ptr<Store> open_local(Millis time) const;
   // Where a job that only Slurm knows may have a recording.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/time.h"
 #include "os/net/http_server.h"
 
 namespace fw {
@@ -16,6 +17,8 @@ struct ServeOptions {
   std::string token;
 
   std::string user_header;  // With it, each request is some user's.
+  bool uses_munge = false;  // Likewise.
+  Millis link_lifetime = 5 * kMinute, session_lifetime = 12 * kHour;
   std::vector<std::string> trusted_proxies, admins;
   std::map<std::string, std::vector<std::string>> leaders;  // The accounts of each.
 

@@ -10,6 +10,14 @@ namespace fw {
 
 inline constexpr const char* kUsualSiteStore = "/var/lib/flopwatch/store";
 
+// The settings under [service], for a site whose users ask a server.
+struct ServiceSettings {
+  std::optional<Url> url;  // What site_store names.
+  std::string user;        // Who runs the server, and owns the store.
+  std::string store;       // A folder or an engine.
+  std::string ca_file, munge_socket;
+};
+
 // Where recordings and the ledger are.
 struct StoreSettings {
   std::string store;
@@ -19,6 +27,9 @@ struct StoreSettings {
   std::string site_store = kUsualSiteStore;
   std::string ledger;
   std::string host_root;
+  ServiceSettings service;
+  bool asks_site_server = false;  // In place of reading the site's store.
+  std::string store_owner;        // The service's user, where this command works on the service's store.
 
   // The site's store for whoever may write it, else one's own.
   std::string operators_store() const;

@@ -38,6 +38,7 @@ struct AgentOptions {
 
   std::string store;             // Empty to keep no files.
   bool store_is_shared = false;  // It is the site_store.
+  std::string store_owner;       // As whom root writes it. Empty for root itself.
   EngineOptions engine;
   std::string scheduler = "slurm";  // Or kubernetes.
   KubernetesOptions kubernetes;
