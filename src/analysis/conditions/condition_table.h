@@ -19,7 +19,7 @@ using enum WasteKind;
 inline constexpr const char
   *kAdministrators = "Tell the machine's administrators.",
   *kRerun = "The hardware is at fault, not your code. Tell the machine's administrators, and rerun elsewhere.",
-  *kBroken = "The hardware is at fault, not the code. Tell the machine's administrators.",
+  *kBroken = "The hardware is at fault, not the code. flopwatch health on the node shows what it needs.",
   *kDeadDriver = "Look at the node's kernel log. It probably needs a reboot.",
   *kSlower = "flopwatch report --window 30m shows what limits it now.",
   *kCheckLink = "Have the link checked before it fails.",
