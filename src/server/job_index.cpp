@@ -1,6 +1,7 @@
 #include "server/job_index.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/job/allocation.h"
 #include "core/job/document.h"
@@ -27,7 +28,7 @@ class VisibleJobs : public Store {
     JobPage visible;
     for (Job& job : found->jobs) {
       if (visible.jobs.size() < page.limit &&
-          (viewer_.may_see(job, "") || (!sees_only_own && viewer_.may_see(job, account_of(job)))))
+          (viewer_.may_see(job, job.account) || (!sees_only_own && leads_an_attempt_of(job))))
         visible.jobs.push_back(std::move(job));
     }
     return visible;
@@ -43,12 +44,14 @@ class VisibleJobs : public Store {
   Result<std::vector<Document>> documents(const Job& job) override { return store_.documents(job); }
 
  private:
-  std::string account_of(const Job& job) {
-    if (!job.account.empty()) return job.account;
-    for (const Allocation& allocation : read_all<Allocation>(documents(job).value_or({}))) {
-      if (!allocation.account.empty()) return allocation.account;
+  // A requeued job may have moved to another account, and each attempt is in its own account's totals.
+  bool leads_an_attempt_of(const Job& job) {
+    std::set<std::string> accounts = store_.charged_accounts(job);
+    if (job.recordings > 0 && (job.account.empty() || job.latest_launch > job.start)) {
+      for (const Allocation& allocation : read_all<Allocation>(documents(job).value_or({})))
+        accounts.insert(allocation.account);
     }
-    return "";
+    return std::ranges::any_of(accounts, [&](const std::string& one) { return viewer_.may_see(job, one); });
   }
 
   Store& store_;

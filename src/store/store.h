@@ -96,6 +96,8 @@ class Store {
   }
   // A store may know them without reading samples.
   virtual Result<std::set<std::string>> series_keys(const Job& job);
+  // Those that Slurm charged any attempt of it to, where the store has Slurm's accounting.
+  virtual std::set<std::string> charged_accounts(const Job& /*job*/) { return {}; }
   // Of the reads since the last call.
   virtual ReadQuality take_quality() { return {}; }
   // It changes whenever the job's data does.

@@ -184,8 +184,8 @@ class StragglerSearch {
                     place.labels()};
     if (signs.is_hardware)
       finding.advice =
-          "In a synchronous job every rank waits for it. Tell the machine's administrators, and "
-          "rerun without that node.";
+          "In a synchronous job every rank waits for it. Rerun without that node, whose hardware needs a "
+          "check.";
     return finding;
   }
 

@@ -6,12 +6,11 @@ ClusterHealth restricted(ClusterHealth health, const MaySee& may_see) {
   std::erase_if(health.alerts, [&](const Alert& alert) {
     return !alert.job.empty() && !may_see(alert.user, alert.account);
   });
-  std::erase_if(health.suspects.users, [&](const UserXids& xids) { return !may_see(xids.user, ""); });
   health.problems.clear();
   for (NodeHistory& node : health.suspects.nodes) {
     for (auto* events : {&node.events, &node.evidence}) {
       for (NodeEvent& event : *events) {
-        if (event.job.empty() || may_see(event.user, event.account)) continue;
+        if ((event.job.empty() && event.user.empty()) || may_see(event.user, event.account)) continue;
         event.job = event.user = event.account = "";
         // A finding tells of the job's other nodes and ranks.
         if (event.fault_class == FaultClass::kUnknown && !event.code)
@@ -19,6 +18,7 @@ ClusterHealth restricted(ClusterHealth health, const MaySee& may_see) {
       }
     }
   }
+  health.suspects.users = user_xids_in(health.suspects.nodes);
   return health;
 }
 

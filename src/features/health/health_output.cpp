@@ -44,6 +44,7 @@ Sheet nodes_sheet(const std::string& key, const std::vector<NodeHistory>& nodes)
           for (const NodeEvent& event : node.evidence) kinds.insert(event.kind);
           return std::vector<std::string>(kinds.begin(), kinds.end());
         }},
+       {{"worst"}, [](N node) { return node.evidence.empty() ? "" : node.worst().text; }},
        {{"evidence"}, [](N node) { return nested(events_sheet("", node.evidence)); }}});
 }
 
@@ -61,6 +62,14 @@ Sheet users_sheet(const std::vector<UserXids>& users) {
           for (const std::int64_t code : user.codes) codes.push_back(std::to_string(code));
           return codes;
         }}});
+}
+
+std::vector<NodeEvent> worst_and_latest(const NodeHistory& node) {
+  constexpr std::ptrdiff_t kOfEachNode = 5;
+  const auto first = node.evidence.end() - std::min(kOfEachNode, std::ssize(node.evidence));
+  std::vector<NodeEvent> shown(first, node.evidence.end());
+  if (&node.worst() < &*first) shown.front() = node.worst();
+  return shown;
 }
 
 std::vector<NodeHistory> only_suspects(std::vector<NodeHistory> nodes) {
@@ -107,12 +116,14 @@ Answer health_answer(const std::string& node, const HealthChecks& checks,
 }
 
 Answer suspects_answer(const Suspects& suspects, const std::string& hostlist, const Terminal& terminal) {
-  constexpr std::ptrdiff_t kLatestOfEach = 5;
   const std::vector<NodeHistory> nodes = only_suspects(suspects.nodes);
   std::vector<NodeEvent> evidence;
-  for (const NodeHistory& node : nodes)
-    evidence.insert(evidence.end(), node.evidence.end() - std::min(kLatestOfEach, std::ssize(node.evidence)),
-                    node.evidence.end());
+  std::int64_t left_out = 0;
+  for (const NodeHistory& node : nodes) {
+    const std::vector<NodeEvent> shown = worst_and_latest(node);
+    evidence.insert(evidence.end(), shown.begin(), shown.end());
+    left_out += std::ssize(node.evidence) - std::ssize(shown);
+  }
   const std::string since = format_local_time(suspects.range.start);
   const Sheet users = users_sheet(suspects.users);
   const std::string text = stack(
@@ -121,7 +132,12 @@ Answer suspects_answer(const Suspects& suspects, const std::string& hostlist, co
                                                                : counted(std::ssize(nodes), "suspect node"),
                                                  since)) +
            "\n",
-       sheet_text(events_sheet("", evidence), terminal),
+       sheet_text(events_sheet("", evidence), terminal) +
+           (left_out == 0
+                ? ""
+                : terminal.wrap(
+                      "  ", fmt::format("... and {}. -o json shows all.", counted(left_out, "earlier event")),
+                      Colour::kDim)),
        nodes.empty() ? "" : fmt::format("  To avoid them: sbatch --exclude={}\n", printable(hostlist)),
        users.rows.empty() ? ""
                           : terminal.paint(Colour::kBold, "Xids that users' programs caused") + "\n" +

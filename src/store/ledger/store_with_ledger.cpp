@@ -1,7 +1,10 @@
 #include "store/ledger/store_with_ledger.h"
 
+#include <algorithm>
 #include <cmath>
+
 #include "core/base/text.h"
+#include "core/job/accounting_join.h"
 #include "core/job/document.h"
 #include "core/job/note.h"
 #include "core/job/unrecorded_job.h"
@@ -151,6 +154,23 @@ Result<JobPage> StoreWithLedger::jobs(const JobFilter& filter, const Page& page)
   found->jobs.resize(size);
   if (has_more && !found->jobs.empty()) found->next = cursor_of(found->jobs.back());
   return found;
+}
+
+std::set<std::string> StoreWithLedger::charged_accounts(const Job& job) {
+  std::set<std::string> accounts;
+  const auto id = id_in_accounting(job);
+  if (!id || !ledger_) return accounts;
+  for (const AccountedRun& last :
+       ledger_->jobs({.scheduler_id = job.scheduler_ids[0]}, kAllJobs, {}).value_or({})) {
+    std::vector<AccountedRun> attempts = last.earlier;
+    attempts.push_back(last);
+    const auto is_of_job = [&](const AccountedRun& run) {
+      return is_same_job({run.user, run.time()}, {job.user, job.lifetime()});
+    };
+    if (last.as_job().id != *id || std::ranges::none_of(attempts, is_of_job)) continue;
+    for (const AccountedRun& run : attempts) accounts.insert(run.account);
+  }
+  return accounts;
 }
 
 Result<std::vector<Document>> StoreWithLedger::documents(const Job& job) {

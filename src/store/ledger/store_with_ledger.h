@@ -44,6 +44,7 @@ class StoreWithLedger : public Store {
   Result<std::set<std::string>> series_keys(const Job& job) override {
     return owner_of(job).series_keys(job);
   }
+  std::set<std::string> charged_accounts(const Job& job) override;
   std::string version(const Job& job) const override {
     return job.recordings == 0 ? Store::version(job) : folder_.version(job) + job.ending.scheduler_state;
   }

@@ -1,6 +1,7 @@
 #include "features/health/rules/suspects.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/hardware/xid.h"
 
@@ -91,6 +92,35 @@ std::vector<std::string> Suspects::names() const {
   return found;
 }
 
+const NodeEvent& NodeHistory::worst() const {
+  const auto gravity = [](const NodeEvent& event) {
+    const bool is_unfit = leaves_node_unfit(
+        {.kind = event.kind, .code = event.code, .fault_class = event.fault_class, .text = event.text});
+    return std::pair(is_unfit, event.fault_class == FaultClass::kHardware);
+  };
+  return *std::max_element(evidence.rbegin(), evidence.rend(),
+                           [&](const NodeEvent& a, const NodeEvent& b) { return gravity(a) < gravity(b); });
+}
+
+std::vector<UserXids> user_xids_in(const std::vector<NodeHistory>& nodes) {
+  std::map<std::string, UserXids> by_user;
+  for (const NodeHistory& node : nodes) {
+    for (const NodeEvent& event : node.events) {
+      if (event.fault_class != FaultClass::kUser || event.user.empty()) continue;
+      UserXids& xids = by_user.try_emplace(event.user, UserXids{event.user}).first->second;
+      ++xids.count;
+      xids.jobs.insert(event.job);
+      xids.codes.insert(event.code.value_or(0));
+      xids.last = std::max(xids.last, event.time);
+    }
+  }
+  std::vector<UserXids> users;
+  users.reserve(by_user.size());
+  for (auto& [name, xids] : by_user) users.push_back(std::move(xids));
+  std::ranges::stable_sort(users, std::ranges::greater(), &UserXids::count);
+  return users;
+}
+
 Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
   std::ranges::stable_sort(events, {}, &NodeEvent::time);
   std::map<std::string, NodeHistory, decltype(&natural_less)> nodes(natural_less);
@@ -99,24 +129,16 @@ Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
     add_to(history, std::move(event));
   }
   Suspects suspects{range};
-  std::map<std::string, UserXids> users;
   for (auto& [name, history] : nodes) {
     for (const NodeEvent& event : history.events) {
       if (clears(event)) history.evidence.clear();
       if (is_evidence(event)) history.evidence.push_back(event);
       if (is_one_of(event.kind, {event_kind::kDrained, event_kind::kResumed}))
         history.is_drained = event.kind == event_kind::kDrained;
-      if (event.fault_class != FaultClass::kUser || event.user.empty()) continue;
-      UserXids& xids = users.try_emplace(event.user, UserXids{event.user}).first->second;
-      ++xids.count;
-      xids.jobs.insert(event.job);
-      xids.codes.insert(event.code.value_or(0));
-      xids.last = std::max(xids.last, event.time);
     }
     suspects.nodes.push_back(std::move(history));
   }
-  for (auto& [name, xids] : users) suspects.users.push_back(std::move(xids));
-  std::ranges::stable_sort(suspects.users, std::ranges::greater(), &UserXids::count);
+  suspects.users = user_xids_in(suspects.nodes);
   return suspects;
 }
 

@@ -20,6 +20,9 @@ struct NodeHistory {
   std::vector<NodeEvent> events;    // Oldest first.
   std::vector<NodeEvent> evidence;  // Those that speak against it, since it was last cleared.
   bool is_drained = false;          // By us, as far as we know.
+
+  // Of the evidence, which must not be empty: the latest of the gravest kind.
+  const NodeEvent& worst() const;
 };
 
 struct UserXids {
@@ -37,6 +40,9 @@ struct Suspects {
 
   std::vector<std::string> names() const;
 };
+
+// Most Xids first.
+std::vector<UserXids> user_xids_in(const std::vector<NodeHistory>& nodes);
 
 Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range);
 
