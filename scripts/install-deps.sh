@@ -148,6 +148,7 @@ test)
   unpack_packages victoria-metrics victoria-metrics
   unpack_packages alertmanager prometheus-alertmanager
   unpack_packages etcd etcd-server
+  unpack_packages nginx nginx
   from_conda_forge kubernetes "the tests against Kubernetes" kubernetes-helm kubernetes-server
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
   install_pythons

@@ -8,22 +8,28 @@
 namespace fw {
 namespace {
 
-constexpr std::string_view kCookie = "flopwatch_token";
-
 bool is_listed(const std::vector<std::string>& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
 
+// The page has a header of its own, since a proxy may take Authorization for its own sign-in.
+std::string token_of_page(const HttpRequest& request) {
+  return label_value(request.headers, "flopwatch-token");
+}
+
+bool is_the_token(std::string_view given, const ServeOptions& options) {
+  // In the same time, however much of it is right.
+  std::size_t difference = given.size() ^ options.token.size();
+  for (std::size_t i = 0; i < given.size(); ++i)
+    difference |= static_cast<unsigned char>(given[i] ^ options.token[i % options.token.size()]);
+  return difference == 0;
+}
+
 bool has_token(const HttpRequest& request, const ServeOptions& options) {
-  const std::string authorization = label_value(request.headers, "authorization"),
-                    cookies = label_value(request.headers, "cookie");
+  const std::string authorization = label_value(request.headers, "authorization");
   const auto parts = words(authorization);
-  if (parts.size() == 2 && lower(parts[0]) == "bearer" && is_the_token(parts[1], options)) return true;
-  const auto entries = split(cookies, ';');
-  return std::any_of(entries.begin(), entries.end(), [&](std::string_view entry) {
-    return trim(entry).starts_with(kCookie) &&
-           is_the_token(percent_decoded(trim(entry.substr(entry.find('=') + 1))), options);
-  });
+  return (parts.size() == 2 && lower(parts[0]) == "bearer" && is_the_token(parts[1], options)) ||
+         is_the_token(token_of_page(request), options);
 }
 
 std::string host_in(std::string_view authority) {
@@ -51,18 +57,13 @@ Result<void> check_host_and_origin(const HttpRequest& request, const ServeOption
              : fail("Pages of {} may not use this server", quoted_excerpt(origin));
 }
 
-bool is_the_token(std::string_view given, const ServeOptions& options) {
-  // In the same time, however much of it is right.
-  std::size_t difference = given.size() ^ options.token.size();
-  for (std::size_t i = 0; i < given.size(); ++i)
-    difference |= static_cast<unsigned char>(given[i] ^ options.token[i % options.token.size()]);
-  return difference == 0;
-}
-
-// Without a path, it holds for the folder that the browser sees, whatever a proxy makes of that.
-std::string token_cookie(const ServeOptions& options, int port) {
-  return fmt::format("{}_{}={}; HttpOnly; SameSite=Lax{}", kCookie, port, percent_encoded(options.token),
-                     options.tls_certificate.empty() ? "" : "; Secure");
+Result<std::string> sign_in(const HttpRequest& request, const ServeOptions& options) {
+  // People add a token to the address as it is, and programs encode it.
+  const std::string linked = token_of_page(request);
+  if (options.user_header.empty() &&
+      (is_the_token(linked, options) || is_the_token(percent_decoded(linked), options)))
+    return options.token;
+  return fail("This link's token is not the server's. Open the link that flopwatch serve printed last");
 }
 
 Result<Viewer> identify(const HttpRequest& request, const ServeOptions& options) {

@@ -17,9 +17,9 @@ struct Viewer {
 // A page of another site must not reach us through the user's browser, by its own name or by ours.
 Result<void> check_host_and_origin(const HttpRequest& request, const ServeOptions& options);
 
-bool is_the_token(std::string_view given, const ServeOptions& options);
-// Servers on one host share their cookies, whatever their ports, so each has a name of its own.
-std::string token_cookie(const ServeOptions& options, int port);
+// The token that the page is to keep, for the one in its link. It is never a cookie, which browsers send to
+// every port of the host.
+Result<std::string> sign_in(const HttpRequest& request, const ServeOptions& options);
 
 // The error says what is missing.
 Result<Viewer> identify(const HttpRequest& request, const ServeOptions& options);

@@ -1,9 +1,9 @@
 #include "server/site.h"
 
 #include "core/base/text.h"
-#include "os/net/url.h"
 #include "render/page/assets.h"
 #include "render/page/html.h"
+#include "render/sheet/sheet.h"
 
 namespace fw {
 namespace {
@@ -17,11 +17,14 @@ HttpReply redirect(std::string place, const HttpRequest& request) {
   return with_header(reply_with(Content::of("", "text/plain"), request, 303), "Location", std::move(place));
 }
 
+HttpReply ask_who(const Error& why, const HttpRequest& request) {
+  return with_header(refuse(401, why.message, request), "WWW-Authenticate", "Bearer");
+}
+
 }  // namespace
 
-Site::Site(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, ServeOptions options, int port)
+Site::Site(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, ServeOptions options)
     : options_(std::move(options)),
-      port_(port),
       api_(std::move(open_store), std::move(cluster), rules, options_),
       files_{{"/", Content::of(served_page(), "text/html; charset=utf-8")},
              {"/app.js", Content::of(std::string(page_script()), "text/javascript; charset=utf-8")},
@@ -40,16 +43,18 @@ HttpReply Site::answer(const HttpRequest& request) {
     return refuse(404, fmt::format("The page is at {}/", options_.base_path), request);
   path.remove_prefix(options_.base_path.size());
 
-  // The token moves into a cookie, so that the address can be shared without it.
-  if (path == "/" && options_.user_header.empty() &&
-      is_the_token(label_value(parse_query(request.target), "token"), options_))
-    return with_header(redirect("./", request), "Set-Cookie", token_cookie(options_, port_));
+  // The page holds no data, and only its script can send the token.
+  if (const auto file = files_.find(path); file != files_.end()) return reply_with(file->second, request);
+  if (path == "/sign-in") {
+    const auto token = sign_in(request, options_);
+    return token
+               ? reply_with(Content::of(sheets_json({record_of("", {{"token", Verbatim(*token)}})})), request)
+               : ask_who(token.error(), request);
+  }
   const auto viewer = identify(request, options_);
-  if (!viewer) return with_header(refuse(401, viewer.error().message, request), "WWW-Authenticate", "Bearer");
-  if (path.starts_with(kApi)) return api_.answer(path.substr(kApi.size()), request, *viewer);
-  const auto file = files_.find(path);
-  return file == files_.end() ? refuse(404, "There is no such page", request)
-                              : reply_with(file->second, request);
+  if (!viewer) return ask_who(viewer.error(), request);
+  return path.starts_with(kApi) ? api_.answer(path.substr(kApi.size()), request, *viewer)
+                                : refuse(404, "There is no such page", request);
 }
 
 }  // namespace fw

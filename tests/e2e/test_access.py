@@ -22,25 +22,24 @@ JOB_ROUTES = ["", "/report", "/summary", "/series", "/stacks", "/bundle"]
 def test_even_loopback_needs_the_token(fw):
     server = Server(fw)
     assert server.link.startswith("http://127.0.0.1:")
-    for target in ("/", "/app.js", "/api/v1/jobs", f"/api/v1/jobs?token={server.token}", "/?token=wrong"):
+    for target in ("/api/v1/jobs", f"/api/v1/jobs?token={server.token}", "/sign-in"):
         for headers in (
             {},
             {"Authorization": f"Bearer {server.token[:-1]}"},
-            {"Cookie": "flopwatch_token="},
+            {"Flopwatch-Token": server.token[:-1]},
+            {"Cookie": f"flopwatch_token_{server.port}={server.token}"},
             {"X-User": "root"},
         ):
             assert server.request(target, headers).status == 401
+    assert server.request("/api/v1/jobs", {"Flopwatch-Token": server.token}).status == 200
     opened = server.request(f"/?token={server.token}")
-    assert (opened.status, opened.getheader("Location")) == (303, "./")
-    cookie, _, attributes = opened.getheader("Set-Cookie").partition(";")
-    assert "HttpOnly" in attributes
-    assert server.request("/api/v1/jobs", {"Cookie": f"other=1; {cookie}"}).status == 200
+    assert (opened.status, opened.getheader("Set-Cookie")) == (200, None)
 
 
 def test_a_given_token_is_used_and_not_printed(fw):
     server = Server(fw, env={"FLOPWATCH_TOKEN": "hush"})
     assert "hush" not in server.greeting
-    assert server.request("/", {"Authorization": "Bearer hush"}).status == 200
+    assert server.request("/api/v1/jobs", {"Authorization": "Bearer hush"}).status == 200
 
 
 def test_over_ssh_it_says_how_to_forward_the_port(fw):

@@ -67,7 +67,7 @@ def test_the_api_and_the_commands_give_the_same_documents(fw, server):
     assert server.json("jobs/sample/series", metric="gpu_power") == fw.json("get", "-m", "gpu_power")
     assert server.json("jobs")["jobs"] == fw.jobs()
     packed = server.request(
-        "/api/v1/jobs/sample/series", {"Cookie": f"flopwatch_token={server.token}", "Accept-Encoding": "gzip"}
+        "/api/v1/jobs/sample/series", {"Flopwatch-Token": server.token, "Accept-Encoding": "gzip"}
     )
     assert json.loads(gzip.decompress(packed.body)) == fw.json("get")
 

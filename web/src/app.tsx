@@ -4,7 +4,9 @@ import "./style.css";
 import { type JSX, render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { type Address, link, useAddress } from "./address";
+import { signIn } from "./request";
 import { saved } from "./source";
+import { linkedTokens } from "./token";
 import { CompareView } from "./views/compare";
 import { FleetView } from "./views/fleet";
 import { GuideView } from "./views/guide";
@@ -66,4 +68,11 @@ function App(): JSX.Element {
   );
 }
 
-render(<App />, document.getElementById("app") ?? document.body);
+const start = (): void => render(<App />, document.getElementById("app") ?? document.body);
+
+if (saved) start();
+else {
+  void signIn().then(start);
+  // A link that differs from the address only after the "#" loads no new page.
+  addEventListener("hashchange", () => linkedTokens().length > 0 && location.reload());
+}

@@ -2,6 +2,7 @@
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Address, encoded } from "./address";
+import { ask, type Reply } from "./request";
 
 const savedText = document.getElementById("saved")?.textContent;
 export const saved: Record<string, unknown> | undefined = savedText ? JSON.parse(savedText) : undefined;
@@ -10,33 +11,6 @@ export interface Answer<Data> {
   data?: Data; // While another loads, the one before.
   error?: string;
   isLoading: boolean;
-}
-
-interface Reply<Data> {
-  data?: Data;
-  error?: string;
-  retrySeconds?: number;
-}
-
-async function ask<Data>(url: string, signal: AbortSignal): Promise<Reply<Data>> {
-  try {
-    const response = await fetch(url, { signal });
-    const body = await response.json().catch(() => undefined);
-    if (response.ok && body) return { data: body };
-    const retrySeconds = Number(response.headers.get("Retry-After")) || undefined;
-    const why: string = body?.error ?? `the server answered with status ${response.status}`;
-    const sentence = why.charAt(0).toUpperCase() + why.slice(1) + (/[.?]$/.test(why) ? "" : ".");
-    return {
-      error: retrySeconds ? `${sentence} This page will try again by itself.` : sentence,
-      retrySeconds,
-    };
-  } catch {
-    return {
-      error:
-        "The server does not answer. Is flopwatch serve still running, and the ssh tunnel open? Trying again.",
-      retrySeconds: 5,
-    };
-  }
 }
 
 export interface Question {

@@ -11,6 +11,7 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CAPTURES = process.env.FLOPWATCH_CAPTURES ?? resolve(ROOT, "../shared/captures");
+export const SAMPLE_LOG = join(ROOT, "examples/simulated-gpu-log.csv");
 export const START = 1_770_000_000;
 export const BUILD = process.env.FLOPWATCH_BUILD ?? join(ROOT, "build");
 const BINARY = join(BUILD, "flopwatch");
@@ -75,7 +76,11 @@ export class Flopwatch {
 
   // Gives the link that it prints.
   async serve(words = [], env = {}) {
-    for await (const line of createInterface(this.spawn(["serve", "--listen", "0", ...words], env).stdout)) {
+    const server = this.spawn(
+      ["serve", ...(words.includes("--listen") ? [] : ["--listen", "0"]), ...words],
+      env,
+    );
+    for await (const line of createInterface(server.stdout)) {
       if (line.includes("Open:")) return line.split(" ").at(-1);
     }
     assert.fail("the server did not start");
@@ -113,4 +118,26 @@ export async function visit(browser, address, steps, { expectedErrors, ...option
     await page.close();
     assert.deepEqual(faults, []);
   }
+}
+
+export const see = (within, text) => within.getByText(text).first().waitFor();
+export const chart = (page, key) => page.locator(`[data-metric=${key}]`);
+export const tab = (page, name) =>
+  page.getByRole("navigation", { name: "Views of the job" }).getByRole("link", { name }).click();
+export const fields = (page) => Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
+export const answerTo = async (page, part) =>
+  (await page.waitForResponse((reply) => part.test(reply.url()))).json();
+
+export async function moveAcross(page, key, share) {
+  const area = chart(page, key).locator(".u-over");
+  await area.scrollIntoViewIfNeeded();
+  const box = await area.boundingBox();
+  await page.mouse.move(box.x + box.width * share, box.y + 10, { steps: 3 });
+}
+
+export async function drag(page, key, from, to) {
+  await moveAcross(page, key, from);
+  await page.mouse.down();
+  await moveAcross(page, key, to);
+  await page.mouse.up();
 }

@@ -4,32 +4,26 @@ import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BUILD, CAPTURES, Flopwatch, launch, ROOT, START, visit, withoutBrowser } from "./harness.js";
+import {
+  answerTo,
+  BUILD,
+  CAPTURES,
+  chart,
+  drag,
+  fields,
+  Flopwatch,
+  launch,
+  moveAcross,
+  SAMPLE_LOG,
+  see,
+  START,
+  tab,
+  visit,
+  withoutBrowser,
+} from "./harness.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
-const SAMPLE_LOG = join(ROOT, "examples/simulated-gpu-log.csv");
 const REAL_LOG = join(CAPTURES, "telemetry/dcgm-csv/8xh100-fsdp-cpu-offload.csv.gz");
-
-const see = (within, text) => within.getByText(text).first().waitFor();
-const chart = (page, key) => page.locator(`[data-metric=${key}]`);
-const tab = (page, name) =>
-  page.getByRole("navigation", { name: "Views of the job" }).getByRole("link", { name }).click();
-const fields = (page) => Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
-const answerTo = async (page, part) => (await page.waitForResponse((reply) => part.test(reply.url()))).json();
-
-async function moveAcross(page, key, share) {
-  const area = chart(page, key).locator(".u-over");
-  await area.scrollIntoViewIfNeeded();
-  const box = await area.boundingBox();
-  await page.mouse.move(box.x + box.width * share, box.y + 10, { steps: 3 });
-}
-
-async function drag(page, key, from, to) {
-  await moveAcross(page, key, from);
-  await page.mouse.down();
-  await moveAcross(page, key, to);
-  await page.mouse.up();
-}
 
 async function tour(page, verdict) {
   await see(page.getByLabel("Verdict"), verdict);
@@ -348,7 +342,7 @@ describe("the page", { skip: withoutBrowser }, () => {
         await page.route(
           "**/summary?*",
           async (route) => {
-            while ((await page.request.get(route.request().url())).ok());
+            while ((await route.fetch()).ok());
             await route.continue();
           },
           { times: 1 },

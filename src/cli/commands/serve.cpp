@@ -111,7 +111,7 @@ Result<void> serve(Context& context, const ServeOptions& configured, const Alert
       open_store,
       {[&] { return health.current(*open_store()); },
        [&](const RangeRequest& range, const UsageRequest& request) { return usage.answer(range, request); }},
-      context.settings.rules, *options, server->port());
+      context.settings.rules, *options);
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
   // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.
   constexpr int kKeptByMalloc = 32 << 20;
