@@ -129,3 +129,13 @@ def test_advice_is_bounded_by_the_unit_whose_work_stays(fw):
     assert verdict["state"] == "memory"
     assert [gain["max_speedup"] for gain in verdict["gains"]] == [pytest.approx(1.6, abs=0.02)]
     assert report_on(fw, [plain(100, 95, 500)] * 90)["gains"] == []
+
+
+def test_advice_on_throttling_is_bounded_by_the_clock_that_the_gpu_reached(fw):
+    cool = {**FULL, "clocks.sm [MHz]": 1980, "clocks_event_reasons.hw_thermal_slowdown": "Not Active"}
+    hot = {**cool, "clocks.sm [MHz]": 990, "clocks_event_reasons.hw_thermal_slowdown": "Active"}
+    verdict = report_on(fw, [cool] * 60 + [hot] * 180)
+    assert verdict["cause"] == "hardware"
+    # Three quarters of the run could take half as long.
+    assert [gain["max_speedup"] for gain in verdict["gains"]] == [pytest.approx(1.6, abs=0.03)]
+    assert report_on(fw, [hot] * 180)["gains"] == []

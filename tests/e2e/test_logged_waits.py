@@ -4,7 +4,7 @@ import datetime
 import json
 
 import pytest
-from harness import START
+from harness import START, finding_ids
 
 WORK = 0.2
 
@@ -49,6 +49,7 @@ FORMS = {
         lambda i, t, w: f"{i},{(t - START) * 1e6:.0f},200000,98",
     ),
 }
+GAPS = ["step_time alone", "whole seconds", "json gap", "table gap", "no units"]
 WAITS = {"each step": lambda step: 0.3, "each fourth": lambda step: 1.2 * (step % 4 == 0)}
 
 
@@ -57,7 +58,18 @@ WAITS = {"each step": lambda step: 0.3, "each fourth": lambda step: 1.2 * (step 
 def test_the_wait_is_read(fw, form, waits):
     header, line = FORMS[form]
     training = training_of(fw, [header, *(line(*step) for step in steps(WAITS[waits]))])
-    assert training["data_wait"] == pytest.approx(0.6, abs=0.04)
+    told, other = ("between_steps", "data_wait") if form in GAPS else ("data_wait", "between_steps")
+    assert (training[told], training[other]) == (pytest.approx(0.6, abs=0.04), None)
+
+
+@pytest.mark.parametrize("form", GAPS)
+def test_a_gap_that_may_be_a_checkpoint_is_not_blamed_on_the_loader(fw, form):
+    header, line = FORMS[form]
+    training_of(fw, [header, *(line(*step) for step in steps(lambda step: 3 * (step % 10 == 0)))])
+    report = fw.json("report", fw.folder / "train.log")
+    verdict = report["verdict"]
+    assert (verdict["state"], verdict["cause"]) == ("starved", "unknown")
+    assert "between steps" in verdict["headline"] and "data_wait" not in finding_ids(report)
 
 
 @pytest.mark.parametrize("form", ["step_time alone", "json gap", "table gap", "data_time"])
@@ -73,7 +85,7 @@ def test_the_wait_is_taken_off_the_productive_time_once(fw, form):
 @pytest.mark.parametrize("form", ["step_time alone", "whole seconds", "table gap"])
 def test_a_timer_that_covers_the_usual_step_tells_of_no_wait(fw, form, pause_of):
     header, line = FORMS[form]
-    assert training_of(fw, [header, *(line(*step) for step in steps(pause_of))])["data_wait"] is None
+    assert training_of(fw, [header, *(line(*step) for step in steps(pause_of))])["between_steps"] is None
 
 
 @pytest.mark.parametrize(("stall", "share"), [(0.2, 0.2), (0, 0)])
@@ -101,4 +113,4 @@ def test_a_duration_since_the_line_before_is_not_one_steps(fw):
     rows = [
         f"{step},2.1,{time:.3f},{100 * WORK}" for step, time, _ in steps(lambda _: 0, 2000) if step % 100 == 0
     ]
-    assert training_of(fw, ["step,loss,timestamp,duration", *rows])["data_wait"] is None
+    assert training_of(fw, ["step,loss,timestamp,duration", *rows])["between_steps"] is None

@@ -91,6 +91,16 @@ def test_frames_are_pythons_own(fw, version):
     assert version == "system" or reading["version"] == version.removeprefix("pyenv-")
 
 
+@on_every_version
+def test_a_block_that_evaluates_is_told_from_a_teacher_or_a_rollout(fw, version):
+    process, _ = start(fw, python(version), SCRIPTS / "evaluates.py")
+    frames = [frame for thread in asleep(process.pid, which="all")["threads"] for frame in thread["frames"]]
+    cases = {frame[1]: frame[4] for frame in frames if frame[1].startswith(("yes_", "no_"))}
+    # 3.9 does not show where a `with` ends.
+    expected = ("yes_between",) if version == "3.9" else ("yes_",)
+    assert len(cases) == 9 and cases == {name: name.startswith(expected) for name in cases}
+
+
 @pytest.mark.parametrize("version", ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"])
 def test_frames_agree_with_py_spy(fw, version):
     needs(PY_SPY.exists(), "py-spy")
@@ -152,7 +162,7 @@ def test_code_at_a_reused_address_has_its_own_name_line_and_callee(fw, version):
     tops = [
         read["threads"][0]["frames"][-1] for read in probe("main", 150, 1000, process.pid) if read["threads"]
     ]
-    assert {tuple(top) for top in tops if top[3].startswith("wait")} == {
+    assert {tuple(top[:4]) for top in tops if top[3].startswith("wait")} == {
         (f"{number}.py", f"f{number}", number + 1, f"wait{number}") for number in range(5)
     }
 

@@ -45,14 +45,20 @@ class MappedFile final : public cpython::Memory {
 
 void decode_as_bytecode(std::string_view text) {
   const std::span bytes(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
-  const auto name = [](cpython::NameTable, std::uint32_t) { return std::optional<std::string>("name"); };
+  const auto name = [](cpython::NameTable, std::uint32_t index) {
+    constexpr std::array kNames = {"no_grad", "val", "eval", "train"};
+    return std::optional<std::string>(kNames[index % kNames.size()]);
+  };
   // Their ends, since a mutation there leaves the rest of a snapshot whole.
   const auto tail = bytes.last(std::min<std::size_t>(bytes.size(), 48));
-  for (int minor = cpython::kOldestMinor; minor <= cpython::kNewestMinor; ++minor)
+  for (int minor = cpython::kOldestMinor; minor <= cpython::kNewestMinor; ++minor) {
+    cpython::find_evaluation_blocks(cpython::names_loaded({minor, tail, name}),
+                                    cpython::lines_of({minor, 1, tail}, tail.size() / 2));
     for (std::uint32_t instruction = 0; instruction <= tail.size() / 2; ++instruction) {
       cpython::meaning_of({minor, tail, name}, instruction);
       cpython::line_of({minor, 1, tail}, instruction);
     }
+  }
 }
 
 }  // namespace

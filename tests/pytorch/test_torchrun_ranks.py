@@ -52,8 +52,7 @@ def test_a_slow_rank_is_named_with_its_line(fw, launch):
 
 
 def test_a_hang_is_told_at_once_and_outlasts_ctrl_c(fw, launch):
-    # A rank gets a third of this to exit in before it counts as going on, and PyTorch takes seconds.
-    (fw.folder / "site-config.toml").write_text("thresholds.stall_seconds = 18\n")
+    (fw.folder / "site-config.toml").write_text("thresholds.stall_seconds = 3\n")
     job = launch("hung")
     told = next(line for line in job.stderr if "] hang in" in line)
     os.killpg(job.pid, signal.SIGINT)

@@ -28,6 +28,12 @@ VerdictCause cause_of_sample(const StackMeaning& meaning, ThreadState state, boo
   return state == ThreadState::kInterpreting ? kHostCode : kNone;
 }
 
+// The rest of a run also gets a little faster once a fault no longer empties its caches.
+double highest_share(double share, double samples) {
+  constexpr double kSideEffects = 0.1;
+  return std::min(1.0, share + 2 * sampling_error(share, samples) + kSideEffects * share * (1 - share));
+}
+
 class LossFinder {
   using enum VerdictCause;
 
@@ -67,8 +73,7 @@ class LossFinder {
         .share = share * coverage_,
         .weight =
             std::min(1.0, seconds / std::max(seconds, total_ - usual_set_up_ - time_.of(kUnknown).seconds)),
-        .most_share =
-            std::min(1.0, share + 2 * sampling_error(share, samples > 0 ? samples : samples_)) * coverage_,
+        .most_share = highest_share(share, samples > 0 ? samples : samples_) * coverage_,
         .spent = tally.seconds / total_ * coverage_,
         .line = tally.hottest(),
         .blocked = tally.blocked / tally.seconds,

@@ -89,10 +89,11 @@ std::vector<int> ranks_at_fault(const StalledRanks& stall) {
 
 std::string describe_stalled_places(const StalledRanks& stall) {
   if (stall.waiting.empty() && ranks_at_fault(stall) == std::vector{0})
-    return fmt::format("The main thread {}.", what_stalled_ranks_do(stall.elsewhere[0], false));
+    return fmt::format("The main thread {}.",
+                       what_stalled_ranks_do(stall.elsewhere[0], /*is_elsewhere=*/false));
   std::vector<std::string> sentences;
-  describe_stalled_groups(stall.waiting, false, sentences);
-  describe_stalled_groups(stall.elsewhere, true, sentences);
+  describe_stalled_groups(stall.waiting, /*is_elsewhere=*/false, sentences);
+  describe_stalled_groups(stall.elsewhere, /*is_elsewhere=*/true, sentences);
   if (stall.elsewhere.empty() && stall.waiting.size() == 1)
     sentences.emplace_back("No rank that was sampled is anywhere else.");
   return join(sentences, " ");

@@ -33,7 +33,7 @@ Stay stay_of_gone_rank(const RankStays& rank) {
 
 void StallDetector::take(const StackProfile& profile) {
   const auto take_all = [&](const StackProfile& all) {
-    visit_rank_intervals(all, false, [&](const RankInterval& interval) {
+    visit_rank_intervals(all, /*is_from_start=*/false, [&](const RankInterval& interval) {
       training_.learn(all, interval);
       take(all.node, interval);
     });

@@ -160,7 +160,8 @@ class StandstillJudge {
 
   // A rank that is killed, or that a time-out wakes, also moves for a few seconds.
   bool has_gone_on() const {
-    const Millis time_to_die = usual_ / 3;
+    constexpr Millis kSlowExit = 10 * kSecond;
+    const Millis time_to_die = std::max(usual_ / 3, kSlowExit);
     const auto has_stepped = [](const RankInStay& one) {
       return one.history->last_step() > one.stay->time.end;
     };
@@ -168,7 +169,7 @@ class StandstillJudge {
       return one.history->last_seen() > one.stay->left_by + time_to_die;
     };
     const auto is_long_gone_from_it = [&](const RankInStay& one) {
-      return one.history->last_seen() > one.stay->left_by + usual_;
+      return one.history->last_seen() > one.stay->left_by + 3 * time_to_die;
     };
     if (std::ranges::any_of(held_up(), has_stepped) || std::ranges::any_of(held_up(), is_long_gone_from_it))
       return true;

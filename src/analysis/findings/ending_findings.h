@@ -4,7 +4,7 @@
 
 namespace fw {
 
-// Whether the finding says no more than the failure does.
-bool is_told_by(const JobFailure& failure, const Finding& finding);
+// Whether the finding says no more than the job's failure does.
+bool is_told_by_failure(const JobAssessment& job, const Finding& finding);
 
 }  // namespace fw

@@ -65,7 +65,7 @@ std::optional<StepGaps> gaps_between_steps(const Subject& steps, TimeRange range
   LineInterval total;
   double waited = 0;
   for (const LineInterval& interval : std::span(intervals).subspan(1)) {
-    // A gap like none of late is a checkpoint or an evaluation.
+    // A gap like none of late is a pause, and no part of the pace.
     waited += std::min(interval.gap(), kJitter * recent.widest());
     recent.add(interval);
     total = {total.steps + interval.steps, total.seconds + interval.seconds,

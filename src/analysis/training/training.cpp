@@ -214,11 +214,10 @@ void TrainingHistory::finish(JobAssessment& job) {
   const TrainingInfo& logged = job.workload.logged;
   StepFigures steps = job_figures(ranks_, log_);
   // A recording has the job's stacks, which tell what is done between its steps.
-  if (const auto gaps = ranks_.empty() ? logs_gaps_ : ranks_gaps_;
-      gaps && !steps.data_wait && job.job.from_log) {
-    steps.data_wait = gaps->share;
-    steps.usual_wait = steps.seconds > gaps->own_seconds ? 1 - gaps->own_seconds / *steps.seconds : 0;
-  }
+  const auto gaps = steps.data_wait || !job.job.from_log ? std::nullopt
+                    : ranks_.empty()                     ? logs_gaps_
+                                                         : ranks_gaps_;
+  if (gaps) steps.usual_wait = steps.seconds > gaps->own_seconds ? 1 - gaps->own_seconds / *steps.seconds : 0;
   Training training{.producer = logged.producer,
                     .steps = steps.logged,
                     .last_step = steps.last_step,
@@ -232,6 +231,7 @@ void TrainingHistory::finish(JobAssessment& job) {
                     .nan_lasts = logged.nan_lasts.value_or(false),
                     .pace = std::move(ranks_pace_.empty() ? logs_pace_ : ranks_pace_)};
   training.steps_done = steps.advanced;
+  if (gaps) training.between_steps = gaps->share;
   if (training.nan_lasts) training.loss.reset();
   const StepHistory& history = ranks_history_.steps.empty() ? logs_history_ : ranks_history_;
   if (!history.steps.empty()) training.last_step_time = history.steps.back().time;

@@ -6,7 +6,8 @@
 
 namespace fw {
 
-void follow_verdict(const Verdict& verdict, std::vector<Finding>& findings, Sizing& sizing) {
+void follow_verdict(const Verdict& verdict, const std::optional<Training>& training,
+                    std::vector<Finding>& findings, Sizing& sizing) {
   const auto advice_on = [&](VerdictCause cause) {
     const auto found = std::ranges::find(verdict.advice, cause, &Advice::cause);
     return found == verdict.advice.end() ? nullptr : &*found;
@@ -14,7 +15,7 @@ void follow_verdict(const Verdict& verdict, std::vector<Finding>& findings, Sizi
   const bool has_cause = verdict.cause != VerdictCause::kUnknown && verdict.cause != VerdictCause::kNone;
   const bool waits_for_data = std::ranges::count(findings, FindingId("data_wait"), &Finding::id) > 0;
   // Once the cause is gone, the GPU will be busier.
-  if (has_cause || waits_for_data) sizing.smaller_gpu.reset();
+  if (has_cause || waits_for_data || (training && training->between_steps)) sizing.smaller_gpu.reset();
   for (Finding& finding : findings) {
     const Advice* advice = nullptr;
     if (finding.id == FindingId("data_wait")) {

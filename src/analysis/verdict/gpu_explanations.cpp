@@ -133,12 +133,16 @@ Verdict explain_throttled(const GpuCase& facts) {
     evidence += fmt::format(" Temperature averaged {}.", format_value(*gpu.temperature, Unit::kCelsius));
   if (gpu.sm_clock)
     evidence += fmt::format(" The SM clock averaged {}.", format_value(*gpu.sm_clock, Unit::kHertz));
+  const auto gain = gpu.sm_clock && facts.free_clock > gpu.sm_clock
+                        ? speedup_without(facts.share_of_run * (1 - *gpu.sm_clock / *facts.free_clock))
+                        : std::nullopt;
   return {"",
           fmt::format("Throttled: the hardware slowed {} for {}.", facts.gpus, facts.share),
           {evidence},
           {advice_on(VerdictCause::kHardware,
                      "This is the machine's cooling or power supply, not your code. Tell its administrators, "
-                     "and try another node.")}};
+                     "and try another node.",
+                     gain)}};
 }
 
 Verdict explain_memory(const GpuCase& facts) {
@@ -304,6 +308,12 @@ void add_job_facts(const JobAssessment& job, GpuState state, GpuCase& facts) {
   if (spent.total() > 0 && !job.is_snapshot()) facts.share_of_run = spent.share_of(spent.by_state[state]);
   facts.when_working = state_when_working(job);
   if (facts.when_working) facts.while_working = activity_in(job, *facts.when_working);
+  for (const GpuAssessment* gpu : job.working_gpus()) {
+    for (const auto& [other, activity] : gpu->activity_by_state) {
+      if (other != GpuState::kThrottled && other != GpuState::kIdle)
+        facts.free_clock = std::max(facts.free_clock, activity.sm_clock);
+    }
+  }
 }
 
 std::string describe_activity(const GpuActivity& activity) {

@@ -21,7 +21,8 @@ struct GpuCase {
   bool has_unified_memory = false;
   double share_of_run = 0;
   std::optional<GpuState> when_working;
-  GpuActivity while_working;  // In that state.
+  GpuActivity while_working;         // In that state.
+  std::optional<double> free_clock;  // The highest mean SM clock of any GPU while it was not throttled.
 
   const char* smaller_gpu() const {
     // It is part of the processor, so there is no smaller one to ask for, and no slice.

@@ -259,4 +259,18 @@ Verdict explain_data_wait(const JobAssessment& job, double share, const Threshol
   return verdict;
 }
 
+Verdict explain_time_between_steps(double share) {
+  return {
+      .state = "starved",
+      .headline =
+          fmt::format("Probably starved: {} of the time passed between steps, outside the loop's own timer.",
+                      percent(share)),
+      .evidence = {"The log does not say on what. It is most often the wait for the next batch, but saving, "
+                   "evaluating, or a timer that does not wait for the GPU would look the same."},
+      .advice = {
+          {"Shorten what the loop does between steps: flopwatch run -- COMMAND names the line. If that is "
+           "the loader, give it more workers.",
+           speedup_without(share)}}};
+}
+
 }  // namespace fw

@@ -180,7 +180,7 @@ ReadingsVerdict judge_readings(const JobAssessment& job, const Thresholds& limit
   const bool is_broken = state == GpuState::kHung || state == GpuState::kThrottled || job.was_oom_killed();
   if (job.workload.inference && job.job.kind == job_kind::kServing && !is_broken)
     return {judge_server(*job.workload.inference, job.is_snapshot(), limits)};
-  if (auto verdict = judge_workload(job)) return {*verdict};
+  if (auto verdict = judge_workload(job, limits)) return {*verdict};
   if (job.gpus.empty()) return {judge_host(job, limits)};
   if (auto starved = explain_unseen_waits(job, state, limits))
     return {

@@ -51,6 +51,10 @@ TimeLosses explain_losses(const JobAssessment& job, const Verdict& readings, con
   }
   if (const auto& training = job.workload.training; training && training->data_wait && !has_data_wait)
     add(explain_data_wait(job, *training->data_wait, limits), *training->data_wait);
+  // Of a GPU that was seen to work then, the timer only did not wait for it.
+  if (const auto& training = job.workload.training;
+      training && training->between_steps && shows_no_work(job, readings))
+    add(explain_time_between_steps(*training->between_steps), *training->between_steps);
   return losses;
 }
 
@@ -181,7 +185,8 @@ void rank_advice(Verdict& verdict, bool is_sound) {
   std::ranges::stable_sort(verdict.advice, std::greater(), [&](const Advice& advice) {
     const bool is_the_lead = advice.cause == VerdictCause::kUnknown ||
                              (advice.cause == verdict.cause && advice.cause != VerdictCause::kNone);
-    const bool is_urgent = is_the_lead && (!advice.max_speedup || advice.cause == VerdictCause::kStraggler);
+    const bool is_urgent = is_the_lead && (!advice.max_speedup || advice.cause == VerdictCause::kStraggler ||
+                                           advice.cause == VerdictCause::kHardware);
     return std::pair(is_urgent, advice.max_speedup.value_or(0));
   });
 }

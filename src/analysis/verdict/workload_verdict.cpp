@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/verdict/lost_time_explanations.h"
 #include "analysis/workload/flight_records.h"
 #include "core/base/text.h"
 
@@ -75,7 +76,7 @@ Verdict judge_collectives(const std::vector<Collective>& all) {
 
 }  // namespace
 
-std::optional<Verdict> judge_workload(const JobAssessment& job) {
+std::optional<Verdict> judge_workload(const JobAssessment& job, const Thresholds& limits) {
   const Workload& workload = job.workload;
   if (!job.gpus.empty() || !job.workers.empty() || !job.job.from_log) return std::nullopt;
   if (!workload.timeouts.empty() || !find_collective_stall(workload.flight_records).waiting.empty())
@@ -83,6 +84,8 @@ std::optional<Verdict> judge_workload(const JobAssessment& job) {
                    .headline = "Hung: ranks waited in a collective that never finished.",
                    .cause = VerdictCause::kHang};
   if (workload.profile) return judge_profile(*workload.profile);
+  if (workload.training && workload.training->between_steps >= 2 * limits.data_wait)
+    return explain_time_between_steps(*workload.training->between_steps);
   if (workload.training) return judge_steps(*workload.training);
   if (!workload.collectives.empty()) return judge_collectives(workload.collectives);
   if (!workload.flight_records.empty())

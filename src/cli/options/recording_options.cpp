@@ -135,7 +135,8 @@ Result<RunOptions> parse_recording_options(const Context& context, const Recordi
       const auto dispatcher = std::make_shared<Dispatcher>(
           make_channels(alerting.targets, alerting.mail, is_quiet ? MessageCallback() : on_message), "",
           on_message);
-      return watch_live(facts, alerting.alerts, context.settings.rules, dispatcher, true, shared);
+      return watch_live(facts, alerting.alerts, context.settings.rules, dispatcher, /*is_wrapper=*/true,
+                        shared);
     };
   }
   options->keep_summary = [&context, summary](Store& store, Job job) {

@@ -55,6 +55,7 @@ CallTree::CallTree(const StackProfile& profile, const std::vector<StackShape>& s
 void CallTree::add(const StackShape& shape) {
   const bool is_model = runs_model(shape);
   has_model_ |= is_model;
+  trains_ |= shape.trains;
   std::size_t caller = 0;
   for (std::size_t depth = 0; depth < shape.users.size(); ++depth) {
     const CodeFrame& frame = *shape.users[depth];
@@ -63,6 +64,7 @@ void CallTree::add(const StackShape& shape) {
     if (is_new) function.hint = hint_of_function(frame.function);
     function.runs_model |= is_model;
     function.trains |= shape.trains;
+    function.evaluates |= is_model && frame.is_evaluating;
     if (depth + 1 == shape.users.size()) {
       function.reads |= shape.inner == FrameKind::kRead || shape.inner == FrameKind::kDataLibrary;
       function.saves |= shape.enclosing == FrameKind::kCheckpoint;
@@ -117,7 +119,9 @@ std::optional<Phase> CallTree::phase_by_caller(const StackShape& shape) const {
     const auto call = call_ids_.find({caller, frame->file, frame->function, frame->line});
     if (call == call_ids_.end()) break;
     caller = call->second;
-    if (calls_[caller].is_evaluation ||
+    const bool is_in_evaluation_block =
+        frame->is_evaluating && function.evaluates && trains_ && !calls_[caller].trains;
+    if (calls_[caller].is_evaluation || is_in_evaluation_block ||
         (function.hint == NameHint::kEvaluation && function.runs_model && !function.trains))
       phase = Phase::kEvaluation;
     if (function.runs_model || frame->function == "<module>") continue;

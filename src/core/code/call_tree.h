@@ -33,6 +33,7 @@ class CallTree {
   struct Function {
     NameHint hint = NameHint::kNone;
     bool runs_model = false, trains = false;  // Anywhere beneath it.
+    bool evaluates = false;                   // It runs the model in a block that reads as evaluation.
     bool reads = false, saves = false;        // By a call of its own.
   };
   // A line of a function, as reached by one chain of such lines.
@@ -57,7 +58,7 @@ class CallTree {
   std::vector<Call> calls_{1};  // The first is the root.
   std::map<std::pair<std::string_view, int>, Running> lines_;
   double background_saving_ = 0, background_work_ = 0;
-  bool has_model_ = false, is_distributed_ = false;
+  bool has_model_ = false, trains_ = false, is_distributed_ = false;
 };
 
 // Whether it is the model at work beyond doubt, and not just arithmetic.

@@ -66,6 +66,11 @@ std::vector<std::string> words_of_name(std::string_view name) {
   return parts;
 }
 
+bool has_word(std::string_view name, std::initializer_list<std::string_view> choices) {
+  return std::ranges::any_of(words_of_name(name),
+                             [&](const std::string& part) { return is_one_of(part, choices); });
+}
+
 }  // namespace
 
 bool is_users_file(std::string_view file) {
@@ -100,21 +105,27 @@ NameHint hint_of_function(std::string_view name) {
       (has({"get", "next", "make", "sample", "build"}) && has({"batch", "minibatch", "data", "example"})))
     return NameHint::kData;
   if (has({"train", "training", "fit"})) return NameHint::kStep;
-  if (has({"eval", "evaluate", "evaluation", "val", "valid", "validate", "validation", "test", "holdout",
-           "heldout"}))
-    return NameHint::kEvaluation;
+  if (names_held_out_data(name)) return NameHint::kEvaluation;
   if (has({"teacher", "target", "ema", "rollout", "rollouts", "collect", "act", "action", "play", "encode",
            "embed", "generate", "reference", "warmup", "features"}))
     return NameHint::kPartOfStep;
   return has({"step", "update", "forward", "backward", "grad", "jitted"}) ? NameHint::kStep : NameHint::kNone;
 }
 
+bool names_held_out_data(std::string_view name) {
+  return has_word(name, {"eval", "evaluate", "evaluation", "val", "valid", "validate", "validation", "test",
+                         "holdout", "heldout"});
+}
+
+bool names_training(std::string_view name) {
+  return has_word(name,
+                  {"backward", "teacher", "pseudo", "unlabeled", "unlabelled", "ref", "reference", "rollout",
+                   "rollouts", "action", "actions", "obs", "env", "envs", "reward", "rewards", "advantages"});
+}
+
 bool is_data_file(std::string_view file) {
-  return std::ranges::any_of(words_of_name(base_name(file)),
-                             [](const std::string& part) {
-                               return is_one_of(part, {"data", "dataset", "datasets", "dataloader",
-                                                       "datamodule", "loader", "loaders"});
-                             }) &&
+  return has_word(base_name(file),
+                  {"data", "dataset", "datasets", "dataloader", "datamodule", "loader", "loaders"}) &&
          !contains_any(base_name(file), {"train", "parallel"});
 }
 

@@ -24,6 +24,10 @@ enum class NameHint : std::uint8_t {
 
 // A hint counts only where the stacks bear it out: see call_tree.h.
 NameHint hint_of_function(std::string_view name);
+// Of a variable or an attribute: `val_loader`, `x_test`.
+bool names_held_out_data(std::string_view name);
+// The same, of what training needs though it may take no gradient: `backward`, `teacher`, `rewards`.
+bool names_training(std::string_view name);
 bool is_data_file(std::string_view file);
 
 }  // namespace fw

@@ -60,11 +60,12 @@ std::string mask_address(std::string_view rest, bool is_on_the_web) {
 std::string mask_by_shape(std::string_view word, std::string_view name) {
   const bool is_device = word.starts_with("GPU-") || word.starts_with("MIG-");
   if (is_a_known_token(word)) return std::string(kMask);
-  if (word.starts_with("hooks.") && contains(word, "/services/")) return mask_address(word, true);
+  if (word.starts_with("hooks.") && contains(word, "/services/"))
+    return mask_address(word, /*is_on_the_web=*/true);
   if (names_an_identifier(name)) return std::string(word);
   if (looks_like_a_token(word) && !(word.starts_with('/') && std::ranges::count(word, '/') > 2))
     return std::string(kMask);
-  if (contains(word, "/")) return mask_path(word, false);
+  if (contains(word, "/")) return mask_path(word, /*is_on_the_web=*/false);
   if (is_device) return std::string(word);
   const auto parts = split(word, '.');
   // A token of several parts, and not a file's name with its ending.
@@ -228,13 +229,13 @@ class Masker {
 
 }  // namespace
 
-std::string mask_secrets(std::string_view text) { return Masker().mask(text, false); }
+std::string mask_secrets(std::string_view text) { return Masker().mask(text, /*is_argument=*/false); }
 
 std::vector<std::string> mask_secrets(const std::vector<std::string>& command) {
   Masker masker;
   std::vector<std::string> masked;
   masked.reserve(command.size());
-  for (const std::string& word : command) masked.push_back(masker.mask(word, true));
+  for (const std::string& word : command) masked.push_back(masker.mask(word, /*is_argument=*/true));
   return masked;
 }
 

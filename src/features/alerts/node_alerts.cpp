@@ -88,7 +88,7 @@ void NodeAlerts::judge_agent(const RecordedNode& node, Millis readable_since, Mi
   if (node.last_seen >= node.agent_start.value_or(0) + settings_.patience())
     return resolve_other_outages(node.outages, now, tracker);
   AlertTracker::Latch& silence = tracker.latch(outage_kind::kAgentSilent, {{label::kNode, node.name}});
-  tracker.judge(silence, now, settings_.step, false, 0, {});
+  tracker.judge(silence, now, settings_.step, /*holds=*/false, /*duration=*/0, {});
 }
 
 Result<void> NodeAlerts::judge_unheld(const RecordedNode& node, const std::vector<HeldByJob>& allocations,

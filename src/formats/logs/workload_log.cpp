@@ -45,8 +45,8 @@ bool WorkloadLog::take_document(std::string_view json) {
 }
 
 GpuLog WorkloadLog::finish(std::int64_t lines) {
-  GpuLog log = GpuLog::of_documents(parsers.drain_documents(true));
-  Endings::Told ending = parsers.endings.drain(true, lines);
+  GpuLog log = GpuLog::of_documents(parsers.drain_documents(/*is_over=*/true));
+  Endings::Told ending = parsers.endings.drain(/*is_over=*/true, lines);
   log.events = std::move(ending.events);
   log.documents.insert(log.documents.end(), ending.documents.begin(), ending.documents.end());
   bool has_clock = false;

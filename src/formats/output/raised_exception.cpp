@@ -83,7 +83,7 @@ std::optional<ProgramError> error_of_chain(const std::vector<RaisedException>& c
     endings.take_first(line);
     endings.take(line);
   }
-  std::vector<ProgramError> errors = read_all<ProgramError>(endings.drain(true, 0).documents);
+  std::vector<ProgramError> errors = read_all<ProgramError>(endings.drain(/*is_over=*/true, 0).documents);
   if (errors.empty()) return std::nullopt;
   ProgramError& error = errors[0];
   error.message.clear();

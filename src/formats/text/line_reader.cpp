@@ -40,7 +40,7 @@ Error LineReader::too_long() { return limit::kLineLength.refusal(); }
 Result<void> LineReader::feed(std::string_view bytes) {
   if (!started_) {
     first_bytes_ += bytes;
-    return start(false);
+    return start(/*at_end=*/false);
   }
   if (gunzip_) return gunzip_->feed(bytes, [this](std::string_view inflated) { return decode(inflated); });
   return decode(bytes);
@@ -58,8 +58,8 @@ Result<void> LineReader::start(bool at_end) {
 }
 
 Result<void> LineReader::finish() {
-  if (auto begun = start(true); !begun) return begun;
-  if (auto decoded = decode("", true); !decoded) return decoded;
+  if (auto begun = start(/*at_end=*/true); !begun) return begun;
+  if (auto decoded = decode("", /*at_end=*/true); !decoded) return decoded;
   if (partial_line_.empty()) return {};
   constexpr std::uint64_t kWriterBuffer = 4096;
   return emit(partial_line_,

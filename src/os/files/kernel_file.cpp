@@ -11,14 +11,8 @@
 namespace fw {
 namespace {
 
-// Past this many descriptors, files are opened for each read, so that there is always one to be had.
-int most_kept_open() {
-  constexpr rlim_t kPlenty = 8192, kSpare = 24;
-  rlimit files{};
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  return static_cast<int>(
-      std::min(files.rlim_cur - std::min(files.rlim_cur, std::max(kSpare, files.rlim_cur / 4)), kPlenty));
-}
+// Past this many descriptors, files are opened for each read.
+constexpr int kPlentyOpen = 8192;
 
 std::optional<std::string_view> read_from_start(const Fd& file, std::string& buffer) {
   std::size_t size = 0;
@@ -46,8 +40,15 @@ std::string_view KernelFile::read() {
   } else {
     fill();
   }
-  if (!was_open && file_ && file_.get() > most_kept_open()) file_.close();
+  if (!was_open && file_ && (file_.get() > kPlentyOpen || leaves_too_few_descriptors(file_))) file_.close();
   return content.value_or("");
+}
+
+bool leaves_too_few_descriptors(const Fd& newest) {
+  constexpr rlim_t kSpare = 32;
+  rlimit files{};
+  return ::getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+         static_cast<rlim_t>(newest.get()) + std::max(kSpare, files.rlim_cur / 4) > files.rlim_cur;
 }
 
 std::string read_or_empty(const std::string& path) { return read_file(path).value_or(""); }

@@ -23,6 +23,10 @@ class KernelFile {
   std::string buffer_;
 };
 
+// Whether keeping it open would eat into the last quarter of this process's descriptors, which the recording
+// needs.
+bool leaves_too_few_descriptors(const Fd& newest);
+
 // The content of a small file, or nothing.
 std::string read_or_empty(const std::string& path);
 

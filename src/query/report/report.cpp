@@ -51,7 +51,7 @@ Result<Report> build_report(Store& store, const Job& job, const ResolvedRange& r
   report.sizing = size_job(report.assessment, rules);
   report.findings = find_findings(report.assessment, report.sizing, rules);
   report.verdict = judge(report.assessment, rules, report.findings);
-  follow_verdict(report.verdict, report.findings, report.sizing);
+  follow_verdict(report.verdict, report.assessment.workload.training, report.findings, report.sizing);
   add_health(report, *documents);
   report.totals = total_up(report.assessment);
   report.tariff = rules.tariff;

@@ -51,7 +51,7 @@ void AgentStatus::take(const Event& event) {
   // A driver that is slow to come back from an upgrade is no reason to drain.
   if (event.kind == event_kind::kDriverReleased) has_read_a_gpu_ = false;
   if (event.kind == event_kind::kGpuLost) lost_gpus_.insert(event.labels);
-  if (event.kind == event_kind::kSourceStalled) begin(outage_of_stall(event), false);
+  if (event.kind == event_kind::kSourceStalled) begin(outage_of_stall(event), /*ends_at_a_reading=*/false);
   if (event.kind == event_kind::kSourceRecovered)
     end(event.time,
         [&](const Open& open) { return !open.ends_at_a_reading && open.outage.labels == event.labels; });
@@ -59,7 +59,7 @@ void AgentStatus::take(const Event& event) {
   if (event.kind == event_kind::kDriverError && !lost_gpus_.contains(event.labels))
     begin({has_read_a_gpu_ ? outage_kind::kDriverFailing : outage_kind::kDriverUnavailable, event.labels,
            event.text, event.time},
-          true);
+          /*ends_at_a_reading=*/true);
 }
 
 void AgentStatus::take(const Batch& batch) {
@@ -80,7 +80,8 @@ void AgentStatus::take(const Batch& batch) {
 void AgentStatus::check_output(const char* name, bool is_up, Millis now) {
   const Labels labels = {{label::kNode, node_.name}, {label::kCollector, name}};
   if (is_up) return end(now, [&](const Open& open) { return open.outage.labels == labels; });
-  begin({outage_kind::kStoreAbsent, labels, outage_text(outage_kind::kStoreAbsent, labels), now}, false);
+  begin({outage_kind::kStoreAbsent, labels, outage_text(outage_kind::kStoreAbsent, labels), now},
+        /*ends_at_a_reading=*/false);
 }
 
 void AgentStatus::take(Tick& tick, Millis now) {

@@ -22,8 +22,8 @@ bool verdict_is_failure(const Report& report) {
 
 std::vector<Finding> findings_beside_failure(const Report& report) {
   std::vector<Finding> findings = report.findings;
-  if (const auto& failure = report.assessment.failure)
-    std::erase_if(findings, [&](const Finding& finding) { return is_told_by(*failure, finding); });
+  std::erase_if(findings,
+                [&](const Finding& finding) { return is_told_by_failure(report.assessment, finding); });
   return findings;
 }
 

@@ -30,6 +30,7 @@ Json training_object(const Training& training, const std::vector<StepFigures>& r
                  {"flops_per_gpu", number(training.flops_per_gpu)},
                  {"gpus", number(training.devices)},
                  {"data_wait", number(training.data_wait)},
+                 {"between_steps", number(training.between_steps)},
                  {"data_bytes_per_second_per_node", number(training.data_rate_per_node)},
                  {"productive_share", number(training.productive_share)},
                  {"tokens_per_joule", number(training.tokens_per_joule)}};

@@ -55,7 +55,8 @@ std::vector<TitledLine> training_lines(const Training& training, const Vendor& v
       .add("{} tokens/s per GPU", training.devices == 1.0 ? Figure() : training.tokens_per_gpu)
       .add("{} samples/s", training.samples_per_second);
   rates.add("{} TFLOP/s per GPU", training.flops_per_gpu ? *training.flops_per_gpu / 1e12 : Figure())
-      .add("data wait {}", training.data_wait, percent);
+      .add("data wait {}", training.data_wait, percent)
+      .add("{} between steps", training.between_steps, percent);
   rates.add("{} of the time in productive steps", training.productive_share, percent)
       .add("{} tokens/J", training.tokens_per_joule);
 

@@ -1,7 +1,6 @@
 #include "sources/python/job_stacks.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <tuple>
 #include <utility>
 
+#include "os/files/kernel_file.h"
 #include "os/process/clock.h"
 #include "os/process/process.h"
 
@@ -19,14 +19,6 @@ namespace fw {
 namespace {
 
 bool has_role(const JobMember& member, ThreadRole role) { return member.part && member.part->role == role; }
-
-// The last quarter is for the recording and the other sources, as with a KernelFile.
-bool leaves_too_few_descriptors(const Fd& newest) {
-  constexpr rlim_t kSpare = 32;
-  rlimit files{};
-  return ::getrlimit(RLIMIT_NOFILE, &files) == 0 &&
-         static_cast<rlim_t>(newest.get()) + std::max(kSpare, files.rlim_cur / 4) > files.rlim_cur;
-}
 
 // The kernel gives the file to root if the process is setuid or hides its memory.
 bool belongs_to(const Fd& memory, uid_t user) {

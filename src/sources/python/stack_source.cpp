@@ -33,7 +33,7 @@ class StackSource : public Source {
     const bool is_first = !watch_;
     if (is_first) watch_.emplace(job_.stacks, job_.host_root, subject(), out.request.time);
     if (!job_.slurm_job.empty()) {
-      slurm_.follow(scanner_.scan(true)[job_.slurm_job]);
+      slurm_.follow(scanner_.scan(/*is_thorough=*/true)[job_.slurm_job]);
       ProcessScope scope = slurm_.process_scope();
       scope.user = ::getuid();  // We are a step of the job.
       watch_->follow(std::move(scope));

@@ -1,5 +1,7 @@
 #include "store/stacks/stack_tree.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <limits>
 
 namespace fw {
@@ -25,7 +27,8 @@ StackTree::Id StackTree::line_id(const Line& line) {
 }
 
 StackTree::Id StackTree::line_id(const CodeFrame& frame) {
-  return line_id(Line{name_id(frame.file), name_id(frame.function), name_id(frame.callee), frame.line});
+  return line_id(Line{name_id(frame.file), name_id(frame.function), name_id(frame.callee),
+                      frame.is_evaluating ? -frame.line : frame.line});
 }
 
 StackTree::Id StackTree::child(Id parent, Id line) {
@@ -37,7 +40,9 @@ StackTree::Id StackTree::child(Id parent, Id line) {
 
 CodeFrame StackTree::frame(Id line) const {
   const Line& ids = lines_[line];
-  return {names_[ids.file], names_[ids.function], ids.number, names_[ids.callee]};
+  return {names_[ids.file], names_[ids.function],
+          std::abs(std::max(ids.number, -std::numeric_limits<int>::max())), names_[ids.callee],
+          ids.number < 0};
 }
 
 StackCopier::StackCopier(const StackTree& from, StackTree& to)

@@ -20,7 +20,7 @@ class StackTree {
 
   struct Line {
     Id file = 0, function = 0, callee = 0;  // Into `names`.
-    int number = 0;
+    int number = 0;                         // Negative for a line that evaluates.
 
     auto operator<=>(const Line&) const = default;
   };

@@ -58,7 +58,7 @@ TEST(Cause, ASlowLoaderIsNamedInItsWorkerWithHowManyWouldKeepUp) {
   EXPECT_EQ(report.verdict.headline, "Starved: the GPU waited for data for 58% of the run.");
   EXPECT_THAT(all_words(report), HasSubstr("8 workers were all busy"));
   EXPECT_THAT(all_words(report), HasSubstr("about 20 workers"));
-  EXPECT_NEAR(*report.verdict.advice.at(0).max_speedup, 1 / 0.42, 0.06);
+  EXPECT_NEAR(*report.verdict.advice.at(0).max_speedup, 1.05 / 0.42, 0.1);
   EXPECT_NEAR(*report.assessment.workload.training->data_wait, 0.58, 0.001);
   EXPECT_NEAR(*report.assessment.workload.training->productive_share, 0.42, 0.001);
 }

@@ -66,7 +66,7 @@ Json reading_of(PythonProcess& process, PythonThreads which) {
   for (const PythonThread& thread : threads) {
     Json frames = Json::array();
     for (const CodeFrame* frame : thread.frames)
-      frames.push_back({frame->file, frame->function, frame->line, frame->callee});
+      frames.push_back({frame->file, frame->function, frame->line, frame->callee, frame->is_evaluating});
     reading["threads"].push_back({{"main", thread.is_main},
                                   {"id", thread.native_id.value_or(0)},
                                   {"gil", thread.holds_gil.value_or(false)},

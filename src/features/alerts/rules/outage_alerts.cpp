@@ -20,9 +20,12 @@ void judge_outages(std::span<const Outage> outages, Millis now, const AlertSetti
     AlertTracker::Latch& latch = tracker.latch(outage.kind, outage.labels);
     // One that goes on fires again, even if it was once thought to be over.
     const Millis start = outage.until || latch.is_firing ? due : std::max(due, latch.judged + 1);
-    tracker.judge(latch, start, settings.step, true, 0, [&] { return outage.text + "."; });
+    tracker.judge(latch, start, settings.step, /*holds=*/true, /*duration=*/0,
+                  [&] { return outage.text + "."; });
     latch.alert.leaves_node_unfit = (*AlertId::find(outage.kind))->drains;
-    if (outage.until) tracker.judge(latch, std::max(*outage.until, due + 1), settings.step, false, 0, {});
+    if (outage.until)
+      tracker.judge(latch, std::max(*outage.until, due + 1), settings.step, /*holds=*/false, /*duration=*/0,
+                    {});
   }
 }
 
@@ -33,7 +36,7 @@ void resolve_other_outages(std::span<const Outage> outages, Millis now, AlertTra
       return !outage.until && outage.kind == alert.rule && outage.labels == alert.labels;
     });
     if (latch.is_firing && is_outage(alert.rule) && !goes_on)
-      tracker.judge(latch, std::max(now, latch.judged + 1), 1, false, 0, {});
+      tracker.judge(latch, std::max(now, latch.judged + 1), 1, /*holds=*/false, /*duration=*/0, {});
   }
 }
 

@@ -195,7 +195,7 @@ void SeriesAlerts::finish() {
     // What was learnt of another figure does not carry over.
     if (AlertTracker::Latch& latch = tracker_.latch(rule.name(), {}); has_changed) {
       watches_.erase(&latch);
-      tracker_.judge(latch, latch.judged + 1, step, false, 0, {});
+      tracker_.judge(latch, latch.judged + 1, step, /*holds=*/false, /*duration=*/0, {});
     }
     feed(rule, {}, step, points_of_means(paces.begin()->second),
          [&, maker = make] { return maker(settings_, kPaces[pace].name, unit); });

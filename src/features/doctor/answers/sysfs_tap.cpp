@@ -117,7 +117,7 @@ class SysfsTap : public ReadTap {
     const std::string folder = host_root_ + "/dev/dri";
     std::error_code absent;
     for (const auto& node : std::filesystem::directory_iterator(folder, absent)) {
-      found(folder, true);
+      found(folder, /*is_folder=*/true);
       if (::access(node.path().c_str(), R_OK | W_OK) == 0) found(node.path(), node.is_directory(absent));
     }
   }

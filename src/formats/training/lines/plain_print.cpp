@@ -134,7 +134,7 @@ class Reader {
                                  : std::nullopt)
         print_.step = count;
       if (text[0] == '[' && print_.epoch && !print_.within_epoch)
-        print_.within_epoch = count_in_brackets(text.substr(1), false);
+        print_.within_epoch = count_in_brackets(text.substr(1), /*may_count_samples=*/false);
       text.remove_prefix(1);
     }
     if (print_.standing == PlainPrint::kStep && step_rank_ < rank_as_step("step"))

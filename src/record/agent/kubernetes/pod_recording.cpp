@@ -53,7 +53,8 @@ void PodRecording::update(const Pod& pod) {
       return std::exchange(last, std::max(last, end.attempt)) < end.attempt;
     };
     const Millis time = std::max(end.time, facts.start);
-    if (end.reason == "OOMKilled" && is_news(event_kind::kOomKill) && is_new_oom_kill(time, false))
+    if (end.reason == "OOMKilled" && is_news(event_kind::kOomKill) &&
+        is_new_oom_kill(time, /*is_from_cgroup=*/false))
       pending.events.push_back(
           {.time = time,
            .kind = event_kind::kOomKill,
@@ -92,7 +93,7 @@ void PodRecording::sample_usage(const Labels& worker, Readings& out) {
   mark_unknown_shares();
   meter_.sample(worker, out);
   std::erase_if(out.tick.events, [&](const Event& event) {
-    return event.kind == event_kind::kOomKill && !is_new_oom_kill(event.time, true);
+    return event.kind == event_kind::kOomKill && !is_new_oom_kill(event.time, /*is_from_cgroup=*/true);
   });
   out.add(worker, "cpu_request", pod_.cpu_request);
   out.add(worker, "cpu_limit", pod_.cpu_limit);

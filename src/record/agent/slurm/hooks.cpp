@@ -92,11 +92,13 @@ Result<void> keep_mappings(const AgentOptions& options, bool is_end, const Slurm
        lock = lock_file(options.state_folder + "/mapping-lock"))
     sleep_for(2);
   const std::string& id = facts.id;
-  const auto dcgm = options.dcgm_mapping.empty() ? Result<void>()
-                                                 : keep_mapping(options.dcgm_mapping, id, id, indexes, true);
-  const auto jobstats = options.jobstats_mapping.empty()
-                            ? Result<void>()
-                            : keep_mapping(options.jobstats_mapping, id, id + " " + facts.uid, uuids, false);
+  const auto dcgm = options.dcgm_mapping.empty()
+                        ? Result<void>()
+                        : keep_mapping(options.dcgm_mapping, id, id, indexes, /*holds_several=*/true);
+  const auto jobstats =
+      options.jobstats_mapping.empty()
+          ? Result<void>()
+          : keep_mapping(options.jobstats_mapping, id, id + " " + facts.uid, uuids, /*holds_several=*/false);
   return dcgm ? jobstats : dcgm;
 }
 

@@ -74,7 +74,7 @@ SlurmTracker::SlurmTracker(const AgentOptions& options, const AgentNode& node, M
       std::remove((folder + name).c_str());
       continue;
     }
-    Tracked& job = begin(with_shares_apart(facts), *facts.began, false);
+    Tracked& job = begin(with_shares_apart(facts), *facts.began, /*counts_from_start=*/false);
     job.last_seen = std::max(job.start, last_heartbeat);
     // Nothing outlasts a reboot.
     if (!job.facts.ended && job.last_seen + kClockSkew < wall_time() - time_since_boot())
@@ -167,7 +167,7 @@ void SlurmTracker::take_news(HookMessage news) {
     if (!job.facts.ended) job.facts.ended = job.last_seen;
     finish(job);
   }
-  begin(facts, news.time, true);
+  begin(facts, news.time, /*counts_from_start=*/true);
 }
 
 void SlurmTracker::take_found(const std::map<std::string, FoundJob>& found, Millis now, bool is_thorough) {

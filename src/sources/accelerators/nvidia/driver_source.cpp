@@ -86,7 +86,7 @@ class DriverSource : public Source {
       out.source_is_done = hold_->is_released;
       return;
     }
-    if (hold_->is_released) return job_.nvml->settle(true, {});
+    if (hold_->is_released) return job_.nvml->settle(/*has_driver=*/true, {});
     auto [api, status] = start_nvml();
     unsigned count = 0;
     if (api) {
@@ -115,7 +115,7 @@ class DriverSource : public Source {
   bool discover_jetson(const std::string& version, Readings& out) const {
     const std::string folder = find_nvgpu(job_.host_root);
     if (folder.empty()) return false;
-    job_.nvml->settle(true, {});
+    job_.nvml->settle(/*has_driver=*/true, {});
     discover_nvgpu(folder, version, job_, out);
     return true;
   }
@@ -128,7 +128,7 @@ class DriverSource : public Source {
     if (std::ranges::all_of(boards, is_nvgpu) && discover_jetson(driver_version(api), out)) return;
     std::set<std::string> uuids;
     for (const Board& board : boards) uuids.insert(board.uuid);
-    job_.nvml->settle(true, std::move(uuids));
+    job_.nvml->settle(/*has_driver=*/true, std::move(uuids));
     DriverInfo driver{.labels = job_.node_labels(),
                       .vendor = "NVIDIA",
                       .version = driver_version(api),

@@ -42,28 +42,39 @@ struct Instruction {
 
 using Instructions = std::vector<Instruction>;
 
-// The instructions that lead up to `last`, and that one. None if no instruction starts there.
-Instructions decode_until(const Bytecode& code, std::int64_t last) {
+// Gives `visit` each instruction and the unit of its opcode, for as long as it returns true.
+void decode(const Bytecode& code, const auto& visit) {
   const auto& kinds = kOpcodeKinds[code.minor - kOldestMinor];
-  Instructions decoded;
   Instruction next;
-  for (std::size_t unit = 0; 2 * unit + 1 < code.bytes.size() && next.start <= last;) {
+  for (std::size_t unit = 0; 2 * unit + 1 < code.bytes.size();) {
     next.opcode = &kOpcodes[kinds[code.bytes[2 * unit]]];
     next.argument = (next.argument << 8 | code.bytes[2 * unit + 1]) & 0xffffffff;
     if (next.action() == Action::kHidden) break;
-    const bool is_last = static_cast<std::int64_t>(unit) >= last;
+    const auto own_unit = static_cast<std::int64_t>(unit);
     unit += 1U + next.opcode->caches;
     if (next.action() == Action::kPrefix) continue;
     const auto end = static_cast<std::int64_t>(unit);
     const std::int64_t distance = code.minor == 9 ? next.argument / 2 : next.argument;
     if (next.opcode->jump != Jump::kNone)
       next.target = distance + (next.opcode->jump == Jump::kRelative ? end : 0);
-    if (decoded.size() == 2 * kLookBack) decoded.erase(decoded.begin(), decoded.begin() + kLookBack);
-    decoded.push_back(next);
-    if (is_last) return decoded;
+    if (!visit(next, own_unit)) return;
     next = {.start = end};
   }
-  return {};
+}
+
+// The instructions that lead up to `last`, and that one. None if no instruction starts there.
+Instructions decode_until(const Bytecode& code, std::int64_t last) {
+  Instructions decoded;
+  bool is_reached = false;
+  decode(code, [&](const Instruction& next, std::int64_t unit) {
+    if (next.start > last) return false;
+    if (decoded.size() == 2 * kLookBack) decoded.erase(decoded.begin(), decoded.begin() + kLookBack);
+    decoded.push_back(next);
+    is_reached = unit >= last;
+    return !is_reached;
+  });
+  if (!is_reached) decoded.clear();
+  return decoded;
 }
 
 // A slot of the stack as it is before an instruction, or after it.
@@ -161,6 +172,20 @@ InstructionMeaning meaning_of(const Bytecode& code, std::uint32_t instruction) {
           .callee = is_product ? "@"
                     : is_call  ? dotted_name(code, decoded)
                                : ""};
+}
+
+std::vector<LoadedName> names_loaded(const Bytecode& code) {
+  std::vector<LoadedName> names;
+  decode(code, [&](const Instruction& load, std::int64_t /*unit*/) {
+    for (std::int64_t depth = load.action() == Action::kTwoLocals ? 1 : 0; depth >= 0; --depth) {
+      const auto part = name_loaded_by(load, depth);
+      auto name = part ? code.name(part->table, static_cast<std::uint32_t>(part->index)) : std::nullopt;
+      if (name)
+        names.push_back({static_cast<std::uint32_t>(load.start), std::move(*name), part->is_attribute});
+    }
+    return true;
+  });
+  return names;
 }
 
 }  // namespace fw::cpython

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace fw::cpython {
 
@@ -25,5 +26,14 @@ struct InstructionMeaning {
 
 // `instruction` counts two-byte units. Only names are looked at, and never a constant or a value.
 InstructionMeaning meaning_of(const Bytecode& code, std::uint32_t instruction);
+
+struct LoadedName {
+  std::uint32_t instruction = 0;
+  std::string name;
+  bool is_attribute = false;
+};
+
+// The variables and attributes that the code reads, in the order in which it is written.
+std::vector<LoadedName> names_loaded(const Bytecode& code);
 
 }  // namespace fw::cpython

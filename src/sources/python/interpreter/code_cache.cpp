@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/code/users_code.h"
 #include "sources/python/interpreter/objects.h"
 #include "sources/python/interpreter/python_process.h"
 
@@ -90,6 +91,8 @@ CodeCache::Code* CodeCache::load(const Process& process, cpython::Address addres
   code.is_fleeting = is_fleeting(*code.start);
   code.is_lasting = is_of_a_module(*code.start) && !is_reused;
   code.is_shim = is_shim(*code.start);
+  if (is_users_file(code.start->file))
+    code.evaluation_blocks = read_evaluation_blocks(pages_, process.runtime.layout, *object);
   return &code;
 }
 
@@ -150,8 +153,11 @@ std::optional<CodeCache::Place> CodeCache::place_of(const Process& process, cons
     const int line = read_line(pages_, layout, code->object, *instruction);
     if (pages_.is_spent()) return std::nullopt;
     bytes_ += sizeof(KnownPlace);
+    const bool is_evaluating =
+        line > 0 && std::ranges::any_of(code->evaluation_blocks,
+                                        [&](const auto& block) { return block.holds(*instruction); });
     known = code->places.insert(
-        known, {*instruction, {intern({code->start->file, code->start->function, line, ""})}});
+        known, {*instruction, {intern({code->start->file, code->start->function, line, "", is_evaluating})}});
   }
   Place& place = known->place;
   if (position == Position::kInnermost && !place.calling) {
@@ -164,8 +170,9 @@ std::optional<CodeCache::Place> CodeCache::place_of(const Process& process, cons
       return std::nullopt;
     }
     place.is_return = meaning.is_return;
-    place.calling =
-        intern({place.frame->file, place.frame->function, place.frame->line, std::move(meaning.callee)});
+    CodeFrame calling = *place.frame;
+    calling.callee = std::move(meaning.callee);
+    place.calling = intern(std::move(calling));
   }
   return place;
 }

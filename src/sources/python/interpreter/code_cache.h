@@ -60,8 +60,9 @@ class CodeCache {
   };
 
   struct Code {
-    const CodeFrame* start = nullptr;       // Its file and name.
-    std::vector<KnownPlace> places;         // In order.
+    const CodeFrame* start = nullptr;  // Its file and name.
+    std::vector<KnownPlace> places;    // In order.
+    std::vector<cpython::InstructionRange> evaluation_blocks;
     std::array<std::uint64_t, 4> owners{};  // That it was last found under.
     std::uint64_t last_reading = 0;
     std::uint64_t checked_reading = 0;

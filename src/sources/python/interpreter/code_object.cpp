@@ -19,6 +19,13 @@ std::optional<Address> name_object(const Objects& objects, const CodeObject& cod
   return index < cells ? objects.item(code.cell_names, index) : objects.item(code.free_names, index - cells);
 }
 
+auto name_reader(const Objects& objects, const CodeObject& code) {
+  return [&](NameTable table, std::uint32_t index) {
+    const auto object = name_object(objects, code, table, index);
+    return object ? objects.string(*object) : std::nullopt;
+  };
+}
+
 }  // namespace
 
 std::optional<CodeObject> read_code_object(Memory& memory, const Runtime& runtime, Address address) {
@@ -55,11 +62,19 @@ InstructionMeaning read_meaning(Memory& memory, const Layout& layout, const Code
   // Until 3.10 a frame points at the first of up to three prefixes.
   const auto bytes = objects.block(code.bytecode, 2 * std::min(code.units, std::uint64_t{instruction} + 4));
   if (!bytes) return {};
-  const auto name = [&](NameTable table, std::uint32_t index) {
-    const auto object = name_object(objects, code, table, index);
-    return object ? objects.string(*object) : std::nullopt;
-  };
-  return meaning_of({layout.minor, *bytes, name}, instruction);
+  return meaning_of({layout.minor, *bytes, name_reader(objects, code)}, instruction);
+}
+
+std::vector<InstructionRange> read_evaluation_blocks(Memory& memory, const Layout& layout,
+                                                     const CodeObject& code) {
+  // About two thousand lines of one function or script.
+  constexpr std::uint64_t kUnitsSearched = 32768;
+  const Objects objects(memory, layout);
+  const auto bytes = objects.block(code.bytecode, 2 * std::min(code.units, kUnitsSearched));
+  const auto table = objects.bytes(code.line_table);
+  if (!bytes || !table) return {};
+  return find_evaluation_blocks(names_loaded({layout.minor, *bytes, name_reader(objects, code)}),
+                                lines_of({layout.minor, code.first_line, *table}, bytes->size() / 2));
 }
 
 }  // namespace fw::cpython

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "sources/python/interpreter/bytecode.h"
+#include "sources/python/interpreter/evaluation_blocks.h"
 #include "sources/python/interpreter/memory.h"
 #include "sources/python/interpreter/runtime.h"
 
@@ -32,5 +34,7 @@ std::optional<CodeObject> read_code_object(Memory& memory, const Runtime& runtim
 int read_line(Memory& memory, const Layout& layout, const CodeObject& code, std::uint32_t instruction);
 InstructionMeaning read_meaning(Memory& memory, const Layout& layout, const CodeObject& code,
                                 std::uint32_t instruction);
+std::vector<InstructionRange> read_evaluation_blocks(Memory& memory, const Layout& layout,
+                                                     const CodeObject& code);
 
 }  // namespace fw::cpython

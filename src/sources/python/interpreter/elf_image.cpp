@@ -15,12 +15,12 @@ constexpr std::uint32_t kSaneHashChain = 256;
 }  // namespace
 
 std::optional<ElfImage> ElfImage::of_file(Memory& file) {
-  ElfImage image(file, true);
+  ElfImage image(file, /*is_file=*/true);
   return image.read_headers(0) ? std::optional(image) : std::nullopt;
 }
 
 std::optional<ElfImage> ElfImage::of_mapping(Memory& memory, Address start) {
-  ElfImage image(memory, false);
+  ElfImage image(memory, /*is_file=*/false);
   return image.read_headers(start) ? std::optional(image) : std::nullopt;
 }
 

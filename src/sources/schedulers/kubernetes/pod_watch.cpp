@@ -74,7 +74,7 @@ struct PodWatch::State {
       page = std::move(*read);
       for (Pod& pod : page.pods) {
         uids.insert(pod.uid);
-        if (auto entry = entry_of(std::move(pod), false)) entries.push_back(std::move(*entry));
+        if (auto entry = entry_of(std::move(pod), /*is_deleted=*/false)) entries.push_back(std::move(*entry));
       }
     } while (!page.next_page.empty());
     version = page.version;

@@ -20,14 +20,14 @@ class SlurmUsageSource : public Source {
   Labels subject() const override { return job_.worker_labels(); }
 
   void sample(Readings& out) override {
-    FoundJob found = scanner_.scan(true)[job_.slurm_job];
+    FoundJob found = scanner_.scan(/*is_thorough=*/true)[job_.slurm_job];
     std::erase_if(found.steps, [&](const StepDaemon& daemon) {
       return daemon.step == job_.environment.text("SLURM_STEP_ID");
     });
     meter_.follow(found);
     Labels labels = subject();
     labels[label::kPart] = label::kWholePart;
-    meter_.sample(labels, true, out);
+    meter_.sample(labels, /*in_detail=*/true, out);
   }
 
  private:

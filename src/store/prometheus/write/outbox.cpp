@@ -186,7 +186,8 @@ Outbox::Outbox(std::shared_ptr<State> state, bool takes_over) : state_(std::move
 }
 
 Outbox::Outbox(EngineOptions options, std::string folder, MessageCallback on_message)
-    : Outbox(std::make_shared<State>(std::move(options), std::move(folder), std::move(on_message)), false) {}
+    : Outbox(std::make_shared<State>(std::move(options), std::move(folder), std::move(on_message)),
+             /*takes_over=*/false) {}
 
 Outbox Outbox::of_this_process(const EngineOptions& options, MessageCallback on_message) {
   auto state = std::make_shared<State>(options, "", std::move(on_message));

@@ -42,7 +42,7 @@ RecordingSender::RecordingSender(RecordingFacts facts, const EngineOptions& opti
       writer_(std::to_string(wall_time())),
       last_repeat_(wall_time()) {
   if (facts_.agent == RecordingFacts::kOfNode) facts_.id = kNodePrefix + facts_.node;
-  recorded_ = new_line(engine_name::kRecorded, {}, true);
+  recorded_ = new_line(engine_name::kRecorded, {}, /*is_of_job=*/true);
   update(facts_);
 }
 
@@ -88,7 +88,7 @@ std::vector<std::string> RecordingSender::spell_record(const char* type, const s
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     labels["piece"] = fmt::format("{}/{}", i + 1, pieces.size());
     labels["data"] = pieces[i];
-    spelled.push_back(new_line(engine_name::kRecord, labels, true).labels);
+    spelled.push_back(new_line(engine_name::kRecord, labels, /*is_of_job=*/true).labels);
   }
   return spelled;
 }
