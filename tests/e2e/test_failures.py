@@ -318,3 +318,8 @@ def test_a_recording_that_has_its_error_only_as_an_event(fw):
     failure = fw.json("report", Path(__file__).parent / "inputs/error-as-event-only.fwb")["failure"]
     assert (failure["message"], failure["rank"]) == ("ValueError: the batch is empty", 3)
     assert place(failure) == ("train.py", 88)
+
+
+def test_a_job_that_dies_at_once_is_not_also_called_idle(fw):
+    fw("run", "--", sys.executable, "-c", "import time; time.sleep(1.6); {}[0]", status=1)
+    assert "hardly ran" not in fw("report").stdout

@@ -88,6 +88,14 @@ Reading mbu(const Facts& facts) {
   return server ? Reading{server->mbu} : Reading{};
 }
 
+// A loader that computes most of the time would read no faster from better storage.
+bool loader_computes(const JobAssessment& job) {
+  if (!job.code || job.code->samples == 0) return false;
+  if (job.code->loader.were_waited_for) return job.code->loader.blocked < 0.5;
+  const auto data = std::ranges::find(job.code->lost, VerdictCause::kDataLoading, &LostTime::cause);
+  return data != job.code->lost.end() && std::max(data->blocked, data->in_files) < 0.5;
+}
+
 Reading data_loader(const Facts& facts) {
   const auto& training = facts.job.workload.training;
   WeightedMean reads;
@@ -101,7 +109,10 @@ Reading data_loader(const Facts& facts) {
   const bool has_loader =
       facts.job.job.kind != job_kind::kServing && facts.job.job.kind != job_kind::kInteractive;
   return {is_told ? training->data_rate_per_node : reads.value(),
-          waits && has_loader ? "" : "nothing waits for it", is_told ? "" : "all file reads"};
+          !waits || !has_loader        ? "nothing waits for it"
+          : loader_computes(facts.job) ? "the loader mostly computes"
+                                       : "",
+          is_told ? "" : "all file reads"};
 }
 
 constexpr bool kLessIsBetter = true;

@@ -148,7 +148,9 @@ std::vector<Verdict> find_troubles(const JobAssessment& job, const Verdict& read
   return troubles;
 }
 
-Verdict lead_with(const std::vector<Verdict>& troubles, const Verdict& readings) {
+Verdict lead_with(const JobAssessment& job, const std::vector<Verdict>& troubles, const Verdict& readings) {
+  constexpr Millis kHasWorked = 10 * kSecond;
+  const bool died_at_once = job.failure && !job.job.from_log && job.lived.length() < kHasWorked;
   Verdict verdict = troubles.front();
   verdict.state = readings.state;
   verdict.advice.clear();
@@ -163,7 +165,7 @@ Verdict lead_with(const std::vector<Verdict>& troubles, const Verdict& readings)
     return trouble.headline == readings.headline ||
            (trouble.cause != VerdictCause::kUnknown && trouble.cause != VerdictCause::kHardware);
   });
-  if (!explains_time && readings.state != "unknown" && readings.state != "out_of_memory") {
+  if (!explains_time && !died_at_once && readings.state != "unknown" && readings.state != "out_of_memory") {
     verdict.evidence.push_back(readings.headline);
     if (troubles.front().cause == VerdictCause::kHardware) append(verdict.evidence, readings.evidence);
   }
@@ -232,7 +234,7 @@ Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vec
   add_candidates(job, limits, readings);
   const TimeLosses losses = job.unseen_work ? TimeLosses() : explain_losses(job, readings, limits);
   const std::vector<Verdict> troubles = find_troubles(job, readings, findings, losses);
-  Verdict verdict = troubles.empty() ? readings : lead_with(troubles, readings);
+  Verdict verdict = troubles.empty() ? readings : lead_with(job, troubles, readings);
   std::tie(verdict.candidates, verdict.when_working) = std::pair(readings.candidates, readings.when_working);
   if (troubles.empty()) settle_cause(job, limits, verdict);
   // A job without GPUs has no other sign of starving.

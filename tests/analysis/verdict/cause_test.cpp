@@ -63,6 +63,17 @@ TEST(Cause, ASlowLoaderIsNamedInItsWorkerWithHowManyWouldKeepUp) {
   EXPECT_NEAR(*report.assessment.workload.training->productive_share, 0.42, 0.001);
 }
 
+TEST(Cause, OnlyALoaderThatWaitsIsHeldToARateOfReading) {
+  const auto note = [](ThreadState state) {
+    const Report report = looping(waiting_for_workers(0.5, 2, state)).report();
+    return std::ranges::find_if(report.scorecard,
+                                [](const Score& score) { return score.rule.id == "data_loader"; })
+        ->note;
+  };
+  EXPECT_EQ(note(ThreadState::kNative), "the loader mostly computes");
+  EXPECT_NE(note(ThreadState::kDiskWait), "the loader mostly computes");
+}
+
 TEST(Cause, BlockedWorkersNeedNoCores) {
   EXPECT_THAT(all_words(looping(waiting_for_workers(0.5, 2, ThreadState::kDiskWait)).report()),
               HasSubstr("need few cores"));
