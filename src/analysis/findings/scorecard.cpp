@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/code/code_assessment.h"
 #include "analysis/verdict/verdict.h"
 
 namespace fw {
