@@ -1,17 +1,18 @@
 #include "server/answer_cache.h"
 
 #include <algorithm>
+#include <exception>
 
 namespace fw {
 
-void AnswerCache::settle(const std::string& key, const Result<Content>& answer) {
-  constexpr std::size_t kKeptBytes = std::size_t{128} << 20, kKeptEntries = 1000;
+void AnswerCache::settle(const std::string& key, const std::optional<Result<Content>>& answer) {
+  constexpr std::size_t kKeptBytes = std::size_t{48} << 20, kKeptEntries = 1000;
   const std::lock_guard lock(mutex_);
-  if (!answer || answer->size() > kKeptBytes / 4) {
+  if (!answer || !*answer || (*answer)->size() > kKeptBytes / 4) {
     entries_.erase(key);
     return;
   }
-  entries_[key].size = answer->size() + key.size();
+  entries_[key].size = (*answer)->size() + key.size();
   size_ += entries_[key].size;
   while (size_ > kKeptBytes || entries_.size() > kKeptEntries) {
     const auto age = [](const auto& entry) {
@@ -24,26 +25,36 @@ void AnswerCache::settle(const std::string& key, const Result<Content>& answer) 
   }
 }
 
+bool AnswerCache::is_ready(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = entries_.find(key);
+  return entry != entries_.end() && entry->second.size > 0;
+}
+
 Result<Content> AnswerCache::get(const std::string& key, const std::function<Result<Content>()>& work_out) {
   std::unique_lock lock(mutex_);
-  const auto [entry, is_new] = entries_.try_emplace(key);
-  entry->second.last_use = ++uses_;
-  if (!is_new) {
-    const auto pending = entry->second.answer;
+  for (; entries_.contains(key); lock.lock()) {
+    entries_[key].last_use = ++uses_;
+    const auto pending = entries_[key].answer;
     lock.unlock();
-    return pending.get();
+    if (pending.get()) return *pending.get();
   }
-  std::promise<Result<Content>> promise;
-  entry->second.answer = promise.get_future();
+  std::promise<std::optional<Result<Content>>> promise;
+  entries_[key] = {promise.get_future(), ++uses_};
   lock.unlock();
-  Result<Content> answer = fail("the server has too little memory for this. Ask for less");
+  std::optional<Result<Content>> answer;
+  std::exception_ptr given_up;
   try {
     answer = work_out();
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the answer already says so.
+  } catch (const std::bad_alloc&) {
+    answer = fail("the server has too little memory for this. Ask for less");
+  } catch (...) {
+    given_up = std::current_exception();
   }
-  promise.set_value(answer);
   settle(key, answer);
-  return answer;
+  promise.set_value(answer);
+  if (given_up) std::rethrow_exception(given_up);
+  return *answer;
 }
 
 }  // namespace fw

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include <memory>
 #include <utility>
+#include "core/base/abandon.h"
 #include "core/base/text.h"
+#include "core/hardware/gpu_info.h"
+#include "core/job/document.h"
 #include "features/guide/guide_output.h"
 #include "features/health/health_output.h"
 #include "features/usage/usage_output.h"
@@ -26,16 +30,25 @@
 namespace fw {
 
 // One request. It remembers why it was refused, where an Error cannot say.
-class Api::Call {
+class Api::Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(Api& api, const HttpRequest& request, const Viewer& viewer, std::string reference)
+  Call(Api& api, HttpRequest request, Viewer viewer, std::string reference)
       : api_(api),
-        request_(request),
-        viewer_(viewer),
+        request_(std::move(request)),
+        viewer_(std::move(viewer)),
         reference_(std::move(reference)),
-        query_(parse_query(request.target)) {}
+        query_(parse_query(request_.target)) {}
 
   using Answer = Result<Content>;
+
+  // The route runs from its start in `lane`, and again in each lane that it moves to.
+  HttpReply queue(std::string lane, Answer (Call::*route)(), std::string_view parameters) {
+    lane_ = std::move(lane);
+    if (lane_.empty()) return reply(route, parameters);
+    return {
+        .later = [self = shared_from_this(), route, parameters] { return self->reply(route, parameters); },
+        .lane = lane_};
+  }
 
   HttpReply reply(Answer (Call::*route)(), std::string_view parameters) {
     const auto known = words(parameters);
@@ -46,8 +59,10 @@ class Api::Call {
                                   did_you_mean(name, {known.begin(), known.end()})),
                       request_);
     }
+    cost_ = 0;
     const auto paid = pay(kCostOfAList);
     const Answer answer = paid ? (this->*route)() : paid.error();
+    if (!next_lane_.empty()) return queue(std::exchange(next_lane_, ""), route, parameters);
     // Other failures name the store's files, which are not every user's business.
     const int status = answer                                                    ? 200
                        : status_ != 0                                            ? status_
@@ -141,7 +156,8 @@ class Api::Call {
                         2 * kCostOfAList);
         !paid)
       return paid.error();
-    return api_.cache_.get(a->key + b->key, [&]() -> Answer {
+    const std::string lane = lane_for(gpu_hours_of(*a) + gpu_hours_of(*b), cost_of_report(0));
+    return cached(a->key + b->key, lane, [&]() -> Answer {
       auto first = report_of(*a), second = first ? report_of(*b) : first.error();
       return second ? Answer(Content::of(
                           comparison_json(compare_reports(std::move(*first), std::move(*second)))))
@@ -161,6 +177,7 @@ class Api::Call {
     if (!request) return request.error();
     if (auto paid = pay(cost_of_report(kDay)); !paid) return paid.error();
     if (!viewer_.sees_all) request->may_see = may_see();
+    const Abandonable work(request_.abandoned);
     return as_json(api_.cluster_.usage(*range, *request), usage_json);
   }
 
@@ -191,7 +208,9 @@ class Api::Call {
 
   Result<void> pay(double cost) {
     cost_ += cost;
-    retry_after_ = api_.allowances_.spend(viewer_.user, cost, time_since_boot());
+    if (cost_ <= spent_) return {};
+    retry_after_ = api_.allowances_.spend(viewer_.user, cost_ - spent_, time_since_boot());
+    spent_ = cost_;
     if (!retry_after_) return {};
     status_ = 429;
     return fail(
@@ -224,16 +243,36 @@ class Api::Call {
     const auto job = open(reference_, "user");
     if (!job) return job.error();
     if (auto paid = pay(cost(job->range.lived.length()) - kCostOfAList); !paid) return paid.error();
-    return api_.cache_.get(job->key, [&] { return work_out(*job); });
+    return cached(job->key, lane_for(gpu_hours_of(*job), cost(0)), [&] { return work_out(*job); });
+  }
+
+  // Roughly. A node without GPUs counts as one.
+  static double gpu_hours_of(const Opened& opened) {
+    const Job& job = opened.job;
+    const std::int64_t gpus =
+        job.summary ? job.summary->gpus
+                    : std::ranges::count_if(opened.store->documents(job).value_or({}), is_a<GpuInfo>);
+    return static_cast<double>(std::max(gpus, job.recordings)) * to_seconds(opened.range.lived.length()) /
+           to_seconds(kHour);
+  }
+
+  // A request that has to wait starts again in its turn, so that it holds no recording meanwhile.
+  Answer cached(const std::string& key, const std::string& lane, const std::function<Answer()>& work_out) {
+    if (!lane.empty() && lane != lane_ && !api_.cache_.is_ready(key)) {
+      next_lane_ = lane;
+      return fail("it waits for its turn");
+    }
+    const Abandonable work(request_.abandoned);
+    return api_.cache_.get(key, work_out);
   }
 
   Api& api_;
-  const HttpRequest& request_;
-  const Viewer& viewer_;
-  std::string reference_;
+  HttpRequest request_;
+  Viewer viewer_;
+  std::string reference_, lane_, next_lane_;
   Fields query_;
   int status_ = 0;
-  double cost_ = 0;
+  double cost_ = 0, spent_ = 0;
   std::optional<Millis> retry_after_;
 };
 
@@ -282,7 +321,9 @@ HttpReply Api::answer(std::string_view path, const HttpRequest& request, const V
                                    [&](const Route& one) { return one.path == pattern; });
   if (route == std::end(kRoutes))
     return refuse(404, "there is no such route. api/v1/openapi.json lists them", request);
-  return Call(*this, request, viewer, reference).reply(route->answer, route->parameters);
+  // What is not about one job may read the whole cluster, and so has a lane of its own.
+  return std::make_shared<Call>(*this, request, viewer, reference)
+      ->queue(pattern.starts_with("jobs/") ? "" : pattern, route->answer, route->parameters);
 }
 
 }  // namespace fw

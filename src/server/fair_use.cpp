@@ -22,6 +22,13 @@ double cost_of_report(Millis range) {
   return kCostOfAList + kLikeMetrics * cost_of_metric(range);
 }
 
+std::string lane_for(double gpu_hours, double weight) {
+  // In GPU-hours of a report: about 20 ms, and half a second.
+  constexpr double kQuick = 50, kSlow = 2000;
+  const double size = gpu_hours * weight / cost_of_report(0);
+  return size < kQuick ? "" : size < kSlow ? "long jobs" : "very long jobs";
+}
+
 std::optional<Millis> Allowances::spend(const std::string& user, double cost, Millis now) {
   const std::lock_guard lock(mutex_);
   const auto left_of = [&](const Account& account) {

@@ -17,6 +17,10 @@ inline constexpr double kCostOfAList = 1;
 double cost_of_series(const std::vector<const Metric*>& metrics, Millis range, Aggregation aggregation);
 double cost_of_report(Millis range);
 
+// The lane in which an answer about jobs is worked out, so that it waits only for those of about its size.
+// Empty for one that is quick. `weight` is what the answer would cost for a moment of a job.
+std::string lane_for(double gpu_hours, double weight);
+
 // What each user may still spend. Any thread may use it.
 class Allowances {
  public:

@@ -1,5 +1,6 @@
 #include "store/subjects.h"
 
+#include "core/base/abandon.h"
 #include "core/metrics/series_merge.h"
 
 namespace fw {
@@ -44,6 +45,7 @@ Result<void> visit_subjects(const std::vector<StoredSeries>& stored, const Serie
   for (const Group& group : group_by_subject(stored, selector)) {
     Subject subject{group.labels};
     for (const auto& [key, members] : group.by_key) {
+      Abandonable::check();
       // Several recordings are merged sample by sample.
       const bool is_for_chart =
           members.size() == 1 && members[0]->load_for_chart &&

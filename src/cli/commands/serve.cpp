@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <malloc.h>
 #include "cli/command.h"
 #include "cli/context.h"
 #include "cli/options/listen_address.h"
@@ -13,12 +12,14 @@
 #include "features/usage/usage_watch.h"
 #include "os/process/clock.h"
 #include "os/process/process.h"
+#include "server/heap_keeper.h"
 #include "server/site.h"
 
 namespace fw {
 namespace {
 
 constexpr const char* kUsualPort = "8642";
+constexpr std::size_t kLanes = 8;  // For each route that reads the whole cluster, and two for long jobs.
 
 Result<std::string> choose_token(const Environment& environment) {
   if (const std::string given = environment.text("FLOPWATCH_TOKEN"); !given.empty()) {
@@ -99,6 +100,9 @@ Result<void> serve(Context& context, const ServeOptions& configured, const Alert
   if (!address) return address.error();
   address->tls_certificate = options->tls_certificate;
   address->tls_key = options->tls_key;
+  address->lanes = kLanes;
+  UsageWatch usage(site_stores(context.settings), context.settings.rules);
+  const HeapKeeper heap([&] { usage.drop_stale(); });
   auto server = listen_at(*address);
   if (!server) return server.error();
 
@@ -106,17 +110,12 @@ Result<void> serve(Context& context, const ServeOptions& configured, const Alert
   options->hosts.push_back(lower(host));
   const auto open_store = [&] { return context.open_local(wall_time()); };
   HealthWatch health(site_stores(context.settings), alerts, context.settings.rules);
-  UsageWatch usage(site_stores(context.settings), context.settings.rules);
   Site site(
       open_store,
       {[&] { return health.current(*open_store()); },
        [&](const RangeRequest& range, const UsageRequest& request) { return usage.answer(range, request); }},
       context.settings.rules, *options);
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
-  // A long series is megabytes. Handing each back to the kernel would cost more than reading the next.
-  constexpr int kKeptByMalloc = 32 << 20;
-  ::mallopt(M_MMAP_THRESHOLD, kKeptByMalloc);
-  ::mallopt(M_TRIM_THRESHOLD, kKeptByMalloc);
   server->run([&](const HttpRequest& request) { return site.answer(request); });
   return {};
 }

@@ -14,6 +14,7 @@ class UsageWatch {
   UsageWatch(SiteStores stores, const Rules& rules) : stores_(std::move(stores)), rules_(rules) {}
 
   Result<Usage> answer(const RangeRequest& range, const UsageRequest& request);
+  void drop_stale();
 
  private:
   SiteStores stores_;

@@ -12,12 +12,18 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 
+#include <poll.h>
+
+#include <algorithm>
 #include <chrono>
 #include <optional>
+#include <thread>
 
+#include "core/base/abandon.h"
 #include "core/base/text.h"
 #include "core/limits/cluster.h"
 #include "os/files/fd.h"
+#include "os/net/lanes.h"
 
 namespace fw {
 namespace {
@@ -30,6 +36,10 @@ using std::chrono::seconds;
 
 constexpr std::size_t kPiece = 1 << 18, kTurnedAwayAtOnce = 100;
 constexpr seconds kRequestTime{5}, kIdleTime{120}, kTimeForAPiece{30}, kLinger{1};
+constexpr std::chrono::milliseconds kBetweenLooks{200};
+
+// Each slow answer may hold much memory.
+std::size_t lane_width() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
 
 }  // namespace
 
@@ -41,9 +51,11 @@ struct HttpServer::State {
   tcp::acceptor acceptor{io};
   asio::steady_timer pause{io};
   asio::signal_set signals{io, SIGINT, SIGTERM};
-  asio::thread_pool workers;
+  Lanes lanes{lane_width(), [this](Lanes::Task task) { asio::post(lane_workers, std::move(task)); }};
+  asio::thread_pool workers, lane_workers;
 
-  explicit State(std::size_t threads) : workers(threads) {}
+  explicit State(const ListenOptions& options)
+      : workers(options.threads), lane_workers(options.lanes * lane_width()) {}
 };
 
 namespace {
@@ -146,21 +158,52 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void answer(HttpRequest request) {
-    timer_.cancel();
     ++server_.waiting;
-    asio::post(server_.workers, [self = shared_from_this(), request = std::move(request)]() mutable {
-      HttpReply reply;
-      try {
-        reply = (*self->server_.handler)(request);
-      } catch (const std::exception&) {
-        reply = refusal(500, "the server failed, probably for lack of memory");
-      }
-      asio::io_context& io = self->server_.io;
-      asio::post(io, [connection = std::move(self), done = std::move(reply)] {
-        --connection->server_.waiting;
-        connection->send(done);
-      });
+    is_waiting_ = true;
+    request.abandoned = abandon_.get_token();
+    watch_for_leaving();
+    asio::post(server_.workers, task_of([&handler = *server_.handler, request = std::move(request)] {
+                 return handler(request);
+               }));
+  }
+
+  // It looks now and then, so a client that only closes its sending side still gets a quick answer.
+  void watch_for_leaving() {
+    timer_.expires_after(kBetweenLooks);
+    timer_.async_wait([self = shared_from_this()](const Failure& cancelled) {
+      if (cancelled || !self->is_waiting_) return;
+      pollfd client{self->socket_.native_handle(), POLLRDHUP, 0};
+      if (::poll(&client, 1, 0) <= 0) return self->watch_for_leaving();
+      self->abandon_.request_stop();
+      self->keeps_alive_ = false;
+      self->send(refusal(400, "the client closed the connection before its answer was ready"));
     });
+  }
+
+  // The task hands the connection back, since only its own thread may destroy it.
+  Lanes::Task task_of(std::function<HttpReply()> work) {
+    return [self = shared_from_this(), work = std::move(work)]() mutable {
+      HttpReply reply = self->unless_abandoned(work);
+      asio::io_context& io = self->server_.io;
+      asio::post(io, [connection = std::move(self), done = std::move(reply)] { connection->on_reply(done); });
+    };
+  }
+
+  HttpReply unless_abandoned(const std::function<HttpReply()>& work) const {
+    try {
+      return abandon_.stop_requested() ? HttpReply{} : work();
+    } catch (const Abandoned&) {
+      return {};
+    } catch (const std::exception&) {
+      return refusal(500, "the server failed, probably for lack of memory");
+    }
+  }
+
+  void on_reply(const HttpReply& reply) {
+    if (reply.later) return server_.lanes.add(reply.lane, task_of(reply.later));
+    --server_.waiting;
+    is_waiting_ = false;
+    if (!abandon_.stop_requested()) send(reply);
   }
 
   void send(const HttpReply& reply) {
@@ -207,7 +250,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string peer_, received_, head_;
   std::shared_ptr<const std::string> body_;
   std::string_view unsent_;
-  bool keeps_alive_ = false, wants_no_body_ = false, is_surplus_ = false;
+  std::stop_source abandon_;
+  bool keeps_alive_ = false, wants_no_body_ = false, is_surplus_ = false, is_waiting_ = false;
 };
 
 void accept_next(HttpServer::State& server) {
@@ -224,7 +268,7 @@ void accept_next(HttpServer::State& server) {
 
 Result<HttpServer> HttpServer::listen(const ListenOptions& options) {
   HttpServer server;
-  server.state_ = std::make_shared<State>(options.threads);
+  server.state_ = std::make_shared<State>(options);
   State& state = *server.state_;
   std::string action =
       fmt::format("use the certificate {} and the key {}", options.tls_certificate, options.tls_key);
@@ -259,8 +303,8 @@ void HttpServer::run(const Handler& handler) {
   accept_next(*state_);
   state_->io.run();
   state_->signals.clear();  // A second one need not wait for the answers in hand.
-  state_->workers.stop();
-  state_->workers.join();
+  for (asio::thread_pool* pool : {&state_->workers, &state_->lane_workers}) pool->stop();
+  for (asio::thread_pool* pool : {&state_->workers, &state_->lane_workers}) pool->join();
 }
 
 }  // namespace fw

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/abandon.h"
 #include "core/base/text.h"
 
 #include "core/job/allocation.h"
@@ -25,6 +26,7 @@ struct Recording {
 };
 
 Result<std::unique_ptr<RecordingFile>> open_recording(const std::string& path, const FileLoader& load) {
+  Abandonable::check();
   auto content = load(path);
   if (!content) return content.error();
   auto file = RecordingFile::parse(std::move(*content));
