@@ -69,8 +69,20 @@ Conditions conditions_of(const JobFilter& filter) {
   if (!filter.scheduler_id.empty())
     where.add("(job_id = ? OR scheduler_id = ?)", SqlRow(2, printable(filter.scheduler_id)));
   if (!filter.name.empty()) where.add("name = ?", {printable(filter.name)});
-  if (!filter.name_part.empty()) where.add("INSTR(LOWER(name), LOWER(?)) > 0", {printable(filter.name_part)});
+  // SQLite knows the cases of ASCII only.
+  if (!filter.name_part.empty() &&
+      std::ranges::all_of(filter.name_part, [](unsigned char c) { return c < 0x80; }))
+    where.add("INSTR(LOWER(name), LOWER(?)) > 0", {printable(filter.name_part)});
   if (!filter.user.empty()) where.add("user_name = ?", {printable(filter.user)});
+  if (!filter.account.empty()) where.add("account = ?", {printable(filter.account)});
+  if (!filter.tags.empty()) where.add("0 = 1", {});  // Only a recording has tags.
+  std::vector<std::string> tasks;
+  SqlRow bounds;
+  for (const std::string& array : filter.arrays) {
+    tasks.emplace_back("(scheduler_id >= ? AND scheduler_id < ?)");
+    bounds.insert(bounds.end(), {printable(array) + "_", printable(array) + "_~"});
+  }
+  if (!tasks.empty()) where.add("(" + join(tasks, " OR ") + ")", bounds);
   SqlRow states;
   for (const JobState state : filter.states) states.emplace_back(job_state_name(state));
   if (!states.empty()) where.add(fmt::format("outcome IN ({})", sql_marks(states.size())), states);
