@@ -107,6 +107,7 @@ export interface Report {
   end: number;
   verdict: {
     state: string;
+    cause: string;
     headline: string;
     evidence: string[];
     advice: string[];
@@ -147,6 +148,8 @@ export interface Line {
   metric: string;
   name: string;
   mean: Figure;
+  min: Figure;
+  max: Figure;
   last: Figure;
   step_seconds: number;
   capacity: Figure;
@@ -163,7 +166,9 @@ export interface Band {
   gaps: Span[];
   points: [time: number, least: number, median: number, most: number][];
 }
+export type Aggregation = "instant" | "mean" | "max" | "min";
 export interface SeriesAnswer {
+  aggregation: Aggregation;
   start: number;
   end: number;
   step_seconds: number;

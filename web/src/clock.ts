@@ -1,4 +1,4 @@
-import { duration } from "./format";
+import { elapsed } from "./format";
 
 export function isZone(zone: string): boolean {
   try {
@@ -30,13 +30,13 @@ export class Clock {
 
   // "2026-03-14 09:00:00"
   full(time: number): string {
-    return this.isDated ? this.format.format(time * 1000) : duration(time);
+    return this.isDated ? this.format.format(time * 1000) : elapsed(Math.floor(time));
   }
 
   // For an axis with ticks `step` seconds apart. The date stands under the first tick of each day.
   ticks(times: number[], step: number): string[] {
+    if (!this.isDated) return times.map((time) => (time < 0 ? "" : elapsed(time)));
     const texts = times.map((time) => this.full(time));
-    if (!this.isDated) return texts;
     return texts.map((text, i) => {
       if (step >= 86400) return text.slice(5, 10) + (i === 0 ? `\n${text.slice(0, 4)}` : "");
       const fraction = step < 1 ? ((times[i] ?? 0) % 1).toFixed(2).slice(1) : "";

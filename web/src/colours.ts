@@ -59,17 +59,21 @@ export function toneOf(word: string): "good" | "warn" | "bad" | "plain" {
     : "warn";
 }
 
+const darkness = matchMedia("(prefers-color-scheme: dark)");
+const themeColours: Record<string, string> = {}; // Each look-up makes the browser work out all styles anew.
+
 export const themeColour = (name: string): string =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  (themeColours[`${name} ${darkness.matches}`] ??= getComputedStyle(
+    document.documentElement,
+  ).getPropertyValue(`--${name}`));
 
 // A canvas must be drawn again when the theme changes.
 export function useIsDark(): boolean {
-  const [query] = useState(() => matchMedia("(prefers-color-scheme: dark)"));
-  const [isDark, setIsDark] = useState(query.matches);
+  const [isDark, setIsDark] = useState(darkness.matches);
   useEffect(() => {
-    const follow = (): void => setIsDark(query.matches);
-    query.addEventListener("change", follow);
-    return () => query.removeEventListener("change", follow);
-  }, [query]);
+    const follow = (): void => setIsDark(darkness.matches);
+    darkness.addEventListener("change", follow);
+    return () => darkness.removeEventListener("change", follow);
+  }, []);
   return isDark;
 }

@@ -38,6 +38,18 @@ export function duration(seconds: number): string {
   return `${Math.floor(whole / big)}${bigName}${rest ? ` ${rest}${smallName}` : ""}`;
 }
 
+// Unlike `duration`, it leaves nothing out: "1h 56m 20.5s".
+export function elapsed(seconds: number): string {
+  const millis = Math.round(Math.abs(seconds) * 1000);
+  const parts = [
+    [Math.floor(millis / 86_400_000), "d"],
+    [Math.floor(millis / 3_600_000) % 24, "h"],
+    [Math.floor(millis / 60_000) % 60, "m"],
+    [(millis % 60_000) / 1000, "s"],
+  ].filter(([count]) => count);
+  return parts.length ? (seconds < 0 ? "-" : "") + parts.map((part) => part.join("")).join(" ") : "0";
+}
+
 const BY_UNIT: Record<string, (value: number) => string> = {
   ratio: percent,
   seconds: duration,
@@ -58,6 +70,8 @@ export const shown = (value: Figure | undefined, unit = "number"): string =>
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const spoken = (name: string): string => name.replace(/[_-]/g, " ");
 

@@ -1,5 +1,6 @@
 // One request to the server, and what its reply means when a proxy may have answered in the server's place.
 
+import { capitalised } from "./format";
 import { keepToken, keptToken, linkedTokens } from "./token";
 
 export interface Reply<Data> {
@@ -14,7 +15,7 @@ const RETRY_SECONDS = 3,
 const passing = (error: string, retrySeconds = RETRY_SECONDS): Reply<never> => ({ error, retrySeconds });
 
 function refusal(why: string, { status, headers }: Response): Reply<never> {
-  const sentence = why.charAt(0).toUpperCase() + why.slice(1) + (/[.?]$/.test(why) ? "" : ".");
+  const sentence = capitalised(why) + (/[.?]$/.test(why) ? "" : ".");
   const asked = Number(headers.get("Retry-After"));
   if (asked > 0) return passing(sentence, asked);
   if (status === 500) return passing(sentence, RETRY_OF_FAULT_SECONDS);

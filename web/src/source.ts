@@ -1,6 +1,6 @@
 // Answers come from the server, or from the file itself when the page was saved.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Address, encoded } from "./address";
 import { ask, type Reply } from "./request";
 
@@ -11,6 +11,16 @@ export interface Answer<Data> {
   data?: Data; // While another loads, the one before.
   error?: string;
   isLoading: boolean;
+}
+
+let dragEnded: Promise<unknown> | undefined;
+
+// New answers wait until the mouse is released, since they would replace what is being dragged across.
+export function holdAnswers(): void {
+  const ended = new AbortController();
+  dragEnded = new Promise((resolve) => {
+    for (const name of ["mouseup", "blur"]) addEventListener(name, resolve, { signal: ended.signal });
+  }).then(() => ended.abort());
 }
 
 export interface Question {
@@ -32,7 +42,8 @@ export function useAnswer<Data>({
   const [answer, setAnswer] = useState<Reply<Data> & { url?: string }>({});
   const renew = useRef<() => void>(undefined);
 
-  useEffect(() => {
+  // Before the browser paints, so that the server works meanwhile.
+  useLayoutEffect(() => {
     if (!url) return;
     const ended = new AbortController();
     let isBusy = false,
@@ -43,6 +54,7 @@ export function useAnswer<Data>({
       isBusy = true;
       isStale = false;
       const reply = await ask<Data>(url, ended.signal);
+      await dragEnded;
       if (ended.signal.aborted) return;
       setAnswer((before) => ({
         data: reply.retrySeconds && before.url === url ? before.data : undefined,

@@ -21,7 +21,7 @@ struct Profiler {
 
 struct Pattern {
   std::string_view id, title;
-  Topic topic;
+  Topic topic;               // None for a cause of the verdict that no condition tells of.
   std::string_view metrics;  // With spaces between.
   std::string_view signs;
   std::vector<std::string_view> causes, things_to_try;
@@ -37,10 +37,12 @@ struct Guide {
   std::vector<const Metric*> metrics;
   std::vector<const Pattern*> patterns;
   std::vector<const Profiler*> profilers;
+
+  bool is_empty() const { return metrics.empty() && patterns.empty() && profilers.empty(); }
 };
 
-// A topic is a pattern, state, finding, profiler, metric or group; or metrics, patterns, profilers or all.
-// Without one, an overview.
+// A topic is a pattern, state, cause, finding, profiler, metric or group; or metrics, patterns, profilers or
+// all. Other words are searched for. Without any, an overview.
 Result<Guide> build_guide(const std::string& topic);
 
 std::span<const Pattern> guide_patterns();

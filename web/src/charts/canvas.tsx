@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { spoken } from "../format";
+import { holdAnswers } from "../source";
 import type { Frame, Plotted } from "./frame";
 
 export function Canvas({
@@ -19,6 +20,7 @@ export function Canvas({
       tabIndex={0}
       role="application"
       onKeyDown={plotted.onKeyDown}
+      onMouseDown={({ button }) => button === 0 && holdAnswers()}
       aria-label={`${title} over time. Arrow keys move the cursor, plus and minus zoom, and zero resets.`}
     />
   );

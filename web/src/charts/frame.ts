@@ -13,6 +13,7 @@ export interface Frame {
   events: JobEvent[];
   alone?: string; // The one series to show, in the charts that have it.
   zoom: (span: Span | undefined) => void;
+  scale: (factor: number, centre?: number) => void; // Under 1 zooms in.
 }
 
 export interface Picture {
@@ -26,11 +27,14 @@ export interface Picture {
 const FONT = "11px system-ui, sans-serif";
 const ROUND_SECONDS = [
   0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800,
-  604800,
+  604800, 2592000, 31536000,
 ];
 export const AXIS_WIDTH = 74,
   TIME_AXIS_HEIGHT = 38,
   TOP_PADDING = 8;
+
+// Closer in, a tick has more parts: "1d 23h 56m 10.5s".
+const undatedTickSpace = ([start, end]: Span): number => (end > 3600 && end - start < 600 ? 115 : 80);
 
 function markEvents(plot: uPlot, events: JobEvent[]): void {
   const { ctx, bbox } = plot;
@@ -68,8 +72,7 @@ function optionsOf(
         ...look,
         grid,
         size: TIME_AXIS_HEIGHT,
-        space: 80,
-        ...(clock.isDated ? {} : { incrs: ROUND_SECONDS }),
+        ...(clock.isDated ? { space: 80 } : { space: undatedTickSpace(frame.span), incrs: ROUND_SECONDS }),
         values: (_plot, times, _axis, _space, step) => clock.ticks(times, step),
       },
       { ...look, grid, size: AXIS_WIDTH, ...picture.yAxis },
@@ -101,10 +104,6 @@ function optionsOf(
       ],
     },
   };
-}
-
-export function scaledSpan([start, end]: Span, factor: number, centre = (start + end) / 2): Span {
-  return [centre - (centre - start) * factor, centre + (end - centre) * factor];
 }
 
 export interface Plotted {
@@ -159,8 +158,8 @@ export function usePlot(picture: Picture, frame: Frame): Plotted {
       ArrowLeft: () => move(event.shiftKey ? -10 : -1),
       ArrowRight: () => move(event.shiftKey ? 10 : 1),
       Escape: () => moveTo(undefined),
-      "+": () => frame.zoom(scaledSpan(frame.span, 0.5, cursor)),
-      "-": () => frame.zoom(scaledSpan(frame.span, 2, cursor)),
+      "+": () => frame.scale(0.5, cursor),
+      "-": () => frame.scale(2, cursor),
       "0": () => frame.zoom(undefined),
     }[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;

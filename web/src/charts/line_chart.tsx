@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import uPlot from "uplot";
 import { change } from "../address";
-import type { Band, Figure, Line, Metric, Span } from "../answers";
+import type { Aggregation, Band, Figure, Line, Metric, Span } from "../answers";
 import { lineColour, lineDash, themeColour, useIsDark } from "../colours";
 import { shown } from "../format";
 import { saved } from "../source";
@@ -22,7 +22,9 @@ interface Trace {
   isOfBand?: boolean;
 }
 
-function tracesOf(metric: Metric, lines: Line[], band: Band | undefined): Trace[] {
+type LegendFigure = "mean" | "min" | "max" | "last";
+
+function tracesOf(metric: Metric, lines: Line[], band: Band | undefined, figure: LegendFigure): Trace[] {
   const colour = themeColour("dim");
   const edge = (of: Band, name: string, place: 1 | 2 | 3): Trace => ({
     name,
@@ -43,7 +45,7 @@ function tracesOf(metric: Metric, lines: Line[], band: Band | undefined): Trace[
       gaps: line.gaps,
       step: line.step_seconds,
       colour: lineColour(i),
-      usual: metric.kind === "counter" ? line.last : line.mean,
+      usual: line[figure],
       look: {
         width: 1.4,
         dash: lineDash(i),
@@ -55,20 +57,30 @@ function tracesOf(metric: Metric, lines: Line[], band: Band | undefined): Trace[
 
 // A null in each gap breaks the line there.
 function tableOf({ points, gaps }: Trace): uPlot.AlignedData {
-  const all = [...points, ...gaps.map(([start, end]) => [(start + end) / 2, null] as const)].sort(
-    (a, b) => a[0] - b[0],
-  );
-  return [all.map(([time]) => time), all.map(([, value]) => value)];
+  const breaks = gaps.map(([start, end]) => [(start + end) / 2, null] as const);
+  const all = breaks.length ? [...points, ...breaks].sort((a, b) => a[0] - b[0]) : points;
+  return [all.map((point) => point[0]), all.map((point) => point[1])];
 }
 
 // A sample between two gaps has no line, so it gets a dot.
 function lonePoints(plot: uPlot, series: number): number[] {
-  const values = [...(plot.data[series] ?? [])]
-    .map((value, index) => ({ value, index }))
-    .filter(({ value }) => value !== undefined);
-  return values
-    .filter(({ value }, i) => value !== null && values[i - 1]?.value == null && values[i + 1]?.value == null)
-    .map(({ index }) => index);
+  const values = plot.data[series] ?? [];
+  const lone: number[] = [];
+  let isInLine = false;
+  for (let i = 0, last = -1; i < values.length; ++i) {
+    if (values[i] === undefined) continue; // Only another series has a point here.
+    if (values[i] !== null && !isInLine) lone.push((last = i));
+    else if (values[i] !== null && lone.at(-1) === last) lone.pop();
+    isInLine = values[i] !== null;
+  }
+  return lone;
+}
+
+// Where three digits would make ticks alike, they get all that they have.
+function tickTexts(values: number[], unit: string): string[] {
+  const texts = values.map((value) => shown(value, unit));
+  const areAlike = unit === "number" && new Set(texts).size < texts.length;
+  return areAlike ? values.map((value) => String(Number(value.toPrecision(10)))) : texts;
 }
 
 function yRange(metric: Metric, capacity: number): uPlot.Range.Function {
@@ -111,7 +123,7 @@ function pictureOf(metric: Metric, traces: Trace[], capacity: number): Picture {
     yAxis: {
       space: 28,
       ...(capacity > 0 ? { splits: quarters } : incrs && { incrs }),
-      values: (_plot, values) => values.map((value) => shown(value, metric.unit)),
+      values: (_plot, values) => tickTexts(values, metric.unit),
     },
   };
 }
@@ -129,16 +141,23 @@ export function LineChart({
   metric,
   lines,
   band,
+  aggregation,
   frame,
 }: {
   metric: Metric;
   lines: Line[];
   band?: Band;
+  aggregation: Aggregation;
   frame: Frame;
 }): JSX.Element {
   const isDark = useIsDark();
   const { alone } = frame;
-  const traces = useMemo(() => tracesOf(metric, lines, band), [metric.key, lines, band, isDark]);
+  // The legend sums a line up as each of its points sums up its samples.
+  const figure = metric.kind === "counter" || aggregation === "instant" ? "last" : aggregation;
+  const traces = useMemo(
+    () => tracesOf(metric, lines, band, figure),
+    [metric.key, lines, band, figure, isDark],
+  );
   const isShown = (trace: Trace): boolean =>
     trace.isOfBand || trace.name === alone || !traces.some(({ name }) => name === alone);
   const capacity = Math.max(band?.capacity ?? 0, ...lines.map((line) => line.capacity ?? 0));
@@ -147,14 +166,7 @@ export function LineChart({
     frame,
   );
   const { cursor } = plotted;
-  const legendNote =
-    band && lines.length
-      ? "outliers' means"
-      : band
-        ? "no outliers"
-        : metric.kind === "counter"
-          ? "last"
-          : "mean";
+  const legendNote = !band ? figure : `${figure}, ${lines.length ? "with its outliers" : "no outliers"}`;
   return (
     <figure class="card chart" data-metric={metric.key}>
       <figcaption>

@@ -12,21 +12,18 @@ import { layOut, type Layout, type Strip } from "./strip_layout";
 
 const LONGEST_LABEL = 20;
 
+// Points of one state that touch make one span, which is far less to draw.
 export function stripOf(line: Line): Strip {
-  const gapEnds = new Set(line.gaps.map(([, end]) => end));
-  return {
-    name: line.name,
-    spans: line.points.map(([end, value], i) => {
-      const before = line.points[i - 1]?.[0];
-      const goesOn =
-        before !== undefined && !line.states && ![...gapEnds].some((time) => before < time && time <= end);
-      return {
-        start: goesOn ? before : end - line.step_seconds,
-        end,
-        state: line.states?.[value] ?? line.value_names?.[value] ?? String(value),
-      };
-    }),
-  };
+  const spans: Strip["spans"] = [];
+  for (const [end, value] of line.points) {
+    const before = spans.at(-1);
+    const goesOn = before && !line.states && !line.gaps.some(([, time]) => before.end < time && time <= end);
+    const start = goesOn ? before.end : end - line.step_seconds;
+    const state = line.states?.[value] ?? line.value_names?.[value] ?? String(value);
+    if (before?.state === state && start <= before.end) before.end = end;
+    else spans.push({ start, end, state });
+  }
+  return { name: line.name, spans };
 }
 
 function paint(plot: uPlot, { rows, usualState }: Layout, colours: Map<string, string>): void {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { type Address, change } from "../address";
 import type { Span } from "../answers";
 import { type Clock, LOCAL_ZONE } from "../clock";
@@ -91,14 +91,23 @@ export function RangeControl({
 }
 
 export function ZoneControl({ clock }: { clock: Clock }): JSX.Element | null {
+  // Hundreds of options take as long to lay out as several charts, so they wait for those.
+  const WAIT_MILLIS = 1500;
+  const [others, setOthers] = useState<string[]>();
+  const listAll = (): void => setOthers((listed) => listed ?? Intl.supportedValuesOf("timeZone"));
+  useEffect(() => {
+    const timer = setTimeout(listAll, WAIT_MILLIS);
+    return () => clearTimeout(timer);
+  }, []);
   if (!clock.isDated) return null;
-  const zones = new Set([LOCAL_ZONE, "UTC", clock.zone, ...Intl.supportedValuesOf("timeZone")]);
+  const zones = new Set([LOCAL_ZONE, "UTC", clock.zone, ...(others ?? [])]);
   return (
     <label>
       Zone
       <select
         class="zone"
         value={clock.zone}
+        onFocus={listAll}
         onChange={(event) => change({ zone: event.currentTarget.value })}
       >
         {[...zones].map((zone) => (

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { change, link } from "../address";
 import { FlameGraph } from "../charts/flame_graph";
 import { callTree } from "../charts/flame_tree";
-import { type Frame, scaledSpan } from "../charts/frame";
+import type { Frame } from "../charts/frame";
 import { PhaseChart } from "../charts/phase_chart";
 import type { CodeAnswer, HotLine } from "../code_answers";
 import { phaseTitle, placeOf, ranksText, roleTitle, siteText } from "../code_words";
@@ -42,7 +42,7 @@ function Controls(props: Props): JSX.Element {
           </select>
         </label>
       )}
-      <button onClick={() => frame.zoom(scaledSpan(frame.span, 0.5))}>Zoom in</button>
+      <button onClick={() => frame.scale(0.5)}>Zoom in</button>
       <ResetZoom {...props} />
       {address.zoom && <a href={link({ ...address, view: "metrics" })}>See the metrics of this stretch</a>}
     </div>

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { type Address, link } from "../address";
 import type { Outline } from "../answers";
 import { Clock } from "../clock";
-import { duration } from "../format";
+import { capitalised, duration } from "../format";
 import { Awaited, Badge, Simulated } from "../parts/basics";
 import { Share } from "../parts/share";
 import { RangeControl, ZoneControl } from "../parts/time_controls";
@@ -27,6 +27,7 @@ function OpenJob({ address, outline }: Omit<JobContext, "clock">): JSX.Element {
   const missesJob = view !== "guide" && span && (span[1] < outline.start || span[0] > outline.end);
   const shownView = missesJob ? undefined : view;
   useEffect(() => void (document.title = `${job.name} · flopwatch`), [job.name]);
+  const wasRunning = saved && job.state === "running";
   const facts = [
     job.user,
     job.start !== null && `started ${clock.full(job.start)}`,
@@ -37,7 +38,7 @@ function OpenJob({ address, outline }: Omit<JobContext, "clock">): JSX.Element {
       <div>
         <div class="title">
           <h1>{job.name}</h1>
-          <Badge word={job.state} />
+          <Badge word={wasRunning ? "saved_before_its_end" : job.state} />
           <Simulated job={job} />
         </div>
         <p class="dim">
@@ -57,7 +58,7 @@ function OpenJob({ address, outline }: Omit<JobContext, "clock">): JSX.Element {
               href={link({ ...address, view: name, topic: undefined })}
               aria-current={name === view ? "page" : undefined}
             >
-              {name.charAt(0).toUpperCase() + name.slice(1)}
+              {capitalised(name)}
             </a>
           ))}
         </nav>
@@ -74,6 +75,12 @@ function OpenJob({ address, outline }: Omit<JobContext, "clock">): JSX.Element {
           {!saved && <Share address={address} />}
         </div>
       </div>
+      {wasRunning && view !== "guide" && (
+        <p class="notice">
+          This copy shows the job until {clock.full(outline.end)}, and does not follow it. Save it again to
+          see how it went on.
+        </p>
+      )}
       {missesJob && (
         <p class="notice">
           The job ran from {clock.full(outline.start)} to {clock.full(outline.end)}, outside this range.{" "}

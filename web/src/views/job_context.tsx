@@ -4,7 +4,7 @@ import { type Address, change, link } from "../address";
 import type { Outline, Span } from "../answers";
 import type { Frame } from "../charts/frame";
 import type { Clock } from "../clock";
-import { parseSpan, rangeParameters, spanText } from "../range";
+import { lengthOf, parseSpan, rangeLength, rangeParameters, scaledSpan, spanText } from "../range";
 import { type Answer, useAnswer } from "../source";
 
 export interface JobContext {
@@ -49,12 +49,20 @@ export function useFrame({ address, outline, clock }: JobContext, unzoomed: Span
       const isWhole = inside && !address.range && inside[0] <= outline.start && inside[1] >= outline.end;
       change({ zoom: inside && !isWhole ? spanText(inside) : undefined });
     };
+    const job: Span = [outline.start, outline.end];
+    const scale = (factor: number, centre?: number): void => {
+      // A range can be longer than the job, and then it is the next step out from the whole job.
+      const isPastJob = lengthOf([start, end]) * factor > 1.5 * lengthOf(job);
+      const isLeaving = factor > 1 && isPastJob && rangeLength(address.range) > lengthOf(job);
+      zoom(isLeaving ? undefined : scaledSpan([start, end], factor, { centre, within: job }));
+    };
     return {
       span: end > start ? [start, end] : [start - SHORTEST, start + SHORTEST],
       clock,
       events: outline.events,
       alone: address.only,
       zoom,
+      scale,
     };
   }, [start, end, clock, outline, address.range, address.only, step]);
 }

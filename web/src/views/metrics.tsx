@@ -2,12 +2,12 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { type Address, change, items } from "../address";
 import type { Metric, SeriesAnswer } from "../answers";
-import { type Frame, scaledSpan } from "../charts/frame";
+import type { Frame } from "../charts/frame";
 import { LineChart } from "../charts/line_chart";
 import { StripChart, stripOf } from "../charts/strip_chart";
-import { duration } from "../format";
+import { capitalised, duration } from "../format";
 import { Awaited } from "../parts/basics";
-import { Filter, MetricPicker } from "../parts/pickers";
+import { Filter, MetricPicker, NO_METRICS } from "../parts/pickers";
 import { AGGREGATIONS } from "../share_token";
 import { saved } from "../source";
 import { type JobContext, ResetZoom, useFrame, useJobAnswer, WholeJobLink } from "./job_context";
@@ -57,6 +57,7 @@ function Chart({
     <LineChart
       metric={metric}
       lines={lines}
+      aggregation={answer.aggregation}
       band={answer.bands.find((band) => band.metric === metric.key)}
       frame={frame}
     />
@@ -65,6 +66,18 @@ function Chart({
 
 const has = (answer: SeriesAnswer | undefined, { key }: Metric): boolean =>
   [...(answer?.series ?? []), ...(answer?.bands ?? [])].some(({ metric }) => metric === key);
+
+// A shared view may have been made on another job.
+function AbsentMetrics({ address, outline }: JobContext): JSX.Element | null {
+  const absent = items(address.metrics).filter(
+    (key) => key !== NO_METRICS && !outline.metrics.some((metric) => metric.key === key),
+  );
+  return absent.length === 0 ? null : (
+    <p class="notice warn" role="status">
+      This view asks for <code>{absent.join(", ")}</code>, which this {saved ? "file" : "job"} does not have.
+    </p>
+  );
+}
 
 export function MetricsView(context: JobContext): JSX.Element {
   const { job } = context.outline;
@@ -104,7 +117,7 @@ function Charts(context: JobContext): JSX.Element {
   const frame = useFrame(
     context,
     [main.data?.start ?? outline.start, main.data?.end ?? outline.end],
-    main.data?.step_seconds,
+    main.isLoading ? 0 : main.data?.step_seconds,
   );
   const answerFor = (metric: Metric) => (metric.unit === "state" ? states : figures);
   const missing = chosen.filter(
@@ -126,21 +139,17 @@ function Charts(context: JobContext): JSX.Element {
             <div class="segments" role="group" aria-label="A point's value">
               {AGGREGATIONS.map((name) => (
                 <button aria-pressed={name === aggregation} onClick={() => change({ agg: name })}>
-                  {name.charAt(0).toUpperCase() + name.slice(1)}
+                  {capitalised(name)}
                 </button>
               ))}
             </div>
           </>
         )}
         <div class="segments" role="group" aria-label="Zoom">
-          <button aria-label="Zoom in" onClick={() => frame.zoom(scaledSpan(frame.span, 0.5))}>
+          <button aria-label="Zoom in" onClick={() => frame.scale(0.5)}>
             +
           </button>
-          <button
-            aria-label="Zoom out"
-            disabled={!address.zoom}
-            onClick={() => frame.zoom(scaledSpan(frame.span, 2))}
-          >
+          <button aria-label="Zoom out" disabled={!address.zoom} onClick={() => frame.scale(2)}>
             −
           </button>
           <ResetZoom {...context} />
@@ -151,11 +160,12 @@ function Charts(context: JobContext): JSX.Element {
           </span>
         )}
       </div>
+      <AbsentMetrics {...context} />
       {chosen.length === 0 && (
         <p class="notice">
           {outline.metrics.length
             ? "No metric of this job is on. Choose some under Metrics, above."
-            : outline.job.state === "running"
+            : outline.job.state === "running" && !saved
               ? "Waiting for the first sample."
               : "This job has no samples over time. The Overview has what is known of it."}
         </p>

@@ -6,9 +6,10 @@ import { StripChart } from "../charts/strip_chart";
 import type { Site } from "../code_answers";
 import { placeOf, siteText } from "../code_words";
 import { stateColour, toneOf } from "../colours";
-import { percent } from "../format";
+import { capitalised, percent } from "../format";
 import { Awaited, Badge, Bar, Bullets, Card, Findings } from "../parts/basics";
 import { PhaseBar } from "../parts/phase_shares";
+import { saved } from "../source";
 import { type JobContext, ResetZoom, useFrame, useJobAnswer, WholeJobLink } from "./job_context";
 import { Events, gpuNames, Hardware, Scorecard, WorkloadTables } from "./overview_tables";
 
@@ -53,7 +54,20 @@ function Phases({ report: { code, brief } }: Props): JSX.Element | null {
   );
 }
 
-function Verdict({ address, report: { verdict, brief, fault, failure, code } }: Props): JSX.Element {
+// What the guide calls the subject of the verdict's headline.
+function topicOf({ verdict, failure, findings, gpus }: Report): string | undefined {
+  if (verdict.headline === failure?.headline) return failure.kind;
+  if (!["none", "unknown"].includes(verdict.cause)) return verdict.cause;
+  if (findings.some(({ id, severity }) => id === "loss_nan" && severity === "critical")) return "loss_nan";
+  if (gpus.length > 0) return verdict.state;
+  // The entries of these names speak of GPUs.
+  if (verdict.state === "throttled") return "cpu";
+  return ["idle", "busy", "unknown"].includes(verdict.state) ? undefined : verdict.state;
+}
+
+function Verdict({ address, report }: Props): JSX.Element {
+  const { verdict, brief, fault, failure, code } = report;
+  const run = saved ? brief.run.replace(/^running for/, "when it was saved, it had run for") : brief.run;
   const isFailure = verdict.headline === failure?.headline;
   const isFaultTold =
     failure && failure.kind !== "unknown" && (fault?.class !== "hardware" || failure.kind === "hardware");
@@ -69,8 +83,8 @@ function Verdict({ address, report: { verdict, brief, fault, failure, code } }: 
       )}
       <Advice lines={verdict.advice} />
       <p class="dim">
-        {brief.run.charAt(0).toUpperCase() + brief.run.slice(1)}.{" "}
-        <a href={link({ ...address, view: "guide", topic: verdict.state })}>More in the guide</a>
+        {capitalised(run)}.{" "}
+        <a href={link({ ...address, view: "guide", topic: topicOf(report) })}>More in the guide</a>
         {code.samples > 0 && (
           <>
             {" · "}
