@@ -78,7 +78,9 @@ describe("charts", { skip: withoutBrowser }, () => {
       await moveAcross(page, "memory_usage", 0.9);
       await page.mouse.up();
       await page.waitForURL(/zoom=/);
-      await answerTo(page, /jobs\/live\?/);
+      const { start } = await answerTo(page, /jobs\/live\?/);
+      const [from, to] = zoomOf(page).map((time) => time - start);
+      assert.ok(to / from > 7, `from ${from} to ${to}`);
     }));
 
   it("do not call a saved job running", async () => {
