@@ -10,6 +10,7 @@
 #include "core/job/document.h"
 #include "features/guide/guide_output.h"
 #include "features/health/health_output.h"
+#include "features/now/now_output.h"
 #include "features/usage/usage_output.h"
 #include "os/net/url.h"
 #include "os/process/clock.h"
@@ -171,6 +172,13 @@ class Api::Call : public std::enable_shared_from_this<Call> {
     return as_json(found, cluster_health_json);
   }
 
+  Answer now() {
+    const auto text = [&](const char* name) { return label_value(query_, name); };
+    const auto filter = NowFilter::of(text("partition"), text("model"), text("user"), text("node"));
+    auto whole = filter ? api_.cluster_.now() : filter.error();
+    return as_json(whole ? Result(view_of(std::move(*whole), *filter, may_see())) : whole, now_json);
+  }
+
   Answer usage() {
     const auto range = range_in(query_);
     auto request = range ? usage_request_in(query_) : range.error();
@@ -295,6 +303,7 @@ constexpr Route kRoutes[] = {
     {"jobs/{id}/bundle", "user", &C::bundle},
     {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
     {"compare", "a b a_user b_user", &C::compare},
+    {"now", "partition model user node", &C::now},
     {"health", "", &C::health},
     {"usage", "window start end by sort limit offset search user account partition qos namespace model node without", &C::usage},
     {"catalogue", "", &C::catalogue},

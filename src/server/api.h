@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/health/cluster_health.h"
+#include "features/now/cluster_now.h"
 #include "features/usage/usage.h"
 #include "server/answer_cache.h"
 #include "server/fair_use.h"
@@ -8,10 +9,11 @@
 
 namespace fw {
 
-// Answers about the whole cluster, which come from its ledger.
+// Answers about the whole cluster.
 struct ClusterAnswers {
   std::function<Result<ClusterHealth>()> health;
   std::function<Result<Usage>(const RangeRequest&, const UsageRequest&)> usage;
+  std::function<Result<ClusterNow>()> now;
 };
 
 // The routes under /api/v1, as docs/openapi.json describes them. Any thread may use it.

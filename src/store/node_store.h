@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/hardware/node_status.h"
 #include "core/hardware/outage.h"
 #include "store/store.h"
 
@@ -35,6 +36,8 @@ class NodeStore {
   // `problems`.
   virtual Result<void> visit_nodes(Millis since, const Visitor& visit,
                                    std::vector<std::string>& problems) = 0;
+  // The last that each agent has said, however long ago.
+  virtual Result<std::vector<NodeStatus>> statuses(std::vector<std::string>& problems) = 0;
 };
 
 }  // namespace fw

@@ -269,6 +269,7 @@ export interface NodeHistory {
   status: string;
   last: Figure;
   kinds: string[];
+  worst: string | null;
   evidence: NodeEvent[];
   history: NodeEvent[];
 }
@@ -315,6 +316,7 @@ export interface Tally extends Hours {
 }
 
 export interface TrendPoint extends Hours {
+  local_start: string;
   start: number;
   end: number;
 }
@@ -332,6 +334,7 @@ export interface Waste {
 }
 
 export interface Usage {
+  time_zone: string;
   by: string;
   simulated: boolean;
   currency: string | null;

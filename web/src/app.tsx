@@ -13,10 +13,12 @@ import { GuideView } from "./views/guide";
 import { HealthView } from "./views/health";
 import { JobView } from "./views/job";
 import { JobsView } from "./views/jobs";
+import { NowView } from "./views/now";
 
 function View({ address }: { address: Address }): JSX.Element {
   if (saved || address.job) return <JobView key={`${address.user} ${address.job}`} address={address} />;
   if (address.view === "compare") return <CompareView address={address} />;
+  if (address.view === "now") return <NowView address={address} />;
   if (address.view === "fleet") return <FleetView address={address} />;
   if (address.view === "health") return <HealthView address={address} />;
   if (address.view === "guide")
@@ -50,7 +52,7 @@ function App(): JSX.Element {
             <a href={link({ zone: address.zone })} aria-current={place ? undefined : "page"}>
               Jobs
             </a>
-            {["Fleet", "Health", "Guide"].map((title) => (
+            {["Now", "Fleet", "Health", "Guide"].map((title) => (
               <a
                 href={link({ view: title.toLowerCase(), zone: address.zone })}
                 aria-current={!address.job && place === title.toLowerCase() ? "page" : undefined}

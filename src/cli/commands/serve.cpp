@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "features/accounting/catch_up.h"
 #include "features/health/health_watch.h"
+#include "features/now/now_watch.h"
 #include "features/usage/usage_watch.h"
 #include "os/process/clock.h"
 #include "os/process/process.h"
@@ -110,10 +111,12 @@ Result<void> serve(Context& context, const ServeOptions& configured, const Alert
   options->hosts.push_back(lower(host));
   const auto open_store = [&] { return context.open_local(wall_time()); };
   HealthWatch health(site_stores(context.settings), alerts, context.settings.rules);
+  NowWatch now(site_stores(context.settings), alerts, context.settings.rules);
   Site site(
       open_store,
       {[&] { return health.current(*open_store()); },
-       [&](const RangeRequest& range, const UsageRequest& request) { return usage.answer(range, request); }},
+       [&](const RangeRequest& range, const UsageRequest& request) { return usage.answer(range, request); },
+       [&] { return now.current(); }},
       context.settings.rules, *options);
   if (auto printed = print(greeting(context, *options, host, *server)); !printed) return printed;
   server->run([&](const HttpRequest& request) { return site.answer(request); });

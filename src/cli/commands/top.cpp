@@ -1,11 +1,15 @@
 #include <unistd.h>
 
 #include <functional>
+#include <string>
+#include <utility>
 
 #include "cli/options/job_options.h"
 #include "cli/options/recording_options.h"
 #include "cli/settings/settings.h"
 #include "cli/terminal/screen.h"
+#include "features/now/now_output.h"
+#include "features/now/now_watch.h"
 #include "os/files/files.h"
 #include "os/process/clock.h"
 #include "os/process/process.h"
@@ -16,7 +20,8 @@
 namespace fw {
 namespace {
 
-constexpr Millis kUsualWindow = 10 * kMinute, kUsualRefresh = kSecond, kShortestRefresh = 100;
+constexpr Millis kUsualWindow = 10 * kMinute, kUsualRefresh = kSecond, kShortestRefresh = 100,
+                 kClusterRefresh = 10 * kSecond;
 
 struct TopOptions {
   Millis window, refresh;
@@ -36,6 +41,15 @@ Result<void> print_view(const Context& context, const Result<LiveView>& view, bo
       report_answer(view->report, [&] { return live_text(*view, is_machine, context.terminal()); }));
 }
 
+// It is drawn again when the terminal's size changes. False when the user wants to leave.
+Result<bool> show_until(Screen& screen, const std::function<std::string()>& text, Millis due) {
+  do {
+    if (auto shown = screen.show(text()); !shown) return shown.error();
+    if (!screen.wait(due - time_since_boot())) return false;
+  } while (time_since_boot() < due);
+  return true;
+}
+
 // Until the user leaves or the job ends. Gives the last view.
 Result<LiveView> follow(const Context& context, Screen& screen, const NextView& next, const TopOptions& own) {
   while (true) {
@@ -44,11 +58,9 @@ Result<LiveView> follow(const Context& context, Screen& screen, const NextView& 
     if (!view || view->report.assessment.job.state != JobState::kRunning) return view;
     // Reading a large job from a shared filesystem must not become a load of its own.
     const Millis due = started + std::max(own.refresh, 5 * (time_since_boot() - started));
-    do {
-      if (auto shown = screen.show(live_text(*view, own.is_machine, context.terminal())); !shown)
-        return shown.error();
-      if (!screen.wait(due - time_since_boot())) return view;
-    } while (time_since_boot() < due);
+    const auto stays =
+        show_until(screen, [&] { return live_text(*view, own.is_machine, context.terminal()); }, due);
+    if (!stays || !*stays) return stays ? view : stays.error();
   }
 }
 
@@ -104,7 +116,40 @@ std::vector<std::string> newest_running_job(const Context& context) {
   return page.jobs.empty() ? std::vector<std::string>() : std::vector{page.jobs[0].id};
 }
 
-Result<void> top(Context& context, const RecordingSettings& recording) {
+Result<void> watch_cluster(const Context& context, const AlertSettings& alerts, Millis refresh) {
+  const Arguments& arguments = context.arguments;
+  if (context.settings.server) return context.store_folder().error();
+  const auto filter = NowFilter::of(arguments.text("--partition"), arguments.text("--model"),
+                                    arguments.text("--user"), arguments.text("--node"));
+  if (!filter) return filter.error();
+  NowWatch watch(site_stores(context.settings), alerts, context.settings.rules);
+  const auto cluster_screen = [&]() -> Result<ClusterNow> {
+    auto whole = watch.current();
+    if (!whole) return whole;
+    if (!whole->has_agents)
+      return fail(
+          "no agent has written to the store, so nothing is known of the cluster. flopwatch doctor checks "
+          "it");
+    return view_of(std::move(*whole), *filter, [&](const std::string& user, const std::string& account) {
+      return context.may_see(user, account);
+    });
+  };
+  auto view = cluster_screen();
+  if (!view) return view.error();
+  if (prints_once(context)) return context.print_answer(now_answer(*view, context.terminal()));
+  for (Screen screen;; view = cluster_screen()) {
+    // A store that goes away is news, and the last screen must not stand in for it.
+    const auto text = [&] {
+      return view ? answer_text(now_answer(*view, context.terminal()), Format::kTable)
+                  : context.terminal().wrap("", "The cluster cannot be read: " + view.error().message,
+                                            Colour::kBoldRed);
+    };
+    const auto stays = show_until(screen, text, time_since_boot() + refresh);
+    if (!stays || !*stays) return stays ? Result<void>() : stays.error();
+  }
+}
+
+Result<void> top(Context& context, const Settings& all) {
   const Arguments& arguments = context.arguments;
   const auto window = duration_option(context, "--window"), refresh = duration_option(context, "--refresh");
   if (!window || !refresh) return (window ? refresh : window).error();
@@ -112,6 +157,14 @@ Result<void> top(Context& context, const RecordingSettings& recording) {
   if (own.refresh < kShortestRefresh)
     return misuse("--refresh: the shortest is {}", format_duration(kShortestRefresh));
   const bool wants_machine = arguments.has("--machine") || arguments.has("--dcgm-exporter");
+  if (arguments.has("--cluster")) {
+    if (wants_machine || !arguments.operands.empty() || *window)
+      return misuse("--cluster takes no job, --machine or --window");
+    return watch_cluster(context, all.alerts, refresh->value_or(kClusterRefresh));
+  }
+  for (const char* name : {"--partition", "--model", "--user", "--node"}) {
+    if (arguments.has(name)) return misuse("{} narrows --cluster", name);
+  }
   if (wants_machine && !arguments.operands.empty())
     return misuse("--machine and --dcgm-exporter are for this machine, and not for a job");
 
@@ -119,7 +172,7 @@ Result<void> top(Context& context, const RecordingSettings& recording) {
       wants_machine || !arguments.operands.empty() ? arguments.operands : newest_running_job(context);
   own.is_machine = references.empty();
   if (!own.is_machine) return print_view(context, watch_job(context, references, own), own.is_machine);
-  auto options = parse_source_options(context, recording);
+  auto options = parse_source_options(context, all.recording);
   return options ? print_view(context, watch_machine(context, std::move(*options), own), own.is_machine)
                  : options.error();
 }
@@ -129,15 +182,21 @@ Result<void> top(Context& context, const RecordingSettings& recording) {
 Command top_command() {
   return {
       "top",
-      "Watch a running job, or this machine, live",
+      "Watch a running job, this machine or the whole cluster, live",
       {"JOB", "An id, a name or a Slurm job id (default: your newest running job, else this machine)", 0, 1},
-      std::vector<Option>{{"--machine", "", "This machine, even while a job runs"},
-                          {"--window", "DURATION", "How far back it looks (default: 10m)"},
-                          {"--refresh", "DURATION", "The time between screens (default: 1s)"},
-                          {"--once", "", "Print one screen, as it does into a pipe"}} +
+      std::vector<Option>{
+          {"--machine", "", "This machine, even while a job runs"},
+          {"--cluster", "", "Every node and GPU that an agent records, as it is now"},
+          {"--partition", "NAME", "With --cluster: only this partition"},
+          {"--model", "NAME", "With --cluster: only this GPU model"},
+          {"--user", "NAME", "With --cluster: only the GPUs that this user holds"},
+          {"--node", "NODES", "With --cluster: only these, such as gpu[01-04]"},
+          {"--window", "DURATION", "How far back it looks (default: 10m)"},
+          {"--refresh", "DURATION", "The time between screens (default: 1s, and 10s with --cluster)"},
+          {"--once", "", "Print one screen, as it does into a pipe"}} +
           source_options(),
-      "  flopwatch top\n  flopwatch top 4815162 --window 1h",
-      [](Context& context, const Settings& all) { return top(context, all.recording); }};
+      "  flopwatch top\n  flopwatch top 4815162 --window 1h\n  flopwatch top --cluster --partition gpu",
+      top};
 }
 
 }  // namespace fw

@@ -4,8 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/text.h"
 #include "features/alerts/live_alerts.h"
 #include "features/drain/node_repairs.h"
+#include "os/files/files.h"
+#include "os/files/kernel_file.h"
 #include "os/process/clock.h"
 
 namespace fw {
@@ -19,6 +22,26 @@ void resolve_orphans(Dispatcher& dispatcher, const std::vector<std::string>& job
   });
   for (Alert& alert : orphans) alert.end = wall_time();
   dispatcher.update(orphans);
+}
+
+// When the agent first ran after the machine's last boot. The uptime alone would move with the clock.
+Millis first_start_since_boot(const AgentOptions& agent) {
+  const std::string path = agent.state_folder + "/boot", saved = read_file(path).value_or(""),
+                    boot = read_word_file(agent.host_root + "/proc/sys/kernel/random/boot_id") + " ";
+  if (const auto start = saved.starts_with(boot) ? parse_integer(saved.substr(boot.size())) : std::nullopt)
+    return *start;
+  const Millis start = wall_time() - (saved.empty() ? time_since_boot() : 0);
+  static_cast<void>(replace_file(path, boot + std::to_string(start), Durability::kCacheOnly));
+  return start;
+}
+
+// A reboot resets the GPUs, and a fault that outlasts it shows again.
+std::vector<AgentAlert> standing_alerts(const Dispatcher& dispatcher, Millis boot) {
+  const Millis now = wall_time();
+  std::vector<AgentAlert> standing;
+  for (const Alert& alert : dispatcher.firing_or_unfit())
+    standing.emplace_back(as_agent_alert(alert, now)).is_fault &= alert.last_event.value_or(now) >= boot;
+  return standing;
 }
 
 }  // namespace
@@ -53,7 +76,8 @@ Result<AgentAlerts> start_agent_alerts(const AlertingSettings& alerting, const R
       [dispatcher, from = time_since_boot() + 5 * kMinute](const std::vector<std::string>& jobs) {
         if (time_since_boot() >= from) resolve_orphans(*dispatcher, jobs);
       },
-      [dispatcher] { dispatcher->flush(kSecond); }};
+      [dispatcher] { dispatcher->flush(kSecond); },
+      [dispatcher, boot = first_start_since_boot(agent)] { return standing_alerts(*dispatcher, boot); }};
 }
 
 }  // namespace fw

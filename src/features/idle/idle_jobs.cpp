@@ -4,23 +4,20 @@
 
 #include "core/base/text.h"
 #include "core/hardware/gpu_info.h"
+#include "core/hardware/idle_clock.h"
 #include "query/report/gpu_roster.h"
 #include "query/series/checked_series.h"
 
 namespace fw {
 namespace {
 
-// Stricter than a chart's gap, and than the verdict's "idle", since a job may be cancelled on this word.
-constexpr Millis kGapInIntervals = 3, kRecordingDelay = 3 * kMinute;
+constexpr Millis kRecordingDelay = 3 * kMinute;
 
 // The stretch up to the last sample, in which each was exactly 0.
 TimeRange silence_of(PointSpan points) {
-  TimeRange silence{points.back().time, points.back().time};
-  for (auto i = std::ssize(points) - 1; i >= 0 && points[i].value == 0; --i) {
-    silence.start = points[i].time;
-    if (i > 0 && points[i].time - points[i - 1].time > kGapInIntervals * points[i].interval) break;
-  }
-  return silence;
+  IdleClock activity;
+  for (const Point& point : points) activity.take(point);
+  return {activity.zero_since.value_or(points.back().time), points.back().time};
 }
 
 Result<IdleJob> look_at(Store& store, const Job& job, const std::vector<Document>& documents, TimeRange range,
@@ -28,7 +25,8 @@ Result<IdleJob> look_at(Store& store, const Job& job, const std::vector<Document
   GpuRoster roster(documents, {std::max(job.latest_launch, job.ending.time - kRecordingDelay), kForever});
   IdleJob found{.job = job, .gpus = static_cast<std::int64_t>(roster.size())};
   std::set<std::string> nodes;
-  const std::vector<std::string> keys = {"gpu_utilization", "gpu_engine_active", "gpu_sm_active"};
+  std::vector<std::string> keys;
+  for (const Key key : kActivityKeys) keys.emplace_back(key.name());
   const auto read = read_checked_series(
       store, job, {.keys = keys, .range = range, .is_exact = true}, [&](const Subject& subject) {
         if (!is_gpu(subject.labels) || roster.inventory_of(subject.labels) == GpuInventory()) return;

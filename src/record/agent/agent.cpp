@@ -22,6 +22,7 @@
 #include "record/agent/metrics/metrics_listener.h"
 #include "record/agent/node_recording.h"
 #include "record/agent/slurm/slurm_tracker.h"
+#include "record/agent/status_board.h"
 #include "record/sampling/sampler.h"
 #include "record/sampling/stop_signals.h"
 #include "sources/all_sources.h"
@@ -107,6 +108,9 @@ class Agent {
   // Only a stop on purpose has an ending, so an agent that fails to start again is missed.
   void close(const std::optional<Ending>& ending) {
     alerts_.flush();
+    NodeStatus last = node_status();
+    last.was_stopped = ending.has_value();
+    if (spool_) spool_->post(last);
     stop_tools();
     tracker_->close_all();
     node_recording_.close(ending);
@@ -252,6 +256,7 @@ class Agent {
     tick.events.insert(tick.events.begin(), of_pause.begin(), of_pause.end());
     take_inventory(tick);
     status_.take(tick, request.time);
+    board_.take(tick, request.time);
     if (pause_.is_paused())
       std::erase_if(latest_.machine, [](const auto& entry) { return is_gpu(entry.first); });
     const auto jobs = tracker_->recordings();
@@ -288,7 +293,18 @@ class Agent {
     ::malloc_trim(0);
   }
 
+  NodeStatus node_status() {
+    NodeStatus status = board_.status(tracker_->recordings(), alerts_.standing());
+    if (pause_.is_drained_in_slurm()) status.is_drained = true;
+    if (const auto node = tracker_->kubernetes_node()) status.is_drained = node->is_cordoned;
+    return status;
+  }
+
   void publish() {
+    const NodeStatus status = node_status();
+    latest_.status = status_samples(status);
+    status_.tell(latest_.status);
+    if (spool_) spool_->post(status);
     if (spool_) spool_->wake();
     if (outbox_) outbox_->seal();
     if (!listener_.is_listening()) return;
@@ -316,6 +332,7 @@ class Agent {
   std::optional<Outbox> outbox_;
   AgentNode node_;
   AgentStatus status_{node_};
+  StatusBoard board_{node_};
   NodeRecording node_recording_;
   std::unique_ptr<Tracker> tracker_;
   MetricsListener listener_;

@@ -133,6 +133,11 @@ void AgentStatus::send_heartbeat() const {
   }
 }
 
+void AgentStatus::tell(const std::vector<StatusSample>& samples) {
+  if (std::exchange(told_at_, heartbeat_) == heartbeat_) return;
+  for (const StatusSample& sample : samples) send(sample.name, sample.labels, sample.value);
+}
+
 void AgentStatus::stop() {
   if (!node_.outbox || heartbeat_ == 0) return;
   send(engine_name::kAgentStop, {}, to_seconds(heartbeat_));

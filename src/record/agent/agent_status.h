@@ -21,6 +21,8 @@ class AgentStatus {
   void take(Tick& tick, Millis now);
   // Once the sources have been replaced, so that no stalled one will say that it has recovered.
   void forget_sources(Millis now);
+  // By remote write, once for each heartbeat.
+  void tell(const std::vector<StatusSample>& samples);
   // The agent is stopped on purpose.
   void stop();
   void describe(NodeSnapshot& snapshot) const;
@@ -47,7 +49,7 @@ class AgentStatus {
   std::map<Labels, Millis> events_;  // By the labels of their series: when each last happened.
   std::set<Labels> lost_gpus_;
   bool has_read_a_gpu_ = false;
-  Millis heartbeat_ = 0;
+  Millis heartbeat_ = 0, told_at_ = 0;
 };
 
 }  // namespace fw

@@ -32,6 +32,8 @@ class DriverPause {
   Step update(Millis now, std::set<std::string> gpu_jobs, const std::optional<KubernetesNode>& kubernetes);
   std::vector<Event> take_events();
 
+  // Slurm is asked only while no job has a GPU, so false is no answer.
+  bool is_drained_in_slurm() const { return is_drained_; }
   bool is_paused() const { return is_paused_; }
   // False while a call that hangs keeps NVML open.
   bool has_let_go() const { return is_paused_ && !hold_->is_open; }

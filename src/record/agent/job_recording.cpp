@@ -88,6 +88,18 @@ bool JobRecording::mark_shared(const Labels& gpu, Millis time) {
 
 bool JobRecording::concerns(const Labels& labels) const { return is_about(held_.certain(), labels); }
 
+bool JobRecording::only_guesses(const Labels& gpu) const {
+  return std::ranges::count(held_.all(), gpu) > std::ranges::count(gpus(), gpu);
+}
+
+std::vector<GpuHolder> JobRecording::holdings() const {
+  std::vector<GpuHolder> all;
+  all.reserve(gpus().size());
+  for (const Labels& gpu : gpus())
+    all.push_back({gpu, facts.id, facts.user, facts.account, facts.partition, facts.start, facts.simulated});
+  return all;
+}
+
 void JobRecording::add_machine(const Tick& machine, Millis time) {
   for (; inventory_written_ < node_.inventory.size(); ++inventory_written_) {
     const Document& document = node_.inventory[inventory_written_];

@@ -28,9 +28,11 @@ class JobRecording {
   // Returns whether that is news.
   bool mark_shared(const Labels& gpu, Millis time);
   bool records_gpus() const { return !held_.all().empty(); }
+  bool only_guesses(const Labels& gpu) const;
 
   // These leave out a GPU that is only a guess: it is recorded, and nothing is done on it.
   const std::vector<Labels>& gpus() const { return held_.certain(); }
+  std::vector<GpuHolder> holdings() const;
   bool concerns(const Labels& labels) const;
   bool takes(const Event& event) const {
     return concerns(event.labels) && last_machine_sample_ >= facts.start;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/time.h"
+#include "core/hardware/node_status.h"
 #include "os/net/http_server.h"
 #include "os/net/url.h"
 #include "os/process/environment.h"
@@ -28,6 +29,7 @@ struct AgentAlerts {
   MakeWatcher watch;
   std::function<void(const std::vector<std::string>& jobs)> settle;  // With the ids of all that run.
   std::function<void()> flush;
+  std::function<std::vector<AgentAlert>()> standing;
 };
 
 struct AgentOptions {

@@ -13,17 +13,17 @@
 
 namespace fw {
 
+Result<SinfoNodes> list_slurm_nodes(Millis time_limit, const std::string& name) {
+  std::vector<std::string> command = {"sinfo", "--noheader", "--Node", "--all"};
+  if (!name.empty()) command.push_back("--nodes=" + name);
+  command.push_back(fmt::format("--format={}", kSinfoNodeFormat));
+  const auto listed = ask_slurm(std::move(command), time_limit);
+  return listed ? Result(parse_sinfo_nodes(*listed)) : listed.error();
+}
+
 Result<bool> is_out_of_service_in_slurm(const std::string& node) {
-  const auto listed = ask_slurm(
-      {"sinfo", "--noheader", "--Node", "--all", "--nodes=" + node, "--format=%N|%T|%E"}, 10 * kSecond);
-  if (!listed) return listed.error();
-  const auto lines = split(*listed, '\n');
-  // A drained node can show other states, such as "reboot", but it keeps its reason.
-  return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
-    const auto cells = split(line, '|');
-    return cells.size() >= 3 && cells[0] == node &&
-           (contains(cells[1], "maint") || !is_one_of(trim(cells[2]), {"", "none"}));
-  });
+  const auto nodes = list_slurm_nodes(10 * kSecond, node);
+  return nodes ? Result(nodes->contains(node) && nodes->at(node).is_out) : nodes.error();
 }
 
 Result<std::set<std::string>> slurm_nodes_in_service() {

@@ -5,9 +5,13 @@
 #include <string>
 
 #include "formats/kubernetes/pod.h"
+#include "formats/slurm/sinfo.h"
 #include "sources/schedulers/kubernetes/kubernetes_api.h"
 
 namespace fw {
+
+// All of them, or with a `name` that one.
+Result<SinfoNodes> list_slurm_nodes(Millis time_limit, const std::string& name = "");
 
 // Whether Slurm has the node drained, down or in maintenance.
 Result<bool> is_out_of_service_in_slurm(const std::string& node);

@@ -2,11 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <set>
+#include <utility>
 
+#include "core/hardware/gpu_info.h"
+#include "core/job/document.h"
 #include "core/limits/recording.h"
 #include "os/files/files.h"
 #include "store/folder/layout.h"
 #include "store/folder/node_events.h"
+#include "store/folder/status_file.h"
 #include "store/recording/recording_file.h"
 
 namespace fw {
@@ -70,6 +76,18 @@ RecordedNode node_of(const Files& files, Millis since) {
   return node;
 }
 
+// For a node without a status file. Its GPUs have no readings then.
+std::optional<NodeStatus> status_in_recordings(const std::vector<std::string>& days) {
+  const auto files = read_recordings(days, kForever);
+  if (!files || files->empty()) return std::nullopt;
+  const RecordedNode node = node_of(*files, kForever);
+  NodeStatus status{node.name, node.last_seen, node.interval, node.was_stopped};
+  std::map<Labels, GpuInfo> gpus;
+  for (const GpuInfo& gpu : read_all<GpuInfo>(files->front()->outline().documents)) gpus[gpu.labels] = gpu;
+  for (const auto& [labels, gpu] : gpus) status.gpus.push_back({labels, gpu.name, gpu.mig_uuid});
+  return status;
+}
+
 class FolderNodes : public NodeStore {
  public:
   FolderNodes(std::vector<std::string> roots, Millis now) : roots_(std::move(roots)), now_(now) {}
@@ -90,6 +108,30 @@ class FolderNodes : public NodeStore {
       if (const RecordedNode node = node_of(*files, since); node.last_seen >= retired) visit(node);
     }
     return {};
+  }
+
+  Result<std::vector<NodeStatus>> statuses(std::vector<std::string>& problems) override {
+    std::vector<NodeStatus> all;
+    for (const std::string& root : roots_) {
+      if (const auto listed = list_directory(root + "/nodes"); !listed && path_exists(root + "/nodes"))
+        return fail("{}. Only the store's owner can read its nodes: ask its server, or open the page",
+                    listed.error().message);
+      std::set<std::string> names;
+      for (const auto& some : {recorded_nodes(root), list_subfolders(statuses_folder(root))})
+        names.insert(some.begin(), some.end());
+      for (const std::string& name : names) {
+        const std::string path = status_path(root, name);
+        auto status = read_status(path);
+        if (status) {
+          all.push_back(std::move(*status));
+          continue;
+        }
+        if (path_exists(path)) problems.push_back(status.error().message);
+        if (auto recorded = status_in_recordings(node_days(root, name, {})))
+          all.push_back(std::move(*recorded));
+      }
+    }
+    return all;
   }
 
  private:

@@ -12,6 +12,9 @@ namespace fw {
 Result<void> record_node_events(const std::string& root, const std::string& node,
                                 const std::vector<Event>& events, Millis now);
 
+// Those that it wrote from `since` on.
+std::vector<Event> read_node_events(const std::string& root, const std::string& node, Millis since);
+
 std::vector<std::string> recorded_nodes(const std::string& root);
 
 }  // namespace fw

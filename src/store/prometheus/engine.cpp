@@ -70,6 +70,11 @@ Result<ApiReply> understand_answer(const HttpAnswer& answer) {
 
 }  // namespace
 
+Millis as_millis(double seconds) {
+  return std::isfinite(seconds) ? std::llround(std::clamp(seconds, 0.0, to_seconds(kForever / 16)) * kSecond)
+                                : 0;
+}
+
 void Engine::reach_back_to(Millis time) {
   if (time >= history().start) return;
   earliest_ = std::max<Millis>(0, time);
@@ -157,6 +162,14 @@ const std::set<std::string>& Engine::names() {
     names_.emplace(reply.texts.begin(), reply.texts.end());
   }
   return *names_;
+}
+
+std::vector<std::string> Engine::label_values(const std::string& label, const std::string& selector) {
+  ApiReply reply;
+  ask(fmt::format("label/{}/values", label),
+      {{"match%5B%5D", selector}, {"start", spelled(history().start)}, {"end", spelled(history().end)}},
+      reply);
+  return std::move(reply.texts);
 }
 
 std::string Engine::selector(const std::set<std::string>& names, std::string_view matchers) const {

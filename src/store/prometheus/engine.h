@@ -11,6 +11,11 @@ namespace fw {
 
 using Fetched = std::vector<EngineSeries>;  // No value is NaN.
 
+// An engine may round a value to twelve digits.
+inline constexpr Millis kRounding = 50;
+// A value that is a time or a duration in seconds.
+Millis as_millis(double seconds);
+
 // Asks the query API, in requests that fit its limits. After a failure every answer is empty until
 // `take_outcome`, so a caller can ask many things and check once. Several threads may use it.
 class Engine {
@@ -26,6 +31,8 @@ class Engine {
   // The metrics that it has had in that time.
   const std::set<std::string>& names();
   bool has(const std::string& name) { return names().contains(name); }
+  // The values that a label of these series has had in that time.
+  std::vector<std::string> label_values(const std::string& label, const std::string& selector);
 
   std::string selector(const std::set<std::string>& names, std::string_view matchers) const;
   // The samples as they were stored, in at least so many requests.

@@ -1,8 +1,8 @@
 #include "store/prometheus/engine_nodes.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/hardware/driver_events.h"
@@ -11,17 +11,10 @@
 #include "store/prometheus/names.h"
 #include "store/prometheus/promql.h"
 #include "store/prometheus/read/series_reader.h"
+#include "store/prometheus/status_series.h"
 
 namespace fw {
 namespace {
-
-// An engine may round a value to twelve digits.
-constexpr Millis kRounding = 50;
-
-Millis as_millis(double seconds) {
-  return std::isfinite(seconds) ? std::llround(std::clamp(seconds, 0.0, to_seconds(kForever / 16)) * kSecond)
-                                : 0;
-}
 
 // Without what a scrape adds.
 Labels subject_of(Labels labels) {
@@ -77,6 +70,21 @@ class EngineNodes : public NodeStore {
       visit(node);
     }
     return {};
+  }
+
+  Result<std::vector<NodeStatus>> statuses(std::vector<std::string>& problems) override {
+    std::vector<NodeStatus> all = read_node_statuses(engine_);
+    for (const NodeStatus& status : all)
+      nodes_[status.name] = {status.name, status.last_seen, status.interval};
+    add_outages();
+    add_events(engine_.now() - kHour);
+    for (NodeStatus& status : all) {
+      status.outages = std::move(nodes_[status.name].outages);
+      status.events = std::move(nodes_[status.name].events);
+    }
+    for (const std::string& warning : engine_.take_warnings()) problems.push_back(warning);
+    const auto outcome = engine_.take_outcome();
+    return outcome ? Result(std::move(all)) : outcome.error();
   }
 
  private:

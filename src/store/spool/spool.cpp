@@ -1,13 +1,17 @@
 #include "store/spool/spool.h"
 
+#include <sys/stat.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "os/files/access.h"
 #include "os/files/files.h"
 #include "os/process/clock.h"
 #include "store/folder/layout.h"
+#include "store/folder/status_file.h"
 #include "store/folder/store_marker.h"
 #include "store/recording/recording_file.h"
 #include "store/spool/store_copy.h"
@@ -27,6 +31,7 @@ struct Spool::State {
   std::mutex mutex;
   std::condition_variable asked, done;
   std::map<std::string, News> news;  // By path.
+  std::optional<NodeStatus> status;
   std::uint64_t rounds_asked = 0, rounds_done = 0;
   std::optional<Millis> busy_since;
   Health health;
@@ -35,6 +40,7 @@ struct Spool::State {
   std::map<std::string, StoreCopy> open;
   std::set<std::string> closed;
   std::string last_problem;
+  bool has_status_folder = false;
 
   // Whether a folder without the marker may be made the store.
   Result<void> check_new_store() const {
@@ -80,6 +86,22 @@ struct Spool::State {
     return copied;
   }
 
+  // It is a new file each time. Closing it flushes it, which an append to a network filesystem waits for.
+  Result<void> write_status(const std::string& root) {
+    std::unique_lock lock(mutex);
+    const auto latest = std::exchange(status, std::nullopt);
+    lock.unlock();
+    if (!latest) return {};
+    const std::string path = status_path(root, latest->name);
+    for (const std::string& level : {statuses_folder(root), folder_of(path)}) {
+      if (const auto made = has_status_folder ? Result(level) : make_trusted_folder(level, S_IRWXU); !made)
+        return made.error();
+    }
+    const auto written = replace_file(path, encode_status(*latest), Durability::kCacheOnly);
+    has_status_folder = static_cast<bool>(written);
+    return written ? Result<void>() : written.error();
+  }
+
   Result<void> copy_all() {
     const auto root = reach_store();
     if (!root) return root.error();
@@ -89,11 +111,14 @@ struct Spool::State {
       return static_cast<bool>(step);
     };
     std::erase_if(closed, [&](const std::string& path) {
-      return is_marked_store(*root) && note(deliver(path, *root));
+      if (!is_marked_store(*root)) return false;
+      note(write_status(*root));  // A long backlog must not make the node look silent.
+      return note(deliver(path, *root));
     });
     for (auto& [path, copy] : open) {
       if (!closed.contains(path)) note(copy.catch_up(*root));
     }
+    if (is_marked_store(*root)) note(write_status(*root));
     return outcome;
   }
 
@@ -153,6 +178,11 @@ void Spool::follow(const RecordingWriter& writer, const RecordingFacts& facts) {
 void Spool::hand_over(const RecordingWriter& closed) {
   const std::lock_guard lock(state_->mutex);
   state_->news[closed.path()] = {.is_closed = true};
+}
+
+void Spool::post(const NodeStatus& status) {
+  const std::lock_guard lock(state_->mutex);
+  state_->status = status;
 }
 
 void Spool::wake() {

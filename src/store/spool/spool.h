@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/base/message_callback.h"
+#include "core/hardware/node_status.h"
 #include "store/recording/recording_writer.h"
 
 namespace fw {
@@ -29,6 +30,8 @@ class Spool {
   // Copying starts once the facts name the user.
   void follow(const RecordingWriter& writer, const RecordingFacts& facts);
   void hand_over(const RecordingWriter& closed);
+  // The next round puts it in the store, in place of the one before.
+  void post(const NodeStatus& status);
   // Starts a round of copying.
   void wake();
   // Waits for a round that starts now.

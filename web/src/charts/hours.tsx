@@ -2,7 +2,6 @@
 
 import type { JSX } from "preact";
 import type { Hours, TrendPoint } from "../answers";
-import type { Clock } from "../clock";
 import { gpuHours } from "../format";
 
 export const HOUR_PARTS: { key: keyof Hours; title: string; colour: string }[] = [
@@ -29,22 +28,23 @@ export const HoursBar = ({ hours, most }: { hours: Hours; most: number }): JSX.E
   </span>
 );
 
-export function TrendChart({ points, clock }: { points: TrendPoint[]; clock: Clock }): JSX.Element {
+export function TrendChart({ points }: { points: TrendPoint[] }): JSX.Element {
   const most = Math.max(...points.map((point) => point.gpu_hours ?? 0));
-  const every = Math.ceil(points.length / 6);
+  const every = Math.ceil(points.length / 4);
+  const longest = Math.max(...points.map(({ start, end }) => end - start));
+  // The time of day, the day, or the day with its year.
+  const label: [number, number] = longest <= 7200 ? [11, 16] : longest < 2 * 86400 ? [5, 10] : [0, 10];
   return (
     <div class="trend">
       <span class="dim">{gpuHours(most)}</span>
       {points.map((point, i) => {
-        const from = clock.full(point.start);
+        const from = point.local_start;
         const words = `From ${from.slice(0, 16)}: ${inWords(point)}`;
         return (
           <div role="img" aria-label={words} title={words}>
             {parts(point, most)}
             {i % every === 0 && i + every / 2 <= points.length && (
-              <small class="dim">
-                {point.end - point.start < 86400 ? from.slice(11, 16) : from.slice(5, 10)}
-              </small>
+              <small class="dim">{from.slice(...label)}</small>
             )}
           </div>
         );

@@ -1,15 +1,20 @@
 import type { JSX } from "preact";
-import { type Address, change, link } from "../address";
+import { useEffect, useState } from "preact/hooks";
+import { type Address, change, items, link } from "../address";
 import type { Figure, Hours, Tally, Usage, Waste } from "../answers";
 import { HOUR_PARTS, HoursBar, TrendChart } from "../charts/hours";
-import { Clock } from "../clock";
 import { counted, gpuHours, MISSING, percent, shown } from "../format";
 import { Awaited, Badge, Card } from "../parts/basics";
+import { Choice } from "../parts/choice";
+import { Period, periodOf } from "../parts/period";
 import { Table } from "../parts/table";
 import { useAnswer } from "../source";
 
-const DIMENSIONS = ["account", "user", "partition", "namespace", "model", "node"];
-const PERIODS = { "24h": "Last day", "7d": "Last week", "30d": "Last 30 days", "90d": "Last 90 days" };
+const DIMENSIONS = ["account", "user", "partition", "qos", "namespace", "model", "node"];
+const PAGE_ROWS = 25;
+const FIRST_ROWS = { search: undefined, offset: undefined };
+
+const titleOf = (dimension: string): string => (dimension === "qos" ? "QOS" : dimension);
 
 interface Props {
   usage: Usage;
@@ -69,10 +74,11 @@ function Totals({ usage }: Props): JSX.Element {
       totals.carbon_grams === null ? MISSING : `${shown(totals.carbon_grams / 1000)} kg`,
       `estimate: ${usage.carbon_grams_per_kwh} g/kWh${usage.pue ? `, PUE ${usage.pue}` : ""}`,
     ],
+    ["Hardware failures", totals.hardware_interruptions === 1 ? "1" : MISSING, "too few for a rate"],
     [
       "Between failures",
       shown(totals.mtbf_seconds_per_1000_gpus, "seconds"),
-      `of hardware, per 1,000 GPUs, from ${totals.hardware_interruptions}`,
+      `of hardware, per 1,000 GPUs, from ${counted(totals.hardware_interruptions, "failure")}`,
     ],
   ];
   return (
@@ -135,6 +141,58 @@ function Changes({
   );
 }
 
+// Rows without a name are opened by what their jobs lack.
+function narrowed(address: Address, by: string, name: string | null | undefined): Address {
+  return {
+    ...address,
+    ...FIRST_ROWS,
+    by: by === "account" ? "user" : "job",
+    ...(name ? { [by]: name } : { without: [...items(address.without), by].join(",") }),
+  };
+}
+
+// It asks once the typing pauses, since each question is of the whole ledger.
+function RowSearch({ text }: { text: string }): JSX.Element {
+  const [typed, setTyped] = useState(text);
+  useEffect(() => setTyped(text), [text]);
+  useEffect(() => {
+    if (typed === text) return;
+    const timer = setTimeout(() => change({ ...FIRST_ROWS, search: typed }, "replace"), 250);
+    return () => clearTimeout(timer);
+  }, [typed, text]);
+  return (
+    <input
+      type="search"
+      aria-label="Search the rows"
+      placeholder="Search"
+      value={typed}
+      onInput={(event) => setTyped(event.currentTarget.value)}
+    />
+  );
+}
+
+function Pages({ usage, address }: Props): JSX.Element | null {
+  const offset = Number(address.offset ?? 0);
+  const last = offset + usage.rows.length;
+  if (offset === 0 && usage.rows_left_out === 0) return null;
+  const turnTo = (first: number) => () => change({ offset: first > 0 ? String(first) : undefined });
+  return (
+    <div class="controls">
+      <button disabled={offset === 0} onClick={turnTo(offset - PAGE_ROWS)}>
+        Previous
+      </button>
+      <button disabled={usage.rows_left_out === 0} onClick={turnTo(last)}>
+        Next
+      </button>
+      {usage.rows.length > 0 && (
+        <span class="dim">
+          Rows {offset + 1} to {last} of {last + usage.rows_left_out}
+        </span>
+      )}
+    </div>
+  );
+}
+
 function Ranking({ usage, address }: Props): JSX.Element {
   const { by, rows } = usage;
   const most = Math.max(...rows.map((row) => row.gpu_hours ?? 0));
@@ -142,15 +200,7 @@ function Ranking({ usage, address }: Props): JSX.Element {
     by === "job" ? (
       jobLink(row.name ?? "", row.user, row.job_name ?? row.name ?? "", address)
     ) : (
-      <a
-        href={link({
-          ...address,
-          by: by === "account" ? "user" : "job",
-          ...(row.name && { [by]: row.name }),
-        })}
-      >
-        {row.name ?? "(none)"}
-      </a>
+      <a href={link(narrowed(address, by, row.name))}>{row.name ?? "(none)"}</a>
     );
   const hours = (title: string, key: keyof Hours): [string, (row: Tally) => string, "figure"] => [
     title,
@@ -158,9 +208,14 @@ function Ranking({ usage, address }: Props): JSX.Element {
     "figure",
   ];
   return (
-    <Card title={`By ${by}`}>
+    <Card title={`By ${titleOf(by)}`}>
+      <div class="controls">
+        <RowSearch text={address.search ?? ""} />
+      </div>
+      {rows.length === 0 && <p class="dim">No row matches.</p>}
       <Table
         rows={rows}
+        usualRows={PAGE_ROWS}
         columns={[
           ["Name", nameOf],
           ["User", (row) => row.user],
@@ -175,64 +230,57 @@ function Ranking({ usage, address }: Props): JSX.Element {
           ["Jobs", (row) => by !== "job" && row.jobs, "figure"],
         ]}
       />
-      {usage.rows_left_out > 0 && <p class="dim">{usage.rows_left_out} more are left out.</p>}
+      <Pages usage={usage} address={address} />
       {usage.notes.length > 0 && <p class="dim">{usage.notes.join(" ")}</p>}
     </Card>
   );
 }
 
-function Choice({
-  title,
-  name,
-  value,
-  options,
-}: {
-  title: string;
-  name: string;
-  value: string;
-  options: Record<string, string>;
-}): JSX.Element {
-  return (
-    <label>
-      {title}{" "}
-      <select value={value} onChange={(event) => change({ [name]: event.currentTarget.value })}>
-        {Object.entries({ ...options, [value]: options[value] ?? value }).map(([key, text]) => (
-          <option value={key}>{text}</option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
 export function FleetView({ address }: { address: Address }): JSX.Element {
-  const { window = "7d", by = "account", sort = "gpu_hours" } = address;
+  const { by = "account", sort = "gpu_hours", search, offset, without } = address;
   const filters = DIMENSIONS.filter((name) => address[name]);
   const parameters = {
-    window,
+    ...periodOf(address),
     by,
     sort,
+    search,
+    offset,
+    without,
+    limit: String(PAGE_ROWS),
     ...Object.fromEntries(filters.map((name) => [name, address[name]])),
   };
+  const remove = (name: string) => () =>
+    change({
+      ...FIRST_ROWS,
+      [name]: undefined,
+      without: items(without)
+        .filter((one) => one !== name)
+        .join(","),
+      by: name,
+    });
   return (
     <>
       <h1>Fleet</h1>
       <div class="controls">
-        <Choice title="Period" name="window" value={window} options={PERIODS} />
+        <Period address={address} />
         <Choice
           title="By"
-          name="by"
           value={by}
-          options={Object.fromEntries([...DIMENSIONS, "job"].map((name) => [name, name]))}
+          options={[...DIMENSIONS, "job"].map((name) => [name, titleOf(name)])}
+          choose={(by) => change({ ...FIRST_ROWS, by })}
         />
         <Choice
           title="Ranked by"
-          name="sort"
           value={sort}
-          options={{ gpu_hours: "GPU-hours", waste: "waste" }}
+          options={[
+            ["gpu_hours", "GPU-hours"],
+            ["waste", "waste"],
+          ]}
+          choose={(sort) => change({ sort, offset: undefined })}
         />
-        {filters.map((name) => (
-          <button title="Remove this filter" onClick={() => change({ [name]: undefined, by: name })}>
-            {name}: {address[name]} ×
+        {[...filters, ...items(without)].map((name) => (
+          <button title="Remove this filter" onClick={remove(name)}>
+            {titleOf(name)}: {address[name] ?? "(none)"} ×
           </button>
         ))}
       </div>
@@ -249,7 +297,7 @@ export function FleetView({ address }: { address: Address }): JSX.Element {
               )}
               <Totals usage={usage} address={address} />
               <Card title="GPU-hours over time">
-                <TrendChart points={usage.trend} clock={new Clock(address.zone)} />
+                <TrendChart points={usage.trend} />
                 <div class="legend">
                   {HOUR_PARTS.map(({ key, title, colour }) => (
                     <span>
@@ -258,6 +306,7 @@ export function FleetView({ address }: { address: Address }): JSX.Element {
                     </span>
                   ))}
                 </div>
+                <p class="dim">Days begin at midnight in the site's time zone, {usage.time_zone}.</p>
               </Card>
               <Ranking usage={usage} address={address} />
               <Changes title="What to change first" list={usage.waste} usage={usage} address={address} />

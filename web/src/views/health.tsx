@@ -19,7 +19,7 @@ const nodeLink = (node: string, address: Address): JSX.Element => (
   <a href={link({ ...address, node })}>{node}</a>
 );
 
-function Alerts({ alerts, address, clock }: Props & { alerts: Alert[] }): JSX.Element {
+export function Alerts({ alerts, address, clock }: Props & { alerts: Alert[] }): JSX.Element {
   return (
     <Card title="Active alerts">
       {alerts.length === 0 ? (
@@ -63,7 +63,8 @@ function Suspects({ nodes, address, clock }: Props & { nodes: NodeHistory[] }): 
               ["Status", ({ status }) => <Badge word={status} />],
               ["Kinds", ({ kinds }) => kinds.map(spoken).join(", ")],
               ["Last", ({ last }) => last && clock.full(last)],
-              ["Latest evidence", ({ evidence }) => <p class="prose">{evidence.at(-1)?.text}</p>],
+              ["Events", ({ evidence }) => evidence.length, "figure"],
+              ["Worst evidence", ({ worst }) => <p class="prose">{worst}</p>],
             ]}
           />
           <div class="controls">

@@ -14,6 +14,12 @@ namespace fw {
 using Told = AlertState::Told;
 using Entry = AlertState::Entry;
 
+namespace {
+
+bool is_fault(const Alert& alert) { return alert.leaves_node_unfit && alert.last_event; }
+
+}  // namespace
+
 // All is guarded by the mutex, which is not held while sending.
 struct Dispatcher::Shared {
   struct ChannelQueue {
@@ -170,18 +176,21 @@ Dispatcher::~Dispatcher() {
 }
 
 void Dispatcher::update(const std::vector<Alert>& alerts) {
-  constexpr Millis kGivenUp = 2 * kDay;
+  constexpr Millis kGivenUp = 2 * kDay, kFaultKept = 14 * kDay;
   std::unique_lock lock(shared_->mutex);
   auto& entries = shared_->state.entries;
   bool has_news = false;
   for (const Alert& alert : alerts) has_news |= shared_->take(alert);
   if (shared_->sending == 0)
-    std::erase_if(entries, [oldest = wall_time() - kGivenUp](const auto& one) {
-      return one.second.alert.end.value_or(kForever) < oldest;
+    std::erase_if(entries, [now = wall_time()](const auto& one) {
+      const Alert& alert = one.second.alert;
+      return alert.end.value_or(kForever) < now - (is_fault(alert) ? kFaultKept : kGivenUp);
     });
   for (auto& [identity, entry] : entries) {
     for (const Shared::ChannelQueue& queue : shared_->queues)
       entry.told.try_emplace(queue.channel.name, Told::kNothing);
+    if (entry.alert.end.value_or(kForever) >= wall_time() - kGivenUp) continue;
+    for (auto& [channel, told] : entry.told) told = Told::kResolution;
   }
   if (has_news) shared_->save();
   for (Shared::ChannelQueue& queue : shared_->queues) {
@@ -203,6 +212,15 @@ std::vector<Alert> Dispatcher::firing() const {
   std::vector<Alert> alerts;
   for (const auto& [identity, entry] : shared_->state.entries) {
     if (entry.alert.is_firing(wall_time())) alerts.push_back(entry.alert);
+  }
+  return alerts;
+}
+
+std::vector<Alert> Dispatcher::firing_or_unfit() const {
+  const std::lock_guard lock(shared_->mutex);
+  std::vector<Alert> alerts;
+  for (const auto& [identity, entry] : shared_->state.entries) {
+    if (entry.alert.is_firing(wall_time()) || is_fault(entry.alert)) alerts.push_back(entry.alert);
   }
   return alerts;
 }

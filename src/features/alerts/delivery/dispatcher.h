@@ -22,6 +22,9 @@ class Dispatcher {
   // Those that have not resolved, with those from before a restart.
   std::vector<Alert> firing() const;
 
+  // Those, and the events that left a node unfit in the last two weeks.
+  std::vector<Alert> firing_or_unfit() const;
+
   // Returns whether all was delivered in time.
   bool flush(Millis patience);
 

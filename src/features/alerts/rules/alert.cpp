@@ -24,6 +24,21 @@ std::string Alert::subject() const {
   return part.empty() || node.empty() ? part + node : fmt::format("{} of {}", part, node);
 }
 
+AgentAlert as_agent_alert(const Alert& alert, Millis now) {
+  return {.labels = alert.labels,
+          .rule = alert.rule,
+          .severity = std::string(severity_name(alert.severity)),
+          .job = alert.job,
+          .user = alert.user,
+          .account = alert.account,
+          .message = alert.message,
+          .advice = alert.advice,
+          .start = alert.start,
+          .latest = alert.last_event.value_or(alert.start),
+          .is_firing = alert.is_firing(now),
+          .is_fault = alert.leaves_node_unfit && (alert.last_event || alert.is_firing(now))};
+}
+
 bool AlertSettings::is_on(std::string_view rule) const {
   const auto names = [&](const std::vector<std::string>& list) {
     return std::any_of(list.begin(), list.end(), [&](const std::string& name) {

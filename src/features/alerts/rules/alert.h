@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/conditions/condition.h"
+#include "core/hardware/node_status.h"
 #include "core/job/job.h"
 #include "core/metrics/labels.h"
 #include "core/metrics/metric.h"
@@ -35,6 +36,9 @@ struct Alert {
   // "GPU 3 of node7", or nothing.
   std::string subject() const;
 };
+
+// As a node's status has it.
+AgentAlert as_agent_alert(const Alert& alert, Millis now);
 
 // One of [[alerts.rules]].
 struct AlertRule {

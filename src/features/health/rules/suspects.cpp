@@ -132,6 +132,7 @@ Suspects find_suspects(std::vector<NodeEvent> events, TimeRange range) {
   for (auto& [name, history] : nodes) {
     for (const NodeEvent& event : history.events) {
       if (clears(event)) history.evidence.clear();
+      if (clears(event) || event.kind == event_kind::kResumed) history.repaired = event.time;
       if (is_evidence(event)) history.evidence.push_back(event);
       if (is_one_of(event.kind, {event_kind::kDrained, event_kind::kResumed}))
         history.is_drained = event.kind == event_kind::kDrained;

@@ -20,6 +20,7 @@ struct NodeHistory {
   std::vector<NodeEvent> events;    // Oldest first.
   std::vector<NodeEvent> evidence;  // Those that speak against it, since it was last cleared.
   bool is_drained = false;          // By us, as far as we know.
+  Millis repaired = 0;              // When it was last cleared or resumed.
 
   // Of the evidence, which must not be empty: the latest of the gravest kind.
   const NodeEvent& worst() const;

@@ -28,7 +28,7 @@ void add_job(const JobSnapshot& job, Millis now, MetricsPage& page) {
   add_readings(job.usage, worker, now, page);
   const Labels about = job_info_labels(facts);
   page.add(engine_name::kJobInfo, Kind::kGauge, "A job on this node", exposed_labels(about), 1);
-  page.add("flopwatch_job_start_time_seconds", Kind::kGauge, "When this attempt began on this node",
+  page.add(engine_name::kJobStart, Kind::kGauge, "When this attempt began on this node",
            exposed_labels(worker), to_seconds(facts.start));
   for (Labels gpu : job.gpus) {
     gpu.insert(about.begin(), about.end());
@@ -88,6 +88,8 @@ void add_status(const NodeSnapshot& snapshot, MetricsPage& page) {
     page.add(engine_name::kOutageStart, Kind::kGauge,
              "Since when a driver, a source or the store has not answered", exposed_labels(labels),
              to_seconds(since));
+  for (const StatusSample& sample : snapshot.status)
+    page.add(sample.name, Kind::kGauge, sample.help, exposed_labels(sample.labels), sample.value);
   for (const Labels& labels : snapshot.recent_events)
     page.add(engine_name::kEvent, Kind::kGauge, "An event of the last five minutes", exposed_labels(labels),
              1);

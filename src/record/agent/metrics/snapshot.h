@@ -4,6 +4,7 @@
 #include "core/metrics/tick.h"
 #include "record/agent/options.h"
 #include "sources/schedulers/slurm/slurm_meter.h"
+#include "store/prometheus/status_series.h"
 #include "store/prometheus/write/outbox.h"
 #include "store/recording/records.h"
 
@@ -38,6 +39,7 @@ struct NodeSnapshot {
   std::vector<JobSnapshot> jobs;
   std::map<Labels, Millis> outage_starts;  // These two by the labels of their series.
   std::vector<Labels> recent_events;
+  std::vector<StatusSample> status;
   bool driver_is_released = false;
 
   double samples = 0, sample_seconds = 0, stalled_sources = 0, write_errors = 0, controller_errors = 0;

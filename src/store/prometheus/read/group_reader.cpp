@@ -1,29 +1,17 @@
 #include "store/prometheus/read/group_reader.h"
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
-#include <thread>
 
 #include "core/base/text.h"
 #include "core/metrics/catalogue.h"
 #include "formats/gpu_log/rows/row_times.h"
 #include "store/prometheus/promql.h"
 #include "store/prometheus/read/exporters.h"
+#include "store/prometheus/run_together.h"
 
 namespace fw {
 namespace {
-
-void run_together(const std::vector<std::function<void()>>& tasks) {
-  constexpr std::size_t kAtOnce = 4;
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads;
-  while (threads.size() < std::min(kAtOnce, tasks.size())) {
-    threads.emplace_back([&] {
-      for (std::size_t i = next++; i < tasks.size(); i = next++) tasks[i]();
-    });
-  }
-}
 
 void infer_intervals(Points& points, Millis otherwise) {
   std::vector<Millis> times, steps;
