@@ -19,6 +19,7 @@ const STATES: Record<string, string> = {
   underfilled: "#f0e442",
   starved: "#e69f00",
   busy: "#0072b2",
+  wind_down: "#8b929c80",
 };
 
 export const stateColour = (state: string): string => STATES[state] ?? "#8b929c40";

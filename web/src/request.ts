@@ -9,7 +9,7 @@ export interface Reply<Data> {
   retrySeconds?: number; // Given when the trouble may pass.
 }
 
-const RETRY_SECONDS = 3,
+const RETRY_SECONDS = 2,
   RETRY_OF_FAULT_SECONDS = 30;
 
 const passing = (error: string, retrySeconds = RETRY_SECONDS): Reply<never> => ({ error, retrySeconds });

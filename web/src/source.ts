@@ -10,6 +10,7 @@ export const saved: Record<string, unknown> | undefined = savedText ? JSON.parse
 export interface Answer<Data> {
   data?: Data; // While another loads, the one before.
   error?: string;
+  willRetry?: boolean;
   isLoading: boolean;
 }
 
@@ -102,6 +103,7 @@ export function useAnswer<Data>({
   return {
     data: answer.data,
     error: answer.url === url ? answer.error : undefined,
+    willRetry: answer.retrySeconds !== undefined,
     isLoading: answer.url !== url,
   };
 }

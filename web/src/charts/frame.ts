@@ -30,11 +30,12 @@ const ROUND_SECONDS = [
   604800, 2592000, 31536000,
 ];
 export const AXIS_WIDTH = 74,
-  TIME_AXIS_HEIGHT = 38,
+  TIME_AXIS_HEIGHT = 41,
   TOP_PADDING = 8;
 
-// Closer in, a tick has more parts: "1d 23h 56m 10.5s".
-const undatedTickSpace = ([start, end]: Span): number => (end > 3600 && end - start < 600 ? 115 : 80);
+// Closer in, an undated tick has more parts: "1d 23h 56m 10.5s".
+const tickWidth = ({ clock, span: [start, end] }: Frame): number =>
+  clock.isDated ? 66 : end > 3600 && end - start < 1200 ? 115 : 80;
 
 function markEvents(plot: uPlot, events: JobEvent[]): void {
   const { ctx, bbox } = plot;
@@ -63,7 +64,7 @@ function optionsOf(
   return {
     ...picture.options,
     width,
-    padding: [TOP_PADDING, 24, 0, 0],
+    padding: [TOP_PADDING, Math.round(0.4 * tickWidth(frame)), 0, 0],
     legend: { show: false },
     tzDate: (time) => uPlot.tzDate(new Date(time * 1000), clock.zone),
     scales: { x: { time: clock.isDated, range: () => frame.span }, y: picture.yScale },
@@ -72,7 +73,9 @@ function optionsOf(
         ...look,
         grid,
         size: TIME_AXIS_HEIGHT,
-        ...(clock.isDated ? { space: 80 } : { space: undatedTickSpace(frame.span), incrs: ROUND_SECONDS }),
+        gap: 8,
+        space: tickWidth(frame),
+        ...(clock.isDated ? {} : { incrs: ROUND_SECONDS }),
         values: (_plot, times, _axis, _space, step) => clock.ticks(times, step),
       },
       { ...look, grid, size: AXIS_WIDTH, ...picture.yAxis },

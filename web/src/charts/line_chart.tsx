@@ -98,6 +98,7 @@ const multiples = (bases: number[], step: number, count: number): number[] =>
 // Steps that are round in the unit shown.
 const ROUND_STEPS: Record<string, number[]> = {
   bytes: multiples([1], 2, 60),
+  "bytes/s": multiples([1, 2, 5], 10, 18),
   count: multiples([1, 2, 5], 10, 18),
   joules: multiples([0.36, 0.72, 1.8], 10, 14),
 };

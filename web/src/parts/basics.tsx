@@ -51,7 +51,7 @@ export function Awaited<Data>({ answer, what, wayOut, children }: AwaitedProps<D
     <div class="stack" aria-busy={answer.isLoading}>
       {answer.error && (
         <p class="notice bad" role="alert">
-          {answer.error} {!answer.data && wayOut}
+          {answer.error} {!answer.data && !answer.willRetry && wayOut}
         </p>
       )}
       {answer.data
