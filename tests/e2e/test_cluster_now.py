@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import time
@@ -13,6 +14,7 @@ from fake_node import Node
 from harness import BUILD, one_line, wait_for, write_tree
 from served import Server
 from test_api import check
+from test_top import Terminal
 
 DAY = 86400
 USERS = (
@@ -238,3 +240,44 @@ def test_a_large_cluster_fits_a_screen_with_its_faults_first(fw):
     assert len(lines) < 50 and max(map(len, lines)) <= 100 and "SIMULATED" in lines[1] + lines[2]
     for state, (node,) in planted:
         assert f"{state} {node}" in one_line("\n".join(lines[:14]))
+
+
+@pytest.mark.parametrize("settle", ["folder", "prometheus"], indirect=True)
+def test_a_gpu_whose_job_is_a_guess_is_neither_idle_nor_free(fw, driver, settle):
+    driver.set("gpus=2", "utilization=0", "gpm=0")
+    node = Node(fw, has_slurm_settings=False)
+    node.start()
+    node.begin(1, GPUS="0")
+    assert gpus(wait_for_states(fw, ["unknown", "free"], settle), "user") == [None, None]
+
+
+def test_a_divided_board_counts_as_its_slices_which_share_its_faults(fw, driver):
+    driver.set("gpus=2", "utilization=0", "gpm=0", "0.slices=1 2")
+    Node(fw).start()
+    assert gpus(wait_for_states(fw, ["free"] * 3), "gpu") == ["0/1", "0/2", "1"]
+    driver.set("0.xids=79")
+    wait_for_states(fw, ["sick", "sick", "free"])
+
+
+def test_a_gpu_that_asked_for_a_reset_is_sick_until_it_has_had_one(fw, driver):
+    driver.set("gpus=2", "utilization=0", "gpm=0")
+    Node(fw).start()
+    driver.set("1.field230=1")
+    wait_for_states(fw, ["unknown", "sick"])
+    driver.set("1.field230=0")
+    wait_for_states(fw, ["free", "free"])
+
+
+def test_the_live_screen_follows_the_cluster_and_tells_when_its_store_goes(fw, driver):
+    node = Node(fw)
+    node.start()
+    wait_for(lambda: fw("top", "--cluster", status=None).returncode == 0)
+    terminal = Terminal(fw, "--cluster")
+    assert terminal.shows("Every node is up")
+    driver.set("0.xids=79")
+    assert terminal.shows("1 sick GPU")
+    node.stop()
+    fw.store.rename(fw.folder / "unmounted")
+    assert terminal.shows("The cluster cannot be read")
+    os.write(terminal.ours, b"q")
+    assert terminal.was_given_back()

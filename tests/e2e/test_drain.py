@@ -48,6 +48,9 @@ def test_xid_79_drains_the_node_once_and_xid_13_does_not(cluster):
     assert "Xid 79" in wait_for(lambda: reason(cluster)) and reason(cluster).startswith("flopwatch: GPU")
     wait_for(lambda: len(cluster.json("report", job)["events"]) == 3)
     assert cluster("squeue", "-h", "-o", "%T").strip() == "RUNNING"
+    (node,) = cluster.json("top", "--cluster")["nodes"]
+    assert (node["state"], node["reason"], len(node["gpus"])) == ("drained", reason(cluster), 4)
+    assert node["partitions"] == sorted(cluster("sinfo", "-h", "-o", "%R").split())
     cluster.stop_agent()
     assert audit(cluster.folder / "agent") == ["drain"]
     assert cluster.flopwatch("suspects", "--hostlist") == "gpu001\n"

@@ -90,7 +90,7 @@ def test_the_table_of_suspects_keeps_the_worst_event_and_no_operator_is_sent_to_
     driver.set("gpus=1")
     node = Node(fw)
     node.start()
-    driver.set("xids=79,901,902,903,904,905,906")
+    driver.set("xids=79 901 902 903 904 905 906")
     wait_for(lambda: len(node.samples("flopwatch_event")) == 7)
     node.stop()
     text = one_line(fw("suspects").stdout)

@@ -121,7 +121,7 @@ describe("the cluster's views", { skip: withoutBrowser }, () => {
 
   it("names a suspect's worst event, and does not send the operator to the administrators", async (t) => {
     const own = site(t);
-    for (const xids of ["79", "901,902,903,904,905,906"]) {
+    for (const xids of ["79", "901 902 903 904 905 906"]) {
       Object.assign(own.options.env, {
         LD_LIBRARY_PATH: join(BUILD, "tests/fake-nvml"),
         FAKE_NVML_SCRIPT: own.write("driver", `xids=${xids}\n`),
