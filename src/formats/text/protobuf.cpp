@@ -32,6 +32,10 @@ void put_varint(std::string& out, std::uint64_t value) {
   out += static_cast<char>(value);
 }
 
+void put_fixed(std::string& out, std::uint64_t bits, int size) {
+  for (int i = 0; i < size; ++i) out += static_cast<char>(bits >> (8 * i));
+}
+
 void put_key(std::string& out, int number, Wire wire) {
   put_varint(out, number << 3 | static_cast<int>(wire));
 }
@@ -61,9 +65,14 @@ void append_varint(std::string& out, int number, std::uint64_t value) {
   put_varint(out, value);
 }
 
+void append_fixed32(std::string& out, int number, std::uint32_t bits) {
+  put_key(out, number, Wire::kFixed32);
+  put_fixed(out, bits, 4);
+}
+
 void append_fixed64(std::string& out, int number, std::uint64_t bits) {
   put_key(out, number, Wire::kFixed64);
-  for (int shift = 0; shift < 64; shift += 8) out += static_cast<char>(bits >> shift);
+  put_fixed(out, bits, 8);
 }
 
 void append_bytes(std::string& out, int number, std::string_view bytes) {

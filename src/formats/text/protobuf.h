@@ -7,7 +7,7 @@
 
 namespace fw::protobuf {
 
-// The wire format, of which three small messages need this much. The libraries for it are either heavy or
+// The wire format, of which a few small messages need this much. The libraries for it are either heavy or
 // missing from conda-forge, from which flopwatch must build.
 
 struct Malformed {};
@@ -27,6 +27,7 @@ struct Field {
 std::vector<Field> fields_of(std::string_view message);
 
 void append_varint(std::string& out, int number, std::uint64_t value);
+void append_fixed32(std::string& out, int number, std::uint32_t bits);
 void append_fixed64(std::string& out, int number, std::uint64_t bits);
 void append_bytes(std::string& out, int number, std::string_view bytes);
 

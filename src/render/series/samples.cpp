@@ -1,5 +1,7 @@
 #include "render/series/samples.h"
 
+#include <optional>
+
 #include "render/sheet/json_values.h"
 
 namespace fw {
@@ -30,6 +32,18 @@ std::string samples_json_lines(const Job& job, const SampleRun& run) {
   for (const Point& point : run.points)
     out += fmt::format("{},\"time\":{},\"value\":{}}}\n", rest, to_seconds(point.time), point.value);
   return out;
+}
+
+std::string wide_csv_header(const Job& job, const std::vector<std::string>& columns) {
+  std::vector<Cell> cells = {Verbatim("time"), Verbatim("step")};
+  cells.insert(cells.end(), columns.begin(), columns.end());
+  return csv_cells(cells) + (job.simulated ? ",simulated\n" : "\n");
+}
+
+std::string wide_csv_row(const Job& job, const WideRow& row) {
+  std::string out = fmt::format("{},{}", to_seconds(row.time), csv_number(row.step));
+  for (const std::optional<double>& value : row.values) out.append(",").append(csv_number(value));
+  return out + (job.simulated ? ",true\n" : "\n");
 }
 
 }  // namespace fw
