@@ -7,7 +7,7 @@ import sys
 import time
 from typing import Any
 
-from flopwatch.steps import add_to_next_step, is_watched, step
+from flopwatch.steps import add_to_next_step, step
 
 
 class _Pauses:
@@ -20,7 +20,7 @@ class _Pauses:
         self._since = time.perf_counter()
 
     def end(self) -> None:
-        if self._since is not None and is_watched():
+        if self._since is not None:
             add_to_next_step("data_wait_seconds", time.perf_counter() - self._since)
         self._since = None
 

@@ -20,10 +20,15 @@ def is_watched() -> bool:
 
 
 def add_to_next_step(name: str, amount: float) -> None:
-    _since_last_step[name] = _since_last_step.get(name, 0) + amount
+    if is_watched():
+        _since_last_step[name] = _since_last_step.get(name, 0) + amount
 
 
-def _rank() -> int:
+def forget_next_step() -> None:
+    _since_last_step.clear()
+
+
+def rank() -> int:
     ranks = (os.environ.get(name, "") for name in _RANK_VARIABLES)
     return next((int(rank) for rank in ranks if rank.isdecimal()), 0)
 
@@ -40,7 +45,7 @@ def step(step: int | None = None, **numbers: SupportsFloat | None) -> None:
         return
     with contextlib.suppress(Exception):
         _last_step = _last_step + 1 if step is None else int(step)
-        record: dict[str, float] = {"step": _last_step, "rank": _rank(), **_since_last_step}
+        record: dict[str, float] = {"step": _last_step, "rank": rank(), **_since_last_step}
         _since_last_step.clear()
         for name, value in numbers.items():
             with contextlib.suppress(Exception):

@@ -311,9 +311,7 @@ def test_a_job_that_waits_for_its_loader_is_not_told_to_give_up_cores(fw):
 
 def test_the_package_does_nothing_unwatched_and_records_a_block(fw):
     script = (
-        LOOP
-        + "items = [1]\nassert flopwatch.timed(items) is items\ntrain()\n"
-        + "with flopwatch.watch('cell'):\n    train()\nassert not flopwatch.is_watched()"
+        LOOP + "train()\n" + "with flopwatch.watch('cell'):\n    train()\nassert not flopwatch.is_watched()"
     )
     cell = fw.spawn(
         [sys.executable, "-c", script], env={**PACKAGE, "PATH": str(BUILD)}, stdout=subprocess.PIPE

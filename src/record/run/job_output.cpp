@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+#include <system_error>
+
 #include "core/base/text.h"
 #include "os/files/files.h"
 #include "os/process/clock.h"
@@ -37,7 +40,17 @@ Result<void> JobOutput::open_in(const std::string& store) {
   auto writer = RecordingWriter::create(folder_, facts_);
   if (!writer) return writer.error();
   writer_ = std::move(*writer);
+  link_to_folder();
   return {};
+}
+
+void JobOutput::link_to_folder() const {
+  const std::string& link = plan_.folder_link;
+  if (link.empty()) return;
+  std::error_code failure;
+  if (std::filesystem::is_symlink(link, failure)) std::filesystem::remove(link, failure);
+  std::filesystem::create_symlink(std::filesystem::absolute(folder_, failure), link, failure);
+  if (failure) on_message_(fmt::format("cannot make the link {}: {}.", printable(link), failure.message()));
 }
 
 void JobOutput::write(const Tick& tick) {
@@ -70,6 +83,7 @@ bool JobOutput::rescue(const Error& cause) {
       fmt::format("{}. The whole recording is in {} instead.", cause.message, printable(spare_store_)));
   store_ = spare_store_;
   folder_ = folder;
+  link_to_folder();
   return true;
 }
 

@@ -31,6 +31,7 @@ class JobOutput {
  private:
   std::string folder_in(const std::string& store);
   Result<void> open_in(const std::string& store);
+  void link_to_folder() const;
   bool rescue(const Error& cause);
 
   const RunPlan& plan_;

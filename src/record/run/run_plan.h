@@ -61,6 +61,7 @@ struct RunPlan {
   bool id_is_shared = false;
   std::int64_t command_left_out = 0;  // Bytes.
   std::string own_step_file;          // Made for this run, and removed after it.
+  std::string folder_link;            // Made a link to the job's folder, by which the job asks about itself.
 
   static RunPlan make(RunOptions options);
 };

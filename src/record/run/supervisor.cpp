@@ -77,7 +77,7 @@ class Supervisor {
     has_told_recorder_ = true;
     wait_for_recorder();
     output_.flush(ending_->time + kExitDelay - plan_.clock.now());
-    if (!plan_.own_step_file.empty()) ::unlink(plan_.own_step_file.c_str());
+    remove_own_step_file(plan_);
     stderr_.hand_over();
     end_like(*ending_);
   }

@@ -1,5 +1,7 @@
 #include "record/run/workload_plan.h"
 
+#include <unistd.h>
+
 #include "core/base/text.h"
 #include "os/files/files.h"
 #include "os/files/leftovers.h"
@@ -8,6 +10,8 @@ namespace fw {
 namespace {
 
 constexpr std::string_view kOurs = "flopwatch-steps-";
+// The Python helper knows both names, and finds this link beside the step file.
+constexpr std::string_view kFolderLink = "flopwatch-job-";
 
 std::string temporary_folder(const RunPlan& plan) {
   const std::string folder = plan.options.environment.text("TMPDIR");
@@ -22,6 +26,10 @@ bool add_output_file(const std::string& process, int stream, std::vector<Growing
   return is_file;
 }
 
+std::string link_beside(const std::string& step_file) {
+  return fmt::format("{}/{}{}", folder_of(step_file), kFolderLink, base_name(step_file).substr(kOurs.size()));
+}
+
 void add_step_file(RunPlan& plan) {
   WatchedJob& job = plan.job;
   // One that the user names may be shared by all ranks. That of another flopwatch is left to it.
@@ -34,6 +42,7 @@ void add_step_file(RunPlan& plan) {
   const std::string path = fmt::format("{}/{}{}", temporary_folder(plan), kOurs, owner_tag());
   if (!create_new_file(path)) return;
   plan.own_step_file = path;
+  plan.folder_link = link_beside(path);
   job.workload.step_files.emplace_back(path, GrowingFile::Kind::kOurs);
 }
 
@@ -47,9 +56,16 @@ bool is_first_on_its_node(const WatchedJob& job) {
 
 }  // namespace
 
+void remove_own_step_file(const RunPlan& plan) {
+  if (plan.own_step_file.empty()) return;
+  ::unlink(plan.own_step_file.c_str());
+  ::unlink(plan.folder_link.c_str());
+}
+
 void remove_abandoned_step_files(const RunPlan& plan, bool own_too) {
-  if (own_too && !plan.own_step_file.empty()) static_cast<void>(remove_tree(plan.own_step_file));
-  remove_abandoned(temporary_folder(plan), kOurs, "");
+  for (const std::string_view prefix : {kFolderLink, kOurs})
+    remove_abandoned(temporary_folder(plan), prefix, "");
+  if (own_too) remove_own_step_file(plan);
 }
 
 void plan_workload(RunPlan& plan) {
@@ -58,6 +74,10 @@ void plan_workload(RunPlan& plan) {
   WorkloadInputs& inputs = job.workload;
   inputs.patterns = options.patterns;
   add_step_file(plan);
+  // The helper's watch() makes a step file itself, and hands it over as a log.
+  for (const std::string& path : options.logs) {
+    if (options.attach_to && base_name(path).starts_with(kOurs)) plan.folder_link = link_beside(path);
+  }
   if (!options.captured_output.empty())
     inputs.logs.emplace_back(options.captured_output, GrowingFile::Kind::kCopy);
   for (const Url& server : options.servers) {
