@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DFLOPWATCH_DEPS=$(abspath $(BUILD))/deps
 
-.PHONY: build install packages test-packages fuzz demo test lint format test-pytorch casebook test-guest sanitize bench gpu-kit gpu-check docs clean test-build
+.PHONY: build install packages wheel test-packages fuzz demo test lint format test-pytorch casebook test-guest sanitize bench gpu-kit gpu-check docs clean test-build
 
 build:
 	@scripts/install-deps.sh build $(BUILD)
@@ -20,7 +20,12 @@ packages:
 	@mkdir -p $(BUILD)
 	scripts/package.sh $(BUILD) $(ARCH)
 
+wheel:
+	@mkdir -p $(BUILD)
+	scripts/package.sh $(BUILD) $(ARCH) wheel
+
 test-packages: packages
+	@scripts/install-deps.sh installers $(BUILD)
 	FLOPWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/packages
 
 demo: build

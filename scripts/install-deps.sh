@@ -12,9 +12,10 @@ library_packages=(libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev
 build_packages=(g++ cmake ninja-build ccache python3 libboost-dev "${library_packages[@]}")
 # Node.js is often installed some other way.
 command -v npm >/dev/null || build_packages+=(nodejs npm)
+wheel_packages=(python3-pip python3-setuptools python3-wheel python3-venv)
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
   slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml python3-aiosmtpd
-  zsh fish man-db libpython3-dev)
+  zsh fish man-db libpython3-dev "${wheel_packages[@]}")
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 as_root() {
@@ -54,6 +55,7 @@ unpack_packages() {
   chmod 777 "$downloads" # apt downloads as a user of its own.
   if (cd "$downloads" && { apt-get download -qq "$@" 2>/dev/null ||
     { as_root apt-get update -qq && apt-get download -qq "$@"; }; }); then
+    mkdir -p "$folder"
     for package in "$downloads"/*.deb; do dpkg-deb -x "$package" "$folder"; done
     mapfile -t libraries < <(for package in "$downloads"/*.deb; do dpkg-deb -f "$package" Depends; done |
       tr ',' '\n' | awk '$1 ~ /^lib/ { print $1 }' | sort -u)
@@ -151,16 +153,18 @@ test)
   unpack_packages nginx nginx
   from_conda_forge kubernetes "the tests against Kubernetes" kubernetes-helm kubernetes-server
   from_conda_forge nvml "the tests against NVIDIA's header" --no-deps cuda-nvml-dev
+  from_conda_forge trackers "the tests with W&B, MLflow and TensorBoard" python=3.12 pandas tensorboard mlflow-skinny "wandb>=0.19"
   install_pythons
   install_pytorch
   ;;
 portable-x86_64 | portable-aarch64)
-  install_packages "${build_packages[@]}" rpm python3-pip python3-setuptools python3-wheel
+  install_packages "${build_packages[@]}" "${wheel_packages[@]}" rpm
   if [[ $purpose == *x86_64 ]]; then platform=64 architecture=amd64; else platform=aarch64 architecture=arm64; fi
   [[ $purpose == *$(uname -m) ]] || unpack_packages "$purpose/qemu" qemu-user-static
   from_conda_forge "$purpose/conda" "the packages" "sysroot_linux-$platform=2.28" "gxx_impl_linux-$platform=14"
   unpack_libraries "$purpose/debian" "$architecture"
   ;;
+installers) from_conda_forge installers "the tests with pipx, uv and auditwheel" pipx uv auditwheel ;;
 clang) install_packages clang-19 libclang-rt-19-dev llvm-19 ;;
 bench)
   install_packages time
@@ -176,7 +180,7 @@ lint)
   from_conda_forge ruff "ruff" ruff
   ;;
 *)
-  echo "usage: $0 build|page|test|pytorch|guest|lint|clang|bench|portable-ARCH BUILD_FOLDER" >&2
+  echo "usage: $0 build|page|test|pytorch|guest|lint|clang|bench|portable-ARCH|installers BUILD_FOLDER" >&2
   exit 2
   ;;
 esac

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes the tarball, the .deb, the RPM and the wheel in BUILD/packages. Arguments: BUILD, and x86_64 or aarch64.
+# Makes the tarball, the .deb, the RPM and the wheel in BUILD/packages.
+# Arguments: BUILD, x86_64 or aarch64, and "wheel" to make only that.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=$(realpath "$1")
@@ -13,9 +14,12 @@ umask 022
 
 scripts/portable-build.sh "$build" "$arch" flopwatch manual
 root=$work/root
-rm -rf "$root" "$work/rpm" "$work/wheel"
+rm -rf "$root" "$work/rpm"
 DESTDIR=$root cmake --install "$work" --strip >/dev/null
 mkdir -p "$out"
+rm -f "$out"/flopwatch-*-any.whl "$out"/flopwatch-*_"$arch".whl
+scripts/wheel.sh "$root/usr" "$out"
+[[ ${3:-} != wheel ]] || exit 0
 tar -C "$root" --owner=0 --group=0 --transform "s,^usr,flopwatch-$version," -czf "$out/flopwatch-$version-linux-$arch.tar.gz" usr
 
 # The tarball is meant for /usr/local, and a package is not. No unit is installed or enabled.
@@ -63,8 +67,4 @@ Priority: optional
 Description: $summary
 END
 dpkg-deb --root-owner-group -Zxz --build "$root" "$out" >/dev/null
-
-cp -r python "$work/wheel"
-cp LICENSE "$work/wheel"
-/usr/bin/python3 -m pip wheel --quiet --no-deps --no-build-isolation --no-index --wheel-dir "$out" "$work/wheel"
 ls "$out"

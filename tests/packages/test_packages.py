@@ -16,6 +16,8 @@ UNPACK = {
     ".gz": 'mkdir usr && tar -C usr --strip-components=1 -xf "$0"',
     ".deb": 'dpkg-deb -x "$0" .',
     ".rpm": 'rpm2archive - <"$0" | tar -xz',
+    ".whl": f"{sys.executable} -m pip install -q --no-index --no-deps --target usr --only-binary :all: "
+    '--platform "$(basename "${0##*-}" .whl)" "$0"',
 }
 
 
@@ -59,11 +61,3 @@ def test_it_runs_reports_and_serves(tmp_path, package):
         "fish/*/flopwatch.fish",
     ):
         assert list((tmp_path / "usr/share").glob(pattern))
-
-
-def test_the_wheel_installs(tmp_path):
-    [wheel] = [path for path in MADE if path.suffix == ".whl"]
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--target", tmp_path, wheel], check=True
-    )
-    subprocess.run([sys.executable, "-c", "import flopwatch; flopwatch.step"], cwd=tmp_path, check=True)

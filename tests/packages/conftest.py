@@ -1,0 +1,1 @@
+from wheels import researcher  # noqa: F401
