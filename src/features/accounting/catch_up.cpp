@@ -7,6 +7,7 @@
 #include "features/accounting/job_intake.h"
 #include "features/health/rules/suspects.h"
 #include "os/files/files.h"
+#include "os/process/clock.h"
 #include "store/folder/folder_nodes.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/layout.h"
@@ -14,6 +15,7 @@
 #include "store/folder/store_marker.h"
 #include "store/ledger/ledger_home.h"
 #include "store/ledger/node_history.h"
+#include "store/ledger/usage_tables.h"
 #include "store/prometheus/engine_nodes.h"
 #include "store/prometheus/prometheus_store.h"
 
@@ -166,7 +168,11 @@ Result<CaughtUp> catch_up(const SiteStores& stores, Ledger& ledger, const Rules&
   for (const std::string& folder : stores.folders) {
     if (done && !stores.engine.url) done = run.take_folder(folder);
   }
-  return done ? Result(run.outcome()) : done.error();
+  if (!done) return done.error();
+  CaughtUp outcome = run.outcome();
+  if (const auto cached = refresh_usage_cache(ledger.database(), now); !cached)
+    outcome.warnings.push_back("usage may be slow: " + cached.error().message);
+  return outcome;
 }
 
 Result<Ledger> open_ledger_to_write(const SiteStores& stores) {
@@ -224,6 +230,8 @@ SiteStores site_stores(const StoreSettings& settings) {
 }
 
 void update_ledger_copy(const StoreSettings& settings, Ledger& ledger, const MessageCallback& on_message) {
+  // The next sync tells if this fails.
+  static_cast<void>(refresh_usage_cache(ledger.database(), wall_time()));
   if (const auto copied = copy_ledger_changes(settings.ledger_address(), ledger.database()); !copied)
     on_message("warning: " + copied.error().message);
 }

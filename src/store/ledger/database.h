@@ -41,8 +41,15 @@ class Database {
   }
   // Of the first column and the last row.
   Result<SqlValue> value(const std::string& sql, const SqlRow& values = {});
-  // Rolls back if `work` fails.
+  // Rolls back if `work` fails. Inside another, it is part of that.
   Result<void> transaction(const std::function<Result<void>()>& work);
+  // All that `read` reads is of one moment.
+  Result<void> snapshot(const std::function<Result<void>()>& read) { return enclose("BEGIN", read); }
+
+ private:
+  Result<void> enclose(const char* begin, const std::function<Result<void>()>& work);
+
+  bool is_in_transaction_ = false;
 };
 
 enum class Access { kRead, kWrite };
@@ -62,6 +69,10 @@ Result<std::unique_ptr<Database>> open_mysql(const std::string& address);
 std::string describe_database(const std::string& address);
 bool is_missing_table(const Error& error);
 
+// The tail of an INSERT that sets `columns` where the key is taken. With `keep_when`, a NULL changes nothing,
+// nor does a row for which that holds. In it, {} stands for the new end_time.
+std::string upsert_clause(const Database& database, std::vector<std::string> columns, const char* key,
+                          const std::string& keep_when = "");
 // "?,?,?".
 std::string sql_marks(std::size_t count);
 

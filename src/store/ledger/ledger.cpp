@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/job/accounting_join.h"
 #include "formats/slurm/js1.h"
 #include "store/ledger/schema.h"
 #include "store/ledger/texts.h"
+#include "store/ledger/usage/usage_cache.h"
 
 namespace fw {
 namespace {
@@ -110,27 +112,6 @@ std::string Ledger::selected_run(const std::string& table) const {
   return has_memory_total_ ? columns : replace_all(columns, table + "memory_total_bytes", "NULL");
 }
 
-// In `keep_when`, {} stands for the new end_time. That column comes last, since MySQL assigns in order.
-std::string Ledger::upsert(std::vector<std::string> columns, const char* key,
-                           const std::string& keep_when) const {
-  const auto given = [&](const std::string& column) {
-    return database_->is_mysql() ? "VALUES(" + column + ")" : "excluded." + column;
-  };
-  const std::string keeps = replace_all(keep_when, "{}", given("end_time"));
-  std::vector<std::string> assignments;
-  assignments.reserve(columns.size());
-  std::stable_partition(columns.begin(), columns.end(),
-                        [](const std::string& column) { return column != "end_time"; });
-  for (const std::string& column : columns)
-    assignments.push_back(keeps.empty()
-                              ? fmt::format("{} = {}", column, given(column))
-                              : fmt::format("{0} = CASE WHEN {1} THEN {0} ELSE COALESCE({2}, {0}) END",
-                                            column, keeps, given(column)));
-  return (database_->is_mysql() ? "ON DUPLICATE KEY UPDATE "
-                                : fmt::format("ON CONFLICT ({}) DO UPDATE SET ", key)) +
-         join(assignments, ", ");
-}
-
 Result<void> Ledger::add(const AccountedRun& run) {
   const Job job = run.as_job();
   SqlRow& row =
@@ -148,6 +129,9 @@ Result<void> Ledger::add(const AccountedRun& run) {
   // So that a report over a million jobs need not unpack their summaries.
   row.push_back(text_value(join(gpu_percents_in(run.admin_comment), " "), printable));
   for (const SqlValue& cell : row) held_bytes_ += cell ? cell->size() : 0;
+  if (run.end)
+    held_ends_ = {std::min<Millis>(held_ends_.start, std::llround(*run.end)),
+                  std::max<Millis>(held_ends_.end, std::llround(*run.end))};
   return held_.size() < kHeldRows && held_bytes_ < kHeldBytes ? Result<void>() : write_held();
 }
 
@@ -155,9 +139,11 @@ Result<void> Ledger::write_held() {
   std::vector<std::string> columns = run_columns();
   columns.insert(columns.begin(), "outcome");
   columns.emplace_back("gpu_utilizations");
+  const TimeRange ends = std::exchange(held_ends_, {kForever, -kForever});
   auto written = database_->transaction([&] {
+    if (auto dropped = drop_cached_rows(*database_, "slurm_jobs", ends); !dropped) return dropped;
     return database_->insert(fmt::format("INSERT INTO slurm_jobs (id, attempt, {})", join(columns, ", ")),
-                             held_, upsert(columns, "id, attempt", "end_time IS NOT NULL AND {} IS NULL"));
+                             held_, upsert_clause(*database_, columns, "id, attempt", "end_time IS NOT NULL AND {} IS NULL"));
   });
   held_.clear();
   held_bytes_ = 0;
@@ -212,7 +198,7 @@ Result<void> Ledger::put(const MeasuredJob& measured) {
     row.push_back(value);
   }
   return database_->insert(fmt::format("INSERT INTO measured_jobs (id, user_name, {})", join(columns, ", ")),
-                           {&row, 1}, upsert(columns, "id, user_name", ""));
+                           {&row, 1}, upsert_clause(*database_, columns, "id, user_name"));
 }
 
 Result<std::vector<AccountedRun>> Ledger::jobs(const JobFilter& filter, std::size_t limit,

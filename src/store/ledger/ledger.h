@@ -54,13 +54,13 @@ class Ledger {
   Database& database() { return *database_; }
 
  private:
-  std::string upsert(std::vector<std::string> columns, const char* key, const std::string& keep_when) const;
   Result<void> write_held();
   std::string selected_run(const std::string& table = "") const;
 
   std::unique_ptr<Database> database_;
   std::vector<SqlRow> held_;
   std::size_t held_bytes_ = 0;
+  TimeRange held_ends_{kForever, -kForever};  // In seconds.
   bool has_memory_total_ = false;  // A reader may come before the first writer of this release.
 };
 

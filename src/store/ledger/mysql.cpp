@@ -31,6 +31,7 @@ struct Client {
   void* (*use_result)(void*) = find<void*(void*)>("mysql_use_result");
   unsigned (*field_count)(void*) = find<unsigned(void*)>("mysql_num_fields");
   char** (*fetch_row)(void*) = find<char**(void*)>("mysql_fetch_row");
+  unsigned long* (*fetch_lengths)(void*) = find<unsigned long*(void*)>("mysql_fetch_lengths");
   void (*free_result)(void*) = find<void(void*)>("mysql_free_result");
   unsigned long (*escape)(void*, char*, Text, unsigned long) =
       find<unsigned long(void*, char*, Text, unsigned long)>("mysql_real_escape_string");
@@ -61,12 +62,13 @@ const Client* load_client() {
 }
 
 struct MysqlCells : SqlCells {
-  std::string_view text(int column) const override { return row[column] ? row[column] : std::string_view(); }
+  std::string_view text(int column) const override { return {row[column], lengths[column]}; }
   std::optional<double> number(int column) const override {
-    return row[column] ? parse_number(row[column]) : std::nullopt;
+    return row[column] ? parse_number(text(column)) : std::nullopt;
   }
 
   char** row = nullptr;
+  const unsigned long* lengths = nullptr;
   unsigned count = 0;
 };
 
@@ -92,8 +94,9 @@ class Mysql : public Database {
     if (!client_.connect(handle_.get(), url.host.c_str(), or_null(user), or_null(password), database.c_str(),
                          *parse_integer(url.port), or_null(socket), 0))
       return problem();
-    // Whatever the server's default, so that escaping means one thing.
-    return execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES'");
+    // Whatever the server's defaults, so that escaping means one thing, and a snapshot is one.
+    const auto set = execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES'");
+    return set ? execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ") : set;
   }
 
   bool is_mysql() const override { return true; }
@@ -155,6 +158,7 @@ class Mysql : public Database {
     cells.count = result ? client_.field_count(result.get()) : 0;
     while (char** row = result ? client_.fetch_row(result.get()) : nullptr) {
       cells.row = row;
+      cells.lengths = client_.fetch_lengths(result.get());
       visit(cells);
     }
     return *client_.error(handle_.get()) ? problem() : Result<void>();

@@ -1,6 +1,8 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <map>
+
 #include "core/base/text.h"
 #include "os/files/files.h"
 #include "os/net/url.h"
@@ -85,8 +87,9 @@ class Sqlite : public Database {
   Result<void> insert(const std::string& head, std::span<const SqlRow> rows,
                       const std::string& tail) override {
     if (rows.empty()) return {};
-    const Statement statement =
-        prepare(fmt::format("{} VALUES ({}) {}", head, sql_marks(rows[0].size()), tail));
+    const std::string sql = fmt::format("{} VALUES ({}) {}", head, sql_marks(rows[0].size()), tail);
+    Statement& statement = inserts_.try_emplace(sql, nullptr, sqlite3_finalize).first->second;
+    if (!statement) statement = prepare(sql);
     if (!statement) return problem();
     for (const SqlRow& row : rows) {
       if (auto done = step(statement.get(), row, {}); !done) return done;
@@ -129,6 +132,7 @@ class Sqlite : public Database {
 
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};
+  std::map<std::string, Statement> inserts_;  // Preparing one takes longer than running it.
 };
 
 }  // namespace

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/names.h"
+#include "store/ledger/database.h"
+
+namespace fw {
+
+// Some thousand rows of a query, by column and with each text once. A row has its texts, then its numbers.
+class CellBlock {
+ public:
+  // `names` numbers the texts that are read as names.
+  CellBlock(std::size_t texts, std::size_t numbers, Names& names)
+      : names_(names), text_columns_(texts), columns_(texts + numbers) {}
+  CellBlock(const CellBlock&) = delete;
+  CellBlock& operator=(const CellBlock&) = delete;
+
+  std::size_t size() const { return columns_[0].size(); }
+  void clear();
+  void add(const SqlCells& cells);
+
+  // Of a block with rows.
+  std::string pack() const;
+  // In place of what it held. False for bytes that are not `rows` rows of its shape.
+  bool unpack(std::string_view packed, std::size_t rows);
+
+  // Reads a row's texts from left to right, and its numbers likewise.
+  class Row {
+   public:
+    Row(CellBlock& block, std::size_t index) : block_(block), index_(index), number_(block.text_columns_) {}
+
+    std::string_view text() { return block_.texts_[cell(text_++)].text; }
+    Names::Id name() {
+      Text& known = block_.texts_[cell(text_++)];
+      if (known.name == 0) known.name = block_.names_.id_of(known.text);
+      return known.name;
+    }
+    std::optional<double> optional() {
+      const auto value = std::bit_cast<double>(cell(number_++));
+      return std::isnan(value) ? std::nullopt : std::optional(value);
+    }
+    double number() { return optional().value_or(0); }
+    std::int64_t whole() { return static_cast<std::int64_t>(number()); }
+
+   private:
+    std::int64_t cell(std::size_t column) const { return block_.columns_[column][index_]; }
+
+    CellBlock& block_;
+    std::size_t index_, text_ = 0, number_;
+  };
+
+ private:
+  struct Text {
+    std::string_view text;
+    Names::Id name = 0;
+  };
+
+  Names& names_;
+  std::size_t text_columns_;
+  std::vector<std::vector<std::int64_t>> columns_;  // Indexes into `texts_`, then the bits of doubles.
+  std::vector<Text> texts_{1};                      // They point into `added_` or `unpacked_`.
+  Names added_;
+  std::string unpacked_;
+};
+
+}  // namespace fw

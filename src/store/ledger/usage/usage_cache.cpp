@@ -1,0 +1,224 @@
+#include "store/ledger/usage/usage_cache.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "core/base/abandon.h"
+#include "core/base/text.h"
+#include "store/ledger/schema.h"
+
+namespace fw {
+namespace {
+
+constexpr std::size_t kRowsInABlock = 4096;
+
+// Here a range of ends includes both of its own.
+struct CachedBlock {
+  TimeRange ends;
+  std::int64_t first_start = 0;
+  std::optional<std::int64_t> rows;  // Empty for one that was too large to keep.
+};
+
+// In order. A ledger of an earlier release has none.
+Result<std::vector<CachedBlock>> cached_blocks(Database& ledger, const TimedRows& source, std::int64_t from) {
+  std::vector<CachedBlock> blocks;
+  const auto ran = ledger.scan(
+      fmt::format("SELECT first_end, last_end, first_start, row_count FROM usage_cache WHERE source = '{}' "
+                  "AND last_end >= {} ORDER BY last_end",
+                  source.table, from),
+      [&](const SqlCells& cells) {
+        const auto whole = [&](int column) { return parse_integer(cells.text(column)); };
+        blocks.push_back({{whole(0).value_or(0), whole(1).value_or(0)}, whole(2).value_or(0), whole(3)});
+      });
+  return ran || is_missing_table(ran.error()) ? Result(std::move(blocks)) : ran.error();
+}
+
+std::string ending_in(const TimedRows& source, TimeRange ends) {
+  return fmt::format("{} BETWEEN {} AND {}", source.end, ends.start, ends.end);
+}
+
+std::string select_rows(const TimedRows& source, const std::string& cut, const std::string& where) {
+  return fmt::format("SELECT {}, {}, {}, {} FROM {} WHERE {}",
+                     replace_all(join(source.texts, ", "), "{cut}", cut), source.start, source.end,
+                     join(source.numbers, ", "), source.table, where);
+}
+
+// So that no block outlives a change to what is read.
+std::string form_of(const TimedRows& source) {
+  return fmt::format("{:016x}", stable_hash(select_rows(source, "0", "")));
+}
+
+class PeriodReader {
+ public:
+  PeriodReader(Database& ledger, const TimedRows& source, TimeRange period, Names& names,
+               const std::function<void(CellBlock::Row)>& visit)
+      : ledger_(ledger),
+        source_(source),
+        period_{period.start / source.unit, (period.end + source.unit - 1) / source.unit},
+        cut_(fmt::format("({} < {} OR {} > {})", source.start, period_.start, source.end, period_.end)),
+        block_(source.texts.size(), 2 + source.numbers.size(), names),
+        visit_(visit) {}
+
+  Result<void> read() {
+    const auto blocks = cached_blocks(ledger_, source_, period_.start);
+    if (!blocks) return blocks.error();
+    std::int64_t unread = period_.start;
+    for (const CachedBlock& cached : *blocks) {
+      if (!cached.rows) continue;
+      const bool is_needed = cached.first_start < period_.end;
+      const auto is_loaded = is_needed ? load(cached) : false;
+      if (!is_loaded) return is_loaded.error();
+      if (is_needed && !*is_loaded) {
+        stale.push_back(cached.ends);
+        continue;
+      }
+      auto done = is_needed ? replay(cached) : Result<void>();
+      if (done && unread < cached.ends.start) done = query(ending_in(source_, {unread, cached.ends.start - 1}));
+      if (!done) return done;
+      unread = cached.ends.end + 1;
+    }
+    return query(fmt::format("({0} >= {1} OR {0} IS NULL)", source_.end, unread));
+  }
+
+  std::vector<TimeRange> stale;  // The ends of blocks that differ from the table.
+
+ private:
+  // The count tells of a row that has moved to another block, and of rows added or deleted by hand.
+  Result<bool> load(const CachedBlock& cached) {
+    Abandonable::check();
+    const auto count = ledger_.value(
+        fmt::format("SELECT COUNT(*) FROM {} WHERE {}", source_.table, ending_in(source_, cached.ends)));
+    if (!count) return count.error();
+    if (parse_integer(count->value_or("")) != cached.rows) return false;
+    bool is_loaded = false;
+    const auto ran = ledger_.scan(
+        fmt::format("SELECT cells FROM usage_cache WHERE source = '{}' AND last_end = {} AND form = '{}'",
+                    source_.table, cached.ends.end, form_of(source_)),
+        [&](const SqlCells& cells) { is_loaded = block_.unpack(cells.text(0), *cached.rows); });
+    return ran ? Result(is_loaded) : ran.error();
+  }
+
+  // A block lacks what is needed of rows that reach out of the period, so those come from the table.
+  Result<void> replay(const CachedBlock& cached) {
+    bool has_cut_rows = false;
+    for (std::size_t i = 0; i < block_.size(); ++i) {
+      CellBlock::Row row(block_, i);
+      const TimeRange time{row.whole(), row.whole()};
+      if (time.end < period_.start || time.start >= period_.end) continue;
+      const bool is_cut = time.start < period_.start || time.end > period_.end;
+      has_cut_rows |= is_cut;
+      if (!is_cut) visit_({block_, i});
+    }
+    const TimeRange ends{std::max(cached.ends.start, period_.start), cached.ends.end};
+    return has_cut_rows ? query(ending_in(source_, ends) + " AND " + cut_) : Result<void>();
+  }
+
+  Result<void> query(const std::string& where) {
+    const auto hand_over = [&] {
+      Abandonable::check();
+      for (std::size_t i = 0; i < block_.size(); ++i) visit_({block_, i});
+      block_.clear();
+    };
+    block_.clear();
+    auto ran =
+        ledger_.scan(select_rows(source_, cut_, fmt::format("{} AND {} < {}", where, source_.start, period_.end)),
+                     [&](const SqlCells& cells) {
+                       block_.add(cells);
+                       if (block_.size() == kRowsInABlock) hand_over();
+                     });
+    hand_over();
+    return ran;
+  }
+
+  Database& ledger_;
+  const TimedRows& source_;
+  TimeRange period_;  // In the table's unit.
+  std::string cut_;
+  CellBlock block_;
+  const std::function<void(CellBlock::Row)>& visit_;
+};
+
+std::string blob_literal(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string literal = "X'";
+  for (const unsigned char byte : bytes) literal += {kDigits[byte >> 4], kDigits[byte & 15]};
+  return literal + "'";
+}
+
+Result<void> cache_block(Database& ledger, const TimedRows& source, TimeRange ends) {
+  constexpr std::size_t kFitsAPacket = 1 << 20;
+  if (auto dropped = drop_cached_rows(ledger, source.table, ends); !dropped) return dropped;
+  Names unused;
+  CellBlock block(source.texts.size(), 2 + source.numbers.size(), unused);
+  auto ran = ledger.scan(select_rows(source, "0", ending_in(source, ends)),
+                         [&](const SqlCells& cells) { block.add(cells); });
+  if (!ran || block.size() == 0) return ran;
+  std::int64_t first_start = kForever;
+  for (std::size_t i = 0; i < block.size(); ++i)
+    first_start = std::min(first_start, CellBlock::Row(block, i).whole());
+  const std::string packed = block.pack();
+  const bool fits = packed.size() <= kFitsAPacket;
+  return ledger.execute(fmt::format("INSERT INTO usage_cache VALUES ('{}', {}, {}, {}, {}, '{}', {})",
+                                    source.table, ends.start, ends.end, first_start,
+                                    fits ? std::to_string(block.size()) : "NULL", form_of(source),
+                                    fits ? blob_literal(packed) : "NULL"));
+}
+
+// What does not fill a block is left, and is quick to read as it is.
+Result<void> cache_gap(Database& ledger, const TimedRows& source, TimeRange gap) {
+  while (gap.start <= gap.end) {
+    const auto filled = ledger.value(fmt::format("SELECT {0} FROM {1} WHERE {2} ORDER BY {0} LIMIT 1 OFFSET {3}",
+                                                 source.end, source.table, ending_in(source, gap),
+                                                 kRowsInABlock - 1));
+    if (!filled) return filled.error();
+    const auto last = parse_integer(filled->value_or(""));
+    if (!last) break;
+    if (auto made = ledger.transaction([&] { return cache_block(ledger, source, {gap.start, *last}); }); !made)
+      return made;
+    gap.start = *last + 1;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> visit_timed_rows(Database& ledger, const TimedRows& source, TimeRange period,
+                                                Names& names,
+                                                const std::function<void(CellBlock::Row)>& visit) {
+  PeriodReader reader(ledger, source, period, names, visit);
+  auto read = ledger.snapshot([&] { return reader.read(); });
+  if (!read || reader.stale.empty()) return read;
+  // Where we may not write, they are only passed over.
+  static_cast<void>(ledger.transaction([&]() -> Result<void> {
+    for (const TimeRange ends : reader.stale) {
+      if (auto dropped = drop_cached_rows(ledger, source.table, ends); !dropped) return dropped;
+    }
+    return {};
+  }));
+  return read;
+}
+
+// The lock keeps a block from being made of rows that another transaction is changing.
+Result<void> drop_cached_rows(Database& ledger, const char* table, TimeRange ends) {
+  if (auto locked = keep_other_writers_out(ledger); !locked) return locked;
+  return ledger.execute(
+      fmt::format("DELETE FROM usage_cache WHERE source = '{}' AND last_end >= {} AND first_end <= {}", table,
+                  ends.start, ends.end));
+}
+
+Result<void> cache_timed_rows(Database& ledger, const TimedRows& source, Millis now) {
+  // Later rows still change: those of running jobs, and of jobs that Slurm has more to say about.
+  const std::int64_t settled = (now - kHour) / source.unit;
+  const auto blocks = cached_blocks(ledger, source, 0);
+  if (!blocks) return blocks.error();
+  std::int64_t from = 0;
+  for (const CachedBlock& block : *blocks) {
+    if (auto made = cache_gap(ledger, source, {from, block.ends.start - 1}); !made) return made;
+    from = block.ends.end + 1;
+  }
+  return cache_gap(ledger, source, {from, settled});
+}
+
+}  // namespace fw
