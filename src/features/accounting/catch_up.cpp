@@ -1,6 +1,7 @@
 #include "features/accounting/catch_up.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "core/base/text.h"
@@ -8,6 +9,7 @@
 #include "features/health/rules/suspects.h"
 #include "os/files/files.h"
 #include "os/process/clock.h"
+#include "os/process/together.h"
 #include "store/folder/folder_nodes.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/layout.h"
@@ -34,19 +36,20 @@ class CatchUp {
         range_(range) {}
 
   Result<void> take_folder(const std::string& root) {
-    FolderStore store(root, now_);
-    if (!range_) skip_taken(store);
-    const auto taken = visit_jobs(store, range_.value_or(TimeRange{}), [&](const Job& job) {
-      const bool is_whole = store.is_whole(job);
-      if (!is_whole)
-        outcome_.warnings.push_back(fmt::format(
-            "job {} has a file that cannot be read, and is tried again next time", printable(job.id)));
-      return intake_.take(
-          store, job,
-          is_whole ? std::optional(TakenRecordings::key_of(job.id, store.version(job))) : std::nullopt,
-          first_day());
-    });
-    return taken ? take_nodes(root) : taken;
+    // Each holds a job's recording in memory.
+    const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+    const auto places = FolderStore(root, now_).find_places("");
+    if (!places) return places.error();
+    for (std::size_t first = 0; first < places->size(); first += JobIntake::kJobsAtOnce) {
+      std::vector<FolderNews> news(std::min(JobIntake::kJobsAtOnce, places->size() - first));
+      run_together(news.size(), threads, [&](std::size_t i) { news[i] = read_job((*places)[first + i]); });
+      for (auto& [rows, warnings] : news) {
+        outcome_.warnings.insert(outcome_.warnings.end(), warnings.begin(), warnings.end());
+        if (auto taken = rows ? intake_.take(std::move(*rows)) : Result<void>(); !taken) return taken;
+      }
+    }
+    const auto finished = intake_.finish();
+    return finished ? take_nodes(root) : finished;
   }
 
   // An engine cannot say what has changed, so the ledger keeps the time before which all is taken.
@@ -65,7 +68,7 @@ class CatchUp {
                             [&](const Job& job) {
                               if (job.state == JobState::kRunning)
                                 settled = std::min(settled, job.ending.time);
-                              return intake_.take(store, job, std::nullopt, first_day());
+                              return intake_.take(intake_.rows_of(store, job, std::nullopt, first_day()));
                             });
     // A job that is missing from the list may be of any time.
     if (!taken || range_ || may_have_missed_jobs_) return taken;
@@ -89,6 +92,28 @@ class CatchUp {
     store.skip_known([this](const std::string& id, const std::string& version) {
       return taken_.until(TakenRecordings::key_of(id, version)).has_value();
     });
+  }
+
+  struct FolderNews {
+    std::optional<JobIntake::Rows> rows;
+    std::vector<std::string> warnings;
+  };
+
+  // With a store of its own, which reads the job once, and on any thread.
+  FolderNews read_job(const FolderStore::Place& place) {
+    FolderStore store = FolderStore::of_folders(place.id, place.folders, now_);
+    if (!range_) skip_taken(store);
+    const JobPage page = store.jobs({.range = range_.value_or(TimeRange{})}, {}).value_or({});
+    FolderNews news{.warnings = page.problems};
+    if (page.jobs.empty()) return news;
+    const Job& job = page.jobs[0];
+    const bool is_whole = store.is_whole(job);
+    if (!is_whole)
+      news.warnings.push_back(fmt::format(
+          "job {} has a file that cannot be read, and is tried again next time", printable(job.id)));
+    const auto key = TakenRecordings::key_of(job.id, store.version(job));
+    news.rows = intake_.rows_of(store, job, is_whole ? std::optional(key) : std::nullopt, first_day());
+    return news;
   }
 
   Result<void> visit_jobs(Store& store, TimeRange range,

@@ -46,8 +46,13 @@ bool blame_depends_on_slurm(const Report& report) {
 
 JobIntake::Write JobIntake::note_as_taken(TakenRecordings::Key key, const Job& job) {
   return [this, key, until = job.ending.time] {
-    return TakenRecordings::add(ledger_.database(), key, rules_.summary_stamp(), until);
+    return TakenRecordings::add(ledger_.database(), key, stamp_, until);
   };
+}
+
+std::optional<Job> JobIntake::accounting_of(const Job& job) {
+  const std::lock_guard lock(reading_ledger_);
+  return ledger_.accounting_of(job);
 }
 
 // A service may run for months, so while it does, only its latest days are measured again.
@@ -68,7 +73,6 @@ Result<void> JobIntake::measure_days(Store& store, const Job& job, Rows& rows, s
   return outcome;
 }
 
-// After an error, `rows` has what could be measured.
 Result<void> JobIntake::measure(Store& store, Job job, Rows& rows, std::optional<Millis> from) {
   // As far as a first sync looks back.
   constexpr Millis kWaitForSlurm = 30 * kDay;
@@ -78,7 +82,7 @@ Result<void> JobIntake::measure(Store& store, Job job, Rows& rows, std::optional
   store.keep_summary(job);
   Result<void> outcome;
   if (blame_depends_on_slurm(*report)) {
-    if (const auto known = ledger_.accounting_of(job); known && known->has_ended()) {
+    if (const auto known = accounting_of(job); known && known->has_ended()) {
       job.end_as(known->ending);
       report = report_on(store, job, {.is_lifetime = !job.endless}, rules_);
       if (!report) return report.error();
@@ -86,30 +90,34 @@ Result<void> JobIntake::measure(Store& store, Job job, Rows& rows, std::optional
       outcome = fail("its hardware had a fault, and no sync has yet learnt from Slurm how it ended");
     }
   }
-  for (NodeEvent& event : node_events_of(report->assessment, report->findings))
-    events_.push_back(std::move(event));
+  rows.events = node_events_of(report->assessment, report->findings);
   if (job.dated && job.endless) outcome = measure_days(store, job, rows, from);
   if (job.dated && !job.endless)
     rows.writes.emplace_back([this, job, usage = report->usage] {
       return put_usage(ledger_.database(), job, job.summary->account, 0, usage);
     });
   if (job.state == JobState::kRunning) return outcome;
-  ++measured;
+  rows.is_measured = true;
   rows.writes.emplace_back(
       [this, row = measured_job(store, job, *report, rules_)] { return ledger_.put(row); });
   return outcome;
 }
 
-Result<void> JobIntake::take(Store& store, const Job& job, std::optional<TakenRecordings::Key> key,
-                             std::optional<Millis> from) {
-  // A commit takes longer than measuring a job; and no lock is held while one is read.
-  constexpr std::size_t kJobsAtOnce = 100;
-  Rows& rows = held_.emplace_back(Rows{job});
-  const auto outcome = measure(store, job, rows, from);
-  if (!outcome) failures.push_back({job, outcome.error().message});
+JobIntake::Rows JobIntake::rows_of(Store& store, const Job& job, std::optional<TakenRecordings::Key> key,
+                                   std::optional<Millis> from) {
+  Rows rows{job};
+  rows.outcome = measure(store, job, rows, from);
   // A running job may yet end without another write, as when its node dies.
   const bool is_final = job.state != JobState::kRunning && !(job.endless && from);
-  if (outcome && key && is_final) rows.writes.push_back(note_as_taken(*key, job));
+  if (rows.outcome && key && is_final) rows.writes.push_back(note_as_taken(*key, job));
+  return rows;
+}
+
+Result<void> JobIntake::take(Rows rows) {
+  if (!rows.outcome) failures.push_back({rows.job, rows.outcome.error().message});
+  measured += rows.is_measured ? 1 : 0;
+  events_.insert(events_.end(), rows.events.begin(), rows.events.end());
+  held_.push_back(std::move(rows));
   return held_.size() < kJobsAtOnce ? Result<void>() : finish();
 }
 

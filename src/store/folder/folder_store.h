@@ -49,15 +49,16 @@ class FolderStore : public RecordingStore {
   // Refuses a job that is being recorded, or whose files have changed since it was read.
   Result<void> remove(const Job& job);
 
- private:
   // A job has two folders when its ranks started on either side of midnight.
   struct Place {
     std::string id;
     std::vector<std::string> folders;
     std::string files_stamp;  // As of the last read.
   };
-
+  // It reads no job.
   Result<std::vector<Place>> find_places(const std::string& id_prefix);
+
+ private:
   bool is_partial() const { return only_files_.has_value(); }
   std::vector<std::string> files_in(const Place& place) const;
   JobPage read_page(std::vector<Place>& places, const JobFilter& filter, const Page& page);

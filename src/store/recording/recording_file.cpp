@@ -20,8 +20,16 @@ Result<std::unique_ptr<RecordingFile>> RecordingFile::parse(std::string content)
   const auto frames = skip_file_header(file->content_);
   if (!frames) return frames.error();
   std::int64_t malformed = 0;
-  const std::int64_t damaged =
-      scan_frames(*frames, [&](const Frame& frame) { malformed += file->take(frame) ? 0 : 1; });
+  std::string_view facts, definitions;  // The last that were taken. Each is written twice.
+  const std::int64_t damaged = scan_frames(*frames, [&](const Frame& frame) {
+    std::string_view* last = frame.type == FrameType::kFacts    ? &facts
+                             : frame.type == FrameType::kSeries ? &definitions
+                                                                : nullptr;
+    if (last && !last->empty() && *last == frame.payload) return;
+    const bool is_taken = file->take(frame);
+    malformed += is_taken ? 0 : 1;
+    if (last && is_taken) *last = frame.payload;
+  });
   if (damaged + malformed > 0) file->outline_.losses[loss::kDamagedFrame] += damaged + malformed;
   return file;
 }
