@@ -84,7 +84,7 @@ fuzz:
 	$(PYTHON) scripts/fuzz.py build-fuzz $(SECONDS_EACH) $(TARGETS)
 
 # Each runs even if one before it missed its target.
-BENCHMARKS ?= overhead stacks peers agent storage gpu_log training_log growth accounting usage cluster now serve
+BENCHMARKS ?= overhead stacks peers agent storage gpu_log training_log growth accounting usage cluster now serve long_reports
 bench: test-build
 	@scripts/install-deps.sh bench $(BUILD)
 	@status=0; for name in $(BENCHMARKS); do echo "== $$name"; \

@@ -14,11 +14,11 @@ HEADER = "JobID|JobIDRaw|Cluster|User|Account|Partition|QOS|State|ExitCode|Submi
 HEADER += "ReqMem|AllocTRES|NodeList|TotalCPU|JobName\n"
 
 
-def write_rows(path: Path, seconds_apart: float = 30) -> None:
+def write_rows(path: Path) -> None:
     with path.open("w") as rows:
         rows.write(HEADER)
         for job in range(1, ROWS + 1):
-            start = 1_740_000_000 + seconds_apart * job
+            start = 1_740_000_000 + 30 * job
             times = "|".join(
                 time.strftime("%FT%T", time.localtime(start + later)) for later in (-60, 0, job % 9000)
             )

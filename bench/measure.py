@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
+import contextlib
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +21,25 @@ class Cost(NamedTuple):
     seconds: float
     mebibytes: float
     cpu_seconds: float
+
+
+class Programs(NamedTuple):
+    ours: str
+    earlier: str | None
+
+
+@contextlib.contextmanager
+def programs_and_folder() -> Iterator[tuple[Programs, Path]]:
+    """From the command line."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("build")
+    parser.add_argument("--earlier", metavar="PROGRAM", help="measure this flopwatch too")
+    parser.add_argument("--keep", metavar="FOLDER", help="keep the simulated data here, for the next run")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(given.keep or scratch).resolve()
+        folder.mkdir(exist_ok=True)
+        yield Programs(f"{given.build}/flopwatch", given.earlier), folder
 
 
 def cost_of(command: list[str], tries: int = 1) -> Cost:

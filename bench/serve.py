@@ -39,11 +39,11 @@ CHARTS = ",".join(["gpu_bottleneck", *METRICS])
 SETTINGS = '[serve]\nuser_header = "X-User"\ntrusted_proxies = ["127.0.0.1"]\nadmins = {}\n'
 
 
-def write_week(path: Path, metrics: dict[str, tuple[float, float]]) -> None:
+def write_days(path: Path, metrics: dict[str, tuple[float, float]], days: int = 7) -> None:
     noise = random.Random(1)
     with path.open("w") as log:
         log.write(f"timestamp,index,{','.join(metrics)}\n")
-        for second in range(0, 7 * DAY, STEP):
+        for second in range(0, days * DAY, STEP):
             load = 0.95 + 0.03 * math.sin(second / 5000) + noise.gauss(0, 0.01)
             row = ",".join(f"{round(usual * load / unit) * unit:.12g}" for usual, unit in metrics.values())
             log.writelines(f"{START + second},{gpu},{row}\n" for gpu in range(GPUS))
@@ -107,7 +107,7 @@ def main(build: str) -> int:
             SETTINGS.format(json.dumps([f"user{i}" for i in range(ACTIVE)]))
         )
         env = {**os.environ, "FLOPWATCH_STORE": str(folder / "store"), "XDG_CONFIG_HOME": name}
-        write_week(folder / "week.csv", METRICS)
+        write_days(folder / "week.csv", METRICS)
         subprocess.run([program, "import", folder / "week.csv"], env=env, check=True, capture_output=True)
         with subprocess.Popen(
             [program, "serve", "--listen", "0", "--config", folder / "settings.toml"],

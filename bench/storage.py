@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from measure import cpu_seconds, from_tests, judged, version
-from serve import GPUS, METRICS, START, write_week
+from serve import GPUS, METRICS, START, write_days
 
 WEEK, TRIES = 7 * 86_400, 5
 Series = dict[tuple[str, str], list[tuple[float, float]]]
@@ -112,7 +112,7 @@ def our_quickest_answer(flopwatch: list[str], metrics: list[str]) -> float:
 def charts(build: str, folder: Path) -> bool:
     flopwatch = [f"{build}/flopwatch", f"--store={folder}/week"]
     metrics = {**METRICS, "gpu_memory_busy": (0.4, 0.01)}
-    write_week(folder / "week.csv", metrics)
+    write_days(folder / "week.csv", metrics)
     subprocess.run([*flopwatch, "import", f"{folder}/week.csv"], check=True, capture_output=True)
     ours = our_quickest_answer(flopwatch, list(metrics))
     with (folder / "week.csv").open() as log:

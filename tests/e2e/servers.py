@@ -25,12 +25,12 @@ def slurm_command(*words):
 
 
 class MariaDb:
-    """On a socket file only."""
+    """On a socket file only. A folder that has its data is used as it is."""
 
-    def __init__(self):
+    def __init__(self, folder=None, *options):
         self.programs = DEPS / "mariadb/usr"
         needs(self.programs.exists(), "MariaDB's packages")
-        self.folder = Path(tempfile.mkdtemp())
+        self.folder = folder or Path(tempfile.mkdtemp())
         self.socket = self.folder / "socket"
         self.databases = 0
         self.options = [
@@ -38,12 +38,13 @@ class MariaDb:
             f"--datadir={self.folder}/data",
             "--innodb-log-file-size=8M",
             "--innodb-flush-log-at-trx-commit=0",
+            *options,
         ]
         self.options += ["--user=root"] if os.geteuid() == 0 else []
         install = [self.programs / "bin/mariadb-install-db", *self.options, f"--basedir={self.programs}"]
-        subprocess.run(
-            [*install, "--auth-root-authentication-method=normal", "--skip-test-db"], check=True, **QUIET
-        )
+        install += ["--auth-root-authentication-method=normal", "--skip-test-db"]
+        if not (self.folder / "data").exists():
+            subprocess.run(install, check=True, **QUIET)
         self.start()
 
     def start(self):
