@@ -15,6 +15,7 @@ command -v npm >/dev/null || build_packages+=(nodejs npm)
 wheel_packages=(python3-pip python3-setuptools python3-wheel python3-venv)
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-jsonschema openssl openmpi-bin iproute2
   slurm-wlm-basic-plugins slurm-wlm-mysql-plugin libmariadb3 acl python3-grpcio python3-yaml python3-aiosmtpd
+  mariadb-client sqlite3 rsync
   zsh fish man-db libpython3-dev "${wheel_packages[@]}")
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 

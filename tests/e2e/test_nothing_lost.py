@@ -125,9 +125,7 @@ def test_prune_first_puts_a_job_into_the_ledger(fw, site, driver):
     site.sync()
     blame = fw.json("report", 1)["fault"]
     assert blame["class"] == "hardware" and "79" in blame["reason"]
-    assert [
-        figures.split("\t").count("hardware") for (figures,) in site.sql("SELECT figures FROM job_usage")
-    ] == [1]
+    assert site.sql("SELECT cause FROM job_usage") == [("hardware",)]
 
 
 def test_a_job_deleted_by_other_means_stays_the_hardwares(fw, site, driver):
@@ -152,7 +150,7 @@ def test_a_failure_that_only_slurm_saw_is_the_hardwares_too(fw, site, driver):
     site.sync()
     site.prune("della-1")
     assert fw.json("report", 1)["fault"]["class"] == "hardware"
-    assert "\thardware\t" in site.sql("SELECT figures FROM job_usage")[0][0]
+    assert site.sql("SELECT cause FROM job_usage") == [("hardware",)]
 
 
 def test_prune_keeps_what_the_ledger_cannot_take(fw, site):

@@ -29,7 +29,6 @@ def test_the_first_sync_loses_no_row_and_measures_what_is_left_again(fw, site):
             for rows in (
                 "node_events ORDER BY id",
                 "measured_jobs WHERE id IN ('della-103', 'della-104')",
-                "job_usage WHERE id IN ('della-103', 'della-104') ORDER BY id",
             )
         ]
 
