@@ -96,7 +96,9 @@ def test_a_named_ledger_gives_the_same_answers_when_restored(fw, request, kind):
     shutil.copytree(RELEASED / "store", ours.store, dirs_exist_ok=True)
     for job, user in {101: "ada", 102: "bob", 103: "cy", 104: "dee", 105: "eve"}.items():
         with (fw.folder / "sacct.txt").open("a") as file:
-            file.write(f"{job}|della|{user}|cs|COMPLETED|0:0|{START + 120}|{START + 1930}|1|gres/gpu=1||é🙂\n")
+            file.write(
+                f"{job}|della|{user}|cs|COMPLETED|0:0|{START + 120}|{START + 1930}|1|gres/gpu=1||é🙂\n"
+            )
     fw("import", "sacct.txt")
     ours.sync()
     ours.prune("della-102")

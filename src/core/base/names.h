@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <memory_resource>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,12 @@ class Names {
   Id find(std::string_view text) { return slot_of(text); }
   const std::string& operator[](Id id) const { return texts_[id]; }
 
+  // For a text that seldom repeats: a copy without a number, which lasts as long as the names do.
+  std::string_view keep(std::string_view text) {
+    auto* copy = static_cast<char*>(kept_->allocate(text.size() + 1, 1));
+    return {copy, text.copy(copy, text.size())};
+  }
+
  private:
   Id& slot_of(std::string_view text) {
     std::size_t at = std::hash<std::string_view>()(text) & (slots_.size() - 1);
@@ -38,6 +46,7 @@ class Names {
 
   std::deque<std::string> texts_{1};
   std::vector<Id> slots_ = std::vector<Id>(1024);
+  std::unique_ptr<std::pmr::memory_resource> kept_ = std::make_unique<std::pmr::monotonic_buffer_resource>();
 };
 
 }  // namespace fw

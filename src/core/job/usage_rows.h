@@ -19,7 +19,7 @@ struct JobNames {
 };
 
 struct RecordedUse : JobNames {
-  std::string id;
+  std::string_view id;    // Kept by the names.
   std::uint64_t key = 0;  // The hash of its id in Slurm, else of its own.
   Names::Id device = 0;
   std::optional<double> share = 1;

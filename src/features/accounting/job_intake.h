@@ -34,7 +34,7 @@ class JobIntake {
     std::vector<Write> writes;
     std::vector<NodeEvent> events;
     bool is_measured = false;  // For good, since it no longer runs.
-    Result<void> outcome;  // After an error, the rest has what could be measured.
+    Result<void> outcome;      // After an error, the rest has what could be measured.
   };
 
   // With a `key`, the job is noted as taken once nothing more is to come of it. Of an endless job, the days

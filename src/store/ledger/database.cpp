@@ -49,7 +49,7 @@ std::string describe_database(const std::string& address) {
 
 // end_time comes last, since MySQL assigns in order.
 std::string upsert_clause(const Database& database, std::vector<std::string> columns, const char* key,
-                           const std::string& keep_when) {
+                          const std::string& keep_when) {
   const auto given = [&](const std::string& column) {
     return database.is_mysql() ? "VALUES(" + column + ")" : "excluded." + column;
   };
@@ -64,7 +64,7 @@ std::string upsert_clause(const Database& database, std::vector<std::string> col
                               : fmt::format("{0} = CASE WHEN {1} THEN {0} ELSE COALESCE({2}, {0}) END",
                                             column, keeps, given(column)));
   return (database.is_mysql() ? "ON DUPLICATE KEY UPDATE "
-                                : fmt::format("ON CONFLICT ({}) DO UPDATE SET ", key)) +
+                              : fmt::format("ON CONFLICT ({}) DO UPDATE SET ", key)) +
          join(assignments, ", ");
 }
 

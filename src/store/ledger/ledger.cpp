@@ -142,8 +142,9 @@ Result<void> Ledger::write_held() {
   const TimeRange ends = std::exchange(held_ends_, {kForever, -kForever});
   auto written = database_->transaction([&] {
     if (auto dropped = drop_cached_rows(*database_, "slurm_jobs", ends); !dropped) return dropped;
-    return database_->insert(fmt::format("INSERT INTO slurm_jobs (id, attempt, {})", join(columns, ", ")),
-                             held_, upsert_clause(*database_, columns, "id, attempt", "end_time IS NOT NULL AND {} IS NULL"));
+    return database_->insert(
+        fmt::format("INSERT INTO slurm_jobs (id, attempt, {})", join(columns, ", ")), held_,
+        upsert_clause(*database_, columns, "id, attempt", "end_time IS NOT NULL AND {} IS NULL"));
   });
   held_.clear();
   held_bytes_ = 0;

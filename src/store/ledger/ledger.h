@@ -61,7 +61,7 @@ class Ledger {
   std::vector<SqlRow> held_;
   std::size_t held_bytes_ = 0;
   TimeRange held_ends_{kForever, -kForever};  // In seconds.
-  bool has_memory_total_ = false;  // A reader may come before the first writer of this release.
+  bool has_memory_total_ = false;             // A reader may come before the first writer of this release.
 };
 
 }  // namespace fw

@@ -77,8 +77,8 @@ Result<void> change(Database& database, std::string sql) {
   if (database.is_mysql() && sql.starts_with("CREATE TABLE"))
     sql += " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
   // SQLite alters one column at a time.
-  if (const std::size_t comma = sql.find(','); !database.is_mysql() && sql.starts_with(kAlterUsage) &&
-                                               comma != std::string::npos) {
+  if (const std::size_t comma = sql.find(',');
+      !database.is_mysql() && sql.starts_with(kAlterUsage) && comma != std::string::npos) {
     const auto first = change(database, sql.substr(0, comma));
     return first ? change(database, kAlterUsage + sql.substr(comma + 1)) : first;
   }
@@ -105,9 +105,9 @@ Result<std::int64_t> version_of(Database& database) {
 
 // It never sets the version back, should another writer have got further.
 Result<void> migrate_from(Database& database, std::int64_t version) {
-  auto done = version == kFirstReleased        ? apportion_measured_slices(database)
+  auto done = version == kFirstReleased       ? apportion_measured_slices(database)
               : version + 1 == kUsageUnpacked ? unpack_usage(database)
-                                               : Result<void>();
+                                              : Result<void>();
   if (done) done = change(database, kMigrations[version]);
   if (!done) return done;
   return database.execute(version == 0 ? "REPLACE INTO progress VALUES ('schema', '1')"

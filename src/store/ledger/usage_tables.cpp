@@ -67,8 +67,8 @@ TimedRows recorded_rows() {
   return rows;
 }
 
-void read_recorded(CellBlock::Row row, const Names& names, RecordedUse& use) {
-  use.id = row.text();
+void read_recorded(CellBlock::Row row, Names& names, RecordedUse& use) {
+  use.id = names.keep(row.text());
   const std::string_view in_slurm = row.text();
   use.key = stable_hash(in_slurm.empty() ? use.id : in_slurm);
   for (Names::Id* id : {&use.name, &use.user, &use.account, &use.partition, &use.qos, &use.nodes, &use.device,
@@ -152,16 +152,22 @@ Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange pe
     return copy ? read_recorded_use(**copy, period, names) : copy.error();
   }
   std::deque<RecordedUse> found;
-  const auto ran = visit_timed_rows(ledger, recorded_rows(), period, names, [&](CellBlock::Row row) {
-    read_recorded(row, names, found.emplace_back());
-  });
+  const auto ran =
+      visit_timed_rows(ledger, recorded_rows(), period, names, [&](std::span<const CellBlock::Row> rows) {
+        for (const CellBlock::Row& row : rows) read_recorded(row, names, found.emplace_back());
+      });
   return ran ? Result(std::move(found)) : ran.error();
 }
 
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
-                                 const std::function<void(const AllocatedUse&)>& visit) {
-  return visit_timed_rows(ledger, allocated_rows(), period, names, [&](CellBlock::Row row) {
-    if (const auto use = read_allocated(row, period)) visit(*use);
+                                 const std::function<void(std::span<const AllocatedUse>)>& visit) {
+  std::vector<AllocatedUse> runs;
+  return visit_timed_rows(ledger, allocated_rows(), period, names, [&](std::span<const CellBlock::Row> rows) {
+    runs.clear();
+    for (const CellBlock::Row& row : rows) {
+      if (const auto run = read_allocated(row, period)) runs.push_back(*run);
+    }
+    visit(runs);
   });
 }
 

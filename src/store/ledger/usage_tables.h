@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <span>
 
 #include "core/job/usage_rows.h"
 #include "store/ledger/database.h"
@@ -17,7 +18,7 @@ Result<void> put_usage(Database& ledger, const Job& job, const std::string& acco
 
 Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
-                                 const std::function<void(const AllocatedUse&)>& visit);
+                                 const std::function<void(std::span<const AllocatedUse>)>& visit);
 
 // After writes, so that those two stay quick. They are right without it.
 Result<void> refresh_usage_cache(Database& ledger, Millis now);

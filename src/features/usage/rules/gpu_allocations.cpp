@@ -11,13 +11,19 @@
 #include "core/base/text.h"
 #include "core/job/accounting_join.h"
 #include "features/usage/rules/device_matcher.h"
+#include "features/usage/rules/key_chains.h"
 #include "features/usage/rules/node_energy.h"
 #include "features/usage/rules/trend_bars.h"
 
 namespace fw {
 namespace {
 
-using Keyed = std::pair<std::uint64_t, std::uint32_t>;
+std::vector<std::uint64_t> keys_of(const std::deque<RecordedUse>& recorded) {
+  std::vector<std::uint64_t> keys;
+  keys.reserve(recorded.size());
+  for (const RecordedUse& use : recorded) keys.push_back(use.key);
+  return keys;
+}
 
 InterruptedBy cause_named(std::string_view party) {
   return party.empty()          ? InterruptedBy::kNone
@@ -46,24 +52,26 @@ class Joiner {
       : out_(allocations),
         recorded_(std::move(recorded)),
         rules_(rules),
-        devices_(allocations.names, rules.tariff) {
-    index_.reserve(recorded_.size());
-    for (std::uint32_t i = 0; i < recorded_.size(); ++i) index_.emplace_back(recorded_[i].key, i);
-    std::sort(index_.begin(), index_.end());
-    if (!index_.empty()) index_starts_.resize(kIndexParts);
-    for (auto i = static_cast<std::uint32_t>(index_.size()); i > 0; --i)
-      index_starts_[part_of(index_[i - 1].first)] = i;
+        devices_(allocations.names, rules.tariff),
+        index_(keys_of(recorded_)) {}
+
+  void take(std::span<const AllocatedUse> runs) {
+    std::vector<std::uint64_t> keys;
+    keys.reserve(runs.size());
+    for (const AllocatedUse& run : runs) keys.push_back(stable_hash(run.id));
+    const std::vector<KeyChains::Item> firsts = index_.firsts_with(keys);
+    for (std::size_t i = 0; i < runs.size(); ++i) take(runs[i], keys[i], firsts[i]);
   }
 
-  void take(const AllocatedUse& run) {
+  // `recorded` is the first row with its key.
+  void take(const AllocatedUse& run, std::uint64_t key, KeyChains::Item recorded) {
     // Its recording, if there is one, then stands alone.
     if (run.is_runaway) {
       runaways_.emplace_back(run.id);
       return;
     }
-    const std::uint64_t key = stable_hash(run.id);
     const std::vector<Grant>& grants = devices_.grants_in(run.tres);
-    claim(key, run, grants);
+    claim(recorded, run, grants);
     const auto blame = blame_for(run.outcome, run.state);
     std::string_view cause = blame ? std::string_view(blame->party) : "";
     if (!claimed_.empty() && !claimed_[0]->is_accounted) return amend_recordings(run, cause);
@@ -106,10 +114,9 @@ class Joiner {
           fmt::format("Slurm has no end for {} long past the time limit, such as {}. Only what was recorded "
                       "of such a job is counted. sacctmgr show runawayjobs mends them.",
                       counted(std::ssize(runaways_), "job"), printable(runaways_[0])));
-    std::sort(keys_.begin(), keys_.end());
-    forgive_limits_of_requeued_jobs();
-    out_.by_job.reserve(keys_.size());
-    for (const auto& [key, index] : keys_) out_.by_job.push_back(index);
+    const KeyChains jobs(std::move(keys_));
+    out_.by_job = jobs.grouped();
+    forgive_limits_of_requeued_jobs(jobs);
   }
 
  private:
@@ -124,18 +131,12 @@ class Joiner {
   };
   enum class Measure : std::uint8_t { kAllocation, kRecording };
 
-  static constexpr std::size_t kIndexParts = 1 << 18;
-  static std::size_t part_of(std::uint64_t key) { return key >> 46; }
-
   // Leaves in `claimed_` the rows of the job that recorded most of the run.
-  void claim(std::uint64_t key, const AllocatedUse& run, const std::vector<Grant>& grants) {
+  void claim(KeyChains::Item first, const AllocatedUse& run, const std::vector<Grant>& grants) {
     claimed_.clear();
-    if (index_.empty() || index_starts_[part_of(key)] == 0) return;
     const RecordedUse* fullest = nullptr;
-    for (auto at = index_.begin() + index_starts_[part_of(key)] - 1; at != index_.end() && at->first <= key;
-         ++at) {
-      if (at->first != key) continue;
-      RecordedUse& use = recorded_[at->second];
+    for (auto item = first; item != KeyChains::kNone; item = index_.next_after(item)) {
+      RecordedUse& use = recorded_[item];
       if (!is_same_job({out_.names[run.user], run.time}, {out_.names[use.user], use.time})) continue;
       use.is_accounted =
           run.gpus > 0 || use.gpu.held == 0 || (grants[0].is_shared && !use.is_multiplied_by_share);
@@ -157,22 +158,22 @@ class Joiner {
   }
 
   // An earlier attempt may have needed the time that the last did not.
-  void forgive_limits_of_requeued_jobs() {
-    for (std::size_t i = 1; i < keys_.size(); ++i) {
-      if (keys_[i].first != keys_[i - 1].first) continue;
-      GpuAllocation &one = out_.all[keys_[i - 1].second], &next = out_.all[keys_[i].second];
+  void forgive_limits_of_requeued_jobs(const KeyChains& jobs) {
+    const std::vector<std::uint32_t>& order = out_.by_job;
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      if (jobs.key_of(order[i]) != jobs.key_of(order[i - 1])) continue;
+      GpuAllocation &one = out_.all[order[i - 1]], &next = out_.all[order[i]];
       if (one.interruption == next.interruption) continue;
       for (GpuAllocation* attempt : {&one, &next}) attempt->patterns &= ~pattern_of("time_limit_too_long");
     }
   }
 
   GpuAllocation allocation_of(const AllocatedUse& run, const Portion& portion) {
-    GpuAllocation allocation{run, std::string(run.id), run.time};
+    GpuAllocation allocation{run, claimed_.empty() ? out_.names.keep(run.id) : claimed_[0]->id, run.time};
     allocation.gres_type = portion.type;
     allocation.share = portion.share;
     allocation.held = portion.devices * run.seconds;
     if (portion.use) describe(*portion.use, allocation);
-    if (!claimed_.empty()) allocation.id = claimed_[0]->id;
     if (!claimed_.empty()) return allocation;
     allocation.patterns = habits_of(run);
     take_summary(run, portion.devices, allocation);
@@ -250,7 +251,7 @@ class Joiner {
         piece.recorded.apportion_energy(whole.share.value_or(0));
       piece.held = measure == Measure::kRecording ? piece.recorded.held : whole.held * share;
       if (piece.time.end < whole.time.end) piece.interruption = InterruptedBy::kNone;
-      keys_.emplace_back(key + piece.user, out_.all.size() - 1);
+      keys_.push_back(key + piece.user);
       from = piece.time.end;
     } while (from < inside.end);
   }
@@ -262,9 +263,8 @@ class Joiner {
   DeviceMatcher devices_;
   std::vector<RecordedUse*> claimed_;  // By the current run.
   std::vector<std::string> runaways_;
-  std::vector<Keyed> index_, keys_;
-  std::vector<std::uint32_t>
-      index_starts_;  // By a key's top bits, counted from 1: a search would miss the cache often.
+  KeyChains index_;                  // Of `recorded_`.
+  std::vector<std::uint64_t> keys_;  // Each allocation's job.
   std::unordered_map<Names::Id, Traits> traits_;
   // The most GPUs that any job had on one node, by partition and model.
   std::map<std::pair<Names::Id, Names::Id>, double> node_sizes_;
@@ -277,7 +277,7 @@ class Joiner {
 Result<void> join_allocations(GpuAllocations& allocations, std::deque<RecordedUse> recorded,
                               const AllocatedRuns& runs, const Rules& rules) {
   Joiner joiner(allocations, std::move(recorded), rules);
-  auto read = runs([&](const AllocatedUse& run) { joiner.take(run); });
+  auto read = runs([&](std::span<const AllocatedUse> some) { joiner.take(some); });
   if (read) joiner.finish();
   return read;
 }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <span>
 
 #include "analysis/cost/patterns.h"
 #include "analysis/rules/site.h"
@@ -13,7 +14,7 @@ enum class InterruptedBy : std::uint8_t { kNone, kHardware, kUser, kScheduler, k
 
 // Devices of one kind that a job held for a stretch: an attempt, or a day of a long one.
 struct GpuAllocation : JobNames {
-  std::string id;
+  std::string_view id;  // Kept by the names.
   TimeRange time;
   Names::Id model = 0;
   Names::Id device = 0, gres_type = 0;  // As the driver and Slurm name it.
@@ -36,8 +37,9 @@ struct GpuAllocations {
   std::vector<std::string> notes;
 };
 
-// Hands over Slurm's runs one by one, since there may be millions.
-using AllocatedRuns = std::function<Result<void>(const std::function<void(const AllocatedUse&)>& visit)>;
+// Hands over Slurm's runs some at a time, since there may be millions.
+using AllocatedRuns =
+    std::function<Result<void>(const std::function<void(std::span<const AllocatedUse>)>& visit)>;
 
 // Fills `allocations`, which has its period, and whose names both sides use.
 Result<void> join_allocations(GpuAllocations& allocations, std::deque<RecordedUse> recorded,

@@ -18,14 +18,18 @@ namespace {
 constexpr std::size_t kUsualJobRows = 100;
 constexpr const char* kUndivided = "(not divided)";
 
-Names::Id name_in(const GpuAllocation& allocation, std::string_view dimension) {
-  if (dimension == "user") return allocation.user;
-  if (dimension == "account") return allocation.account;
-  if (dimension == "partition") return allocation.partition;
-  if (dimension == "qos") return allocation.qos;
-  if (dimension == "model") return allocation.model;
+using NameIn = Names::Id (*)(const GpuAllocation&);
+
+NameIn name_in(std::string_view dimension) {
+  using A = const GpuAllocation&;
+  if (dimension == "user") return [](A one) { return one.user; };
+  if (dimension == "account") return [](A one) { return one.account; };
+  if (dimension == "partition") return [](A one) { return one.partition; };
+  if (dimension == "qos") return [](A one) { return one.qos; };
+  if (dimension == "model") return [](A one) { return one.model; };
   // A namespace owns its workloads, and so stands as their user.
-  return allocation.is_pod ? allocation.user : dimension == "group" ? allocation.account : 0;
+  if (dimension == "group") return [](A one) { return one.is_pod ? one.user : one.account; };
+  return [](A one) { return one.is_pod ? one.user : 0; };
 }
 
 class Tallier {
@@ -35,6 +39,7 @@ class Tallier {
         usage_{allocations.period, request, tariff},
         is_by_job_(request.by == "job"),
         is_by_node_(request.by == "node"),
+        row_name_(name_in(request.by)),
         search_(lower(request.search)) {
     if (request.where.contains("node")) wanted_node_ = request.where.at("node");
     usage_.notes = allocations.notes;
@@ -78,7 +83,8 @@ class Tallier {
     usage_.totals = totals_.finish();
     usage_.cluster_activity = cluster_.activity();
     usage_.cluster_median_activity = median(std::move(activities_));
-    if (!most_rows()) usage_.rows.reserve(sums_.size() + by_node_.size());
+    if (!most_rows()) usage_.rows.reserve(by_name_.size() + sums_.size() + by_node_.size());
+    for (auto& [name, sum] : by_name_) add_row(names_[name], sum.finish());
     for (auto& [name, sum] : sums_) add_row(name, sum.finish());
     by_node_.finish([&](const std::string& node, const Tally& tally) { add_row(node, tally); });
     if (undivided_jobs_ > 0)
@@ -129,7 +135,7 @@ class Tallier {
     const UsageRequest& request = usage_.request;
     for (const auto& [dimension, name] : request.where) {
       if (dimension == "model" && !is_of_model(allocation, name)) return 0;
-      if (dimension != "node" && dimension != "model" && names_[name_in(allocation, dimension)] != name)
+      if (dimension != "node" && dimension != "model" && names_[name_in(dimension)(allocation)] != name)
         return 0;
     }
     if (request.may_see && !request.may_see(names_[allocation.user], names_[allocation.account])) return 0;
@@ -140,7 +146,7 @@ class Tallier {
 
   TallySum& row_of(const GpuAllocation& allocation) {
     if (is_by_job_) return one_job_ ? *one_job_ : one_job_.emplace();
-    if (!is_by_node_) return sums_[names_[name_in(allocation, usage_.request.by)]];
+    if (!is_by_node_) return by_name_[row_name_(allocation)];
     is_undivided_ |= by_node_.is_past_limit();
     return sums_[wanted_node_ ? std::string_view(*wanted_node_) : by_node_.is_past_limit() ? kUndivided : ""];
   }
@@ -179,7 +185,9 @@ class Tallier {
       Waste& waste = wastes_[i];
       waste.seconds += seconds;
       waste.jobs += seconds > 0;
-      if (seconds > waste.worst_seconds)
+      // Among equals it is the same job, in whatever order the ledger gave them.
+      if (seconds > waste.worst_seconds || (seconds > 0 && seconds == waste.worst_seconds &&
+                                            stable_hash(last_->id) < stable_hash(waste.worst_job)))
         std::tie(waste.worst_seconds, waste.worst_job, waste.worst_name, waste.worst_user) =
             std::tie(seconds, last_->id, names_[last_->name], names_[last_->user]);
     }
@@ -215,12 +223,14 @@ class Tallier {
   const Names& names_;
   Usage usage_;
   bool is_by_job_, is_by_node_, job_wasted_ = false, is_undivided_ = false;
+  NameIn row_name_;
   std::string search_;
   const GpuAllocation* last_ = nullptr;
   std::size_t job_ = 0;
   TallySum totals_;
   std::optional<TallySum> one_job_;
-  std::unordered_map<std::string_view, TallySum> sums_;
+  std::unordered_map<Names::Id, TallySum> by_name_;
+  std::unordered_map<std::string_view, TallySum> sums_;  // By node, of what `by_node_` does not take.
   NodeSums by_node_;
   std::optional<std::string> wanted_node_;
   std::unordered_map<Names::Id, std::optional<double>> node_shares_;

@@ -9,7 +9,7 @@
 namespace fw {
 
 void CellBlock::clear() {
-  for (auto& column : columns_) column.clear();
+  cells_.clear();
   texts_.assign(1, {});
   added_ = {};
 }
@@ -18,17 +18,21 @@ void CellBlock::add(const SqlCells& cells) {
   for (std::size_t i = 0; i < text_columns_; ++i) {
     const Names::Id id = added_.id_of(cells.text(static_cast<int>(i)));
     if (id == texts_.size()) texts_.push_back({added_[id]});
-    columns_[i].push_back(id);
+    cells_.push_back(id);
   }
-  for (std::size_t i = text_columns_; i < columns_.size(); ++i)
-    columns_[i].push_back(std::bit_cast<std::int64_t>(
+  for (std::size_t i = text_columns_; i < columns_; ++i)
+    cells_.push_back(std::bit_cast<std::int64_t>(
         cells.number(static_cast<int>(i)).value_or(std::numeric_limits<double>::quiet_NaN())));
 }
 
 // The columns, the size of the texts, and the texts compressed, each after its length.
 std::string CellBlock::pack() const {
   std::string packed, texts;
-  for (const auto& column : columns_) append_column(packed, column);
+  std::vector<std::int64_t> column(size());
+  for (std::size_t i = 0; i < columns_; ++i) {
+    for (std::size_t row = 0; row < column.size(); ++row) column[row] = cells_[row * columns_ + i];
+    append_column(packed, column);
+  }
   for (const Text& one : texts_) {
     bytes::put_varint(texts, one.text.size());
     texts += one.text;
@@ -40,9 +44,14 @@ std::string CellBlock::pack() const {
 bool CellBlock::unpack(std::string_view packed, std::size_t rows) {
   constexpr std::size_t kPlausibleTexts = std::size_t{1} << 30;  // Damage can claim any size.
   bytes::Reader reader(packed);
-  for (auto& column : columns_) {
-    column.resize(rows);
+  cells_.resize(rows * columns_);
+  std::vector<std::int64_t> column(rows);
+  std::uint64_t last_text = 0;
+  for (std::size_t i = 0; i < columns_; ++i) {
     if (!EncodedColumn::read(reader).decode(column)) return false;
+    for (std::size_t row = 0; row < rows; ++row) cells_[row * columns_ + i] = column[row];
+    for (std::size_t row = 0; row < rows && i < text_columns_; ++row)
+      last_text = std::max<std::uint64_t>(last_text, column[row]);
   }
   const std::size_t size = reader.varint();
   if (size > kPlausibleTexts) return false;
@@ -50,9 +59,7 @@ bool CellBlock::unpack(std::string_view packed, std::size_t rows) {
   if (!zstd_decompress(reader.rest(), unpacked_)) return false;
   texts_.clear();
   for (bytes::Reader texts(unpacked_); !texts.at_end();) texts_.push_back({texts.take(texts.varint())});
-  return std::all_of(columns_.begin(), columns_.begin() + text_columns_, [&](const auto& column) {
-    return std::ranges::all_of(column, [&](std::uint64_t index) { return index < texts_.size(); });
-  });
+  return last_text < texts_.size();
 }
 
 }  // namespace fw

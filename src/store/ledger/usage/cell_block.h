@@ -13,7 +13,7 @@
 
 namespace fw {
 
-// Some thousand rows of a query, by column and with each text once. A row has its texts, then its numbers.
+// Some thousand rows of a query, with each text once. A row has its texts, then its numbers.
 class CellBlock {
  public:
   // `names` numbers the texts that are read as names.
@@ -22,7 +22,7 @@ class CellBlock {
   CellBlock(const CellBlock&) = delete;
   CellBlock& operator=(const CellBlock&) = delete;
 
-  std::size_t size() const { return columns_[0].size(); }
+  std::size_t size() const { return cells_.size() / columns_; }
   void clear();
   void add(const SqlCells& cells);
 
@@ -34,26 +34,25 @@ class CellBlock {
   // Reads a row's texts from left to right, and its numbers likewise.
   class Row {
    public:
-    Row(CellBlock& block, std::size_t index) : block_(block), index_(index), number_(block.text_columns_) {}
+    Row(CellBlock& block, std::size_t index)
+        : block_(block), text_(&block.cells_[index * block.columns_]), number_(text_ + block.text_columns_) {}
 
-    std::string_view text() { return block_.texts_[cell(text_++)].text; }
+    std::string_view text() { return block_.texts_[*text_++].text; }
     Names::Id name() {
-      Text& known = block_.texts_[cell(text_++)];
+      Text& known = block_.texts_[*text_++];
       if (known.name == 0) known.name = block_.names_.id_of(known.text);
       return known.name;
     }
     std::optional<double> optional() {
-      const auto value = std::bit_cast<double>(cell(number_++));
+      const auto value = std::bit_cast<double>(*number_++);
       return std::isnan(value) ? std::nullopt : std::optional(value);
     }
     double number() { return optional().value_or(0); }
     std::int64_t whole() { return static_cast<std::int64_t>(number()); }
 
    private:
-    std::int64_t cell(std::size_t column) const { return block_.columns_[column][index_]; }
-
     CellBlock& block_;
-    std::size_t index_, text_ = 0, number_;
+    const std::int64_t *text_, *number_;
   };
 
  private:
@@ -63,9 +62,9 @@ class CellBlock {
   };
 
   Names& names_;
-  std::size_t text_columns_;
-  std::vector<std::vector<std::int64_t>> columns_;  // Indexes into `texts_`, then the bits of doubles.
-  std::vector<Text> texts_{1};                      // They point into `added_` or `unpacked_`.
+  std::size_t text_columns_, columns_;
+  std::vector<std::int64_t> cells_;  // Row by row: indexes into `texts_`, then the bits of doubles.
+  std::vector<Text> texts_{1};       // They point into `added_` or `unpacked_`.
   Names added_;
   std::string unpacked_;
 };

@@ -140,11 +140,11 @@ Result<void> unpack_usage(Database& ledger) {
 Result<void> copy_packed_usage(Database& ledger, TimeRange period, Database& to) {
   return to.transaction([&] {
     Result<void> written;
-    const auto read = visit_packed_rows(
-        ledger, fmt::format("end_ms >= {} AND start_ms < {}", period.start, period.end),
-        [&](const UsageRow& row) {
-          if (written) written = write_usage_rows(to, {&row, 1});
-        });
+    const auto read =
+        visit_packed_rows(ledger, fmt::format("end_ms >= {} AND start_ms < {}", period.start, period.end),
+                          [&](const UsageRow& row) {
+                            if (written) written = write_usage_rows(to, {&row, 1});
+                          });
     return read ? written : read;
   });
 }

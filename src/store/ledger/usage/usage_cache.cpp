@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <future>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -53,81 +55,103 @@ std::string form_of(const TimedRows& source) {
 class PeriodReader {
  public:
   PeriodReader(Database& ledger, const TimedRows& source, TimeRange period, Names& names,
-               const std::function<void(CellBlock::Row)>& visit)
+               const RowsVisitor& visit)
       : ledger_(ledger),
         source_(source),
         period_{period.start / source.unit, (period.end + source.unit - 1) / source.unit},
         cut_(fmt::format("({} < {} OR {} > {})", source.start, period_.start, source.end, period_.end)),
-        block_(source.texts.size(), 2 + source.numbers.size(), names),
+        block_(std::make_unique<CellBlock>(source.texts.size(), 2 + source.numbers.size(), names)),
+        next_(std::make_unique<CellBlock>(source.texts.size(), 2 + source.numbers.size(), names)),
         visit_(visit) {}
 
   Result<void> read() {
-    const auto blocks = cached_blocks(ledger_, source_, period_.start);
+    auto blocks = cached_blocks(ledger_, source_, period_.start);
     if (!blocks) return blocks.error();
+    std::erase_if(*blocks, [](const CachedBlock& cached) { return !cached.rows; });
+    std::vector<std::string> conditions;  // Of the rows that the blocks do not give.
     std::int64_t unread = period_.start;
-    for (const CachedBlock& cached : *blocks) {
-      if (!cached.rows) continue;
-      const bool is_needed = cached.first_start < period_.end;
-      const auto is_loaded = is_needed ? load(cached) : false;
-      if (!is_loaded) return is_loaded.error();
-      if (is_needed && !*is_loaded) {
-        stale.push_back(cached.ends);
+    // Each is loaded while the one before is visited.
+    std::future<Result<State>> loading;
+    const auto start_loading = [&](std::size_t i) {
+      if (i < blocks->size())
+        loading =
+            std::async(std::launch::async | std::launch::deferred, &PeriodReader::load, this, (*blocks)[i]);
+    };
+    start_loading(0);
+    for (std::size_t i = 0; i < blocks->size(); ++i) {
+      const TimeRange ends{std::max((*blocks)[i].ends.start, period_.start), (*blocks)[i].ends.end};
+      const auto state = loading.get();
+      if (!state) return state.error();
+      Abandonable::check();
+      std::swap(block_, next_);
+      start_loading(i + 1);
+      if (*state == State::kStale) {
+        stale.push_back(ends);
         continue;
       }
-      auto done = is_needed ? replay(cached) : Result<void>();
-      if (done && unread < cached.ends.start) done = query(ending_in(source_, {unread, cached.ends.start - 1}));
-      if (!done) return done;
-      unread = cached.ends.end + 1;
+      if (unread < ends.start) conditions.push_back(ending_in(source_, {unread, ends.start - 1}));
+      if (*state == State::kLoaded && !visit_whole_rows())
+        conditions.push_back(ending_in(source_, ends) + " AND " + cut_);
+      unread = ends.end + 1;
     }
-    return query(fmt::format("({0} >= {1} OR {0} IS NULL)", source_.end, unread));
+    conditions.push_back(fmt::format("({0} >= {1} OR {0} IS NULL)", source_.end, unread));
+    for (const std::string& condition : conditions) {
+      if (auto done = query(condition); !done) return done;
+    }
+    return {};
   }
 
   std::vector<TimeRange> stale;  // The ends of blocks that differ from the table.
 
  private:
+  enum class State { kLoaded, kAfterThePeriod, kStale };
+
   // The count tells of a row that has moved to another block, and of rows added or deleted by hand.
-  Result<bool> load(const CachedBlock& cached) {
-    Abandonable::check();
+  Result<State> load(const CachedBlock& cached) {
+    if (cached.first_start >= period_.end) return State::kAfterThePeriod;
     const auto count = ledger_.value(
         fmt::format("SELECT COUNT(*) FROM {} WHERE {}", source_.table, ending_in(source_, cached.ends)));
     if (!count) return count.error();
-    if (parse_integer(count->value_or("")) != cached.rows) return false;
+    if (parse_integer(count->value_or("")) != cached.rows) return State::kStale;
     bool is_loaded = false;
     const auto ran = ledger_.scan(
         fmt::format("SELECT cells FROM usage_cache WHERE source = '{}' AND last_end = {} AND form = '{}'",
                     source_.table, cached.ends.end, form_of(source_)),
-        [&](const SqlCells& cells) { is_loaded = block_.unpack(cells.text(0), *cached.rows); });
-    return ran ? Result(is_loaded) : ran.error();
+        [&](const SqlCells& cells) { is_loaded = next_->unpack(cells.text(0), *cached.rows); });
+    return ran ? Result(is_loaded ? State::kLoaded : State::kStale) : ran.error();
   }
 
-  // A block lacks what is needed of rows that reach out of the period, so those come from the table.
-  Result<void> replay(const CachedBlock& cached) {
-    bool has_cut_rows = false;
-    for (std::size_t i = 0; i < block_.size(); ++i) {
-      CellBlock::Row row(block_, i);
+  // False if it left out rows that reach out of the period, of which a block lacks something.
+  bool visit_whole_rows() {
+    bool is_all = true;
+    std::vector<CellBlock::Row> rows;
+    for (std::size_t i = 0; i < block_->size(); ++i) {
+      CellBlock::Row row(*block_, i);
       const TimeRange time{row.whole(), row.whole()};
       if (time.end < period_.start || time.start >= period_.end) continue;
-      const bool is_cut = time.start < period_.start || time.end > period_.end;
-      has_cut_rows |= is_cut;
-      if (!is_cut) visit_({block_, i});
+      const bool is_whole = time.start >= period_.start && time.end <= period_.end;
+      is_all &= is_whole;
+      if (is_whole) rows.emplace_back(*block_, i);
     }
-    const TimeRange ends{std::max(cached.ends.start, period_.start), cached.ends.end};
-    return has_cut_rows ? query(ending_in(source_, ends) + " AND " + cut_) : Result<void>();
+    visit_(rows);
+    return is_all;
   }
 
   Result<void> query(const std::string& where) {
     const auto hand_over = [&] {
       Abandonable::check();
-      for (std::size_t i = 0; i < block_.size(); ++i) visit_({block_, i});
-      block_.clear();
+      std::vector<CellBlock::Row> rows;
+      for (std::size_t i = 0; i < block_->size(); ++i) rows.emplace_back(*block_, i);
+      visit_(rows);
+      block_->clear();
     };
-    block_.clear();
-    auto ran =
-        ledger_.scan(select_rows(source_, cut_, fmt::format("{} AND {} < {}", where, source_.start, period_.end)),
-                     [&](const SqlCells& cells) {
-                       block_.add(cells);
-                       if (block_.size() == kRowsInABlock) hand_over();
-                     });
+    block_->clear();
+    auto ran = ledger_.scan(
+        select_rows(source_, cut_, fmt::format("{} AND {} < {}", where, source_.start, period_.end)),
+        [&](const SqlCells& cells) {
+          block_->add(cells);
+          if (block_->size() == kRowsInABlock) hand_over();
+        });
     hand_over();
     return ran;
   }
@@ -136,8 +160,8 @@ class PeriodReader {
   const TimedRows& source_;
   TimeRange period_;  // In the table's unit.
   std::string cut_;
-  CellBlock block_;
-  const std::function<void(CellBlock::Row)>& visit_;
+  std::unique_ptr<CellBlock> block_, next_;
+  const RowsVisitor& visit_;
 };
 
 std::string blob_literal(std::string_view bytes) {
@@ -169,13 +193,14 @@ Result<void> cache_block(Database& ledger, const TimedRows& source, TimeRange en
 // What does not fill a block is left, and is quick to read as it is.
 Result<void> cache_gap(Database& ledger, const TimedRows& source, TimeRange gap) {
   while (gap.start <= gap.end) {
-    const auto filled = ledger.value(fmt::format("SELECT {0} FROM {1} WHERE {2} ORDER BY {0} LIMIT 1 OFFSET {3}",
-                                                 source.end, source.table, ending_in(source, gap),
-                                                 kRowsInABlock - 1));
+    const auto filled =
+        ledger.value(fmt::format("SELECT {0} FROM {1} WHERE {2} ORDER BY {0} LIMIT 1 OFFSET {3}", source.end,
+                                 source.table, ending_in(source, gap), kRowsInABlock - 1));
     if (!filled) return filled.error();
     const auto last = parse_integer(filled->value_or(""));
     if (!last) break;
-    if (auto made = ledger.transaction([&] { return cache_block(ledger, source, {gap.start, *last}); }); !made)
+    if (auto made = ledger.transaction([&] { return cache_block(ledger, source, {gap.start, *last}); });
+        !made)
       return made;
     gap.start = *last + 1;
   }
@@ -184,9 +209,8 @@ Result<void> cache_gap(Database& ledger, const TimedRows& source, TimeRange gap)
 
 }  // namespace
 
-Result<void> visit_timed_rows(Database& ledger, const TimedRows& source, TimeRange period,
-                                                Names& names,
-                                                const std::function<void(CellBlock::Row)>& visit) {
+Result<void> visit_timed_rows(Database& ledger, const TimedRows& source, TimeRange period, Names& names,
+                              const RowsVisitor& visit) {
   PeriodReader reader(ledger, source, period, names, visit);
   auto read = ledger.snapshot([&] { return reader.read(); });
   if (!read || reader.stale.empty()) return read;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,10 +21,12 @@ struct TimedRows {
   std::vector<std::string> texts, numbers;
 };
 
+// The rows last only for the visit.
+using RowsVisitor = std::function<void(std::span<const CellBlock::Row>)>;
+
 // Those that meet the period, and those without an end that start before its end.
-Result<void> visit_timed_rows(Database& ledger, const TimedRows& source, TimeRange period,
-                                                Names& names,
-                                                const std::function<void(CellBlock::Row)>& visit);
+Result<void> visit_timed_rows(Database& ledger, const TimedRows& source, TimeRange period, Names& names,
+                              const RowsVisitor& visit);
 
 // A transaction calls it before it writes rows that end in `ends`, which is in the table's unit.
 Result<void> drop_cached_rows(Database& ledger, const char* table, TimeRange ends);

@@ -14,7 +14,7 @@ Patterns habits_in_accounting(AllocatedUse run) {
   run.time = {kHour, kHour + static_cast<Millis>(run.seconds) * kSecond};
   GpuAllocations allocations{.period = {0, kDay}};
   const auto runs = [&](const auto& visit) {
-    visit(run);
+    visit(std::span(&run, 1));
     return Result<void>();
   };
   EXPECT_TRUE(join_allocations(allocations, {}, runs, Rules()));
