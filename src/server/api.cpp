@@ -19,6 +19,7 @@
 #include "render/jobs/comparison.h"
 #include "render/jobs/job_list.h"
 #include "render/jobs/summary.h"
+#include "render/jobs/sweep_comparison.h"
 #include "render/page/assets.h"
 #include "render/report/report.h"
 #include "render/series/catalogue.h"
@@ -166,6 +167,23 @@ class Api::Call : public std::enable_shared_from_this<Call> {
     });
   }
 
+  Answer sweep() {
+    const std::string ids = label_value(query_, "jobs"), owners = label_value(query_, "users");
+    const auto references = split(ids, ','), users = split(owners, ',');
+    if (references.size() < 2) return misuse("give two jobs or more, with commas between");
+    const Abandonable work(request_.abandoned);
+    std::vector<ComparedRun> runs;
+    for (std::size_t i = 0; i < references.size(); ++i) {
+      const auto job = open_of(std::string(references[i]), i < users.size() ? std::string(users[i]) : "");
+      if (!job) return job.error();
+      const auto paid = pay(cost_of_report(job->range.lived.length()));
+      const auto report = paid ? report_of(*job) : paid.error();
+      if (!report) return report.error();
+      runs.push_back(ComparedRun::of(*report, api_.rules_));
+    }
+    return Content::of(sweep_json(compare_sweep(runs)));
+  }
+
   Answer health() {
     auto found = api_.cluster_.health();
     if (found && !viewer_.sees_all) found = restricted(std::move(*found), may_see());
@@ -229,10 +247,13 @@ class Api::Call : public std::enable_shared_from_this<Call> {
 
   // The reference is only ever compared with jobs' ids and names.
   Result<Opened> open(const std::string& reference, const char* user_parameter) {
+    return open_of(reference, label_value(query_, user_parameter));
+  }
+  Result<Opened> open_of(const std::string& reference, const std::string& user) {
     const auto asked = range_in(query_);
     if (!asked) return asked.error();
     std::unique_ptr<Store> store = api_.open_store_();
-    const auto job = find_visible_job(*store, viewer_, reference, label_value(query_, user_parameter));
+    const auto job = find_visible_job(*store, viewer_, reference, user);
     if (!job) return job.error();
     if (!*job) {
       status_ = 404;
@@ -294,16 +315,17 @@ struct Route {
 using C = Api::Call;
 // clang-format off
 constexpr Route kRoutes[] = {
-    {"jobs", "search user state start end sort order limit after", &C::jobs},
+    {"jobs", "search user account tag node array arrays state start end sort order limit after", &C::jobs},
     {"jobs/{id}", "user", &C::outline},
     {"jobs/{id}/report", "user window start end", &C::report},
     {"jobs/{id}/summary", "user window start end", &C::summary},
     {"jobs/{id}/series", "user window start end metric group node worker gpu agg totals max_series", &C::series},
     {"jobs/{id}/stacks", "user window start end rank role", &C::stacks},
     {"jobs/{id}/bundle", "user", &C::bundle},
-    {"records", "id_prefix scheduler_id name name_part user state start end limit after", &C::records},
+    {"records", "id_prefix scheduler_id name name_part user account tag array state start end limit after", &C::records},
     {"compare", "a b a_user b_user", &C::compare},
     {"now", "partition model user node", &C::now},
+    {"sweep", "jobs users", &C::sweep},
     {"health", "", &C::health},
     {"usage", "window start end by sort limit offset search user account partition qos namespace model node without", &C::usage},
     {"catalogue", "", &C::catalogue},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/base/text.h"
 #include "formats/text/timestamp.h"
@@ -77,17 +78,26 @@ Result<JobSearch> search_in(const Fields& query) {
   if (!limit) return limit.error();
   const auto text = [&](const char* name) { return label_value(query, name); };
   if (!is_one_of(text("order"), {"", "asc", "desc"})) return misuse("order is asc or desc");
-  JobSearch search{{text("id_prefix"),
-                    text("scheduler_id"),
-                    text("name"),
-                    text("name_part"),
-                    text("user"),
-                    {},
-                    {range->start.value_or(-kForever), range->end.value_or(kForever)}},
-                   text("search"),
-                   query.contains("sort") ? text("sort") : "created",
-                   text("order") == "asc",
-                   {std::min(*limit, kFullPage), text("after")}};
+  if (!is_one_of(text("arrays"), {"", "folded"})) return misuse("arrays can only be folded");
+  const auto set_in = [&](const char* name) {
+    const std::vector<std::string> items = list_in(query, name);
+    return std::set(items.begin(), items.end());
+  };
+  JobSearch search{.filter = {.id_prefix = text("id_prefix"),
+                              .scheduler_id = text("scheduler_id"),
+                              .name = text("name"),
+                              .name_part = text("name_part"),
+                              .user = text("user"),
+                              .range = {range->start.value_or(-kForever), range->end.value_or(kForever)},
+                              .account = text("account"),
+                              .tags = set_in("tag"),
+                              .arrays = set_in("array")},
+                   .nodes = list_in(query, "node"),
+                   .words = text("search"),
+                   .order = {query.contains("sort") ? text("sort") : "created", text("order") == "asc"},
+                   .page = {std::min(*limit, kFullPage), text("after")},
+                   .folds_arrays = text("arrays") == "folded"};
+  if (search.order.key.starts_with('-')) search.order = {search.order.key.substr(1), false};
   for (const std::string& name : list_in(query, "state")) {
     const auto state = parse_job_state(name);
     if (!state) return misuse("no state is called {}", quoted_excerpt(name));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/case_fold.h"
 #include "core/base/text.h"
 #include "core/job/slurm_array.h"
 
@@ -12,7 +13,8 @@ bool JobFilter::matches(const Job& job) const {
     return std::find(list.begin(), list.end(), item) != list.end();
   };
   const auto is_named = [&](const std::string& text) {
-    return (name.empty() || text == name) && contains(lower(text), lower(name_part));
+    return (name.empty() || text == name) &&
+           (name_part.empty() || contains(case_folded(text), case_folded(name_part)));
   };
   const TimeRange active = job.dated ? job.lifetime() : TimeRange{job.created, job.created};
   return job.id.starts_with(id_prefix) && (scheduler_id.empty() || holds(job.scheduler_ids, scheduler_id)) &&

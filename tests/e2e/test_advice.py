@@ -87,7 +87,7 @@ def test_compare_judges_speed_only_of_runs_that_finished(fw):
     fw("run", "--", "true")
     assert "less time than A" in fw.json("compare", "slow")["headline"]
     fw("run", "--", "false", status=1)
-    assert "nothing of speed" in fw.json("compare", "slow", "last")["headline"]
+    assert "do not show which is faster" in fw.json("compare", "slow", "last")["headline"]
 
 
 def test_the_guide_has_every_metric_state_and_finding_of_use(fw):

@@ -41,6 +41,7 @@ def test_a_route_takes_the_parameters_and_gives_the_answer_described(fw, server,
     fw("run", "--name", "command", "--", "sh", "-c", "sleep 0.2; exit 3", status=3)
     names = [each["$ref"].split("/")[-1] for each in OPENAPI["paths"][path]["get"]["parameters"]]
     required = {name: "sample" for name in names if name in ("a", "b")}
+    required |= {"jobs": "sample,command,sample"} if "jobs" in names else {}
     route = path[1:].replace("{id}", "sample")
     for job in ("sample", "command"):
         reply = server.api(path[1:].replace("{id}", job), **required)
@@ -108,7 +109,7 @@ def test_jobs_are_searched_sorted_and_paged(fw, server):
     first = server.json("jobs", sort="name", order="asc", limit=2)
     rest = server.json("jobs", sort="name", order="asc", after=first["next"])
     assert [job["name"] for job in first["jobs"] + rest["jobs"]] == ["alpha", "Beta", "sample"]
-    assert first["totals"] == {"jobs": 3, "gpu_hours": pytest.approx(0.75, abs=0.01)}
+    assert first["totals"] == {"jobs": 3, "rows": 3, "gpu_hours": pytest.approx(0.75, abs=0.01)}
     assert [job["name"] for job in server.json("jobs", search="STARVED")["jobs"]] == ["sample"]
 
 
@@ -193,4 +194,4 @@ def test_a_log_without_times_has_a_plain_mean_and_no_length(fw, server):
     length = server.json("compare", a="sample", b="last")["figures"][0]
     assert (length["key"], length["b"]) == ("duration_seconds", None)
     assert "no time passing" in fw("plot", status=1).stderr
-    assert "Not both" in server.json("compare", a="last", b="last")["headline"]
+    assert "not seen to finish" in server.json("compare", a="last", b="last")["headline"]

@@ -285,3 +285,30 @@ def test_attach_from_a_login_node(cluster, jobs):
     assert 0.3 < report["totals"]["cpu_seconds"] < time.monotonic() - started
     assert "RUNNING" in cluster("squeue", "-h", "-o", "%T", "-j", job)
     cluster("scancel", job)
+
+
+def test_an_array_is_one_row_that_opens_into_its_tasks(cluster, jobs):
+    own = ("--store", cluster.work / "swept")
+    (cluster.work / "train.sh").write_text('echo "{\\"step\\": 1, \\"loss\\": $2}" >> "$FLOPWATCH_STEPS"')
+    array = cluster.submit(
+        f"{cluster.binary} --store {own[1]} run --tag rates -- sh train.sh --lr $SLURM_ARRAY_TASK_ID && "
+        f"{cluster.binary} --store {own[1]} summary -o json $SLURM_JOB_ID > $SLURM_ARRAY_TASK_ID.json",
+        "--array=9-11",
+    )
+    wait_for(lambda: not cluster("squeue", "-h"), 60)
+    tasks = [f"{array}_{task}" for task in (9, 10, 11)]
+
+    def first_column(*words, **options):
+        return [line.split()[0] for line in cluster.flopwatch(*words, **options).splitlines() if line]
+
+    assert first_column("list", "--tag", "rates", *own, user="nobody")[:2] == ["Id", array]
+    ranked = cluster.json("list", array, "--sort=-loss", *own, user="nobody")["jobs"]
+    assert [(job["slurm_id"], job["arguments"]) for job in ranked] == [
+        (task, {"lr": task.partition("_")[2]}) for task in reversed(tasks)
+    ]
+    # One of them has the array's own id, and asked for itself by it.
+    assert [
+        json.loads((cluster.work / f"{task}.json").read_text())["job"]["slurm_id"] for task in (9, 10, 11)
+    ] == tasks
+    # And as the agent recorded an array.
+    assert {f"{jobs['array']}_6", f"{jobs['array']}_7"} <= set(first_column("report", jobs["array"]))

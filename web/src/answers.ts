@@ -19,17 +19,6 @@ export interface Job {
 export interface JudgedJob extends Job {
   verdict: { state: string; headline: string } | null;
 }
-export interface ListedJob extends JudgedJob {
-  gpus: Figure;
-  gpu_hours: Figure;
-  gpu_utilization: Figure;
-}
-export interface JobList {
-  jobs: ListedJob[];
-  next: string | null;
-  totals: { jobs: number; gpu_hours: Figure };
-  notes: string[];
-}
 
 export interface Metric {
   key: string;

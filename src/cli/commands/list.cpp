@@ -1,4 +1,5 @@
 #include "cli/options/job_options.h"
+#include "cli/options/sweep_options.h"
 #include "core/base/text.h"
 #include "render/jobs/job_list.h"
 #include "store/folder/layout.h"
@@ -9,7 +10,16 @@ namespace {
 
 Result<JobFilter> parse_filter(const Context& context) {
   const Arguments& arguments = context.arguments;
-  JobFilter filter{.name_part = arguments.text("--name"), .user = arguments.text("--user")};
+  JobFilter filter{.name_part = arguments.text("--name"),
+                   .user = arguments.text("--user"),
+                   .account = arguments.text("--account"),
+                   .tags = tags_in(arguments)};
+  for (const std::string& array : arguments.operands) {
+    if (!parse_integer(array))
+      return misuse("list takes the number of a Slurm array, and not {}. To look for a name, use --name",
+                    quoted_excerpt(array));
+    filter.arrays.insert(array);
+  }
   for (const std::string& name : arguments.list("--state")) {
     const auto state = parse_job_state(lower(name));
     if (!state)
@@ -22,6 +32,12 @@ Result<JobFilter> parse_filter(const Context& context) {
   filter.range = {range->window ? context.now - *range->window : range->start.value_or(-kForever),
                   range->end.value_or(kForever)};
   return filter;
+}
+
+JobOrder parse_order(const Arguments& arguments) {
+  if (!arguments.has("--sort")) return arguments.operands.empty() ? JobOrder() : JobOrder{"slurm_id", true};
+  const std::string key = arguments.text("--sort");
+  return key.starts_with('-') ? JobOrder{key.substr(1), false} : JobOrder{key, true};
 }
 
 // A temporary directory is emptied sooner or later.
@@ -56,12 +72,17 @@ Result<void> list(Context& context) {
   const auto opened = context.open_store();
   if (!opened) return opened.error();
   Store& store = **opened;
-  const auto jobs = list_jobs(store, *filter, {static_cast<std::size_t>(*limit), arguments.text("--after")},
-                              context.settings.rules);
+  // Scripts read a row for each job.
+  const JobSearch search{.filter = *filter,
+                         .nodes = arguments.list("--node"),
+                         .order = parse_order(arguments),
+                         .page = {static_cast<std::size_t>(*limit), arguments.text("--after")},
+                         .folds_arrays = !context.is_machine_readable() && filter->arrays.empty()};
+  const auto jobs = search_store(store, search, context.settings.rules);
   if (!jobs) return jobs.error();
   warn_of(jobs->problems);
   warn_of_spare_store(context);
-  Answer answer = job_list_answer(*jobs, context.terminal());
+  Answer answer = job_list_answer(*jobs, terminal_for_tables(context), search.order.key);
   if (jobs->jobs.empty()) answer.text = [&] { return why_no_jobs(context, store); };
   return context.print_answer(answer);
 }
@@ -70,15 +91,22 @@ Result<void> list(Context& context) {
 
 Command list_command() {
   return {"list",
-          "List recorded jobs, newest first",
-          {},
-          std::vector<Option>{{"--name", "TEXT", "Only names that contain this"},
-                              {"--user", "USER", "Only this user's jobs"},
-                              {"--state", "STATE", "Only these: " + join(job_state_names(), ", ")},
-                              {"-n,--limit", "N", "Jobs on a page (default: 50)"},
-                              {"--after", "CURSOR", "The page after the one that gave this cursor"}} +
+          "List recorded jobs, or rank them by a figure",
+          {"ARRAY", "Only the tasks of this Slurm array", 0, 1},
+          std::vector<Option>{
+              {"--sort", "KEY",
+               "Smallest first: loss, step_seconds or any key of -o json. --sort=-KEY: largest first"},
+              {"--tag", "TAG", "Only jobs that have this tag"},
+              {"--name", "TEXT", "Only names that contain this"},
+              {"--user", "USER", "Only this user's jobs"},
+              {"--account", "NAME", "Only this account's jobs"},
+              {"--node", "NAME", "Only jobs that ran on this node"},
+              {"--state", "STATE", "Only these: " + join(job_state_names(), ", ")},
+              {"-n,--limit", "N", "Jobs on a page (default: 50)"},
+              {"--after", "CURSOR", "The page after the one that gave this cursor"}} +
               range_options(),
-          "  flopwatch list --window 7d\n  flopwatch list --name train --state failed,killed",
+          "  flopwatch list --window 7d\n  flopwatch list --name train --state failed,killed\n  flopwatch "
+          "list --tag rates --sort loss",
           list};
 }
 

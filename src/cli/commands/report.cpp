@@ -1,9 +1,11 @@
 #include "render/report/report.h"
 #include "cli/options/job_options.h"
 #include "cli/options/model_options.h"
+#include "cli/options/sweep_options.h"
 #include "features/guide/guide_output.h"
 #include "query/series/bands.h"
 #include "render/code/profile_formats.h"
+#include "render/jobs/job_list.h"
 #include "render/jobs/summary.h"
 #include "render/page/html.h"
 #include "render/report/report_text.h"
@@ -40,12 +42,24 @@ Result<void> save_as_page(const Context& context) {
                                                  {"guide", guide_json(*build_guide("all"))}}));
 }
 
+Result<void> report_on_array(const Context& context, const std::vector<OpenJob>& tasks) {
+  std::vector<Job> jobs;
+  jobs.reserve(tasks.size());
+  for (const OpenJob& task : tasks) jobs.push_back(task.job);
+  warn_of(add_summaries(*tasks[0].store, jobs, context.settings.rules));
+  return print(array_text(as_listed(std::move(jobs)), terminal_for_tables(context)));
+}
+
 Result<void> report(Context& context) {
   if (context.arguments.has("--html")) return save_as_page(context);
   const auto request = parse_range(context);
   if (!request) return request.error();
   const auto jobs = open_jobs(context, context.arguments.operands);
   if (!jobs) return jobs.error();
+  const bool is_array = context.arguments.operands.size() == 1 && jobs->size() > 1;
+  const bool wants_details =
+      context.arguments.has("--all") || request->window || request->start || request->end;
+  if (is_array && !wants_details && !context.is_machine_readable()) return report_on_array(context, *jobs);
   for (const auto& [store, job] : *jobs) {
     const auto range = resolve_range(job, *request, context.now);
     if (!range) return range.error();

@@ -23,7 +23,8 @@ Command run_command() {
            .fewest = 1,
            .most = kAnyNumber,
            .is_a_command = true},
-          std::vector<Option>{{"--capture", "", "Read its output through a terminal or pipe too"}} +
+          std::vector<Option>{{"--capture", "",
+                               "Read its steps and errors even when its output goes to a terminal or pipe"}} +
               recording_options(),
           "  flopwatch run -- python train.py\n  srun flopwatch run -- python train.py",
           [](Context& context, const Settings& all) { return run(context, all.recording, all.alerting()); },

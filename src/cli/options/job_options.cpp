@@ -1,5 +1,8 @@
 #include "cli/options/job_options.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "cli/terminal/progress.h"
 #include "core/base/text.h"
 #include "core/job/command_line.h"
@@ -87,36 +90,56 @@ std::optional<OpenJob> ask_accounting(const Context& context, const std::string&
   return OpenJob{std::move(store), std::move(job)};
 }
 
-Result<OpenJob> open_stored(const Context& context, const std::string& reference) {
+using OpenJobs = Result<std::vector<OpenJob>>;
+
+OpenJobs only(Result<OpenJob> job) { return job ? OpenJobs(std::vector{std::move(*job)}) : job.error(); }
+
+// In a job's script, $SLURM_JOB_ID means that task, even where it is the array's id too.
+std::string own_task_or(const std::string& reference, const Environment& environment) {
+  return environment.text("SLURM_JOB_ID") == reference && environment.has("SLURM_ARRAY_TASK_ID") &&
+                 environment.text("SLURM_ARRAY_JOB_ID") == reference
+             ? reference + "_" + environment.text("SLURM_ARRAY_TASK_ID")
+             : reference;
+}
+
+OpenJobs open_stored(const Context& context, const std::string& reference) {
   if (reference.starts_with(kNodePrefix) && !context.settings.server && !context.settings.engine.url)
-    return open_node(context, reference);
+    return only(open_node(context, reference));
   auto opened = context.open_store();
   if (!opened) return opened.error();
-  std::unique_ptr<Store> store = std::move(*opened);
-  const auto job = find_job(*store, reference);
-  if (!job) return job.error();
-  if (auto accounted = !*job && is_slurm_id(reference) ? ask_accounting(context, reference) : std::nullopt)
-    return std::move(*accounted);
-  if (!*job) return no_such_job(*store, reference);
-  return OpenJob{std::move(store), **job};
+  const std::shared_ptr<Store> store = std::move(*opened);
+  auto found = find_jobs(*store, own_task_or(reference, context.environment));
+  if (!found) return found.error();
+  if (auto accounted =
+          found->empty() && is_slurm_id(reference) ? ask_accounting(context, reference) : std::nullopt)
+    return only(std::move(*accounted));
+  if (found->empty()) return no_such_job(*store, reference);
+  std::vector<OpenJob> jobs;
+  for (Job& job : *found) jobs.push_back({store, std::move(job)});
+  return jobs;
 }
 
 bool is_path(const std::string& reference) {
   return reference == "-" || (reference != "last" && path_exists(reference));
 }
 
+bool is_log(const std::string& reference) {
+  return reference == "-" ||
+         (is_path(reference) && !is_bundle(reference) && recordings_in(reference).empty());
+}
+
 // A job is often named after its script or its folder, which may be right here.
-Result<OpenJob> open_one(const Context& context, const std::string& reference) {
+OpenJobs open_named(const Context& context, const std::string& reference) {
   if (!is_path(reference)) return open_stored(context, reference);
   const bool folder_by_name =
       !contains(reference, "/") && file_status(reference).value_or(FileStatus{}).is_directory;
   if (folder_by_name) {
     if (auto stored = open_stored(context, reference)) return stored;
   }
-  auto logs = open_paths(context, {reference});
+  auto logs = only(open_paths(context, {reference}));
   if (logs || logs.error().is_usage() || contains(reference, "/")) return logs;
   auto stored = open_stored(context, reference);
-  return stored && stored->job.name == reference ? std::move(stored) : std::move(logs);
+  return stored && stored->front().job.name == reference ? std::move(stored) : std::move(logs);
 }
 
 }  // namespace
@@ -186,13 +209,13 @@ Result<RangeRequest> parse_range(const Context& context) {
 
 Result<std::vector<OpenJob>> open_jobs(const Context& context, std::vector<std::string> references) {
   if (references.empty()) references = {"last"};
+  if (references.size() > 1 && std::ranges::all_of(references, is_log))
+    return only(open_paths(context, references));
   std::vector<OpenJob> jobs;
-  const bool are_files = references.size() > 1 && std::any_of(references.begin(), references.end(), is_path);
   for (const std::string& reference : references) {
-    auto job = are_files ? open_paths(context, references) : open_one(context, reference);
-    if (!job) return job.error();
-    jobs.push_back(std::move(*job));
-    if (are_files) break;
+    auto named = open_named(context, reference);
+    if (!named) return named.error();
+    std::ranges::move(*named, std::back_inserter(jobs));
   }
   return jobs;
 }
@@ -202,6 +225,7 @@ Result<JobInRange> open_job_in_range(const Context& context, const std::vector<s
   if (!asked) return asked.error();
   auto jobs = open_jobs(context, references);
   if (!jobs) return jobs.error();
+  if (jobs->size() > 1 && references.size() == 1) return name_one_task(jobs->front().job, jobs->size());
   if (jobs->size() > 1) return misuse("{} reads one job at a time", context.arguments.command->name);
   const auto range = resolve_range(jobs->front().job, *asked, context.now);
   if (!range) return range.error();

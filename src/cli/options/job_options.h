@@ -28,11 +28,12 @@ Result<std::optional<Millis>> duration_option(const Context& context, const std:
 Operands job_operands();
 
 struct OpenJob {
-  std::unique_ptr<Store> store;
+  std::shared_ptr<Store> store;
   Job job;
 };
 
-// Stored jobs, one each; or files and folders, which are read on the spot as one job.
+// Stored jobs and bundles, one each, and each task of an array; or logs, which are read on the spot as one
+// job.
 Result<std::vector<OpenJob>> open_jobs(const Context& context, std::vector<std::string> references);
 
 struct JobInRange : OpenJob {

@@ -6,9 +6,9 @@
 
 #include "cli/options/job_options.h"
 #include "cli/options/model_options.h"
+#include "cli/options/sweep_options.h"
 #include "cli/settings/settings.h"
 #include "core/base/text.h"
-#include "core/job/secrets.h"
 #include "features/alerts/live_alerts.h"
 #include "query/jobs/job_list.h"
 #include "render/report/report.h"
@@ -98,7 +98,7 @@ Result<RunOptions> parse_recording_options(const Context& context, const Recordi
     complain(fmt::format("warning: a server can only be read, so this is recorded in {}",
                          printable(options->store)));
   options->name = arguments.text("--name");
-  for (const std::string& tag : arguments.list("--tag")) options->tags.insert(mask_secrets(tag));
+  options->tags = tags_in(arguments);
   options->id = arguments.text("--id");
   if (arguments.has("--id") && !is_valid_job_id(options->id))
     return misuse(

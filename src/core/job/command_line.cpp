@@ -19,22 +19,6 @@ std::string shell_quoted(const std::string& word) {
   return quoted + "'";
 }
 
-// The reverse, also of a text that was cut short.
-std::vector<std::string> unquoted_words(std::string_view command) {
-  std::vector<std::string> found(1);
-  bool is_quoted = false;
-  for (std::size_t i = 0; i < command.size(); ++i) {
-    if (command[i] == '\'') {
-      is_quoted = !is_quoted;
-    } else if (!is_quoted && command[i] == ' ') {
-      found.emplace_back();
-    } else {
-      found.back() += !is_quoted && command[i] == '\\' && i + 1 < command.size() ? command[++i] : command[i];
-    }
-  }
-  return found;
-}
-
 std::string as_typed(std::vector<std::string> command) {
   for (std::string& word : command) word = shell_quoted(word);
   return join(command, " ");
@@ -64,6 +48,21 @@ std::vector<std::string> what_runs(const std::vector<std::string>& masked) {
 }
 
 }  // namespace
+
+std::vector<std::string> unquoted_words(std::string_view command) {
+  std::vector<std::string> found(1);
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    if (command[i] == '\'') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && command[i] == ' ') {
+      found.emplace_back();
+    } else {
+      found.back() += !is_quoted && command[i] == '\\' && i + 1 < command.size() ? command[++i] : command[i];
+    }
+  }
+  return found;
+}
 
 std::string masked_command(const std::vector<std::string>& command) {
   return as_typed(mask_secrets(command));

@@ -10,6 +10,9 @@ namespace fw {
 // As a shell would take it, with passwords, tokens and keys replaced by ***.
 std::string masked_command(const std::vector<std::string>& command);
 
+// Its words again, also of a text that was cut short.
+std::vector<std::string> unquoted_words(std::string_view command);
+
 // These two take what masked_command gave. That of an earlier release let more through.
 std::string masked_again(std::string_view command);
 // "torchrun train.py", for what leaves its owner's store.

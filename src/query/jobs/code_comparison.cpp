@@ -76,13 +76,13 @@ std::optional<ExpectedGain> find_expected_gain(const Report& a, const Report& b)
   if (!gain.speedup) return std::nullopt;
   const bool names_cause = gain.cause != VerdictCause::kUnknown && gain.cause != VerdictCause::kNone;
   const double part = (*gain.speedup - 1) / (gain.max_speedup - 1);
-  const std::string outcome =
-      *gain.speedup < kNoise
-          ? "B was no faster, so the gain did not come."
-          : fmt::format("B was {} times as fast{}", short_number(*gain.speedup),
-                        *gain.speedup > gain.max_speedup * kNoise ? ", so something else changed too."
-                        : part >= 0.5                             ? ", so the gain came."
-                                                                  : ", so part of the gain came.");
+  const std::string outcome = *gain.speedup < kNoise
+                                  ? "B was no faster."
+                                  : fmt::format("B was {} times as fast{}", short_number(*gain.speedup),
+                                                *gain.speedup > gain.max_speedup * kNoise
+                                                    ? ", which is more than that advice alone explains."
+                                                : part >= 0.5 ? ", which is most or all of that gain."
+                                                              : ", which is part of that gain.");
   gain.text = fmt::format("A's advice{} could make it up to {}. {}",
                           names_cause ? fmt::format(" on {}", cause_in_words(gain.cause)) : "",
                           describe_speedup(gain.max_speedup), outcome);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <set>
 
 #include "formats/slurm/hostlist.h"
@@ -68,13 +69,19 @@ Result<void> refresh_summary(Store& store, Job& job, const Rules& rules) {
   return {};
 }
 
+std::vector<std::string> add_summaries(Store& store, std::span<Job> jobs, const Rules& rules) {
+  std::vector<std::string> problems;
+  if (store.makes_summaries()) return problems;
+  for (Job& job : jobs) {
+    if (const auto refreshed = refresh_summary(store, job, rules); !refreshed)
+      problems.push_back(refreshed.error().message);
+  }
+  return problems;
+}
+
 Result<JobPage> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Rules& rules) {
   auto list = store.jobs(filter, page);
-  if (!list || store.makes_summaries()) return list;
-  for (Job& job : list->jobs) {
-    if (const auto refreshed = refresh_summary(store, job, rules); !refreshed)
-      list->problems.push_back(refreshed.error().message);
-  }
+  if (list) std::ranges::move(add_summaries(store, list->jobs, rules), std::back_inserter(list->problems));
   return list;
 }
 

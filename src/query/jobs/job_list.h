@@ -1,12 +1,17 @@
 #pragma once
 
+#include <span>
+
 #include "query/report/report.h"
 #include "store/store.h"
 
 namespace fw {
 
-// A page of jobs, each with its summary. One that is missing or was made by other rules is worked
-// out again and handed to the store to keep.
+// A summary that is missing or was made by other rules is worked out again, and handed to the store to keep.
+// Gives the reasons for those that could not be.
+std::vector<std::string> add_summaries(Store& store, std::span<Job> jobs, const Rules& rules);
+
+// A page of jobs, each with its summary.
 Result<JobPage> list_jobs(Store& store, const JobFilter& filter, const Page& page, const Rules& rules);
 
 JobSummary summary_of(const Report& report, const Rules& rules);

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kOutliers = 4;
 
 void fold(std::span<SeriesLine> lines, SeriesView& view) {
-  const Millis step = lines[0].step;
+  const Millis step = std::ranges::max_element(lines, {}, &SeriesLine::step)->step;
   const auto bucket_of = [&](const Point& point) {
     return (point.time - view.range.start + step / 2) / step;
   };

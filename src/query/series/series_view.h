@@ -33,6 +33,7 @@ struct SeriesLine {
   std::int64_t members = 0;        // For a total, how many series are in it.
   std::vector<TimeRange> gaps;     // Between samples, and a step long at least.
   std::optional<double> capacity;  // For memory, the most that there could be.
+  std::string job;                 // Only among the lines of several jobs.
 };
 
 struct BandPoint {

@@ -1,5 +1,7 @@
 #include "render/jobs/comparison.h"
 
+#include <cmath>
+
 #include "core/base/text.h"
 #include "render/jobs/job_sheets.h"
 #include "render/jobs/job_words.h"
@@ -9,16 +11,25 @@
 namespace fw {
 namespace {
 
+// Empty for what would be "-0".
+std::string signed_whole(double change, std::string_view unit) {
+  const auto whole = std::llround(change);
+  return whole == 0
+             ? ""
+             : fmt::format("{:+}{}", whole, std::abs(whole) == 1 && unit == " points" ? " point" : unit);
+}
+
 // "+12 points" or "3 times". Empty where both read the same.
 std::string change_in_words(const Difference& figure) {
   if (!figure.a || !figure.b) return fmt::format("not measured in {}", figure.a ? "B" : "A");
-  if (shown(figure.a, figure.unit) == shown(figure.b, figure.unit)) return "";
-  if (figure.unit == Unit::kRatio) return fmt::format("{:+.0f} points", (*figure.b - *figure.a) * 100);
-  if (figure.unit == Unit::kCelsius) return fmt::format("{:+.0f} °C", *figure.b - *figure.a);
+  if (figure_text(figure.key, figure.a, figure.unit) == figure_text(figure.key, figure.b, figure.unit))
+    return "";
+  if (figure.unit == Unit::kRatio) return signed_whole((*figure.b - *figure.a) * 100, " points");
+  if (figure.unit == Unit::kCelsius) return signed_whole(*figure.b - *figure.a, " °C");
   const auto change = figure.change();
   return !change        ? ""
          : *change >= 1 ? short_number(*change + 1) + " times"
-                        : fmt::format("{:+.0f}%", *change * 100);
+                        : signed_whole(*change * 100, "%");
 }
 
 std::string run_line(std::string_view letter, const Report& report, const Terminal& terminal) {
@@ -45,21 +56,17 @@ std::string setup_section(const Comparison& comparison, const Terminal& terminal
 
 std::string figures_section(const Comparison& comparison, const Terminal& terminal, bool all_rows) {
   TextTable table({{""}, figures("A"), figures("B"), {"Change"}});
-  std::size_t unchanged = 0;
+  std::int64_t unchanged = 0;
   for (const Difference& figure : comparison.figures) {
     if (!all_rows && !figure.is_notable && figure.a && figure.b) {
       ++unchanged;
       continue;
     }
-    table.add({figure.title, shown(figure.a, figure.unit), shown(figure.b, figure.unit),
+    table.add({figure.title, figure_text(figure.key, figure.a, figure.unit),
+               figure_text(figure.key, figure.b, figure.unit),
                terminal.paint(figure.is_notable ? Colour::kBold : Colour::kDim, change_in_words(figure))});
   }
-  return (table.has_figures() ? table.render(terminal, "  ") : "") +
-         (unchanged == 0 ? ""
-                         : terminal.wrap("  ",
-                                         fmt::format("{} hardly changed; --all shows every one.",
-                                                     counted(static_cast<std::int64_t>(unchanged), "figure")),
-                                         Colour::kDim));
+  return (table.has_figures() ? table.render(terminal, "  ") : "") + hidden_figures_note(unchanged, terminal);
 }
 
 std::string conclusions(const Comparison& comparison, const Terminal& terminal) {
@@ -119,6 +126,12 @@ std::string comparison_csv(const Comparison& comparison) {
 }
 
 }  // namespace
+
+std::string hidden_figures_note(std::int64_t count, const Terminal& terminal) {
+  if (count == 0) return "";
+  return terminal.wrap(
+      "  ", fmt::format("{} hardly changed; --all shows every one.", counted(count, "figure")), Colour::kDim);
+}
 
 std::string comparison_json(const Comparison& comparison) {
   return sheets_json({judged_job_record("a", comparison.a.assessment.job, comparison.a.verdict),

@@ -8,8 +8,13 @@
 
 namespace fw {
 
-Answer job_list_answer(const JobPage& list, const Terminal& terminal);
-std::string found_jobs_json(const FoundJobs& found);
+// A row for each job, for JSON and CSV.
+Sheet listed_jobs_sheet(const FoundJobs& found);
+
+Answer job_list_answer(const FoundJobs& found, const Terminal& terminal, std::string_view sort_key);
+std::string found_jobs_json(const CountedJobs& found);
+// What `report` says of an array.
+std::string array_text(const FoundJobs& tasks, const Terminal& terminal);
 
 // `source` is the job as it was read. A bundle's losses are its recorder's, and not the import's.
 Answer import_answer(const Job& stored, const Job& source, bool is_bundle);

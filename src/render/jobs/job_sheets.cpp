@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/hardware/xid.h"
+#include "core/job/slurm_array.h"
 
 namespace fw {
 namespace {
@@ -66,7 +67,9 @@ Sheet jobs_sheet(const std::vector<Job>& jobs) {
        {{"qos"}, &Job::qos},
        {{"reservation"}, &Job::reservation},
        {{"simulated"}, [](J job) { return boolean(job.simulated); }},
-       {{"endless"}, [](J job) { return boolean(job.endless); }}});
+       {{"endless"}, [](J job) { return boolean(job.endless); }},
+       {{"tags"}, [](J job) { return std::vector<std::string>(job.tags.begin(), job.tags.end()); }},
+       {{"array"}, slurm_array_of}});
 }
 
 Sheet job_record(const Job& job) {
@@ -85,10 +88,6 @@ Sheet judged_job_record(std::string key, const Job& job, const Verdict& verdict)
                                                        {"cause", Verbatim(cause_name(verdict.cause))},
                                                        {"site", site_cell(verdict.site)}}))}}));
   return record;
-}
-
-Cell verdict_cell(const std::string& state, const std::string& headline) {
-  return nested(record_of("", {{"state", Verbatim(state)}, {"headline", Verbatim(headline)}}));
 }
 
 Verbatim start_cell(const Job& job) {

@@ -16,7 +16,6 @@ Sheet jobs_sheet(const std::vector<Job>& jobs);
 Sheet job_record(const Job& job);
 // With its verdict.
 Sheet judged_job_record(std::string key, const Job& job, const Verdict& verdict);
-Cell verdict_cell(const std::string& state, const std::string& headline);
 // To the minute, for a table.
 Verbatim start_cell(const Job& job);
 

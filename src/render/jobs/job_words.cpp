@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include "core/base/text.h"
+#include "render/sheet/text_table.h"
 
 namespace fw {
 namespace {
@@ -51,6 +52,10 @@ std::string cause_of_end(const Job& job, bool oom_killed) {
                                  ? ""
                                  : replace_all(lower(ending.scheduler_state), "_", " ");
   return reason.empty() || status.empty() ? reason + status : fmt::format("{} ({})", reason, status);
+}
+
+std::string figure_text(std::string_view key, std::optional<double> value, Unit unit) {
+  return value && key == "loss" ? fmt::format("{:.4g}", *value) : shown(value, unit);
 }
 
 std::string describe_run(const Report& report) {

@@ -77,6 +77,7 @@ std::string advice_section(const Sizing& sizing, const Vendor& vendor, const Ter
              fmt::format("{} Any with {} would do.", smaller->reason, byte_size(smaller->memory)));
   }
   add("Time", sizing.seconds, Unit::kSeconds);
+  if (!out.empty()) out = terminal.wrap("  ", "What to request next time", Colour::kBold) + out;
   if (!sizing.withheld.empty()) out = terminal.wrap("  ", "No advice. " + sizing.withheld, Colour::kYellow);
   for (const std::string& caveat : sizing.caveats) out += terminal.wrap("  ", caveat, Colour::kDim);
   return out;

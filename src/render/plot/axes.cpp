@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
+#include <utility>
+
+#include "core/base/text.h"
 
 namespace fw {
 namespace {
@@ -28,6 +31,16 @@ std::string label_of(double value, Unit unit) {
   if (unit == Unit::kSeconds) return short_seconds(value);
   return unit == Unit::kNumber || unit == Unit::kReasons || unit == Unit::kStatus ? fmt::format("{:g}", value)
                                                                                   : format_value(value, unit);
+}
+
+// Unlike format_duration, it leaves nothing out: "1h 56m 20s".
+std::string elapsed_mark(Millis time) {
+  std::vector<std::string> parts;
+  for (const auto& [unit, name] : {std::pair(kDay, 'd'), {kHour, 'h'}, {kMinute, 'm'}, {kSecond, 's'}}) {
+    if (time >= unit) parts.push_back(fmt::format("{}{}", time / unit, name));
+    time %= unit;
+  }
+  return parts.empty() ? "0" : join(parts, " ");
 }
 
 }  // namespace
@@ -58,7 +71,7 @@ std::vector<Mark> time_marks(TimeRange range, bool is_dated) {
   for (Millis time = (range.start + offset + step - 1) / step * step - offset; time <= range.end;
        time += step) {
     const std::string clock = format_local_time(time);  // "2026-03-11 15:13:16".
-    marks.push_back({static_cast<double>(time), !is_dated ? (time == 0 ? "0" : format_duration(time))
+    marks.push_back({static_cast<double>(time), !is_dated ? (time < 0 ? "" : elapsed_mark(time))
                                                 : range.length() > kDay
                                                     ? clock.substr(5, step >= kDay ? 5 : 11)
                                                     : clock.substr(11, step >= kMinute ? 5 : 8)});

@@ -58,9 +58,10 @@ class Plotter {
     drawing_.width = kWidth;
     drawing_.title = clipped(job.name, 70) + (job.simulated ? " (SIMULATED DATA)" : "");
     drawing_.texts.push_back({{24, 30}, drawing_.title, 18, kInk});
-    const std::string when = job.dated ? fmt::format("{} to {} {}", format_local_time(range_.start),
-                                                     format_local_time(range_.end), zone_name(range_.end))
-                                       : "Time from the log's start";
+    const std::string when = job.dated      ? fmt::format("{} to {} {}", format_local_time(range_.start),
+                                                          format_local_time(range_.end), zone_name(range_.end))
+                             : job.from_log ? "Time from the log's start"
+                                            : "Time from each job's start";
     drawing_.texts.push_back({{24, 50},
                               fmt::format("{} · a point for each {} ({})", when, format_duration(view.step),
                                           aggregation_name(view.aggregation)),

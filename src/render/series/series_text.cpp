@@ -86,6 +86,11 @@ std::string series_text(const SeriesView& view, const Terminal& terminal, bool n
 
 std::string subject_name(const SeriesLine& line, bool with_node, const Vendor& vendor) {
   const Labels& labels = line.labels;
+  if (!line.job.empty()) {
+    const std::string job = clipped(line.job, 80);
+    const SeriesLine own{.metric = line.metric, .labels = labels, .members = line.members};
+    return labels.empty() && line.members < 2 ? job : job + " " + subject_name(own, with_node, vendor);
+  }
   if (line.members > 0) {
     const Combine rule = line.metric->combine;
     return fmt::format("{} of {}",

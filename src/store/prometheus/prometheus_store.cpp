@@ -20,6 +20,8 @@ const JobFinder* const kFinders[] = {&kWrittenJobs, &kScrapedJobs, &kSlurmJobs, 
 void PrometheusStore::find_leads(const JobFilter& filter, TimeRange window,
                                  std::map<std::string, Pending>& pending) {
   for (const JobFinder* finder : kFinders) {
+    // Only a recorder knows of tags and arrays.
+    if (finder != &kWrittenJobs && !(filter.tags.empty() && filter.arrays.empty())) continue;
     std::map<std::string, JobCandidate> found;
     for (JobCandidate& candidate : finder->candidates(engine_, filter, window)) {
       if (candidate.id.empty() || !candidate.id.starts_with(filter.id_prefix)) continue;

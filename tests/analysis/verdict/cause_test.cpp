@@ -163,8 +163,8 @@ TEST(Cause, CompareNamesWhatChangedAndWhetherTheGainCame) {
   };
   const Comparison better = compare_reports(slow, taking(160, 0.06));
   EXPECT_THAT(better.code_change, testing::ContainsRegex("in data: .*images.py:88"));
-  EXPECT_THAT(better.gain->text, HasSubstr("so the gain came"));
-  EXPECT_THAT(compare_reports(slow, taking(kLength, 0.5)).gain->text, HasSubstr("did not come"));
+  EXPECT_THAT(better.gain->text, HasSubstr("most or all of that gain"));
+  EXPECT_THAT(compare_reports(slow, taking(kLength, 0.5)).gain->text, HasSubstr("B was no faster."));
 }
 
 // A job of random shares, with or without stacks, GPUs, told waits and a failure.

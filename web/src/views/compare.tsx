@@ -5,8 +5,9 @@ import { toneOf } from "../colours";
 import { duration, shown } from "../format";
 import { Awaited, Badge, Card, Findings, Simulated } from "../parts/basics";
 import { Table } from "../parts/table";
-import { useAnswer } from "../source";
-import { jobLink } from "./jobs";
+import { CompareMany } from "./compare_many";
+import { useComparison } from "./job_list/comparison";
+import { jobLink } from "./job_list/words";
 
 function Side({ letter, job, address }: { letter: string; job: JudgedJob; address: Address }): JSX.Element {
   return (
@@ -24,9 +25,9 @@ function Side({ letter, job, address }: { letter: string; job: JudgedJob; addres
   );
 }
 
-export function CompareView({ address }: { address: Address }): JSX.Element {
+function CompareTwo({ address }: { address: Address }): JSX.Element {
   const { a, b, a_user, b_user } = address;
-  const answer = useAnswer<Comparison>({ route: "compare", parameters: { a, b, a_user, b_user } });
+  const answer = useComparison<Comparison>("compare", { a, b, a_user, b_user }, (both) => [both.a, both.b]);
   return (
     <>
       <div class="title">
@@ -78,5 +79,13 @@ export function CompareView({ address }: { address: Address }): JSX.Element {
         )}
       </Awaited>
     </>
+  );
+}
+
+export function CompareView({ address }: { address: Address }): JSX.Element {
+  return (
+    <div class="stack comparison">
+      {address.jobs ? <CompareMany address={address} /> : <CompareTwo address={address} />}
+    </div>
   );
 }

@@ -1,116 +1,18 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { type Address, change, link } from "../address";
-import type { Job, JobList, ListedJob } from "../answers";
-import { Clock } from "../clock";
-import { counted, MISSING, percent, shown } from "../format";
-import { Awaited, Badge, Bar, Simulated } from "../parts/basics";
+import { counted, gpuHours } from "../format";
+import { Awaited } from "../parts/basics";
 import { useAnswer } from "../source";
+import type { JobList } from "../sweep_answers";
+import { Filters } from "./job_list/filters";
+import { type Tick, type Ticks, useKeptScroll, useTicks } from "./job_list/kept";
+import { JobTable } from "./job_list/table";
 
 const PAGE = 50,
   RENEW_SECONDS = 10;
-const STATES = [
-  "running",
-  "succeeded",
-  "failed",
-  "killed",
-  "cancelled",
-  "timeout",
-  "unfinished",
-  "detached",
-  "ended",
-  "imported",
-];
-// The key to sort by, the title, and whether it is a figure. Figures and times sort downwards first.
-const COLUMNS: [string, string, boolean][] = [
-  ["name", "Job", false],
-  ["user", "User", false],
-  ["state", "State", false],
-  ["verdict", "Verdict", false],
-  ["gpus", "GPUs", true],
-  ["gpu_utilization", "GPU use", true],
-  ["gpu_hours", "GPU-hours", true],
-  ["duration", "Length", true],
-  ["start", "Started", true],
-];
-
-export const jobLink = (job: Job, { zone }: Address): string =>
-  link({ job: job.id, user: job.user ?? undefined, zone });
-
-const isSame = (a: Job, b: Job): boolean => a.id === b.id && a.user === b.user;
-
-function Heading({
-  column: [key, title, isFigure],
-  address,
-}: {
-  column: (typeof COLUMNS)[number];
-  address: Address;
-}): JSX.Element {
-  const isSorted = address.sort === key,
-    isAscending = address.order === "asc";
-  const order = (isSorted ? isAscending : isFigure) ? "desc" : "asc";
-  return (
-    <th
-      class={isFigure ? "figure" : undefined}
-      aria-sort={isSorted ? (isAscending ? "ascending" : "descending") : undefined}
-    >
-      <button onClick={() => change({ sort: key, order, after: undefined })}>
-        {title}
-        {isSorted && <span aria-hidden="true">{isAscending ? " ↑" : " ↓"}</span>}
-      </button>
-    </th>
-  );
-}
-
-interface RowProps {
-  job: ListedJob;
-  address: Address;
-  clock: Clock;
-  isPicked: boolean;
-  toggle: () => void;
-}
-
-function Row({ job, address, clock, isPicked, toggle }: RowProps): JSX.Element {
-  return (
-    <tr>
-      <td>
-        <input type="checkbox" aria-label={`Compare ${job.name}`} checked={isPicked} onChange={toggle} />
-      </td>
-      <td class="name">
-        <a href={jobLink(job, address)} title={job.id}>
-          {job.name}
-        </a>{" "}
-        <Simulated job={job} />
-      </td>
-      <td>{job.user}</td>
-      <td>
-        <Badge word={job.state} />
-      </td>
-      <td title={job.verdict?.headline}>{job.verdict ? <Badge word={job.verdict.state} /> : MISSING}</td>
-      <td class="figure">{shown(job.gpus || null)}</td>
-      <td class="figure">
-        {job.gpu_utilization === null ? (
-          MISSING
-        ) : (
-          <div class="use">
-            {percent(job.gpu_utilization)}
-            <Bar share={job.gpu_utilization} />
-          </div>
-        )}
-      </td>
-      <td class="figure">
-        {job.gpus && job.gpu_hours !== null && job.gpu_hours < 0.01
-          ? "<0.01"
-          : shown(job.gpus ? job.gpu_hours : null)}
-      </td>
-      <td class="figure">{shown(job.duration_seconds || null, "seconds")}</td>
-      <td class="figure">{job.start === null ? MISSING : clock.full(job.start).slice(0, 16)}</td>
-    </tr>
-  );
-}
 
 function NoJobs({ address }: { address: Address }): JSX.Element {
-  if (address.search || address.state || address.after)
+  if (["search", "state", "tag", "account", "node", "array", "after"].some((field) => address[field]))
     return (
       <p class="notice">
         No job matches. <a href="#">Show all jobs.</a>
@@ -136,7 +38,7 @@ function Pager({ list, address }: { list: JobList; address: Address }): JSX.Elem
         Previous
       </button>
       <span class="dim">
-        {first + 1} to {first + list.jobs.length} of {list.totals.jobs}
+        {first + 1} to {first + list.jobs.length} of {list.totals.rows}
       </span>
       <button disabled={!list.next} onClick={() => change({ after: list.next ?? undefined })}>
         Next
@@ -145,78 +47,57 @@ function Pager({ list, address }: { list: JobList; address: Address }): JSX.Elem
   );
 }
 
+function comparisonOf(jobs: Tick[]): Address {
+  const [a, b] = jobs;
+  return jobs.length === 2
+    ? { a: a?.id, a_user: a?.user ?? undefined, b: b?.id, b_user: b?.user ?? undefined }
+    : { jobs: jobs.map(({ id }) => id).join(), users: jobs.map(({ user }) => user ?? "").join() };
+}
+
+function CompareButtons({ ticks, address }: { ticks: Ticks; address: Address }): JSX.Element {
+  const count = ticks.all.length;
+  const compare = (): void =>
+    void (location.hash = link({ view: "compare", ...comparisonOf(ticks.all), zone: address.zone }));
+  return (
+    <>
+      <button disabled={count < 2} onClick={compare}>
+        {count < 2 ? "Tick jobs to compare" : `Compare these ${count === 2 ? "two" : count}`}
+      </button>
+      {count > 0 && <button onClick={() => ticks.toggle(ticks.all)}>Clear ticks</button>}
+    </>
+  );
+}
+
 export function JobsView({ address }: { address: Address }): JSX.Element {
-  const { search, state, sort, order, after } = address;
+  const { search, state, tag, account, node, array, owner, sort, order, after } = address;
   const answer = useAnswer<JobList>({
     route: "jobs",
-    parameters: { search, state, sort, order, after, limit: String(PAGE) },
+    parameters: {
+      ...{ search, state, tag, account, node, array, user: owner, after, limit: String(PAGE) },
+      ...(array && !sort ? { sort: "slurm_id", order: "asc" } : { sort, order, arrays: "folded" }),
+    },
     renewSeconds: RENEW_SECONDS,
   });
-  const [picked, setPicked] = useState<Job[]>([]);
-  const [typed, setTyped] = useState(search ?? "");
-  useEffect(() => setTyped(search ?? ""), [search]);
-  useEffect(() => {
-    const timer = setTimeout(
-      () => typed !== (search ?? "") && change({ search: typed, after: undefined }, "replace"),
-      200,
-    );
-    return () => clearTimeout(timer);
-  }, [typed]);
-  const clock = new Clock(address.zone);
-  const toggle = (job: Job): void =>
-    setPicked(
-      picked.some((one) => isSame(one, job))
-        ? picked.filter((one) => !isSame(one, job))
-        : [...picked.slice(-1), job],
-    );
-  const [a, b] = picked;
-  const compare = (): void =>
-    void (location.hash = link({
-      view: "compare",
-      a: a?.id,
-      a_user: a?.user ?? undefined,
-      b: b?.id,
-      b_user: b?.user ?? undefined,
-      zone: address.zone,
-    }));
+  const ticks = useTicks();
+  useKeptScroll(address, !answer.isLoading);
   const totals = answer.data?.totals;
   const notes = answer.data?.notes.join(" ");
   return (
     <>
       <div class="title">
-        <h1>Jobs</h1>
+        <h1>{array ? `Array ${array}` : "Jobs"}</h1>
         {totals && (
           <span class="dim" role="status">
-            {counted(totals.jobs, "job")}
-            {totals.gpu_hours ? ` · ${shown(totals.gpu_hours)} GPU-hours` : ""}
+            {counted(totals.jobs, array ? "task" : "job")}
+            {totals.gpu_hours ? ` · ${gpuHours(totals.gpu_hours)} GPU-hours` : ""}
           </span>
         )}
+        {array && <a href={link({ zone: address.zone })}>All jobs</a>}
       </div>
       {notes && <p class="dim">{notes}</p>}
       <div class="controls">
-        <input
-          class="search"
-          type="search"
-          aria-label="Search jobs"
-          placeholder="Search by name, id, user or verdict"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
-        <label>
-          State
-          <select
-            value={state ?? ""}
-            onChange={(event) => change({ state: event.currentTarget.value, after: undefined })}
-          >
-            <option value="">any</option>
-            {STATES.map((name) => (
-              <option value={name}>{name}</option>
-            ))}
-          </select>
-        </label>
-        <button disabled={!b} onClick={compare}>
-          {b ? "Compare these two" : "Tick two jobs to compare"}
-        </button>
+        <Filters address={address} />
+        <CompareButtons ticks={ticks} address={address} />
       </div>
       <Awaited answer={answer} what="the jobs" wayOut={<a href="#">Show all jobs.</a>}>
         {(list) =>
@@ -224,30 +105,7 @@ export function JobsView({ address }: { address: Address }): JSX.Element {
             <NoJobs address={address} />
           ) : (
             <>
-              <div class="card scroll">
-                <table class="jobs">
-                  <thead>
-                    <tr>
-                      <td />
-                      {COLUMNS.map((column) => (
-                        <Heading column={column} address={address} />
-                      ))}
-                    </tr>
-                  </thead>
-                  <tbody>
-                    {list.jobs.map((job) => (
-                      <Row
-                        key={`${job.user} ${job.id}`}
-                        job={job}
-                        address={address}
-                        clock={clock}
-                        isPicked={picked.some((one) => isSame(one, job))}
-                        toggle={() => toggle(job)}
-                      />
-                    ))}
-                  </tbody>
-                </table>
-              </div>
+              <JobTable list={list} address={address} ticks={ticks} />
               <Pager list={list} address={address} />
             </>
           )

@@ -20,6 +20,10 @@ std::vector<JobCandidate> written_candidates(Engine& engine, const JobFilter& fi
     matchers += label_matches(kJobIdLabel, as_pattern(printable(filter.id_prefix)) + ".*");
   if (!filter.scheduler_id.empty())
     matchers += label_matches("scheduler_ids", ".* " + as_pattern(printable(filter.scheduler_id)) + " .*");
+  std::vector<std::string> arrays;
+  arrays.reserve(filter.arrays.size());
+  for (const std::string& array : filter.arrays) arrays.push_back(as_pattern(printable(array)));
+  if (!arrays.empty()) matchers += label_matches("scheduler_ids", ".* (" + join(arrays, "|") + ")_.*");
   if (!filter.name.empty()) matchers += label_is("name", printable(filter.name.substr(0, kNameLabelLength)));
   if (!filter.user.empty()) matchers += label_is("user", printable(filter.user));
   std::vector<JobCandidate> found;
