@@ -87,3 +87,9 @@ def test_a_bit_mask_is_shown_by_name(fw):
     assert {"power cap", "overheating"} <= set(
         texts(svg(fw, write_metrics_log(fw.folder / "log.csv", samples)))
     )
+
+
+def test_a_short_window_of_an_undated_log_has_marks_that_differ(fw):
+    rows = "".join(f"{second},0,50\n" for second in range(7201))
+    (fw.folder / "log.csv").write_text("time,index,gpu_utilization\n" + rows)
+    assert "1h 59m 25s" in texts(svg(fw, "log.csv", "--window", "40s"))
