@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include <functional>
 #include <memory>
 #include "analysis/rules/site.h"
 #include "cli/command.h"
@@ -16,6 +17,7 @@ namespace fw {
 
 struct Caller;
 struct RecordingPlaces;
+class ServerClient;
 
 // The settings that any command may read.
 struct CommonSettings : StoreSettings {
@@ -36,6 +38,8 @@ struct Context {
   std::vector<std::string> settings_problems;
   const Caller* caller = nullptr;  // Where `serve` runs this command for someone: see served/caller.h.
 
+  // 0 where that is no terminal.
+  std::size_t columns_on(int fd) const;
   Terminal terminal_on(int fd) const;
   Terminal terminal() const;
   // For messages. It holds no secret.
@@ -43,6 +47,10 @@ struct Context {
   // For commands that write.
   Result<std::string> store_folder() const;
   Result<std::unique_ptr<Store>> open_store() const;
+  // For the store's server, or else the site's.
+  ServerClient server_client(std::function<void(std::string_view)> on_message) const;
+  // Whether a caller may see only some jobs.
+  bool is_restricted() const;
   // Of a user's job or share of an account. It is false only for a caller.
   bool may_see(const std::string& user, const std::string& account) const;
   // Without a server: the engine, or else the user's store, the site's and the ledger as one.

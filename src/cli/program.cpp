@@ -6,6 +6,8 @@
 #include "cli/context.h"
 #include "cli/options/model_options.h"
 #include "cli/out_of_resources.h"
+#include "cli/served/ask_server.h"
+#include "cli/settings/service.h"
 #include "cli/settings/settings.h"
 #include "core/base/text.h"
 #include "os/process/clock.h"
@@ -28,34 +30,42 @@ Result<Format> parse_format(const Arguments& arguments) {
 Result<void> execute(const ParsedCommandLine& parsed) {
   if (parsed.error) return *parsed.error;
   if (!parsed.reply.empty()) return print(parsed.reply);
-  const auto format = parse_format(parsed.arguments);
-  if (!format) return format.error();
   const Command& command = *parsed.arguments.command;
   const Environment environment = Environment::of_this_process();
-  const Millis now = wall_time();
   std::vector<std::string> problems;
   Settings settings = load_settings(parsed.arguments, environment, problems);
   if (command.bad_settings == BadSettings::kStop && !problems.empty())
     return misuse("{}", join(problems, "\nflopwatch: "));
   if (command.bad_settings == BadSettings::kWarn) warn_of(problems);
-  auto model = parse_model_options(parsed.arguments);
-  if (!model) return model.error();
-  settings.rules.model = std::move(*model);
-  if (*format == Format::kCsv && !command.csv_refusal.empty()) return misuse("{}", command.csv_refusal);
-  Context context{parsed.arguments, environment, settings, *format, now, std::move(problems)};
-  return command.run.index() == 0 ? std::get<0>(command.run)(context)
-                                  : std::get<1>(command.run)(context, settings);
+  if (auto entered = enter_service(parsed.arguments, settings); !entered) return entered;
+  return run_with_settings(parsed.arguments, environment, settings, std::move(problems), nullptr);
 }
 
 }  // namespace
 
+Result<void> run_with_settings(const Arguments& arguments, const Environment& environment, Settings& settings,
+                               std::vector<std::string> problems, const Caller* caller) {
+  const Command& command = *arguments.command;
+  const auto format = parse_format(arguments);
+  if (!format) return format.error();
+  auto model = parse_model_options(arguments);
+  if (!model) return model.error();
+  settings.rules.model = std::move(*model);
+  if (*format == Format::kCsv && !command.csv_refusal.empty()) return misuse("{}", command.csv_refusal);
+  Context context{arguments, environment, settings, *format, wall_time(), std::move(problems), caller};
+  // `top` asks for each of its screens itself.
+  if (command.name != "top" && is_for_server(context)) return run_on_server(context);
+  return command.run.index() == 0 ? std::get<0>(command.run)(context)
+                                  : std::get<1>(command.run)(context, settings);
+}
+
 std::vector<Command> all_commands() {
-  return {run_command(),       attach_command(),  report_command(),   summary_command(),  top_command(),
-          stacks_command(),    compare_command(), serve_command(),    plot_command(),     get_command(),
-          list_command(),      import_command(),  export_command(),   prune_command(),    guide_command(),
-          catalogue_command(), mfu_command(),     agent_command(),    slurm_command(),    jobstats_command(),
-          alerts_command(),    health_command(),  suspects_command(), baseline_command(), usage_command(),
-          digest_command(),    idle_command(),    power_command(),    doctor_command()};
+  return {run_command(),      attach_command(),    report_command(), summary_command(),  top_command(),
+          stacks_command(),   compare_command(),   serve_command(),  link_command(),     plot_command(),
+          get_command(),      list_command(),      import_command(), export_command(),   prune_command(),
+          guide_command(),    catalogue_command(), mfu_command(),    agent_command(),    slurm_command(),
+          jobstats_command(), alerts_command(),    health_command(), suspects_command(), baseline_command(),
+          usage_command(),    digest_command(),    idle_command(),   power_command(),    doctor_command()};
 }
 
 int run_program(std::vector<std::string> words) {

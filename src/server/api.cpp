@@ -207,13 +207,30 @@ class Api::Call : public std::enable_shared_from_this<Call> {
     return as_json(api_.cluster_.usage(*range, *request), usage_json);
   }
 
+  Answer command() {
+    // So that one user's long reports keep few others waiting.
+    constexpr std::uint64_t kCommandLanes = 4;
+    if (const std::string lane = fmt::format("command {}", stable_hash(viewer_.user) % kCommandLanes);
+        lane != lane_) {
+      next_lane_ = lane;
+      return fail("it waits for its turn");
+    }
+    if (auto paid = pay(cost_of_report(kDay)); !paid) return paid.error();
+    return as_json(api_.cluster_.command(query_, viewer_, request_.abandoned),
+                   [](const CommandOutcome& outcome) {
+                     return sheets_json({record_of("", {{"status", figure(outcome.status)},
+                                                        {"output", Verbatim(outcome.output)},
+                                                        {"messages", Verbatim(outcome.messages)}})});
+                   });
+  }
+
   Answer catalogue() { return as_json(select_metrics({}, metric_groups()), catalogue_json); }
   Answer guide() { return as_json(build_guide(label_value(query_, "topic")), guide_json); }
   Answer openapi() { return Content::of(std::string(openapi_document())); }
 
  private:
   struct Opened {
-    std::unique_ptr<Store> store;
+    std::shared_ptr<Store> store;
     Job job;
     ResolvedRange range;
     std::string key;  // It changes with the job and with the question.
@@ -252,8 +269,8 @@ class Api::Call : public std::enable_shared_from_this<Call> {
   Result<Opened> open_of(const std::string& reference, const std::string& user) {
     const auto asked = range_in(query_);
     if (!asked) return asked.error();
-    std::unique_ptr<Store> store = api_.open_store_();
-    const auto job = find_visible_job(*store, viewer_, reference, user);
+    std::shared_ptr<Store> store = api_.open_store_();
+    const auto job = find_visible_job(store, viewer_, reference, user);
     if (!job) return job.error();
     if (!*job) {
       status_ = 404;
@@ -328,6 +345,7 @@ constexpr Route kRoutes[] = {
     {"sweep", "jobs users", &C::sweep},
     {"health", "", &C::health},
     {"usage", "window start end by sort limit offset search user account partition qos namespace model node without", &C::usage},
+    {"command", "name options operands output columns color zone", &C::command},
     {"catalogue", "", &C::catalogue},
     {"guide", "topic", &C::guide},
     {"openapi.json", "", &C::openapi},
@@ -354,7 +372,8 @@ HttpReply Api::answer(std::string_view path, const HttpRequest& request, const V
     return refuse(404, "there is no such route. api/v1/openapi.json lists them", request);
   // What is not about one job may read the whole cluster, and so has a lane of its own.
   return std::make_shared<Call>(*this, request, viewer, reference)
-      ->queue(pattern.starts_with("jobs/") ? "" : pattern, route->answer, route->parameters);
+      ->queue(pattern.starts_with("jobs/") || pattern == "command" ? "" : pattern, route->answer,
+              route->parameters);
 }
 
 }  // namespace fw

@@ -6,6 +6,7 @@
 #include "server/answer_cache.h"
 #include "server/fair_use.h"
 #include "server/job_index.h"
+#include "server/served_command.h"
 
 namespace fw {
 
@@ -14,6 +15,7 @@ struct ClusterAnswers {
   std::function<Result<ClusterHealth>()> health;
   std::function<Result<Usage>(const RangeRequest&, const UsageRequest&)> usage;
   std::function<Result<ClusterNow>()> now;
+  RunCommand command;
 };
 
 // The routes under /api/v1, as docs/openapi.json describes them. Any thread may use it.

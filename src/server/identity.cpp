@@ -12,11 +12,6 @@ bool is_listed(const std::vector<std::string>& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
 
-// The page has a header of its own, since a proxy may take Authorization for its own sign-in.
-std::string token_of_page(const HttpRequest& request) {
-  return label_value(request.headers, "flopwatch-token");
-}
-
 bool is_the_token(std::string_view given, const ServeOptions& options) {
   // In the same time, however much of it is right.
   std::size_t difference = given.size() ^ options.token.size();
@@ -42,6 +37,16 @@ std::string host_in(std::string_view authority) {
 
 bool Viewer::may_see(const Job& job, const std::string& account) const {
   return sees_all || job.user == user || (!account.empty() && is_listed(accounts, account));
+}
+
+std::string token_of_page(const HttpRequest& request) {
+  return label_value(request.headers, "flopwatch-token");
+}
+
+Viewer viewer_named(const std::string& user, const ServeOptions& options) {
+  const auto led = options.leaders.find(user);
+  return {user, is_listed(options.admins, user),
+          led == options.leaders.end() ? std::vector<std::string>() : led->second};
 }
 
 Result<void> check_host_and_origin(const HttpRequest& request, const ServeOptions& options) {
@@ -78,9 +83,7 @@ Result<Viewer> identify(const HttpRequest& request, const ServeOptions& options)
   if (user.empty() || contains(user, ",") ||
       !(is_listed(options.trusted_proxies, request.peer) || has_token(request, options)))
     return fail("This server knows its users only through its site's proxy. Sign in there");
-  const auto led = options.leaders.find(user);
-  return Viewer{user, is_listed(options.admins, user),
-                led == options.leaders.end() ? std::vector<std::string>() : led->second};
+  return viewer_named(user, options);
 }
 
 }  // namespace fw

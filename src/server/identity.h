@@ -14,6 +14,12 @@ struct Viewer {
   bool may_see(const Job& job, const std::string& account) const;
 };
 
+// With the rights that the settings give that user.
+Viewer viewer_named(const std::string& user, const ServeOptions& options);
+
+// The page has a header of its own, since a proxy may take Authorization for its own sign-in.
+std::string token_of_page(const HttpRequest& request);
+
 // A page of another site must not reach us through the user's browser, by its own name or by ours.
 Result<void> check_host_and_origin(const HttpRequest& request, const ServeOptions& options);
 

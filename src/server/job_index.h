@@ -37,7 +37,7 @@ class JobIndex {
 
 // The job that `reference` names among those that the viewer may see, of `user` if that is given. Others'
 // jobs are as absent as those that never were.
-Result<std::optional<Job>> find_visible_job(Store& store, const Viewer& viewer, const std::string& reference,
-                                            const std::string& user);
+Result<std::optional<Job>> find_visible_job(std::shared_ptr<Store> store, const Viewer& viewer,
+                                            const std::string& reference, const std::string& user);
 
 }  // namespace fw

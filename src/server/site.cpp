@@ -1,9 +1,11 @@
 #include "server/site.h"
 
 #include "core/base/text.h"
+#include "os/process/clock.h"
 #include "render/page/assets.h"
 #include "render/page/html.h"
 #include "render/sheet/sheet.h"
+#include "store/remote/munge_request.h"
 
 namespace fw {
 namespace {
@@ -17,18 +19,38 @@ HttpReply redirect(std::string place, const HttpRequest& request) {
   return with_header(reply_with(Content::of("", "text/plain"), request, 303), "Location", std::move(place));
 }
 
-HttpReply ask_who(const Error& why, const HttpRequest& request) {
-  return with_header(refuse(401, why.message, request), "WWW-Authenticate", "Bearer");
-}
-
 }  // namespace
 
-Site::Site(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, ServeOptions options)
+Site::Site(OpenStore open_store, ClusterAnswers cluster, const Rules& rules, ServeOptions options,
+           std::unique_ptr<MungeSignIn> munge)
     : options_(std::move(options)),
+      munge_(std::move(munge)),
       api_(std::move(open_store), std::move(cluster), rules, options_),
       files_{{"/", Content::of(served_page(), "text/html; charset=utf-8")},
              {"/app.js", Content::of(std::string(page_script()), "text/javascript; charset=utf-8")},
              {"/app.css", Content::of(std::string(page_style()), "text/css; charset=utf-8")}} {}
+
+HttpReply Site::ask_who(const Error& why, const HttpRequest& request) const {
+  return with_header(refuse(401, why.message, request), "WWW-Authenticate",
+                     std::string(munge_ ? kMungeScheme : "Bearer"));
+}
+
+HttpReply Site::answer_sign_in(const HttpRequest& request) {
+  const auto token = munge_ ? munge_->open_link(request, wall_time() + options_.session_lifetime)
+                            : sign_in(request, options_);
+  return token ? reply_with(Content::of(sheets_json({record_of("", {{"token", Verbatim(*token)}})})), request)
+               : ask_who(token.error(), request);
+}
+
+HttpReply Site::answer_link(std::string_view route, const HttpRequest& request) const {
+  if (!munge_)
+    return refuse(404, "This server gives no links, since it was not started with --munge", request);
+  const auto token = munge_->make_link(request, route, wall_time() + options_.link_lifetime);
+  if (!token) return ask_who(token.error(), request);
+  const Sheet link = record_of(
+      "", {{"token", Verbatim(*token)}, {"lifetime_seconds", figure(to_seconds(options_.link_lifetime))}});
+  return reply_with(Content::of(sheets_json({link})), request);
+}
 
 HttpReply Site::answer(const HttpRequest& request) {
   constexpr std::string_view kApi = "/api/v1/";
@@ -45,16 +67,15 @@ HttpReply Site::answer(const HttpRequest& request) {
 
   // The page holds no data, and only its script can send the token.
   if (const auto file = files_.find(path); file != files_.end()) return reply_with(file->second, request);
-  if (path == "/sign-in") {
-    const auto token = sign_in(request, options_);
-    return token
-               ? reply_with(Content::of(sheets_json({record_of("", {{"token", Verbatim(*token)}})})), request)
-               : ask_who(token.error(), request);
-  }
-  const auto viewer = identify(request, options_);
-  if (!viewer) return ask_who(viewer.error(), request);
-  return path.starts_with(kApi) ? api_.answer(path.substr(kApi.size()), request, *viewer)
-                                : refuse(404, "There is no such page", request);
+  if (path == "/sign-in") return answer_sign_in(request);
+  if (!path.starts_with(kApi)) return refuse(404, "There is no such page", request);
+  path.remove_prefix(kApi.size());
+  const std::string_view route =
+      std::string_view(request.target).substr(options_.base_path.size() + kApi.size());
+  if (path == "link") return answer_link(route, request);
+  const bool is_by_munge = munge_ && (options_.user_header.empty() || MungeSignIn::is_tried_by(request));
+  const auto viewer = is_by_munge ? munge_->identify(request, route, options_) : identify(request, options_);
+  return viewer ? api_.answer(path, request, *viewer) : ask_who(viewer.error(), request);
 }
 
 }  // namespace fw

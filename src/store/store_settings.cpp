@@ -7,7 +7,8 @@
 namespace fw {
 
 std::string StoreSettings::operators_store() const {
-  return !site_store.empty() && ::access(site_store.c_str(), W_OK) == 0 ? site_store : store;
+  return !site_store.empty() && (!store_owner.empty() || ::access(site_store.c_str(), W_OK) == 0) ? site_store
+                                                                                                  : store;
 }
 
 std::string StoreSettings::agents_store() const {

@@ -1,4 +1,4 @@
-"""The guest: QEMU without acceleration and without a network device, driven over a virtio port."""
+"""The guest: QEMU without acceleration and with no way out to a network, driven over a virtio port."""
 
 import json
 import socket
@@ -43,7 +43,10 @@ def write_payload(path):
 
 
 class Machine:
-    def __init__(self, folder):
+    def __init__(self, folder, server_port=None):
+        """With `server_port`, that port of the host's loopback leads to the guest's 8642."""
+        network = f"user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:{server_port}-:8642"
+        self.console = IMAGE / ("server-console.log" if server_port else "console.log")
         write_payload(folder / "payload.tar")
         ours, theirs = socket.socketpair()
         options = [
@@ -52,9 +55,9 @@ class Machine:
             ("-accel", "tcg,thread=single"),
             ("-smp", "2,sockets=1,cores=2"),
             ("-m", "3G"),
-            ("-nic", "none"),
+            ("-nic", network if server_port else "none"),
             ("-display", "none"),
-            ("-serial", f"file:{IMAGE}/console.log"),
+            ("-serial", f"file:{self.console}"),
             ("-kernel", IMAGE / "vmlinuz"),
             ("-initrd", IMAGE / "initrd"),
             ("-append", "root=/dev/vda rw console=ttyS0 quiet systemd.show_status=1 mitigations=off"),
@@ -73,7 +76,7 @@ class Machine:
 
     def receive(self):
         line = self.port.readline()
-        assert line, f"the guest has stopped: see {IMAGE}/console.log"
+        assert line, f"the guest has stopped: see {self.console}"
         return json.loads(line)
 
     def wait_for_boot(self):

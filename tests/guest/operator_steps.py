@@ -1,4 +1,4 @@
-"""Does in the guest what docs/slurm.md tells an operator to, going by the page's own words."""
+"""Does in the guest what docs/slurm.md and docs/site.md tell an operator to, going by their own words."""
 
 import re
 
@@ -9,15 +9,15 @@ EXAMPLE_STORE = "/var/lib/flopwatch/store"
 STORE = "/shared/flopwatch"
 SLURM_CONF = "/etc/slurm/slurm.conf"
 # Words in code type that only name something.
-NAMES = {"flopwatch", "SlurmUser", "slurm", "idle", "digest --send"}
+NAMES = {"flopwatch", "SlurmUser", "slurm", "idle", "digest --send", "site_store"}
 
 
-def page_section():
-    return (ROOT / "docs/slurm.md").read_text().split("## Five steps\n")[1].split("\n## ")[0]
+def page_section(page="slurm.md", title="Five steps"):
+    return (ROOT / "docs" / page).read_text().split(f"## {title}\n")[1].split("\n#")[0]
 
 
-def step(number):
-    return re.search(rf"^{number}\. .*(\n .*)*", page_section(), re.MULTILINE)[0]
+def step(number, section=None):
+    return re.search(rf"^{number}\. .*(\n .*)*", section or page_section(), re.MULTILINE)[0]
 
 
 def paragraph(opening):

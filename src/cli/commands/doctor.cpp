@@ -10,6 +10,7 @@
 #include "features/doctor/diagnosis.h"
 #include "features/doctor/doctor_output.h"
 #include "features/doctor/engine_diagnosis.h"
+#include "features/doctor/server_diagnosis.h"
 #include "features/doctor/slurm_diagnosis.h"
 #include "os/process/clock.h"
 #include "record/agent/gpu_table.h"
@@ -78,13 +79,16 @@ Result<void> doctor(Context& context, const RecordingSettings& recording, const 
   const CommonSettings& settings = context.settings;
   const AgentOptions agent = complete_agent_options(context, configured);
   // First, since no tool can be started once the sources have been stopped.
-  const std::vector<Check> slurm = diagnose_slurm(
-      {settings.site_store.empty() ? settings.store : settings.site_store, settings.ledger_address(),
-       agent.heartbeat_file(), agent.interval, context.now, context.arguments.has("--state-dir"),
-       context.environment, agent.host_root, agent.node, agent.gpu_order,
-       GpuTable::read(agent.state_folder + "/gpus", agent.host_root).units()});
+  const std::vector<Check> slurm =
+      diagnose_slurm({settings.site_store.empty() ? settings.store : settings.site_store,
+                      settings.ledger_address(), agent.heartbeat_file(), agent.interval, context.now,
+                      context.arguments.has("--state-dir"), context.environment, agent.host_root, agent.node,
+                      agent.gpu_order, GpuTable::read(agent.state_folder + "/gpus", agent.host_root).units(),
+                      settings.store_owner, settings.asks_site_server});
   for (Check& check : diagnose_machine(std::move(*options))) checks.push_back(std::move(check));
   checks.insert(checks.end(), slurm.begin(), slurm.end());
+  if (settings.service.url && !settings.server)
+    checks.push_back(diagnose_server(context.server_client(complain)));
   for (Check& check : diagnose_engine(settings.engine, wall_time())) checks.push_back(std::move(check));
   const auto printed = context.print_answer(doctor_answer(checks, context.terminal()));
   const auto faults = std::ranges::count(checks, Check::Status::kFault, &Check::status);

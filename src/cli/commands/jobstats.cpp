@@ -50,20 +50,22 @@ Result<void> jobstats(Context& context, const JobstatsOptions& options) {
   const auto store = context.open_store();
   if (!store) return store.error();
   const std::string cluster = arguments.text("--cluster");
-  const JobstatsLookup lookup{
-      **store,
-      settings.ledger_address(),
-      options.clusters.contains(cluster) ? options.clusters.at(cluster) : cluster,
-      settings.rules,
-      options,
-      arguments.has("--base64") ? stored_columns(settings.rules) : settings.rules.columns,
-      arguments.has("--force"),
-      context.now,
-      [&](const std::string& text) {
-        if (arguments.has("--debug")) static_cast<void>(print("DEBUG: " + printable(text) + "\n"));
-        if (arguments.has("--syslog")) ::syslog(LOG_INFO, "%s", printable(text).c_str());
-      },
-      settings.engine};
+  JobstatsLookup lookup{**store,
+                        settings.ledger_address(),
+                        options.clusters.contains(cluster) ? options.clusters.at(cluster) : cluster,
+                        settings.rules,
+                        options,
+                        arguments.has("--base64") ? stored_columns(settings.rules) : settings.rules.columns,
+                        arguments.has("--force"),
+                        context.now,
+                        [&](const std::string& text) {
+                          if (arguments.has("--debug"))
+                            static_cast<void>(print("DEBUG: " + printable(text) + "\n"));
+                          if (arguments.has("--syslog")) ::syslog(LOG_INFO, "%s", printable(text).c_str());
+                        },
+                        settings.engine};
+  if (context.is_restricted())
+    lookup.may_see = [&](const AccountedRun& run) { return context.may_see(run.user, run.account); };
   // One bad id must not hide the others' reports.
   Result<void> outcome;
   for (const std::string& id : arguments.operands) {

@@ -33,13 +33,13 @@ Result<void> save_as_page(const Context& context) {
   if (!series) return series.error();
   const auto code = build_code_view(*opened->store, opened->job, opened->range, {}, rules, PageKind::kSaved);
   if (!code) return code.error();
-  return save_file(context.arguments.text("--html"),
-                   saved_page(opened->job.name, {{"outline", outline_json(*outline)},
-                                                 {"report", report_json(summary->report)},
-                                                 {"summary", summary_json(*summary)},
-                                                 {"series", series_json(*series)},
-                                                 {"stacks", code_view_json(*code)},
-                                                 {"guide", guide_json(*build_guide("all"))}}));
+  const std::string page = saved_page(opened->job.name, {{"outline", outline_json(*outline)},
+                                                         {"report", report_json(summary->report)},
+                                                         {"summary", summary_json(*summary)},
+                                                         {"series", series_json(*series)},
+                                                         {"stacks", code_view_json(*code)},
+                                                         {"guide", guide_json(*build_guide("all"))}});
+  return context.caller ? print(page) : save_file(context.arguments.text("--html"), page);
 }
 
 Result<void> report_on_array(const Context& context, const std::vector<OpenJob>& tasks) {

@@ -6,6 +6,7 @@
 
 #include "cli/options/job_options.h"
 #include "cli/options/recording_options.h"
+#include "cli/served/ask_server.h"
 #include "cli/settings/settings.h"
 #include "cli/terminal/screen.h"
 #include "features/now/now_output.h"
@@ -116,9 +117,26 @@ std::vector<std::string> newest_running_job(const Context& context) {
   return page.jobs.empty() ? std::vector<std::string>() : std::vector{page.jobs[0].id};
 }
 
+// A store that goes away is news, and the last screen must not stand in for it.
+std::string unreadable_cluster(const Context& context, const Error& why) {
+  return context.terminal().wrap("", "The cluster cannot be read: " + why.message, Colour::kBoldRed);
+}
+
+Result<void> watch_served_cluster(const Context& context, Millis refresh) {
+  if (prints_once(context)) return run_on_server(context);
+  auto text = screen_from_server(context);
+  if (!text) return text.error();
+  for (Screen screen;; text = screen_from_server(context)) {
+    const auto stays = show_until(
+        screen, [&] { return text ? *text : unreadable_cluster(context, text.error()); },
+        time_since_boot() + refresh);
+    if (!stays || !*stays) return stays ? Result<void>() : stays.error();
+  }
+}
+
 Result<void> watch_cluster(const Context& context, const AlertSettings& alerts, Millis refresh) {
   const Arguments& arguments = context.arguments;
-  if (context.settings.server) return context.store_folder().error();
+  if (is_for_server(context)) return watch_served_cluster(context, refresh);
   const auto filter = NowFilter::of(arguments.text("--partition"), arguments.text("--model"),
                                     arguments.text("--user"), arguments.text("--node"));
   if (!filter) return filter.error();
@@ -138,11 +156,9 @@ Result<void> watch_cluster(const Context& context, const AlertSettings& alerts, 
   if (!view) return view.error();
   if (prints_once(context)) return context.print_answer(now_answer(*view, context.terminal()));
   for (Screen screen;; view = cluster_screen()) {
-    // A store that goes away is news, and the last screen must not stand in for it.
     const auto text = [&] {
       return view ? answer_text(now_answer(*view, context.terminal()), Format::kTable)
-                  : context.terminal().wrap("", "The cluster cannot be read: " + view.error().message,
-                                            Colour::kBoldRed);
+                  : unreadable_cluster(context, view.error());
     };
     const auto stays = show_until(screen, text, time_since_boot() + refresh);
     if (!stays || !*stays) return stays ? Result<void>() : stays.error();

@@ -64,7 +64,6 @@ Result<void> usage(Context& context) {
     return idle_now(context, range->window.value_or(10 * kMinute));
   }
   const bool reads_files = !arguments.operands.empty();
-  if (context.settings.server && !reads_files) return context.store_folder().error();
   range->is_lifetime |= reads_files && !range->window && !range->start;
 
   std::vector<std::string> warnings;
@@ -72,6 +71,13 @@ Result<void> usage(Context& context) {
   auto ledger = reads_files
                     ? ledger_of_files(context)
                     : open_current_ledger(site_stores(context.settings), rules, context.now, warnings);
+  if (context.is_restricted()) {
+    request->may_see = [&](const std::string& user, const std::string& account) {
+      return context.may_see(user, account);
+    };
+    // They may name others' jobs.
+    if (!warnings.empty()) warnings = {"the site's ledger may lack the latest jobs"};
+  }
   warn_of(warnings);
   const auto allocations =
       ledger ? read_gpu_allocations(ledger->database(), usage_period(*range, context.now), rules)

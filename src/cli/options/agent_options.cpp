@@ -10,6 +10,7 @@ AgentOptions complete_agent_options(const Context& context, AgentOptions options
   const CommonSettings& settings = context.settings;
   options.store = settings.agents_store();
   options.store_is_shared = options.store == settings.site_store;
+  options.store_owner = settings.store_owner;
   options.host_root = settings.host_root;
   options.environment = context.environment;
   options.on_message = complain;

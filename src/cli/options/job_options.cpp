@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <iterator>
 
+#include "cli/served/caller.h"
 #include "cli/terminal/progress.h"
 #include "core/base/text.h"
 #include "core/job/command_line.h"
 #include "formats/text/timestamp.h"
 #include "os/files/files.h"
+#include "os/process/process.h"
 #include "query/jobs/find_job.h"
 #include "query/report/missing_recording.h"
 #include "sources/schedulers/slurm/slurm_tools.h"
@@ -84,7 +86,7 @@ Result<OpenJob> open_node(const Context& context, const std::string& reference) 
 // For a job that was not recorded, and that no ledger of ours has.
 std::optional<OpenJob> ask_accounting(const Context& context, const std::string& id) {
   const auto accounted = read_accounting_of(id, "");
-  if (!accounted) return std::nullopt;
+  if (!accounted || !context.may_see(accounted->user, accounted->account)) return std::nullopt;
   auto store = std::make_unique<WithMissingRecordings<UnrecordedJobStore>>(context.recording_places());
   Job job = store->add(*accounted);
   return OpenJob{std::move(store), std::move(job)};
@@ -94,21 +96,16 @@ using OpenJobs = Result<std::vector<OpenJob>>;
 
 OpenJobs only(Result<OpenJob> job) { return job ? OpenJobs(std::vector{std::move(*job)}) : job.error(); }
 
-// In a job's script, $SLURM_JOB_ID means that task, even where it is the array's id too.
-std::string own_task_or(const std::string& reference, const Environment& environment) {
-  return environment.text("SLURM_JOB_ID") == reference && environment.has("SLURM_ARRAY_TASK_ID") &&
-                 environment.text("SLURM_ARRAY_JOB_ID") == reference
-             ? reference + "_" + environment.text("SLURM_ARRAY_TASK_ID")
-             : reference;
-}
-
 OpenJobs open_stored(const Context& context, const std::string& reference) {
-  if (reference.starts_with(kNodePrefix) && !context.settings.server && !context.settings.engine.url)
+  const CommonSettings& settings = context.settings;
+  if (reference.starts_with(kNodePrefix) && !settings.server && !settings.engine.url &&
+      !context.is_restricted())
     return only(open_node(context, reference));
-  auto opened = context.open_store();
+  auto own = settings.asks_site_server && !context.caller ? context.open_local(context.now) : nullptr;
+  auto opened = own && is_personal_job(*own, reference) ? Result(std::move(own)) : context.open_store();
   if (!opened) return opened.error();
   const std::shared_ptr<Store> store = std::move(*opened);
-  auto found = find_jobs(*store, own_task_or(reference, context.environment));
+  auto found = find_stored_jobs(context, *store, reference);
   if (!found) return found.error();
   if (auto accounted =
           found->empty() && is_slurm_id(reference) ? ask_accounting(context, reference) : std::nullopt)
@@ -119,10 +116,6 @@ OpenJobs open_stored(const Context& context, const std::string& reference) {
   return jobs;
 }
 
-bool is_path(const std::string& reference) {
-  return reference == "-" || (reference != "last" && path_exists(reference));
-}
-
 bool is_log(const std::string& reference) {
   return reference == "-" ||
          (is_path(reference) && !is_bundle(reference) && recordings_in(reference).empty());
@@ -130,7 +123,7 @@ bool is_log(const std::string& reference) {
 
 // A job is often named after its script or its folder, which may be right here.
 OpenJobs open_named(const Context& context, const std::string& reference) {
-  if (!is_path(reference)) return open_stored(context, reference);
+  if (context.caller || !is_path(reference)) return open_stored(context, reference);
   const bool folder_by_name =
       !contains(reference, "/") && file_status(reference).value_or(FileStatus{}).is_directory;
   if (folder_by_name) {
@@ -143,6 +136,33 @@ OpenJobs open_named(const Context& context, const std::string& reference) {
 }
 
 }  // namespace
+
+std::string own_task_or(const std::string& reference, const Environment& environment) {
+  return environment.text("SLURM_JOB_ID") == reference && environment.has("SLURM_ARRAY_TASK_ID") &&
+                 environment.text("SLURM_ARRAY_JOB_ID") == reference
+             ? reference + "_" + environment.text("SLURM_ARRAY_TASK_ID")
+             : reference;
+}
+
+bool is_path(const std::string& reference) {
+  return reference == "-" || (reference != "last" && path_exists(reference));
+}
+
+bool is_personal_job(Store& own, const std::string& reference) {
+  const auto job = reference == "last" ? std::nullopt : find_job(own, reference).value_or(std::nullopt);
+  return job && job->scheduler.empty();
+}
+
+Result<std::vector<Job>> find_stored_jobs(const Context& context, Store& store,
+                                          const std::string& reference) {
+  // To a leader, too, the last job is their own.
+  if (reference == "last" && (context.is_restricted() || context.settings.asks_site_server)) {
+    const std::string user = context.caller ? context.caller->viewer.user : user_name(context.environment);
+    auto own = store.jobs({.user = user}, {.limit = 1});
+    if (own && !own->jobs.empty()) return std::move(own->jobs);
+  }
+  return find_jobs(store, own_task_or(reference, context.environment));
+}
 
 std::vector<Option> log_options() {
   return {{"--interval", "DURATION", "For a log without times: the time between samples"},
@@ -209,7 +229,7 @@ Result<RangeRequest> parse_range(const Context& context) {
 
 Result<std::vector<OpenJob>> open_jobs(const Context& context, std::vector<std::string> references) {
   if (references.empty()) references = {"last"};
-  if (references.size() > 1 && std::ranges::all_of(references, is_log))
+  if (!context.caller && references.size() > 1 && std::ranges::all_of(references, is_log))
     return only(open_paths(context, references));
   std::vector<OpenJob> jobs;
   for (const std::string& reference : references) {

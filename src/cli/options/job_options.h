@@ -27,6 +27,14 @@ Result<std::optional<Millis>> duration_option(const Context& context, const std:
 
 Operands job_operands();
 
+// Whether a JOB may name a file or folder here. A server's caller names none.
+bool is_path(const std::string& reference);
+// In a job's script, $SLURM_JOB_ID means that task, even where it is the array's id too.
+std::string own_task_or(const std::string& reference, const Environment& environment);
+// Whether it names a job of one's own store of which the site can have no part.
+bool is_personal_job(Store& own, const std::string& reference);
+Result<std::vector<Job>> find_stored_jobs(const Context& context, Store& store, const std::string& reference);
+
 struct OpenJob {
   std::shared_ptr<Store> store;
   Job job;

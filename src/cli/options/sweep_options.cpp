@@ -1,6 +1,5 @@
 #include "cli/options/sweep_options.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,8 +41,7 @@ Result<std::vector<OpenJob>> open_tagged_jobs(const Context& context) {
 
 Terminal terminal_for_tables(const Context& context) {
   Terminal terminal = context.terminal();
-  if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
-    terminal.width = std::max<std::size_t>(terminal.width, size.ws_col);
+  terminal.width = std::max(terminal.width, context.columns_on(STDOUT_FILENO));
   return terminal;
 }
 

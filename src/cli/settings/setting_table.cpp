@@ -48,6 +48,27 @@ Result<void> check_folder(const std::string& text) {
              : Result<void>();
 }
 
+// The later file wins, be it with a folder or a server.
+TextSetter site_store(StoreSettings& settings) {
+  return [&settings](const std::string& text) -> Result<void> {
+    if (contains(text, "://") && !text.starts_with("http"))
+      return fail(
+          "it must be a folder, or the address of a flopwatch server. An engine goes in store or "
+          "service.store");
+    settings.service.url.reset();
+    if (contains(text, "://")) return parsed(settings.service.url, Url::parse)(text);
+    settings.site_store = text;
+    return {};
+  };
+}
+
+Result<void> check_service_store(const std::string& text) {
+  return text.starts_with('/') || text.starts_with(kEngineScheme)
+             ? Result<void>()
+             : fail(
+                   "it must be a folder's whole path, or an engine such as prometheus+http://localhost:8428");
+}
+
 Bounded in_unit(double& target, Unit unit) {
   constexpr double kPlausibleSeconds = 1e7, kPlausibleFactor = 100;
   if (unit == Unit::kNumber) return {&target, 1, kPlausibleFactor, unit_name(unit)};
@@ -59,7 +80,11 @@ SettingTable own_settings(Settings& settings) {
   constexpr double kLeastAllowance = 0.001;
   ServeOptions& serve = settings.serve;
   return {{"store", plain(settings.store)},
-          {"site_store", checked(settings.site_store, check_folder)},
+          {"site_store", site_store(settings)},
+          {"service.user", plain(settings.service.user)},
+          {"service.store", checked(settings.service.store, check_service_store)},
+          {"service.ca_file", plain(settings.service.ca_file)},
+          {"service.munge_socket", plain(settings.service.munge_socket)},
           {"ledger", plain(settings.ledger)},
           {"share_arguments", &settings.shares_arguments},
           {"color", checked(settings.color, one_of({"auto", "always", "never"}))},
@@ -75,6 +100,9 @@ SettingTable own_settings(Settings& settings) {
           {"serve.tls_certificate", plain(serve.tls_certificate)},
           {"serve.tls_key", plain(serve.tls_key)},
           {"serve.user_header", plain(serve.user_header)},
+          {"serve.munge", &serve.uses_munge},
+          {"serve.link_lifetime", duration(serve.link_lifetime, kSecond, kHour)},
+          {"serve.session_lifetime", duration(serve.session_lifetime, kSecond, 30 * kDay)},
           {"serve.hosts", plain(serve.hosts)},
           {"serve.trusted_proxies", plain(serve.trusted_proxies)},
           {"serve.admins", plain(serve.admins)},
@@ -210,7 +238,7 @@ SettingTable operation_settings(Settings& settings) {
           {"drain.max_nodes", Bounded{&settings.drain.most_nodes, 0, kMany}}};
 }
 
-TextSetter label_value(const std::string& name, Labels& labels) {
+TextSetter label_setter(const std::string& name, Labels& labels) {
   return [name, &labels](const std::string& text) -> Result<void> {
     const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
     if (name.empty() || !is_letter(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed))
@@ -241,7 +269,7 @@ std::optional<Target> named_setting(const std::string& key, Settings& settings) 
   if (is_under("digest.groups.")) return checked(settings.digest.leaders[name], check_leader);
   if (is_under("serve.leaders.")) return plain(settings.serve.leaders[name]);
   if (is_under("jobstats.clusters.")) return plain(settings.jobstats.clusters[name]);
-  if (is_under("prometheus.labels.")) return label_value(name, settings.engine.labels);
+  if (is_under("prometheus.labels.")) return label_setter(name, settings.engine.labels);
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/settings/settings.h"
 
 #include <unistd.h>
+#include "cli/settings/service.h"
 #include "cli/settings/setting_table.h"
 #include "core/base/text.h"
 #include "core/limits/cluster.h"
@@ -109,9 +110,11 @@ Settings load_settings(const Arguments& arguments, const Environment& environmen
   override_with(settings.store, arguments.text("--store"));
   override_with(settings.ledger, environment.text("FLOPWATCH_LEDGER"));
   override_with(settings.ledger, arguments.text("--ledger"));
-  if (arguments.has("--store") || !environment.text("FLOPWATCH_STORE").empty() ||
-      (settings.store != usual_store && settings.site_store == kUsualSiteStore &&
-       !path_exists(settings.site_store)))
+  const bool names_store = arguments.has("--store") || !environment.text("FLOPWATCH_STORE").empty();
+  const bool has_other_store = settings.store != usual_store;
+  settle_service(arguments, environment, names_store, settings);
+  if (names_store ||
+      (has_other_store && settings.site_store == kUsualSiteStore && !path_exists(settings.site_store)))
     settings.site_store.clear();
   override_with(settings.host_root, arguments.text("--host-root"));
   override_with(settings.agent.state_folder, environment.text("FLOPWATCH_STATE_DIR"));

@@ -10,6 +10,7 @@
 #include "os/files/files.h"
 #include "os/files/kernel_file.h"
 #include "os/process/clock.h"
+#include "os/process/service_account.h"
 
 namespace fw {
 namespace {
@@ -54,8 +55,10 @@ Result<std::shared_ptr<Dispatcher>> make_dispatcher(const AlertingSettings& aler
   if (alerting.drain.is_enabled) {
     const auto drainer = make_drainer(alerting.drain, stores, agent);
     if (!drainer) return drainer.error();
-    const auto is_dealt_with = [site = site_stores(stores)](const std::string& node, Millis fault) {
-      return was_dealt_with(site, node, fault);
+    const auto is_dealt_with = [stores](const std::string& node, Millis fault) {
+      return static_cast<bool>(with_files_of(stores.store_owner, [&] {
+        return was_dealt_with(site_stores(stores), node, fault) ? Result<void>() : Error{};
+      }));
     };
     channels.push_back(make_drain_channel(*drainer, is_dealt_with, agent.on_message));
   }

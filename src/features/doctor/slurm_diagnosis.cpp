@@ -1,11 +1,15 @@
 #include "features/doctor/slurm_diagnosis.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "core/base/text.h"
 #include "features/accounting/slurm_sync.h"
 #include "os/files/access.h"
 #include "os/files/files.h"
+#include "os/process/service_account.h"
 #include "sources/schedulers/slurm/slurm_gpus.h"
 #include "sources/schedulers/slurm/slurm_tools.h"
 #include "store/folder/folder_store.h"
@@ -28,9 +32,14 @@ Check check_site_store(const SlurmSetup& setup) {
   const auto trusted = check_trusted_folder(setup.store);
   if (!trusted)
     return check(kFault, fmt::format("The agent will not write there: {}.", trusted.error().message),
-                 "Only root may own or change the store and the folders above it.");
+                 "Only root or service.user may own or change the store and the folders above it.");
   if (const auto mounted = check_store_is_mounted(setup.store, setup.host_root); !mounted)
     return check(kFault, fmt::format("The agent waits: {}.", mounted.error().message));
+  if (::geteuid() == 0 && setup.store_owner.empty() && ::access(setup.store.c_str(), W_OK) != 0 &&
+      errno == EACCES)
+    return check(kFault,
+                 fmt::format("Root may not write to {}, so it is probably squashed there.", setup.store),
+                 "Give the store to a service account, and name that in service.user.");
   return check(kOk, fmt::format("Users cannot tamper with {}.", setup.store));
 }
 
@@ -177,9 +186,16 @@ std::vector<Check> diagnose_slurm(const SlurmSetup& setup) {
   }
   const auto settings = ask_slurm({"scontrol", "show", "config"}, 3 * kSecond);
   const bool has_hooks = settings && runs_flopwatch(*settings, "Prolog");
-  std::vector<Check> checks = {check_site_store(setup),
-                               check_agent(setup, setup.agent_was_named || has_hooks), check_hooks(settings),
-                               check_sync(setup), check_first_report(setup)};
+  std::vector<Check> checks = {check_agent(setup, setup.agent_was_named || has_hooks), check_hooks(settings)};
+  const auto check_store = [&] {
+    checks.insert(checks.begin(), check_site_store(setup));
+    checks.insert(checks.end(), {check_sync(setup), check_first_report(setup)});
+    return Result<void>();
+  };
+  if (const auto seen = setup.asks_server ? Result<void>() : with_files_of(setup.store_owner, check_store);
+      !seen)
+    checks.insert(checks.begin(), {"slurm_store", "Slurm 1: store", kFault, seen.error().message + ".",
+                                   "Make that account on every machine."});
   if (!settings || !lists(*settings, "GresTypes", "gpu")) return checks;
   checks.push_back(check_gpu_accounting(*settings));
   if (!setup.gpus.empty()) checks.push_back(check_gpu_order(setup));

@@ -18,6 +18,8 @@ struct SlurmSetup {
   Environment environment;
   std::string host_root, node, gpu_order;  // As the agent has them.
   std::vector<GpuInfo> gpus;               // As it last saw them.
+  std::string store_owner;                 // As whom root writes the store.
+  bool asks_server = false;                // Then the store and the ledger are out of sight.
 };
 
 // One for each step of docs/slurm.md, and two for GPUs. Without Slurm, only one for an agent that has run

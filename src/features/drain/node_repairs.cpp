@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/hardware/health.h"
 #include "os/process/clock.h"
+#include "os/process/service_account.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/layout.h"
 #include "store/folder/store_marker.h"
@@ -26,7 +27,9 @@ Result<void> add_if_mounted(const SiteStores& stores, const std::string& site_st
 
 Result<void> record_node_events(const StoreSettings& settings, const std::string& node,
                                 const std::vector<Event>& events) {
-  return add_if_mounted(site_stores(settings), settings.site_store, node, events);
+  return with_files_of(settings.store_owner, [&] {
+    return add_if_mounted(site_stores(settings), settings.site_store, node, events);
+  });
 }
 
 Result<std::shared_ptr<Drainer>> make_drainer(DrainSettings drain, const StoreSettings& settings,
@@ -37,9 +40,8 @@ Result<std::shared_ptr<Drainer>> make_drainer(DrainSettings drain, const StoreSe
     if (!api) return api.error();
     nodes = control_kubernetes_nodes(*api);
   }
-  const auto record = [stores = site_stores(settings), site_store = settings.site_store,
-                       on_message = agent.on_message](const Event& event) {
-    if (const auto added = add_if_mounted(stores, site_store, event.labels.at(label::kNode), {event}); !added)
+  const auto record = [settings, on_message = agent.on_message](const Event& event) {
+    if (const auto added = record_node_events(settings, event.labels.at(label::kNode), {event}); !added)
       on_message("warning: " + added.error().message);
   };
   return std::make_shared<Drainer>(std::move(nodes), drain, agent.state_folder + "/audit.jsonl", record);

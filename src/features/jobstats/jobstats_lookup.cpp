@@ -92,6 +92,7 @@ JobstatsSummary kept_in_ledger(const JobstatsLookup& lookup, const AccountedRun&
 
 Result<JobstatsReport> JobstatsLookup::find(const std::string& id) const {
   auto run = find_run(*this, id);
+  if (may_see && !(run && may_see(*run))) return absent("no job that you may see has the id {}", id);
   if (!run) return run.error();
   if (!run->start || run->state == "PENDING") return fail("job {} has not started", id);
   JobstatsReport report{id, *run,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "features/jobstats/slurm_options.h"
@@ -19,6 +20,8 @@ struct JobstatsLookup {
   Millis now = 0;
   MessageCallback debug;
   EngineOptions engine;  // The settings under [prometheus].
+  // Where not everyone's job may be shown. Another's is then as one that never ran.
+  std::function<bool(const AccountedRun&)> may_see;
 
   // The summary has no nodes if there is none. The report is not yet complete.
   Result<JobstatsReport> find(const std::string& id) const;

@@ -12,6 +12,7 @@
 
 #include "core/base/text.h"
 #include "os/files/files.h"
+#include "os/process/service_account.h"
 
 namespace fw {
 namespace {
@@ -25,7 +26,7 @@ struct Acl {
 };
 
 bool is_trusted_owner(const struct stat& status) {
-  return status.st_uid == 0 || status.st_uid == ::geteuid();
+  return status.st_uid == 0 || status.st_uid == file_user();
 }
 bool others_can_write(const struct stat& status) { return (status.st_mode & (S_IWGRP | S_IWOTH)) != 0; }
 

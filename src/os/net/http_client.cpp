@@ -119,7 +119,8 @@ HttpAnswer exchange(auto& stream, const std::string& request, const HttpOptions&
   const auto seconds = parse_integer(std::string(reply.get()[http::field::retry_after]));
   return {static_cast<int>(reply.get().result_int()), std::move(reply.get().body()),
           seconds >= 0 ? std::optional(std::min(*seconds, kDay / kSecond) * kSecond) : std::nullopt,
-          parse_date(std::string(reply.get()[http::field::date]))};
+          parse_date(std::string(reply.get()[http::field::date])),
+          std::string(reply.get()[http::field::www_authenticate])};
 }
 
 asio::ssl::context make_tls_context(const std::string& ca_file) {
@@ -166,6 +167,12 @@ Result<HttpAnswer> http_request(const Url& url, const HttpOptions& options) {
         tcp::resolver(steps.io).resolve(next.host, next.port, tcp::resolver::numeric_service);
     tcp::socket socket(steps.io);
     steps.run([&](auto done) { asio::async_connect(socket, addresses, done); });
+    if (options.check_peer) {
+      const tcp::endpoint peer = socket.remote_endpoint();
+      const auto agreed =
+          options.check_peer({peer.address().to_string(), peer.port(), socket.local_endpoint().port()});
+      if (!agreed) return agreed.error();
+    }
     if (!url.is_secure) return exchange(socket, request_for(url, options, proxy), options, steps);
     if (const unsigned status = proxy ? open_tunnel(socket, url, *proxy, steps) : 200; status / 100 != 2)
       return fail("the proxy {} refused with HTTP status {}", proxy->authority(), status);

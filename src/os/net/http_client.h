@@ -12,6 +12,11 @@ namespace fw {
 
 struct Limit;
 
+struct Connected {
+  std::string address;  // The peer's.
+  int port = 0, our_port = 0;
+};
+
 struct HttpOptions {
   Millis time_limit = 0;  // For all but looking up the host's name.
   std::string bearer;
@@ -22,6 +27,8 @@ struct HttpOptions {
   std::string_view body;
   // Takes the body of a 200 reply as it comes, of any size, until it returns false.
   std::function<bool(std::string_view)> take;
+  // Nothing is sent unless it agrees.
+  std::function<Result<void>(const Connected&)> check_peer;
 };
 
 struct HttpAnswer {
@@ -29,6 +36,7 @@ struct HttpAnswer {
   std::string body;
   std::optional<Millis> retry_after;
   std::optional<Millis> date;  // By the server's clock.
+  std::string challenge;       // WWW-Authenticate.
 };
 
 // It follows no redirect, and goes through the proxy that the environment names: see proxy.h.

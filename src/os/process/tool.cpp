@@ -21,6 +21,7 @@
 #include "os/files/files.h"
 #include "os/files/read_tap.h"
 #include "os/process/clock.h"
+#include "os/process/user_process.h"
 
 namespace fw {
 namespace {
@@ -61,8 +62,10 @@ std::vector<std::string> plain_environment(std::vector<std::string> entries) {
 }
 
 // Between fork and exec in a program with threads, so it allocates nothing.
-[[noreturn]] void become_tool(char** arguments, char** environment, int output, int errors) {
+[[noreturn]] void become_tool(char** arguments, char** environment, int output, int errors,
+                              const char* folder) {
   constexpr int kCannotRun = 126;
+  regain_root();
   ::setsid();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
@@ -71,7 +74,7 @@ std::vector<std::string> plain_environment(std::vector<std::string> entries) {
   ::dup2(output, STDOUT_FILENO);
   ::dup2(errors, STDERR_FILENO);
   ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO);
-  if (::chdir("/") == 0) ::execve(arguments[0], arguments, environment);
+  if (::chdir(folder) == 0) ::execve(arguments[0], arguments, environment);
   ::_exit(kCannotRun);
 }
 
@@ -82,7 +85,8 @@ pid_t start(const std::vector<std::string>& command, const ToolOptions& options,
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const std::lock_guard lock(running().mutex);
   const pid_t pid = running().stopped ? -1 : ::fork();
-  if (pid == 0) become_tool(arguments.data(), variables.data(), output, errors);
+  if (pid == 0)
+    become_tool(arguments.data(), variables.data(), output, errors, options.keeps_folder ? "." : "/");
   if (pid > 0) running().sessions.insert(pid);
   if (pid > 0) running().awaited.insert(pid);
   return pid;
@@ -113,6 +117,10 @@ void read_until_exit(pid_t pid, Fd& output, const ToolOptions& options, ToolRun&
       }
       if (count <= 0) output.close();
     } else if (exited) {
+      return;
+    }
+    if (options.stop.stop_requested()) {
+      run.failure = "was stopped";
       return;
     }
     run.timed_out = time_since_boot() > deadline;
@@ -186,10 +194,10 @@ ToolRun run_tool(const std::vector<std::string>& command, const ToolOptions& opt
   read_until_exit(pid, output, options, run);
   const int status = end_and_reap(pid, run);
   if (errors) {
-    constexpr std::size_t kErrorsShown = 4096;
-    run.output.resize(kErrorsShown);
-    run.output.resize(std::max<ssize_t>(0, ::pread(errors.get(), run.output.data(), kErrorsShown, 0)));
+    run.output.resize(options.errors_kept);
+    run.output.resize(std::max<ssize_t>(0, ::pread(errors.get(), run.output.data(), options.errors_kept, 0)));
   }
+  if (run.failure.empty() && WIFEXITED(status)) run.exit_code = WEXITSTATUS(status);
   if (run.failure.empty() && status != 0) {
     run.failure = WIFSIGNALED(status) ? fmt::format("died of signal {}", WTERMSIG(status))
                                       : fmt::format("failed with status {}", WEXITSTATUS(status));

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "core/base/result.h"
 #include "core/base/time.h"
 
@@ -19,6 +22,7 @@ struct ToolRun {
   std::string failure;  // Empty when it ended with status 0.
   bool timed_out = false;
   double cpu_seconds = 0;
+  std::optional<int> exit_code;  // Where it ended by itself.
 };
 
 // Runs in a session of its own, in the C locale, away from the job's folder and terminal. When it ends or
@@ -30,6 +34,9 @@ struct ToolOptions {
   std::vector<std::string> environment;  // NAME=VALUE, over ours.
   // Takes standard output as it comes, of any size. ToolRun::output is then standard error.
   std::function<Result<void>(std::string_view)> take;
+  std::size_t errors_kept = 4096;  // Bytes of that.
+  bool keeps_folder = false;       // It runs in ours.
+  std::stop_token stop;
 };
 ToolRun run_tool(const std::vector<std::string>& command, const ToolOptions& options);
 

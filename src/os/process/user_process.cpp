@@ -2,8 +2,10 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <array>
 #include <csignal>
 
 #include "core/base/text.h"
@@ -20,17 +22,20 @@ sigset_t held_signals() {
   return set;
 }
 
-bool take_ids(const Account& account) {
+bool take_ids(const Account& account, bool may_regain_root = false) {
   return ::setgroups(account.groups.size(), account.groups.data()) == 0 &&
          ::setresgid(account.gid, account.gid, account.gid) == 0 &&
-         ::setresuid(account.uid, account.uid, account.uid) == 0;
+         ::setresuid(account.uid, account.uid, may_regain_root ? 0 : account.uid) == 0;
 }
 
 }  // namespace
 
 Result<Account> find_account(const std::string& user) {
   const auto number = parse_integer(user);
-  const passwd* entry = number ? ::getpwuid(static_cast<uid_t>(*number)) : ::getpwnam(user.c_str());
+  passwd found{}, *entry = nullptr;
+  std::array<char, 16384> room;
+  if (number) ::getpwuid_r(static_cast<uid_t>(*number), &found, room.data(), room.size(), &entry);
+  if (!number) ::getpwnam_r(user.c_str(), &found, room.data(), room.size(), &entry);
   if (!entry) return misuse("there is no user {}", quoted_excerpt(user));
   Account account{entry->pw_uid,
                   entry->pw_gid,
@@ -46,6 +51,19 @@ Result<Account> find_account(const std::string& user) {
 
 Result<void> become(const Account& account) {
   return take_ids(account) ? Result<void>() : system_error("become", account.variables.at("USER"));
+}
+
+Result<void> become_except_for_tools(const Account& account) {
+  return take_ids(account, /*may_regain_root=*/true) ? Result<void>()
+                                                     : system_error("become", account.variables.at("USER"));
+}
+
+// The C library's own calls take a lock, to reach every thread.
+void regain_root() {
+  uid_t real = 0, effective = 0, saved = 0;
+  if (::getresuid(&real, &effective, &saved) != 0 || saved != 0 || effective == 0) return;
+  ::syscall(SYS_setresuid, 0, 0, 0);
+  ::syscall(SYS_setresgid, 0, 0, 0);
 }
 
 void hold_stop_signals() {

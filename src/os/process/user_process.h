@@ -24,6 +24,10 @@ struct Account {
 Result<Account> find_account(const std::string& user);
 // For good.
 Result<void> become(const Account& account);
+// For root. The tools that it runs are root again, since Slurm tells them more and lets them act.
+Result<void> become_except_for_tools(const Account& account);
+// Undoes that, if it was done. It is safe between fork and exec.
+void regain_root();
 
 // From now on they end `run_as` instead of us. Call it before any thread starts.
 void hold_stop_signals();

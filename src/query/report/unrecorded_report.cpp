@@ -34,7 +34,7 @@ Absence absence_of(const Job& job, const Accounting& known) {
   if (known.missing == MissingRecording::kUnreadable)
     return {fmt::format("you may not read {}, where its recording would be", place),
             "The store's filesystem may have no ACLs. Ask your site for the address of its flopwatch serve, "
-            "and give that as --store."};
+            "and name that in site_store."};
   if (known.missing == MissingRecording::kNoStore)
     return {fmt::format("the site's store, {}, is not on this machine", place)};
   return {"flopwatch did not record this job"};

@@ -45,10 +45,10 @@ class Agent {
         node_recording_(node_),
         listener_(std::move(listener)) {
     if (!options.store.empty())
-      node_.spool = &spool_.emplace(
-          options.state_folder + "/spool",
-          Spool::Target{options.store, options.host_root, options.store_is_shared, last_heartbeat},
-          options.on_message);
+      node_.spool = &spool_.emplace(options.state_folder + "/spool",
+                                    Spool::Target{options.store, options.host_root, options.store_is_shared,
+                                                  last_heartbeat, options.store_owner},
+                                    options.on_message);
     if (options.engine.write_url)
       node_.outbox = &outbox_.emplace(options.engine, options.state_folder + "/outbox", options.on_message);
     node_.watch = alerts_.watch;

@@ -90,11 +90,12 @@ Result<std::vector<FolderStore::Place>> FolderStore::find_places(const std::stri
   std::map<std::string, std::size_t> by_owner_and_id;
   for (const DayShard& day : *days) {
     for (const std::string& shard : day.folders) {
+      const std::string_view owner = base_name(std::string_view(shard).substr(0, shard.rfind('/')));
+      if (!only_owner_.empty() && owner != only_owner_) continue;
       for (const std::string& id : list_directory(shard).value_or({})) {
         if (!id.starts_with(id_prefix)) continue;
-        const auto [known, is_new] = by_owner_and_id.try_emplace(
-            fmt::format("{}/{}", base_name(std::string_view(shard).substr(0, shard.rfind('/'))), id),
-            places.size());
+        const auto [known, is_new] =
+            by_owner_and_id.try_emplace(fmt::format("{}/{}", owner, id), places.size());
         if (is_new) places.push_back({id});
         if (is_new && amend_) seen_.insert(known->first);
         places[known->second].folders.push_back(fmt::format("{}/{}", shard, id));

@@ -26,6 +26,8 @@ class FolderStore : public RecordingStore {
 
   // A job that is in both stores is one job.
   void also_read(std::string root) { other_roots_.push_back(std::move(root)); }
+  // Others' folders are then not even listed.
+  void read_only_of(const std::string& user) { only_owner_ = as_file_name(user); }
   const std::string& root() const { return root_; }
   // It is applied to each job before the filter is.
   void amend_with(std::function<void(Job&)> amend) { amend_ = std::move(amend); }
@@ -68,6 +70,7 @@ class FolderStore : public RecordingStore {
   std::string root_;
   Millis now_;
   std::vector<std::string> other_roots_;
+  std::string only_owner_;
   std::string unreadable_;  // Why the first is, if it is.
   std::optional<std::vector<std::string>> only_files_;
   std::optional<Place> only_place_;

@@ -1,31 +1,26 @@
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <utility>
 
-#include "os/net/url.h"
 #include "store/folder/bundle.h"
+#include "store/remote/server_client.h"
 
 namespace fw {
 
-// The jobs that a `flopwatch serve` shows us. It fetches a job's recordings whole, so every answer is worked
-// out as from a folder.
+// The jobs that a `flopwatch serve` shows us, for answers that it cannot work out itself. It fetches a job's
+// recordings whole.
 class RemoteStore : public RecordingStore {
  public:
-  // `tell` gets what the user should know while waiting.
-  RemoteStore(Url server, std::string token, Millis now, std::function<void(std::string_view)> on_message);
+  RemoteStore(ServerClient server, Millis now) : server_(std::move(server)), now_(now) {}
 
   Result<JobPage> jobs(const JobFilter& filter, const Page& page) override;
   bool makes_summaries() const override { return true; }
-
- private:
-  Result<std::string> get(const std::string& route, const Fields& query);
   Result<const JobFolder*> load(const Job& job) override;
 
-  Url server_;
-  std::string token_;
+ private:
+  ServerClient server_;
   Millis now_;
-  std::function<void(std::string_view)> on_message_;
   std::optional<BundleStore> fetched_;
 };
 

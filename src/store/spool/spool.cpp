@@ -10,6 +10,7 @@
 #include "os/files/access.h"
 #include "os/files/files.h"
 #include "os/process/clock.h"
+#include "os/process/service_account.h"
 #include "store/folder/layout.h"
 #include "store/folder/status_file.h"
 #include "store/folder/store_marker.h"
@@ -54,26 +55,29 @@ struct Spool::State {
   Result<std::string> reach_store() const {
     constexpr mode_t kOpenToAll = 0755;
     const std::string memory = folder + "/marked-store";
-    const bool was_marked = read_file(memory).value_or("") == store.folder,
-               is_marked = is_marked_store(store.folder);
+    bool was_marked = false;
+    with_own_files([&] { was_marked = read_file(memory).value_or("") == store.folder; });
+    const bool is_marked = is_marked_store(store.folder);
     if (was_marked && !is_marked) return lacks_marker(store.folder);
     if (const auto fit = is_marked ? Result<void>() : check_new_store(); !fit) return fit.error();
     auto root =
         is_marked ? check_trusted_folder(store.folder) : make_trusted_folder(store.folder, kOpenToAll);
     if (const auto jobs = root ? make_trusted_folder(*root + "/jobs", kOpenToAll) : root; !jobs) return jobs;
     if (const auto marked = is_marked ? Result<void>() : mark_store(*root); !marked) return marked.error();
-    if (!was_marked) static_cast<void>(replace_file(memory, store.folder, Durability::kSynced));
+    if (!was_marked)
+      with_own_files([&] { static_cast<void>(replace_file(memory, store.folder, Durability::kSynced)); });
     return root;
   }
 
   Result<void> deliver(const std::string& path, const std::string& root) {
     auto known = open.find(path);
     if (known == open.end()) {
-      auto content = read_file(path);
+      Result<std::string> content = Error{};
+      with_own_files([&] { content = read_file(path); });
       const auto file = content ? RecordingFile::parse(std::move(*content)) : content.error();
       if (!file || !(*file)->outline().facts) {
         // Kept for a person to look at, and out of the way.
-        std::rename(path.c_str(), (path + ".unreadable").c_str());
+        with_own_files([&] { std::rename(path.c_str(), (path + ".unreadable").c_str()); });
         return {};
       }
       known = open.try_emplace(path, path, *(*file)->outline().facts).first;
@@ -81,7 +85,7 @@ struct Spool::State {
     auto copied = known->second.finish(root);
     // The store may have been unmounted in the middle of a round.
     if (copied && !is_marked_store(root)) copied = lacks_marker(root);
-    if (copied) std::remove(path.c_str());
+    if (copied) with_own_files([&] { std::remove(path.c_str()); });
     open.erase(known);
     return copied;
   }
@@ -133,7 +137,7 @@ struct Spool::State {
       }
       busy_since = time_since_boot();
       lock.unlock();
-      const auto copied = copy_all();
+      const auto copied = with_files_of(store.owner, [&] { return copy_all(); });
       // Their facts are in the files, and memory must not grow while the store is away.
       std::erase_if(open, [&](const auto& entry) { return closed.contains(entry.first); });
       if (const std::string problem = copied ? "" : copied.error().message;

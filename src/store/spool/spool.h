@@ -17,6 +17,7 @@ class Spool {
     std::string folder, host_root;
     bool is_shared = false;     // The site's, which is taken to be on a filesystem of its own.
     Millis last_heartbeat = 0;  // Of the agent before this one.
+    std::string owner;          // As whom root writes it.
   };
   struct Health {
     bool store_is_up = true;

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "os/files/access.h"
+#include "os/process/service_account.h"
 #include "store/folder/layout.h"
 
 namespace fw {
@@ -42,7 +43,7 @@ bool StoreCopy::copy_rest(int target) {
 Result<void> StoreCopy::copy_whole(const std::string& root, Durability durability) {
   target_.close();
   copied_ = 0;
-  source_ = Fd(::open(source_path_.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  with_own_files([&] { source_ = Fd(::open(source_path_.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC)); });
   if (!source_) return system_error("read", source_path_);
   const auto folder = make_folder(root);
   if (!folder) return folder.error();

@@ -1,0 +1,132 @@
+#include "cli/served/ask_server.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/options/job_options.h"
+#include "cli/served/caller.h"
+#include "core/base/text.h"
+#include "os/files/files.h"
+#include "server/served_command.h"
+#include "store/remote/store_with_server.h"
+
+namespace fw {
+namespace {
+
+bool has_only_served_options(const Arguments& arguments) {
+  return std::ranges::all_of(arguments.command->options, [&](const Option& option) {
+    const std::string name(split(option.names, ',').back());
+    return !arguments.has(name) || is_served(*arguments.command, name);
+  });
+}
+
+bool needs_own_store(const Context& context) {
+  if (!context.settings.asks_site_server) return false;
+  auto own = context.open_local(context.now);
+  const JobPage kept = own->jobs({}, {.limit = kAllJobs}).value_or({});
+  if (std::ranges::none_of(kept.jobs, [](const Job& job) { return job.recordings > 0; })) return false;
+  if (context.arguments.command->name == "list" || context.arguments.has("--tag")) return true;
+  std::vector<std::string> references = context.arguments.operands;
+  if (references.size() < (context.arguments.command->name == "compare" ? 2U : 1U))
+    references.emplace_back("last");
+  if (std::ranges::any_of(references, [&](const std::string& one) { return is_personal_job(*own, one); }))
+    return true;
+  // Whatever is wrong is said when the command runs.
+  const auto silent = [](std::string_view) {};
+  StoreWithServer both(std::move(own), context.server_client(silent), "", context.now, silent);
+  return std::ranges::any_of(references, [&](const std::string& reference) {
+    return std::ranges::any_of(find_stored_jobs(context, both, reference).value_or({}),
+                               [&](const Job& job) { return both.holds(job); });
+  });
+}
+
+// As TZ would name it on another machine. Empty for the server's own.
+std::string name_of_zone(const Environment& environment) {
+  constexpr std::string_view kZones = "zoneinfo/";
+  std::string zone = environment.has("TZ") ? environment.text("TZ") : "/etc/localtime";
+  if (zone.starts_with(':')) zone.erase(0, 1);
+  if (!zone.starts_with('/')) return zone.empty() ? "UTC0" : zone;
+  if (!contains(zone, kZones)) zone = link_target(zone);
+  return contains(zone, kZones) ? zone.substr(zone.find(kZones) + kZones.size()) : "";
+}
+
+// A server may colour its lines, and do nothing else to a terminal.
+std::string with_only_colours(std::string_view text) {
+  std::string safe;
+  while (true) {
+    const std::size_t plain = std::min(text.find_first_of("\n\033"), text.size());
+    safe += printable(text.substr(0, plain));
+    text.remove_prefix(plain);
+    if (text.empty()) return safe;
+    const std::size_t end = text.starts_with("\033[") ? text.find_first_not_of("0123456789;", 2) : 0;
+    const std::size_t size = end < text.size() && text[end] == 'm' ? end + 1 : 1;
+    if (text[0] == '\n' || size > 1) safe += text.substr(0, size);
+    text.remove_prefix(size);
+  }
+}
+
+Fields query_for(const Context& context) {
+  Arguments arguments = context.arguments;
+  if (arguments.has(kPageOption) && context.settings.shares_arguments) arguments.options["--share-arguments"];
+  for (std::string& operand : arguments.operands) operand = own_task_or(operand, context.environment);
+  Fields query = query_of(arguments);
+  query.insert({{"output", arguments.text("--output")},
+                {"columns", std::to_string(context.columns_on(STDOUT_FILENO))},
+                {"color", context.terminal().colour ? "1" : ""},
+                {"zone", name_of_zone(context.environment)}});
+  return query;
+}
+
+// Its messages are as one that `complain` is given.
+Result<CommandOutcome> ask_server(const Context& context) {
+  constexpr std::string_view kLead = "flopwatch: ";
+  ServerClient server = context.server_client(complain);
+  const auto body = server.get("command", query_for(context));
+  if (!body) return body.error();
+  const Fields answer = texts_in_json(*body);
+  const auto status = parse_integer(label_value(answer, "status"));
+  if (!status) return server.is_no_flopwatch();
+  std::string messages(trim(with_only_colours(label_value(answer, "messages"))));
+  if (messages.starts_with(kLead)) messages.erase(0, kLead.size());
+  return CommandOutcome{static_cast<int>(*status), label_value(answer, "output"), std::move(messages)};
+}
+
+}  // namespace
+
+bool is_for_server(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  const Command& command = *arguments.command;
+  if (context.caller || !(context.settings.server || context.settings.asks_site_server) ||
+      !is_served(arguments) || !has_only_served_options(arguments))
+    return false;
+  if (is_one_of(command.name, {"jobstats", "top"})) return true;
+  if (command.operands.name == "FILE") return arguments.operands.empty();
+  return std::ranges::none_of(arguments.operands, is_path) && !needs_own_store(context);
+}
+
+Result<void> run_on_server(const Context& context) {
+  constexpr int kMisused = 2;
+  if (auto checked = check_output_file(context.arguments, kPageOption); !checked) return checked;
+  const auto outcome = ask_server(context);
+  if (!outcome) return outcome.error();
+  const auto& [status, output, messages] = *outcome;
+  if (status == 0 && !messages.empty()) complain(messages);
+  if (status == 0 && context.arguments.has(kPageOption))
+    return save_file(context.arguments.text(kPageOption), output);
+  auto printed = print(::isatty(STDOUT_FILENO) ? with_only_colours(output) : output);
+  return status == 0 ? printed
+                     : Error{messages, status == kMisused ? ErrorKind::kUsage : ErrorKind::kFailure};
+}
+
+Result<std::string> screen_from_server(const Context& context) {
+  const auto outcome = ask_server(context);
+  if (!outcome) return outcome.error();
+  return outcome->status == 0 ? Result(with_only_colours(outcome->output)) : Error{outcome->messages};
+}
+
+}  // namespace fw

@@ -1,0 +1,83 @@
+#include "cli/served/caller.h"
+
+#include <algorithm>
+#include <iterator>
+#include <string_view>
+
+#include "core/base/text.h"
+#include "os/net/url.h"
+
+namespace fw {
+namespace {
+
+// By what the help calls a value.
+bool names_a_place(std::string_view placeholder) {
+  return contains_any(placeholder, {"FILE", "PATH", "DIR", "URL", "ADDRESS"});
+}
+
+const Option* own_option(const Command& command, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      command.options, [&](const Option& option) { return split(option.names, ',').back() == name; });
+  return found == command.options.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+bool is_served(const Arguments& arguments) {
+  const std::string& name = arguments.command->name;
+  return (name == "top" && arguments.has("--cluster")) ||
+         is_one_of(name, {"report", "summary", "list", "jobstats", "usage", "get", "stacks", "compare"});
+}
+
+bool is_served(const Command& command, const std::string& option) {
+  const Option* declared = own_option(command, option);
+  if (!declared) return false;
+  // A job's script is asked of Slurm with the user's own rights.
+  return option == kPageOption || !(names_a_place(declared->value) ||
+                                    is_one_of(option, {"--batch-script", "--syslog", "--debug", "--open"}));
+}
+
+std::string pack_texts(const std::vector<std::string>& texts) {
+  std::string packed;
+  for (const std::string& text : texts) packed += percent_encoded(text, "-_.=") + ",";
+  return packed;
+}
+
+std::vector<std::string> unpack_texts(const std::string& packed) {
+  std::vector<std::string> texts;
+  for (const std::string_view text : split(packed, ',')) texts.push_back(percent_decoded(text));
+  if (!texts.empty() && texts.back().empty()) texts.pop_back();
+  return texts;
+}
+
+Fields query_of(const Arguments& arguments) {
+  std::vector<std::string> options;
+  for (const auto& [name, values] : arguments.options) {
+    if (!is_served(*arguments.command, name)) continue;
+    if (values.empty() || name == kPageOption) options.push_back(name);
+    if (name == kPageOption) continue;
+    for (const std::string& value : values) options.push_back(fmt::format("{}={}", name, value));
+  }
+  return {{"name", arguments.command->name},
+          {"options", pack_texts(options)},
+          {"operands", pack_texts(arguments.operands)}};
+}
+
+Result<Arguments> arguments_in(const Fields& query, const Command& command) {
+  Arguments arguments{.command = &command, .operands = unpack_texts(label_value(query, "operands"))};
+  const auto count = std::ssize(arguments.operands);
+  if (count > 0 && names_a_place(command.operands.name))
+    return misuse("the server reads no file for {}", command.name);
+  if (count < command.operands.fewest || count > command.operands.most)
+    return misuse("{} does not take {}", command.name, counted(count, "operand"));
+  for (const std::string& option : unpack_texts(label_value(query, "options"))) {
+    const std::string name = option.substr(0, option.find('='));
+    if (!is_served(command, name))
+      return misuse("the server does not take {} for {}", quoted_excerpt(name), command.name);
+    std::vector<std::string>& values = arguments.options[name];
+    if (name != option && name != kPageOption) values.push_back(option.substr(name.size() + 1));
+  }
+  return arguments;
+}
+
+}  // namespace fw
