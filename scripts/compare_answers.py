@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -70,8 +71,8 @@ def fill_store(side: Side) -> list[str]:
 def questions(side: Side, jobs: list[str]) -> Iterator[Question]:
     for path in inputs():
         yield from (("report", str(path), "-o", form) for form in FORMATS)
-    commands = side.ask(("--help",)).partition("Commands:\n")[2].partition("\n\n")[0].splitlines()
-    yield from ((line.split()[0], "--help") for line in commands)
+    commands = re.findall(r"^  ([a-z]+) ", side.ask(("--help",)), re.MULTILINE)
+    yield from ((command, "--help") for command in commands)
     for job in jobs:
         yield from (("export", job, "--format", form) for form in ("csv", "jsonl", "openmetrics"))
     for form in FORMATS:

@@ -86,7 +86,8 @@ Result<void> check_operands(const Arguments& arguments) {
     return misuse("{} does not take {} there", arguments.command->name,
                   quoted_excerpt(arguments.operands[expected.most]));
   if (count < expected.fewest)
-    return misuse("{} needs a {}. For example:\n{}", arguments.command->name, expected.name,
+    return misuse("{} needs {} {}. For example:\n{}", arguments.command->name,
+                  expected.name.find_first_of("AEIOU") == 0 ? "an" : "a", expected.name,
                   arguments.command->examples);
   return {};
 }
@@ -96,7 +97,7 @@ Result<void> check_operands(const Arguments& arguments) {
 const std::vector<Option>& global_options() {
   static const std::vector<Option> options = {
       {"--store", "DIR|URL", "Where jobs are kept, or a flopwatch server (FLOPWATCH_STORE)"},
-      {"--ledger", "FILE|URL", "The ledger: an SQLite file, or mysql://... (FLOPWATCH_LEDGER)"},
+      {"--ledger", "FILE|URL", "A cluster's accounts: an SQLite file, or mysql://... (FLOPWATCH_LEDGER)"},
       {"--config", "FILE", "Settings to read after the usual ones"},
       {"-o,--output", "FORMAT", "table, json or csv"},
       {"--no-color", "", "Plain text (NO_COLOR)"},
@@ -118,12 +119,15 @@ ParsedCommandLine parse_command_line(std::vector<std::string> words, const std::
 
   CLI::App app(kProgramSummary, "flopwatch");
   app.set_version_flag("--version", "flopwatch " FLOPWATCH_VERSION);
-  app.footer("Start with:  flopwatch run -- python train.py    or    flopwatch report gpu-log.csv");
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.footer(
+      "Start with:  flopwatch run -- python train.py    or    flopwatch report gpu-log.csv\n"
+      "flopwatch COMMAND --help shows a command's options and examples.");
   declare(app, global_options(), "Options", arguments);
   std::vector<std::string> operands;
   for (const Command& command : commands) {
     CLI::App* sub = app.add_subcommand(command.name, command.summary)
-                        ->group("Commands")
+                        ->group(command.group)
                         ->footer("Examples:\n" + command.examples);
     if (&command != arguments.command) continue;
     declare(*sub, command.options, "Options", arguments);

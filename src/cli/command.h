@@ -43,6 +43,7 @@ struct Command {
   std::variant<Result<void> (*)(Context&), Result<void> (*)(Context&, const Settings&)> run;
   BadSettings bad_settings = BadSettings::kStop;
   std::string csv_refusal;  // For a command whose answer has no CSV.
+  std::string group;        // Its heading in the help. `all_commands` sets it.
 };
 
 // What was typed.

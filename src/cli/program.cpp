@@ -60,12 +60,21 @@ Result<void> run_with_settings(const Arguments& arguments, const Environment& en
 }
 
 std::vector<Command> all_commands() {
-  return {run_command(),      attach_command(),    report_command(), summary_command(),  top_command(),
-          stacks_command(),   compare_command(),   serve_command(),  link_command(),     plot_command(),
-          get_command(),      list_command(),      import_command(), export_command(),   prune_command(),
-          guide_command(),    catalogue_command(), mfu_command(),    agent_command(),    slurm_command(),
-          jobstats_command(), alerts_command(),    health_command(), suspects_command(), baseline_command(),
-          usage_command(),    digest_command(),    idle_command(),   power_command(),    doctor_command()};
+  std::vector<Command> all;
+  const auto add = [&](const char* group, std::vector<Command> commands) {
+    for (Command& command : commands) all.emplace_back(std::move(command)).group = group;
+  };
+  add("For researchers, to watch a job and speed it up",
+      {run_command(), attach_command(), top_command(), report_command(), stacks_command(), compare_command(),
+       summary_command(), guide_command(), mfu_command(), doctor_command()});
+  add("For researchers, to look through jobs and keep their numbers",
+      {list_command(), serve_command(), link_command(), get_command(), plot_command(), catalogue_command(),
+       export_command(), import_command(), prune_command()});
+  add("For operators of a cluster",
+      {agent_command(), slurm_command(), jobstats_command(), alerts_command(), health_command(),
+       suspects_command(), baseline_command(), idle_command(), power_command()});
+  add("For group leaders, and whoever pays", {usage_command(), digest_command()});
+  return all;
 }
 
 int run_program(std::vector<std::string> words) {

@@ -65,7 +65,7 @@ def test_links_and_named_tests_exist(page):
 
 
 def test_each_command_has_a_man_page_that_renders(fw):
-    commands = re.findall(r"^  ([a-z]+) ", fw("--help").stdout.partition("Commands:")[2], re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+) ", fw("--help").stdout, re.MULTILINE)
     for name in ["flopwatch", *(f"flopwatch-{command}" for command in commands)]:
         shown = subprocess.run(
             ["man", "--warnings", "-l", BUILD / f"share/man/man1/{name}.1"], capture_output=True, text=True

@@ -50,8 +50,12 @@ std::string command_page(const Command& command) {
 std::string main_page(const std::vector<Command>& commands) {
   std::string out =
       page_head("flopwatch", kProgramSummary, "flopwatch [OPTIONS] COMMAND ...") + ".SH COMMANDS\n";
-  for (const Command& command : commands)
+  std::string group;
+  for (const Command& command : commands) {
+    if (command.group != group) out += fmt::format(".SS {}\n", command.group);
+    group = command.group;
     out += fmt::format(".TP\n.BR flopwatch\\-{} (1)\n{}\n", command.name, roff(command.summary));
+  }
   return out + ".SH OPTIONS\n" + option_entries(global_options()) +
          ".SH EXIT STATUS\n0 when done, 1 on failure, 2 for a mistake in the command line or the settings, 3 "
          "when a check finds a fault. \\fBrun\\fR ends as its command did.\n"

@@ -97,7 +97,7 @@ Command agent_command() {
               {"--scrape-only", "", "Keep and send nothing, and only answer /metrics"},
               {"--kubernetes", "", "Record this node's pods, and not Slurm's jobs"},
               {"--node", "NAME", "This node's name in the scheduler, where it cannot be found"},
-              {"--cluster", "NAME", "Slurm's ClusterName, likewise"}} +
+              {"--cluster", "NAME", "Slurm's ClusterName, where it cannot be found"}} +
               agent_state_options() + source_options() + sending_options(),
           "  flopwatch agent\n  flopwatch agent --listen 0.0.0.0:9642 --compat jobstats,dcgm",
           [](Context& context, const Settings& all) {

@@ -74,8 +74,8 @@ Command alerts_command() {
           {"JOB", "A job or log files to replay the rules over", 0, kAnyNumber},
           std::vector<Option>{
               {"--watch", "", "Keep judging every job and node of the store, and deliver the alerts"},
-              {"--once", "", "The same for one round, as from cron"},
-              {"--dry-run", "", "With those two: only print, and neither send, drain nor write"},
+              {"--once", "", "Like --watch, but for one round only, as from cron"},
+              {"--dry-run", "", "With --watch or --once: only print, and neither send, drain nor write"},
               {"--rules", "", "List the rules"},
               {"--test", "", "Send a test alert to each channel"}} +
               agent_state_options() + range_options() + log_options() + model_options(),

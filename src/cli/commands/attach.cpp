@@ -49,7 +49,7 @@ Command attach_command() {
   return {
       "attach",
       "Record a job of yours that is already running",
-      {"PID", "Its first process, with what that has started; or its Slurm job id", 1, 1},
+      {"PID", "The job's first process, or its Slurm job id. Its children are recorded too", 1, 1},
       std::vector<Option>{
           {"--duration", "DURATION", "Detach after this long (default: at Ctrl-C, or when it ends)"},
           {"--slurm", "", "The number is a Slurm job's, even if a process of yours has it too"},

@@ -121,7 +121,7 @@ Command baseline_command() {
            {"--label", "TEXT", "What to store them under, or to compare with, such as driver-570"},
            {"--tolerance", "PERCENT", "How far a result may fall short (default: 3)"},
            {"--division", "NAME", "MLPerf's, where the log does not say"},
-           {"--round", "VERSION", "MLPerf's version, likewise"},
+           {"--round", "VERSION", "MLPerf's version, where the log does not say"},
            {"--all", "", "Show every sound result, however many"}},
           "  flopwatch baseline add --label driver-570 results/\n  flopwatch baseline check after-update/",
           baseline};

@@ -26,7 +26,7 @@ Result<void> get(Context& context) {
 
 Command get_command() {
   return {"get",
-          "Show a job's metrics: last, min, mean, max and their course",
+          "Show a job's metrics: last, min, mean, max and a small chart",
           job_operands(),
           series_options() + range_options() + log_options() + model_options(),
           "  flopwatch get -m gpu_power --window 1h --agg max\n  flopwatch get train.py --group cpu -o csv",

@@ -131,7 +131,7 @@ Result<void> import_files(Context& context) {
 
 Command import_command() {
   return {"import",
-          "Keep logs, profiles or a bundle as one job, or sacct's output in the ledger",
+          "Store logs, profiles or a bundle as a job, or add sacct's output to the ledger",
           {"PATH", "Log files or folders, or one bundle; - is standard input", 1, kAnyNumber},
           std::vector<Option>{{"--name", "NAME", "The job's name (default: the file's)"},
                               {"--job", "JOB", "Add the logs to this job instead"},

@@ -51,7 +51,7 @@ Result<void> prune(Context& context, const PruneLimits& configured) {
 Command prune_command() {
   return {"prune",
           "Delete jobs from the store, by name, age or size",
-          {"JOB", "Delete these. A name means only its newest job", 0, kAnyNumber},
+          {"JOB", "Delete these jobs. For a name, only the newest job of that name", 0, kAnyNumber},
           {{"--older-than", "DURATION", "Delete jobs that ended longer ago than this, such as 90d"},
            {"--max-size", "SIZE", "Delete the oldest jobs until the rest fit this, such as 10G"},
            {"-n,--dry-run", "", "Only show what would be deleted"},

@@ -209,10 +209,10 @@ bool is_accounting_file(const Context& context, const std::string& path) {
 }
 
 std::vector<Option> range_options() {
-  return {{"--window", "DURATION", "Only the last stretch, such as 6h"},
+  return {{"--window", "DURATION", "Only the latest period of this length, such as 6h"},
           {"--start", "TIME", "From a time: '2026-03-11 15:00', epoch seconds, or 6h (ago)"},
           {"--end", "TIME", "Up to a time"},
-          {"--lifetime", "", "No limit on time (the default, but for an endless workload)"}};
+          {"--lifetime", "", "All of the time (the default, but a service shows only its last day)"}};
 }
 
 Result<RangeRequest> parse_range(const Context& context) {
@@ -264,7 +264,7 @@ Operands job_operands() {
 }
 
 Option share_arguments_option() {
-  return {"--share-arguments", "", "Give a saved page or an engine the whole command, not only its script"};
+  return {"--share-arguments", "", "Include the command's arguments in saved pages and remote write"};
 }
 
 Job to_be_shared(const Context& context, Job job) {

@@ -53,19 +53,21 @@ Result<double> parse_link_rate(std::string_view text) {
 }  // namespace
 
 std::vector<Option> model_options(const char* count_option) {
-  std::vector<Option> options = {{"--model", "FILE", "A Hugging Face config.json, or its folder"},
-                                 {"--params", "N", "Parameters that one token uses, such as 8B"},
-                                 {"--layers", "L", "Layers"},
-                                 {"--heads", "H", "Attention heads"},
-                                 {"--head-size", "Q", "The size of one head"},
-                                 {"--seq-len", "T", "Tokens in a sequence"},
-                                 {"--precision", "TYPE", "fp32, tf32, bf16 (the default), fp16, fp8 or fp4"},
-                                 {count_option, "N", "How many GPUs share the work"},
-                                 {"--gpu-name", "NAME", "The GPU whose peaks count, such as 'H100 SXM'"},
-                                 {"--peak-tflops", "X", "One GPU's dense peak"},
-                                 {"--pipeline-stages", "N", "So that a stage is not taken for a straggler"},
-                                 {"--link-rate", "RATE", "One node's network, such as 400G"}};
-  for (Option& option : options) option.heading = "The model and its machine";
+  std::vector<Option> options = {
+      {"--model", "FILE", "A Hugging Face config.json, or its folder"},
+      {"--params", "N", "Parameters that one token uses, such as 8B"},
+      {"--layers", "L", "Layers"},
+      {"--heads", "H", "Attention heads"},
+      {"--head-size", "Q", "The size of one head"},
+      {"--seq-len", "T", "Tokens in a sequence"},
+      {"--precision", "TYPE", "fp32, tf32, bf16 (the default), fp16, fp8 or fp4"},
+      {count_option, "N", "How many GPUs share the work"},
+      {"--gpu-name", "NAME", "Use this GPU model's peak speeds, such as 'H100 SXM'"},
+      {"--peak-tflops", "X", "One GPU's peak TFLOP/s, without sparsity"},
+      {"--pipeline-stages", "N", "Pipeline-parallel stages, so that none is taken for a slow rank"},
+      {"--link-rate", "RATE", "The speed of one node's network, such as 400G"}};
+  for (Option& option : options)
+    option.heading = "The model and its machine, for MFU and other comparisons with the hardware's peak";
   return options;
 }
 

@@ -77,10 +77,12 @@ std::vector<Option> recording_options() {
   return std::vector<Option>{
              {"--name", "NAME", "The job's name (default: its script's)"},
              {"--tag", "TAG", "A word to find the job by, with list --tag. Repeat it, or use commas"},
-             {"--id", "ID", "Record into the job with this id, together with others that give it"},
+             {"--id", "ID", "The job's id. Commands with the same id are recorded as one job"},
              {"--interval", "SCHEDULE",
-              "One duration, or stages such as 10s*10,30s*40,60s (default: 1s*120,10s)"},
-             {"--gpus", "LIST", "all, none, or indexes and UUIDs (default: the job's own)"},
+              "The time between samples, or stages of it (default: 1s*120,10s is 120 samples 1s apart, then "
+              "10s)"},
+             {"--gpus", "LIST",
+              "The GPUs to record: all, none, or indexes and UUIDs (default: the job's own)"},
              {"--log", "PATH", "Also follow this log, or the new logs in this folder"},
              {"--scrape", "URL", "Read a vLLM, SGLang, TGI or Triton server, such as localhost:8000"},
              {"--no-stacks", "", "Do not read which lines a Python job is on"},

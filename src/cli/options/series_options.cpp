@@ -11,7 +11,7 @@ std::vector<Option> series_options() {
           {"--node", "NAME", "Only these nodes"},
           {"--pod,--worker", "NAME", "Only these workers"},
           {"--gpu", "INDEX", "Only these GPUs, by index or UUID"},
-          {"--agg", "HOW", "A step's value: instant (the default), mean, max or min"},
+          {"--agg", "HOW", "How samples are merged into one point: instant (the default), mean, max or min"},
           {"--total", "", "One job-wide series for each metric"}};
 }
 
