@@ -85,7 +85,7 @@ def test_what_a_fault_of_the_hardware_cost_is_not_the_users_waste(fw):
     answer = record_training(fw, RESTARTED, fault_at=180)
     assert answer["totals"]["hardware_gpu_hours"] == pytest.approx(2, rel=0.02)
     assert answer["rows"][0]["wasted_gpu_hours"] < 0.02
-    assert "the cluster's loss" in one_line(fw("report").stdout)
+    assert "does not count as this job's waste" in one_line(fw("report").stdout)
 
 
 def test_parts_of_gpus_and_two_models_are_alike_everywhere(fw):

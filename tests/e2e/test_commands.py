@@ -274,7 +274,7 @@ def test_the_catalogue_and_its_page_come_from_one_table(fw):
 
 def test_every_option_is_in_the_manual(fw):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    commands = re.findall(r"^  ([a-z]+) ", fw("--help").stdout.partition("Commands:")[2], re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+) ", fw("--help").stdout, re.MULTILINE)
     assert len(commands) >= 14
     for command in commands:
         assert {
@@ -284,9 +284,9 @@ def test_every_option_is_in_the_manual(fw):
         } == set()
 
 
-def test_the_readmes_report_is_what_the_program_prints(fw):
+def test_the_manuals_report_of_a_log_is_what_the_program_prints(fw):
     command, shown = re.search(
-        r"\$ flopwatch (report examples.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+        r"\$ flopwatch (report examples.*?)\n(.*?)```", (ROOT / "docs/logs.md").read_text(), re.DOTALL
     ).groups()
     (fw.folder / "examples").symlink_to(ROOT / "examples")
     assert fw(*shlex.split(command)).stdout.startswith(shown)

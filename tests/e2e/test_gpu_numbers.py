@@ -217,7 +217,10 @@ def test_a_count_of_shards_is_a_share_of_the_nodes(fw, node, counts, gres, detai
     node.wait_for_ticks()
     report = fw.json("report", 1)
     notes = " ".join(report["notes"])
-    assert ("size is not known" in notes, "had a share" in notes) == (share == "unknown", share != "whole")
+    assert ("does not say how large" in notes, "had a share" in notes) == (
+        share == "unknown",
+        share != "whole",
+    )
     assert isinstance(share, str) or report["gpus"][0]["share"] == share
 
 

@@ -78,7 +78,7 @@ def test_shared_memory_that_may_be_anothers_is_not_counted_and_allows_no_cut(fw,
     os.close(ours)
     fw.finish(job)
     advice, peak = advice_and_peak(fw)
-    assert peak < 50 * MIB and advice["advised"] == 8 * GIB and "may have held 3" in advice["reason"]
+    assert peak < 50 * MIB and advice["advised"] == 8 * GIB and "and perhaps 3" in advice["reason"]
     assert "too_much_memory" not in finding_ids(fw.json("report"))
 
 

@@ -73,7 +73,7 @@ def test_a_secret_in_its_text_reaches_no_recording_engine_or_terminal(fw):
 def test_without_stacks_nothing_is_read_and_nothing_claimed(fw):
     failure = crash(fw, "raise", "--no-stacks")
     assert (failure["kind"], failure["site"], failure["retry"]) == ("exception", None, None)
-    assert "was not seen" in words(failure)
+    assert "did not see the error" in words(failure)
 
 
 def test_the_output_and_the_interpreter_tell_of_one_error(fw):

@@ -221,7 +221,8 @@ def test_a_recording_is_clipped_where_its_waste_was_and_its_report_prices_it(fw)
         == pytest.approx(16, rel=0.01)
     )
     assert report["totals"]["energy_joules"] == pytest.approx(whole["totals"]["energy_joules"])
-    assert "It cost $23.99. Wasted: 8 of 12 GPU-hours, or $15.99" in one_line(fw("report").stdout)
+    said = one_line(fw("report").stdout)
+    assert "Its 12 GPU-hours cost $23.99. Wasted: 8 of 12 GPU-hours (" in said and "which cost $15.99" in said
     shutil.rmtree(fw.store / "jobs")
     assert fw.jobs() == [] and usage(fw, "--lifetime") == whole
 

@@ -95,7 +95,7 @@ std::string describe_stalled_places(const StalledRanks& stall) {
   describe_stalled_groups(stall.waiting, /*is_elsewhere=*/false, sentences);
   describe_stalled_groups(stall.elsewhere, /*is_elsewhere=*/true, sentences);
   if (stall.elsewhere.empty() && stall.waiting.size() == 1)
-    sentences.emplace_back("No rank that was sampled is anywhere else.");
+    sentences.emplace_back("Every rank that was sampled is there.");
   return join(sentences, " ");
 }
 
@@ -107,7 +107,7 @@ std::string describe_stall(const StalledRanks& stall) {
 std::string advice_for_stall(const StalledRanks& stall) {
   if (stall.elsewhere.empty())
     return "Suspect the network, a rank that was not sampled, or collectives whose sizes or order differ. "
-           "TORCH_DISTRIBUTED_DEBUG=DETAIL checks the last.";
+           "TORCH_DISTRIBUTED_DEBUG=DETAIL checks sizes and order.";
   switch (stall.elsewhere[0].standstill) {
     case Standstill::kBlocked: return "Find what that line waits for, and give the wait a time limit.";
     case Standstill::kSpinning: return "Find why that loop does not end, and give it a time limit.";

@@ -59,8 +59,7 @@ void add_way_to_message(const EndEvidence& end, JobFailure& failure) {
   if (!end.were_errors_unseen) return;
   failure.advice.emplace_back(
       "Any message went to its terminal or pipe, which flopwatch does not read. To have it here, use "
-      "flopwatch "
-      "run --capture, or redirect to a file (2> job.err).");
+      "flopwatch run --capture, or redirect to a file (2> job.err).");
 }
 
 }  // namespace fw

@@ -102,7 +102,7 @@ bool explain_by_message(const AllocatorReport& told, JobFailure& failure) {
     say(failure,
         fmt::format("The need spiked: one request was for {}, more than the whole {}.",
                     byte_size(*told.requested), byte_size(*told.capacity)),
-        "Check the shapes on that line, as for a broadcast that was not meant, or do its work in pieces.");
+        "Check the shapes on that line for an unintended broadcast, or do its work in pieces.");
     return true;
   }
   if (told.unallocated >= std::max(*told.requested, kMuchUnallocated * *told.capacity)) {
@@ -136,7 +136,7 @@ void explain_growth(const MemoryCourse& course, const Vendor& vendor, JobFailure
   say(failure,
       fmt::format(fmt::runtime(vendor.phrase("The GPU's memory grew through the run, from {} to {} in {}.")),
                   byte_size(course.early), byte_size(course.peak), format_duration(course.length)),
-      "Look for tensors that are kept from step to step, as by total += loss or a list of outputs: keep "
+      "Look for tensors that are kept from step to step, such as total += loss or a list of outputs: keep "
       "loss.item() or .detach().cpu(). A smaller batch only puts it off.");
 }
 
@@ -189,8 +189,7 @@ void explain_gpu_memory(const EndEvidence& end, const ProgramError& error, JobFa
                         : "the steps before had room",
                     request.empty() ? "something" : request),
         "See what was larger there, such as a long sample, an evaluation without torch.no_grad() or the "
-        "first "
-        "full step. Cap its size, or use a smaller batch.");
+        "first full step. Cap its size, or use a smaller batch.");
   } else {
     if (!request.empty())
       failure.evidence.push_back(fmt::format(

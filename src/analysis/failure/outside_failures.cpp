@@ -107,12 +107,11 @@ std::optional<JobFailure> failure_by_scheduler(const EndEvidence& end) {
     failure.advice.emplace_back(add_final_stall(end.job, failure)
                                     ? "More time would not have helped: it had stopped moving."
                                     : "Work since the last checkpoint is lost. Ask for more time, or save "
-                                      "one before the limit (sbatch "
-                                      "--signal) and resume from it.");
+                                      "one before the limit (sbatch --signal) and resume from it.");
   } else if (is(event_kind::kPreempted, {"PREEMPTED", "REQUEUED", "REVOKED", "Evicted"})) {
     const Event* told = end.notice(event_kind::kPreempted);
     failure = scheduled_end(end, FailureKind::kPreempted, told ? told : end.notice(event_kind::kEviction),
-                            "Preempted: the scheduler took the job's place away.");
+                            "Preempted: the scheduler stopped the job before it finished.");
     failure.retry = true;
     failure.advice.emplace_back(
         "Run it again from the last checkpoint. Work since then is lost, so save them often.");
@@ -127,7 +126,7 @@ std::optional<JobFailure> failure_by_scheduler(const EndEvidence& end) {
       failure.advice.emplace_back(
           "Ask for GPUs only for the part of the work that uses them, and end a job that is done.");
     } else if (job.scheduler != kKubernetes) {
-      failure.advice.emplace_back("sacct --format=State%30 shows by whom.");
+      failure.advice.emplace_back("sacct --format=State%30 shows who cancelled it.");
     }
   } else {
     return std::nullopt;
@@ -146,7 +145,7 @@ std::optional<JobFailure> failure_by_oom_kill(const EndEvidence& end) {
   JobFailure failure{
       .kind = FailureKind::kOutOfMemory, .message = kill ? kill->text : "OUT_OF_MEMORY", .retry = false};
   const bool is_named = saw_death && (end.error->number() || end.error->is_in_loader_worker);
-  failure.headline = fmt::format("Out of memory: {} was killed for lack of it.",
+  failure.headline = fmt::format("Out of memory: {} was killed when memory ran out.",
                                  is_named ? subject_of(job, *end.error) : "a process of the job");
   if (is_named) failure.rank = end.error->number();
   failure.node = kill && !kill->labels.empty() ? label_value(kill->labels, label::kNode)
@@ -158,7 +157,7 @@ std::optional<JobFailure> failure_by_oom_kill(const EndEvidence& end) {
   const WorkerAssessment* worker = worker_killed(job);
   const auto peak = worker ? worker->memory_peak() : std::nullopt;
   if (peak && worker->memory_capacity())
-    failure.evidence.push_back(fmt::format("It was seen to use {} of its {}.", byte_size(*peak),
+    failure.evidence.push_back(fmt::format("The highest reading was {} of its {}.", byte_size(*peak),
                                            byte_size(*worker->memory_capacity())));
   if (worker && worker->memory_growth) {
     failure.evidence.push_back(

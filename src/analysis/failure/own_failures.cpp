@@ -37,14 +37,15 @@ void tell_exception(const Told& told, JobFailure& failure) {
                     "DistNetworkError", "ddress already in use", "Stale file handle", "Input/output error"});
   if (may_pass) {
     failure.retry = true;
-    failure.advice.emplace_back("It names the network or the storage, so running it again may help.");
+    failure.advice.emplace_back(
+        "The error is about the network or the storage, so running it again may help.");
   } else if (contains_any(error.type + error.message,
                           {"DistBackendError", "NCCL error", "BrokenPipeError"})) {
     failure.advice.emplace_back("The cause may be in another process. For NCCL, NCCL_DEBUG=WARN says more.");
   } else {
     failure.retry = false;
     failure.advice.push_back(
-        fmt::format("{} Run again unchanged, it will probably fail in the same way.",
+        fmt::format("{} Without a change, it will probably fail in the same way again.",
                     error.site.file.empty() ? "Start from its traceback." : "Start from that line."));
   }
 }
@@ -55,7 +56,7 @@ void tell_cuda_error(const Told& told, JobFailure& failure) {
                    {"uncorrectable ECC", "uncorrectable NVLink", "ECC_UNCORRECTABLE", "hardware error"})) {
     failure.kind = FailureKind::kHardware;
     failure.headline =
-        fmt::format("Hardware fault: the driver told {} of an error that it could not correct.", told.who);
+        fmt::format("Hardware fault: the driver reported an uncorrectable error to {}.", told.who);
     failure.retry = true;
     failure.advice.emplace_back("Run it again on another node, and tell this one's administrators.");
     return;
@@ -87,8 +88,8 @@ void tell_signal(const Told& told, JobFailure& failure) {
                                  signal ? name_signal(signal) : "a signal", told.where);
   if (signal == SIGKILL) {
     failure.advice.emplace_back(
-        "That is the kernel when memory runs out, or else a person or a scheduler. No kill for memory was "
-        "recorded; the node's dmesg would show one.");
+        "SIGKILL comes from a person, a scheduler, or the kernel when memory runs out. No kill for memory "
+        "was recorded; the node's dmesg would show one.");
   } else if (signal == SIGILL) {
     failure.retry = false;
     failure.advice.emplace_back("A library was probably built for a newer CPU than this one.");
@@ -96,17 +97,17 @@ void tell_signal(const Told& told, JobFailure& failure) {
     failure.advice.emplace_back("That is most often a full /dev/shm, or a mapped file that was cut short.");
   } else if (signal == SIGXCPU || signal == SIGXFSZ) {
     failure.retry = false;
-    failure.advice.emplace_back("It passed a limit of its process: ulimit -a shows them.");
+    failure.advice.emplace_back("It went over a limit on CPU time or file size. ulimit -a shows the limits.");
   } else if (signal == SIGHUP) {
     failure.retry = true;
     failure.advice.emplace_back(
         "Its terminal or connection probably closed. Run it under tmux, nohup or a scheduler.");
   } else if (signal == SIGPIPE) {
-    failure.advice.emplace_back("What read its output had ended.");
+    failure.advice.emplace_back("It wrote to a pipe whose reader, such as head, had already ended.");
   } else if (!is_crash) {
     failure.retry = true;
     failure.advice.emplace_back(
-        "A person, a scheduler or a time-out sent that. Resume from the last checkpoint.");
+        "That signal comes from a person, a scheduler or a time-out. Resume from the last checkpoint.");
   }
   if (is_crash && told.error.site.file.empty() && told.end.ran_python())
     failure.advice.emplace_back(
@@ -131,12 +132,12 @@ void tell_timeout(const Told& told, JobFailure& failure) {
   failure.kind = FailureKind::kCollectiveTimeout;
   const auto absent = job.code ? absent_from_collective(*job.code, told.error.rank) : std::vector<RanksAt>();
   if (absent.empty() || absent[0].ranks.empty()) {
-    failure.headline = fmt::format("Timed out: {} waited in vain for other ranks{}.", told.who, told.where);
+    failure.headline = fmt::format("Timed out: {} gave up waiting for other ranks{}.", told.who, told.where);
     add_final_stall(job, failure);
     failure.advice.emplace_back(
-        "The rank that says so was only waiting. Look for one that printed no such error: it was stuck, slow "
-        "or "
-        "in another branch. If all did, suspect the network, or calls whose order differs.");
+        "A rank that reports a time-out was only waiting. Look for one that reported none: it was stuck, "
+        "slow or in another branch. If every rank timed out, suspect the network, or collectives that the "
+        "ranks call in different orders.");
     return;
   }
   const RanksAt& late = absent[0];
@@ -144,12 +145,15 @@ void tell_timeout(const Told& told, JobFailure& failure) {
   failure.site = late.site;
   if (job.node_count() > 1) failure.node.clear();
   failure.headline =
-      fmt::format("Timed out: {} waited in vain for {}, last seen{}{}.", told.who, describe_ranks(late.ranks),
-                  late.site ? at_site(*late.site) : " outside your code",
+      fmt::format("Timed out: {} gave up waiting for {}, last seen{}{}.", told.who,
+                  describe_ranks(late.ranks), late.site ? at_site(*late.site) : " outside your code",
                   late.calling.empty() ? "" : " (" + late.calling + ")");
-  if (!told.where.empty()) failure.evidence.push_back(fmt::format("The wait was{}.", told.where));
-  failure.advice.emplace_back(
-      "Find what kept it there. If that is meant to take so long, give init_process_group a longer timeout.");
+  if (!told.where.empty())
+    failure.evidence.push_back(fmt::format("{} was waiting{}.", capitalised(told.who), told.where));
+  failure.advice.push_back(fmt::format(
+      "Find what held up {} there. If that work is meant to take so long, give init_process_group a longer "
+      "timeout.",
+      describe_ranks(late.ranks)));
 }
 
 void tell_second_hand(const Told& told, JobFailure& failure) {
@@ -170,7 +174,7 @@ void tell_second_hand(const Told& told, JobFailure& failure) {
     failure.headline =
         fmt::format("Failed: {} ended{}.", is_named ? told.who : "one of its processes",
                     error.exit_code ? fmt::format(" with status {}", *error.exit_code) : " unexpectedly");
-    failure.evidence.emplace_back("No error of its own was seen.");
+    failure.evidence.emplace_back("flopwatch saw no error message from that process.");
     if (error.exit_code == 1) failure.kind = FailureKind::kException;
   }
 }
@@ -189,7 +193,7 @@ void tell_shortage(const Told& told, JobFailure& failure) {
     case CrashKind::kOutOfMemory:
       return tell(
           FailureKind::kOutOfMemory, "memory",
-          "Check the size that was asked for. If it is meant, work in pieces or ask for more memory.");
+          "Check the size of that allocation. If it is right, work in pieces or ask for more memory.");
     case CrashKind::kSharedMemory:
       return tell(FailureKind::kSharedMemory, "shared memory",
                   "Give the container a larger /dev/shm (--shm-size), or use fewer loader workers.");
@@ -212,17 +216,19 @@ std::string without_source_path(std::string message) {
 
 void add_cascade(const ProgramError& error, JobFailure& failure) {
   if (!error.handled.empty() || !error.handled_site.file.empty())
-    failure.evidence.push_back(fmt::format("It was raised in handling an earlier error{}{}{}.",
+    failure.evidence.push_back(fmt::format("It was raised while handling an earlier error{}{}{}.",
                                            at_site(error.handled_site), error.handled.empty() ? "" : ": ",
                                            first_sentences(error.handled)));
   if (!error.alike.empty() && error.kind != CrashKind::kInterrupted)
-    failure.evidence.push_back(fmt::format("The same befell {}.", describe_ranks(error.alike)));
+    failure.evidence.push_back(
+        fmt::format("{} failed in the same way.", capitalised(describe_ranks(error.alike))));
   if (!error.followers.empty() && error.kind != CrashKind::kLostPeer && error.kind != CrashKind::kInterrupted)
     failure.evidence.push_back(
-        fmt::format("The broken connection in {} only followed from this.", describe_ranks(error.followers)));
+        fmt::format("The broken connection in {} is a result of this, and not the cause.",
+                    describe_ranks(error.followers)));
   if (error.precedes_closing)
     failure.evidence.emplace_back(
-        "The output goes on with closing lines, which may be those of the script around it.");
+        "Later lines of the output look like a normal end, but may come from the script around the program.");
 }
 
 }  // namespace
@@ -257,7 +263,8 @@ JobFailure failure_of_error(const EndEvidence& end, const ProgramError& error) {
   add_cascade(error, failure);
   if (const auto signal = end.job.job.ending.signal;
       signal && !error.signal && error.kind != CrashKind::kInterrupted)
-    failure.evidence.push_back(fmt::format("{} ended it only after that.", name_signal(*signal)));
+    failure.evidence.push_back(
+        fmt::format("The program later ended with {}, but this error came first.", name_signal(*signal)));
   // A rank's stack says nothing of its worker's, nor of a rank that is not known.
   if (!error.is_in_loader_worker && error.kind != CrashKind::kLostPeer) add_last_seen(end.job, failure);
   const bool has_no_words =
@@ -282,7 +289,7 @@ JobFailure failure_of_status(const EndEvidence& end) {
       failure.evidence.insert(
           failure.evidence.begin(),
           fmt::format(
-              fmt::runtime(is_shells ? "It ended with status {}, by which a shell tells of that signal."
+              fmt::runtime(is_shells ? "It ended with status {}, which is how a shell reports that signal."
                                      : "It was sent that signal, and ended with status {}."),
               status));
     if (signal != SIGINT) add_final_stall(end.job, failure);
@@ -293,11 +300,11 @@ JobFailure failure_of_status(const EndEvidence& end) {
   if (status == 1 && end.ran_python()) {
     failure.kind = FailureKind::kException;
     failure.evidence.emplace_back(
-        "Python ends so after an exception that nothing caught, or sys.exit(1). The error itself was not "
-        "seen.");
+        "Python gives that status after an uncaught exception or sys.exit(1). flopwatch did not see the "
+        "error itself.");
   } else if (status == 126 || status == 127) {
     failure.retry = false;
-    failure.evidence.emplace_back("A shell ends so when it cannot find or cannot run a command.");
+    failure.evidence.emplace_back("A shell gives that status when it cannot find or cannot run a command.");
   }
   if (!add_final_stall(end.job, failure)) add_last_seen(end.job, failure);
   add_way_to_message(end, failure);

@@ -62,7 +62,7 @@ Found ranks_behind(const Evidence& facts) {
     finding.message += fmt::format(" that {} never reached.", blame(facts.job, stall.behind, finding));
   } else if (!stall.no_dump.empty()) {
     finding.message += fmt::format(", and there is no dump of {}.", blame(facts.job, stall.no_dump, finding));
-    finding.advice = "A rank that died leaves none. If the others' dumps exist, give them too.";
+    finding.advice = "A rank that died leaves no dump. If the others' dumps exist, give them too.";
   } else {
     finding.message += " that every member had reached.";
     finding.advice = "No rank is behind. Suspect the network, or calls whose sizes or order differ.";
@@ -121,7 +121,8 @@ Found collective_timeout(const Evidence& facts) {
     if (!waited.contains(rank)) suspects.insert(rank);
   }
   if (!suspects.empty() && workload.flight_records.empty())
-    finding.message += fmt::format(" Suspect what stayed silent: {}.", blame(facts.job, suspects, finding));
+    finding.message +=
+        fmt::format(" Suspect those that printed no such error: {}.", blame(facts.job, suspects, finding));
   return finding;
 }
 

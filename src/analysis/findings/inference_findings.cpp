@@ -26,7 +26,7 @@ Found kv_cache_full(const Evidence& facts) {
   const auto& server = facts.job.workload.inference;
   if (!server || !(server->kv_cache >= facts.limits.kv_cache_full || server->preemptions > 0.0)) return {};
   return Finding{"kv_cache_full", server->preemptions > 0.0
-                                      ? fmt::format("The KV cache ran out, which set back {}.",
+                                      ? fmt::format("The KV cache ran out, which preempted {}.",
                                                     counted(std::llround(*server->preemptions), "request"))
                                       : fmt::format("The KV cache was {} full.", percent(*server->kv_cache))};
 }

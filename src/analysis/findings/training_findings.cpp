@@ -9,9 +9,10 @@ Found loss_nan(const Evidence& facts) {
   const auto& training = facts.job.workload.training;
   if (!training || !training->nan_step) return {};
   const std::string& what = facts.job.workload.logged.nan_of;
-  Finding finding{"loss_nan", fmt::format("The {} turned NaN or infinite at step {:.0f}, and {}.",
-                                          what.empty() ? "loss" : what, *training->nan_step,
-                                          training->nan_lasts ? "was so at the last step" : "came back")};
+  Finding finding{"loss_nan",
+                  fmt::format("The {} turned NaN or infinite at step {:.0f}, and {}.",
+                              what.empty() ? "loss" : what, *training->nan_step,
+                              training->nan_lasts ? "still was at the last step" : "then recovered")};
   if (training->nan_lasts) return finding;
   return Finding{finding.id, finding.message, {}, Severity::kWarning, "Look for a bad batch or an overflow."};
 }
@@ -19,8 +20,8 @@ Found loss_nan(const Evidence& facts) {
 Found data_wait(const Evidence& facts) {
   const auto& training = facts.job.workload.training;
   if (!training || !(training->data_wait >= facts.limits.data_wait)) return {};
-  return Finding{"data_wait",
-                 fmt::format("Steps waited for data {} of the time.", percent(*training->data_wait))};
+  return Finding{"data_wait", fmt::format("Steps waited for data {} of their time, leaving out start-up.",
+                                          percent(*training->data_wait))};
 }
 
 Found busy_unproductive(const Evidence& facts) {

@@ -13,7 +13,7 @@ std::optional<Blame> blame_for(JobState state, std::string_view scheduler_state)
   if (is_one_of(scheduler_state, {"NODE_FAIL", "BOOT_FAIL"}))
     return Blame{"hardware", "Slurm lost one of its nodes."};
   if (is_one_of(scheduler_state, {"PREEMPTED", "REQUEUED", "DEADLINE", "REVOKED", "Evicted"}))
-    return Blame{"scheduler", "The scheduler took its place away."};
+    return Blame{"scheduler", "The scheduler stopped it before it finished."};
   if (scheduler_state == "OUT_OF_MEMORY") return Blame{"user", "It ran out of memory."};
   if (state == JobState::kTimeout) return Blame{"user", "It reached its time limit."};
   if (state == JobState::kFailed) return Blame{"user", "The program ended with an error."};
@@ -59,7 +59,7 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
   if (const Event* own = lately([](const Event& event) { return event.fault_class == FaultClass::kUser; }))
     return Blame{"user", told(*own)};
   if (lately([](const Event& event) { return event.kind == event_kind::kEviction; }))
-    return Blame{"scheduler", "A pod was evicted."};
+    return Blame{"scheduler", "The scheduler evicted one of its pods."};
   const FailureKind kind = job.failure ? job.failure->kind : FailureKind::kUnknown;
   if (kind == FailureKind::kInterrupted) return Blame{"user", "It was interrupted."};
   if (kind == FailureKind::kTimeLimit) return blame_for(JobState::kTimeout, "");
@@ -69,9 +69,8 @@ std::optional<Blame> blame_for(const JobAssessment& job, const std::vector<Findi
     return Blame{"unknown", "Only its own output says that the hardware failed."};
   if (kind == FailureKind::kCollectiveTimeout || has_finding("collective_timeout") ||
       has_finding("suspected_hang"))
-    return has_finding("fabric_errors")
-               ? Blame{"hardware", "It hung, and the fabric had errors."}
-               : Blame{"unknown", "It hung, which code and hardware can both cause."};
+    return has_finding("fabric_errors") ? Blame{"hardware", "It hung, and the fabric had errors."}
+                                        : Blame{"unknown", "It hung."};
   if (blame->party == "user" && !job.gpus.empty())
     blame->reason += job.vendor().phrase(" No fault of its GPUs was seen.");
   return blame;

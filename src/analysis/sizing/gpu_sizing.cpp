@@ -64,7 +64,7 @@ Size size_gpus(const JobAssessment& job) {
       allocated > size.reserved.value_or(0)) {
     const double unseen = *allocated - size.reserved.value_or(0);
     return {allocated, std::nullopt, size.advised.value_or(0) + unseen,
-            fmt::format("{:.0f} were out of the command's sight, and are kept. Give them back unless another "
+            fmt::format("The command could not see {:.0f} of the job's GPUs. Give those back unless another "
                         "part of the job uses them.",
                         unseen)};
   }
@@ -72,14 +72,14 @@ Size size_gpus(const JobAssessment& job) {
   if (std::ranges::any_of(
           job.gpus, [](const GpuAssessment& gpu) { return !gpu.did_work() && !gpu.was_seen_throughout(); }))
     return {size.reserved, std::nullopt, size.advised,
-            "A GPU whose activity was not measured throughout is kept."};
-  size.reason = size.advised == 0.0            ? "The job never used a GPU."
-                : size.advised > size.used     ? "A GPU that ran next to nothing, but held data, is kept."
-                : size.advised < size.reserved ? "The others did nothing."
+            "A GPU was not measured for the whole run, so it may be needed."};
+  size.reason = size.advised == 0.0        ? "The job never used a GPU."
+                : size.advised > size.used ? "A GPU ran next to nothing but held data, so it may be needed."
+                : size.advised < size.reserved ? "The job never used the other GPUs."
                 : job.gpus.size() == 1 && job.gpus[0].state() == GpuState::kIdle
-                    ? "It ran a few kernels, so it is kept."
-                : size.reserved == 1.0 ? "It worked."
-                                       : "Each of them worked.";
+                    ? "The GPU was mostly idle, but the job ran a few kernels on it."
+                : size.reserved == 1.0 ? "The job used its GPU."
+                                       : "The job used all of its GPUs.";
   return size;
 }
 
@@ -117,8 +117,8 @@ std::optional<SmallerGpu> find_smaller_gpu(const JobAssessment& job, const Thres
     return std::nullopt;
   return SmallerGpu{memory,
                     job.vendor().is_nvidia() ? mig_profile(gpu, memory, *load * limits.sizing_headroom) : "",
-                    fmt::format("It kept {} of the GPU busy and held at most {} of its {}.", percent(*load),
-                                byte_size(*peak), byte_size(*fitted))};
+                    fmt::format("The job kept {} of the GPU busy and held at most {} of its {}.",
+                                percent(*load), byte_size(*peak), byte_size(*fitted))};
 }
 
 }  // namespace fw

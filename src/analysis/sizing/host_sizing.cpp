@@ -88,8 +88,8 @@ std::string doubt_about_memory(const WorkerAssessment& worker, double peak) {
   constexpr double kWithinHeadroom = 1.1, kLittle = 48 * kMiB;
   if (const auto ceiling = worker.metrics.max("memory_ceiling"); ceiling > peak * kWithinHeadroom + kLittle)
     return fmt::format(
-        "It surely held {}, and may have held {}: without a cgroup of its own, shared memory "
-        "cannot always be told from others'.",
+        "It held at least {}, and perhaps {}. Without a cgroup of its own, its shared memory "
+        "cannot always be told from other programs'.",
         byte_size(peak), byte_size(*ceiling));
   return worker.counts_shared_memory()
              ? ""
@@ -131,20 +131,20 @@ Size size_cores(const JobAssessment& job, const WorkerAssessment& worker, double
   Size size{worker.load.capacity_is_reserved ? worker.load.capacity : std::nullopt, worker.load.cores,
             worker.cores_needed};
   if (!size.advised) return {size.reserved};
-  size.reason = fmt::format("It used {} on average, and would take at most {} longer on this many.",
+  size.reason = fmt::format("The job used {} on average. This request would slow it by at most {}.",
                             format_value(*size.used, Unit::kCores), percent(limits.sizing_slowdown));
   const auto gpus = job.gpus_on(worker.labels);
   if (const auto working =
           std::count_if(gpus.begin(), gpus.end(), [](const GpuAssessment* gpu) { return gpu->did_work(); })) {
     // A GPU that waits costs far more than a spare core.
     size.advised = std::max(std::ceil(*size.advised * limits.sizing_headroom), static_cast<double>(working));
-    size.reason = fmt::format("It used {} on average. This leaves room to keep the GPUs fed.",
+    size.reason = fmt::format("The job used {} on average. This request adds a margin to keep the GPUs fed.",
                               format_value(*size.used, Unit::kCores));
   }
   size.advised = std::min(*size.advised, size.reserved.value_or(*size.advised));
   respect_core_limits(job, worker, limits, size);
   if (*size.advised < tasks)
-    size.reason = fmt::format("It used {} on average, but each of its {:.0f} tasks needs one.",
+    size.reason = fmt::format("The job used {} on average, but each of its {:.0f} tasks needs a core.",
                               format_value(*size.used, Unit::kCores), tasks);
   size.advised = round_up(*size.advised, tasks);
   return size;
@@ -162,7 +162,7 @@ Size size_memory(const JobAssessment& job, const WorkerAssessment& worker, const
     const double cache = cache_in_use(worker);
     size.advised = round_memory((*size.used + cache) * limits.sizing_headroom + kShellsAndRecorder);
     size.reason = fmt::format(
-        "Its peak was {}{}; this adds {} and rounds up.", byte_size(*size.used),
+        "Its peak was {}{}. This request adds {} and rounds up.", byte_size(*size.used),
         cache > 0 ? fmt::format(", beside {} of cached files that it kept reading", byte_size(cache)) : "",
         percent(limits.sizing_headroom - 1));
     if (worker.memory_peak_is_lower_bound())

@@ -22,7 +22,7 @@ std::string why_withheld(const JobAssessment& job, const Thresholds& limits) {
   const bool is_whole = job.job.from_log || job.ran_to_success();
   if (!is_whole && to_seconds(length) < limits.sizing_seconds)
     return fmt::format(
-        "The run was too short to judge: {} of a job that was not seen to succeed may be only its start-up.",
+        "The run was too short to judge: flopwatch did not see it succeed, and {} may be only its start-up.",
         format_duration(length));
   return "";
 }
@@ -44,11 +44,12 @@ Size size_nodes(const JobAssessment& job, std::vector<std::string>& caveats) {
         fmt::format("Only {:.0f} of the job's {:.0f} nodes were recorded. srun flopwatch run -- PROGRAM "
                     "records them all.",
                     seen, reserved));
-    return {reserved, std::nullopt, reserved, "Not all were recorded."};
+    return {reserved, std::nullopt, reserved, "Some nodes were not recorded, so they may be needed."};
   }
   if (reserved < 2) return {};
   const double used = seen - static_cast<double>(job.unused_workers().size());
-  return {reserved, used, used, used < reserved ? "The others did nothing." : "Each of them worked."};
+  return {reserved, used, used,
+          used < reserved ? "The job never used the other nodes." : "The job used all of its nodes."};
 }
 
 double round_time(double seconds) {
@@ -77,12 +78,12 @@ Size size_time(const JobAssessment& job, const Thresholds& limits) {
   }
   if (!job.ran_to_success() || was_requeued)
     return {size.reserved, took, size.reserved,
-            "The job was not seen to succeed from start to finish, so its length is unknown."};
+            "flopwatch did not see a whole successful run, so the time that one takes is unknown."};
   // A limit that was nearly reached is raised, and one that left some room is not.
   size.advised = round_time(std::max(took * limits.sizing_headroom, took + kLeastSpare));
   size.was_limit = size.reserved && took >= *size.reserved * 0.9;
   if (size.reserved && !size.was_limit) size.advised = std::min(size.advised, size.reserved);
-  size.reason = fmt::format("It took {}. Add the time of whatever the script runs afterwards.",
+  size.reason = fmt::format("The job took {}. Add the time of whatever its script runs afterwards.",
                             format_value(took, Unit::kSeconds));
   return size;
 }
@@ -101,7 +102,7 @@ void add_caveats(const JobAssessment& job, Sizing& sizing) {
         "A log says nothing of what was reserved, and may include GPUs that the job never had.");
   } else if (!job.ran_to_success()) {
     sizing.caveats.emplace_back(
-        "The job was not seen to succeed from start to finish. The rest of it may need more.");
+        "flopwatch did not see a whole successful run. The rest of one may need more.");
   }
 }
 

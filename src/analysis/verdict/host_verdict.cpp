@@ -60,8 +60,8 @@ std::optional<std::string> describe_memory(const WorkerAssessment& worker, bool 
   const auto capacity = worker.memory_capacity();
   if (was_oom_killed && capacity && *used < kNearLimit * *capacity)
     return fmt::format(
-        "Memory was read at no more than {}, of {} reserved: it rose after the last reading, or met another "
-        "limit.",
+        "The highest reading of memory was {}, of {} reserved. So use rose after the last reading, or "
+        "another limit applied.",
         byte_size(*used), byte_size(*capacity));
   return fmt::format("Memory use reached {}{}.", byte_size(*used),
                      capacity ? fmt::format(", of {} reserved", byte_size(*capacity)) : "");

@@ -47,7 +47,7 @@ std::string workers_to_use(const LoaderWorkers& loader) {
 
 std::string cheaper_samples(const std::optional<HotLine>& line) {
   return line && line->calling.ends_with("decoding") ? "Decode once and store the result"
-                                                     : "Make that cheaper, do it once beforehand";
+                                                     : "Make that line cheaper, do its work once beforehand";
 }
 
 void explain_loading_in_main(const JobAssessment& job, const LostTime& lost, Verdict& verdict) {
@@ -85,8 +85,8 @@ void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, 
         "over.",
         describe_place(lost)};
     verdict.advice = {
-        "Keep the workers between epochs (persistent_workers=True), and let each batch be a few large "
-        "tensors."};
+        "If the workers start anew in each epoch, keep them (persistent_workers=True). Let each batch be a "
+        "few large tensors."};
     return;
   }
   const bool is_blocked = loader.blocked >= kMostly, is_one = loader.count <= 1;
@@ -114,7 +114,7 @@ void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, 
   if (lacks_cores(limit)) verdict.evidence.push_back(describe_host_limit(limit, *load));
   verdict.advice = {fmt::format("{}, or use {} and a core for each{}.", cheaper_samples(loader.line),
                                 workers_to_use(loader),
-                                lacks_cores(limit) ? ". Cores were short already" : "")};
+                                lacks_cores(limit) ? ". The job was already short of cores" : "")};
 }
 
 // How much rarer it would have to be to take a twentieth of the run.
@@ -165,7 +165,7 @@ std::string advice_on_start_up(const LostTime& lost) {
     return lost.blocked >= kMostly
                ? "The imports waited for files. Put the environment on a local disk or in a container image."
                : "Import only what the run needs, or do more work in one run.";
-  return "Do that once and keep the result, or do more work in one run.";
+  return "Do that set-up once and save its result, or do more work in one run.";
 }
 
 }  // namespace
@@ -234,7 +234,7 @@ Verdict explain_lost_time(const JobAssessment& job, const LostTime& lost, const 
   const bool can_be_hidden = lost.cause == kDataLoading || (lost.cause == kHostCode && !lost.is_launching);
   if (can_be_hidden && lost.spent - lost.share >= kNoticeablyLess)
     verdict.evidence.push_back(job.vendor().phrase(fmt::format(
-        "In all that took {}, but the GPU's own work hid some of it.", share_of_run(job, lost.spent))));
+        "That took {} in all, but the GPU kept working for part of it.", share_of_run(job, lost.spent))));
   if (!lost.ranks.empty())
     verdict.evidence.push_back(
         fmt::format("Only {} did that, and the others waited.", describe_ranks(lost.ranks)));

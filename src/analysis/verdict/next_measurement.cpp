@@ -48,7 +48,8 @@ std::string profiler_to_run(const Vendor& maker) {
   if (is_amd(maker))
     return "A profile would decide, since it shows which kernels take the time: see flopwatch guide "
            "rocprofv3.";
-  return fmt::format("{} tells no more. A profile would decide: see flopwatch guide pytorch.", maker.tool);
+  return fmt::format("{} gives no more readings. A profile would decide: see flopwatch guide pytorch.",
+                     maker.tool);
 }
 
 }  // namespace

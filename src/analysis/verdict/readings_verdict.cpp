@@ -150,10 +150,10 @@ void add_odd_gpus(const JobAssessment& job, GpuState leader, Verdict& verdict) {
 
 void add_caveats(const JobAssessment& job, const TimeSpent& spent, std::vector<std::string>& caveats) {
   if (job.is_snapshot())
-    caveats.emplace_back("A snapshot says little of a job. A log of some minutes would.");
+    caveats.emplace_back("One snapshot says little about a job. Give a log of a few minutes.");
   if (spent.by_state.empty() || job.is_snapshot()) return;
   if (const double coverage = coverage_of(job, spent); coverage < kWhollyMeasured)
-    caveats.push_back(fmt::format("{} readings cover only {} of {}, and the shares are of that part.",
+    caveats.push_back(fmt::format("{} readings cover only {} of {}, and the percentages refer to that part.",
                                   job.vendor().noun, percent(coverage), run_or_range(job)));
   const Millis judged =
       total_time(spent.by_state) / std::ranges::count_if(job.working_gpus(), [](const GpuAssessment* gpu) {
@@ -161,7 +161,7 @@ void add_caveats(const JobAssessment& job, const TimeSpent& spent, std::vector<s
       });
   if (judged < kShortRun)
     caveats.push_back(
-        fmt::format("This rests on only {}; a longer run may differ.", format_duration(judged)));
+        fmt::format("This verdict rests on only {}; a longer run may differ.", format_duration(judged)));
 }
 
 }  // namespace
@@ -170,9 +170,9 @@ ReadingsVerdict judge_readings(const JobAssessment& job, const Thresholds& limit
   if (job.unseen_work) {
     return {{"unknown",
              "No verdict: the work ran where flopwatch could not see it.",
-             {fmt::format(
-                 "{0} has a daemon or another machine start the program, so only {0} itself was measured.",
-                 job.unseen_work->launcher)},
+             {fmt::format("{0} starts the program through a daemon or on another machine, so only {0} itself "
+                          "was measured.",
+                          job.unseen_work->launcher)},
              {job.unseen_work->advice}}};
   }
   const TimeSpent spent = job_time_spent(job);

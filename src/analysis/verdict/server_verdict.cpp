@@ -46,7 +46,7 @@ Verdict judge_server(const Inference& server, bool is_snapshot, const Thresholds
   if (!server.queued_share || server.kv_cache >= limits.kv_cache_full / 2)
     return {"serving",
             server.queued_share ? "Serving: the server was well used, and kept up."
-                                : "Serving: the server does not tell its queue.",
+                                : "Serving: the server does not report the length of its queue.",
             evidence_of(server)};
   return {"light",
           fmt::format("Light load: the queue was empty{}.", is_snapshot                 ? " at that moment"

@@ -99,7 +99,7 @@ void settle_cause(const JobAssessment& job, const Thresholds& limits, Verdict& v
              job.code->samples > 0) {
     verdict.cause = VerdictCause::kNone;
     verdict.evidence.insert(verdict.evidence.begin(),
-                            "The time went to the model's own work: its stacks show no large loss.");
+                            "The time went to the model's own work: the stacks show no large delay.");
     std::erase_if(verdict.advice, [](const Advice& advice) { return advice.is_guess; });
   }
 }

@@ -89,9 +89,11 @@ Answer digests_answer(const std::vector<DigestMail>& digests, TimeRange week, bo
                                                      : join(digest.to, ", "))) +
           "\n" + digest.content.text);
   }
-  sections.push_back(digests.empty() ? fmt::format("No such group or user held a GPU in the week of {}.\n",
-                                                   format_local_time(week.start).substr(0, 10))
-                                     : sheet_text(sheet, terminal));
+  sections.push_back(
+      digests.empty()
+          ? fmt::format("There is no mail for the week of {}: nobody that it would cover held a GPU.\n",
+                        format_local_time(week.start).substr(0, 10))
+          : sheet_text(sheet, terminal));
   return {{record_of("", {{"start", Instant{week.start}}, {"end", Instant{week.end}}}), sheet},
           stack(sections)};
 }

@@ -16,37 +16,57 @@ namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kLossNouns[] = {
     {loss::kDamagedLine, "damaged line"},          {loss::kUnfinishedLine, "unfinished last line"},
-    {loss::kBlankMarker, "blank marker"},          {loss::kImpossibleValue, "impossible value"},
+    {loss::kBlankMarker, "blank reading"},         {loss::kImpossibleValue, "impossible value"},
     {loss::kFailedRead, "failed reading"},         {loss::kSourceLate, "late reading"},
-    {loss::kUnwrittenTick, "unwritten tick"},      {loss::kSkippedOutput, "unread burst"},
+    {loss::kUnwrittenTick, "unsaved sample"},      {loss::kSkippedOutput, "unread log section"},
     {loss::kDamagedFrame, "damaged stored frame"}, {loss::kUnreadableBlock, "unreadable stored block"},
-    {loss::kUnreadableFile, "unreadable file"},    {loss::kUnsentSample, "mistimed sample"},
+    {loss::kUnreadableFile, "unreadable file"},    {loss::kUnsentSample, "unsent sample"},
     {loss::kDeadCounter, "dead-counter reading"},  {loss::kFrozenSample, "frozen sample"},
     {loss::kFalseEnergy, "false energy reading"},  {"unread_line", "unread line"}};
 
-void note_gpu_gaps(const JobAssessment& job, std::vector<std::string>& notes) {
+struct MetricCoverage {
+  std::string_view title;
+  double share = 0;  // Of the time for which the job held its GPUs.
+};
+
+// A GPU that the job takes up late lacks all its readings alike, so only those that fall further short are
+// named.
+void note_partial_readings(const std::vector<MetricCoverage>& measured, std::vector<std::string>& notes) {
   constexpr double kNearlyWhole = 0.9;
+  if (measured.empty()) return;
+  const double best = std::ranges::max(measured, {}, &MetricCoverage::share).share;
+  if (best < kNearlyWhole) notes.push_back(fmt::format("GPU readings cover {} of the time.", percent(best)));
+  std::vector<std::string> partial;
+  for (const auto& [title, share] : measured) {
+    if (share < kNearlyWhole * std::min(best, 1.0))
+      partial.push_back(fmt::format("{} ({})", title, percent(share)));
+  }
+  if (!partial.empty())
+    notes.push_back(fmt::format("Measured for only part of the time: {}.", join(partial, ", ")));
+}
+
+void note_gpu_gaps(const JobAssessment& job, std::vector<std::string>& notes) {
   constexpr Key kVerdictInputs[] = {"gpu_utilization", "gpu_sm_active",       "gpu_tensor_active",
                                     "gpu_dram_active", "gpu_memory_busy",     "gpu_power",
                                     "gpu_power_limit", "gpu_throttle_reasons"};
   double held = 1;
   for (const GpuAssessment& gpu : job.gpus) held += static_cast<double>(gpu.held);
-  std::vector<std::string> missing, partial;
+  std::vector<std::string> missing;
+  std::vector<MetricCoverage> measured;
   for (const Key key : kVerdictInputs) {
-    std::size_t measured = 0;
-    double coverage = 0;
+    std::optional<double> share;
     for (const GpuAssessment& gpu : job.gpus) {
-      const auto covered = gpu.metrics.get(key, &Statistics::coverage);
-      measured += covered ? 1 : 0;
-      coverage += covered.value_or(0) * static_cast<double>(job.lived.length()) / held;
+      if (const auto covered = gpu.metrics.get(key, &Statistics::coverage))
+        share = share.value_or(0) + *covered * static_cast<double>(job.lived.length()) / held;
     }
-    if (measured == 0) missing.emplace_back(key.metric().title);
-    if (measured > 0 && coverage < kNearlyWhole && job.lived.length() > 2 * job.job.schedule.interval_at(0))
-      partial.push_back(fmt::format("{} ({})", key.metric().title, percent(coverage)));
+    if (share) {
+      measured.push_back({key.metric().title, *share});
+    } else {
+      missing.emplace_back(key.metric().title);
+    }
   }
   if (!missing.empty()) notes.push_back(fmt::format("Not measured: {}.", join(missing, ", ")));
-  if (!partial.empty())
-    notes.push_back(fmt::format("Measured for only part of the GPU-time: {}.", join(partial, ", ")));
+  if (job.lived.length() > 2 * job.job.schedule.interval_at(0)) note_partial_readings(measured, notes);
   if (std::any_of(job.gpus.begin(), job.gpus.end(),
                   [](const GpuAssessment& gpu) { return gpu.inventory.power_counted_on.has_value(); }))
     notes.emplace_back("The chips of one card share a power reading, which is shown for one of them alone.");
@@ -75,9 +95,9 @@ void note_parts_of_gpus(const JobAssessment& job, std::vector<std::string>& note
         "The job had a share of a GPU. Its GPU-hours, cost and energy are that share of the card's.");
   if (any_gpu([](const GpuAssessment& gpu) { return !gpu.share; }))
     notes.emplace_back(
-        "The job had a share of a GPU whose size is not known to its recording. This report leaves it out of "
-        "GPU-hours, cost and "
-        "energy.");
+        "The job had a share of a GPU, and the recording does not say how large. This report leaves it out "
+        "of "
+        "GPU-hours, cost and energy.");
   if (any_gpu([](const GpuAssessment& gpu) { return !gpu.inventory.share.empty() && gpu.share != 1.0; }))
     notes.emplace_back("The readings of a shared GPU are the whole card's, with other jobs' work in them.");
 }
@@ -110,9 +130,7 @@ void note_unseen_steps(const JobAssessment& job, const std::vector<Document>& do
       std::ranges::none_of(documents, is_a<UnseenOutput>))
     return;
   notes.emplace_back(
-      "No steps were read, since its output went to a terminal or pipe. For step times and the loss, use "
-      "flopwatch "
-      "run --capture, redirect the output to a file, or name its log with --log.");
+      "No steps were read from its terminal or pipe. For step times, use run --capture or --log.");
 }
 
 }  // namespace
@@ -144,7 +162,7 @@ std::vector<std::string> gather_notes(const JobAssessment& job, const std::vecto
         "flopwatch attached to a job that was already running. Totals count from then, and its exit status "
         "is unknown.");
   if (!job.job.dated && !job.is_snapshot())
-    notes.emplace_back("The log has no dates, so times count from its start. --log-start sets it.");
+    notes.emplace_back("The log has no dates, so times count from its start. --log-start gives it a date.");
   (job.gpus.empty() ? note_absent_gpus : note_gpu_gaps)(job, notes);
   note_guessed_gpus(job, notes);
   note_parts_of_gpus(job, notes);

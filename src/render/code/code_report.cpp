@@ -101,10 +101,9 @@ std::string describe_phases(const Report& report, bool in_gpu_hours) {
       parts.back() +=
           report.assessment.vendor().phrase(fmt::format(" ({} GPU-hours)", short_number(share * *hours)));
   }
-  return join(parts, " · ") +
-         (code->coverage < kNearlyWhole
-              ? fmt::format(", of the {} of the run that the stacks cover", percent(code->coverage))
-              : "");
+  return join(parts, " · ") + (code->coverage < kNearlyWhole
+                                   ? fmt::format(" (the stacks cover {} of the run)", percent(code->coverage))
+                                   : "");
 }
 
 std::string phases_section(const Report& report, const Terminal& terminal, bool in_gpu_hours) {

@@ -24,10 +24,9 @@ std::string phases_sentence(const CodeAssessment& code) {
     if (shares[phase.phase] >= 0.005)
       parts.push_back(fmt::format("{} {}", phase.title, percent(shares[phase.phase])));
   }
-  return join(parts, " · ") +
-         (code.coverage < kNearlyWhole
-              ? fmt::format(", of the {} of the time that the stacks cover", percent(code.coverage))
-              : "");
+  return join(parts, " · ") + (code.coverage < kNearlyWhole
+                                   ? fmt::format(" (the stacks cover {} of the time)", percent(code.coverage))
+                                   : "");
 }
 
 std::string lines_table(const std::vector<HotLine>& lines, bool has_ranks, const Terminal& terminal) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "render/report/state_strips.h"
 #include "render/sheet/text_table.h"
 
@@ -89,6 +90,16 @@ class GpuTables {
   const Terminal& terminal_;
 };
 
+// For our own headings, such as OCC. A site's have their `legend`.
+std::string abbreviations(const Columns& columns, const Vendor& vendor, const Terminal& terminal) {
+  std::vector<std::string> parts;
+  for (const SiteColumn& column : columns) {
+    if (column.long_name.empty() && is_one_of(column.name, {"OCC", "TC", "INT", "DRAM BW"}))
+      parts.push_back(fmt::format("{}: {}", heading_of(column, vendor), column_title(column, vendor)));
+  }
+  return parts.empty() ? "" : terminal.wrap("  ", join(parts, " · "), Colour::kDim);
+}
+
 // What the short names stand for, and where to read more.
 std::string legend(const Report& report, bool has_lines, const Terminal& terminal) {
   std::string out;
@@ -134,7 +145,9 @@ std::string gpu_tables(const Report& report, const std::vector<const GpuAssessme
       basic.insert(basic.end(), details.begin(), details.end());
       details.clear();
     }
-    sections.insert(sections.end(), {tables.table(details), tables.table(links)});
+    sections.insert(sections.end(),
+                    {tables.table(details) + abbreviations(details, report.assessment.vendor(), terminal),
+                     tables.table(links)});
   }
   sections[0] = tables.table(basic, true);
   return stack(std::move(sections)) + rows_left_out(report.assessment.gpus.size() - gpus.size(), terminal) +

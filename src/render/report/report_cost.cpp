@@ -67,9 +67,10 @@ std::string energy_text(const Hours& hours, const Tariff& tariff, const Vendor& 
   if (const auto cost = tariff.energy_cost(basis))
     derived.push_back(money_text(cost, tariff) + " of electricity");
   if (parts.empty()) return "";
-  const char* from = !hours.node_energy()                     ? "the GPUs'"
-                     : hours.site_joules == hours.node_joules ? "the nodes'"
-                                                              : "the nodes' where known, else the GPUs'";
+  const char* from = !hours.node_energy() ? "the GPUs' energy"
+                     : hours.site_joules == hours.node_joules
+                         ? "the nodes' energy"
+                         : "the nodes' energy where known, else the GPUs'";
   return join(parts, "; ") + (derived.empty() ? "."
                                               : fmt::format(". Estimated from {}: {}.", vendor.phrase(from),
                                                             join(derived, ", ")));
@@ -131,20 +132,24 @@ std::string waste_line(const Report& report) {
   const Tariff& tariff = report.tariff;
   const Vendor& vendor = report.assessment.vendor();
   std::vector<std::string> sentences, kinds;
-  if (hours.cost >= 0.005) sentences.push_back(fmt::format("It cost {}.", money_text(hours.cost, tariff)));
+  if (hours.cost >= 0.005)
+    sentences.push_back(fmt::format("Its {}{} cost {}{}.", vendor.phrase(gpu_hours_text(hours.priced)),
+                                    covering(hours, hours.priced).empty() ? "" : " with a price",
+                                    money_text(hours.cost, tariff),
+                                    tariff.currency.empty() ? ", in the currency of the site's prices" : ""));
   for (const auto& [seconds, kind] : {std::pair(hours.idle, "idle"),
-                                      {hours.small, "on a small part of the GPU"},
+                                      {hours.small, "using only a small part of the GPU"},
                                       {hours.lost, "in steps whose work was not kept"}}) {
     if (seconds >= hours.wasted() * kWorthTelling)
       kinds.push_back(fmt::format("{} {}", hours_text(seconds), vendor.phrase(kind)));
   }
   if (hours.wasted() >= std::max(kLeastSeconds, kWorthTelling * hours.held))
     sentences.push_back(fmt::format(
-        "Wasted: {} of {}{} ({}).", hours_text(hours.wasted()), vendor.phrase(gpu_hours_text(hours.held)),
-        hours.priced > 0 ? ", or " + money_text(hours.wasted_cost, tariff) : "", join(kinds, ", ")));
+        "Wasted: {} of {} ({}){}.", hours_text(hours.wasted()), vendor.phrase(gpu_hours_text(hours.held)),
+        join(kinds, ", "), hours.priced > 0 ? ", which cost " + money_text(hours.wasted_cost, tariff) : ""));
   if (hours.hardware >= kLeastSeconds)
     sentences.push_back(
-        fmt::format("{} fell to a fault of the hardware: the cluster's loss, and not this job's waste.",
+        fmt::format("A fault of the hardware lost {}. That does not count as this job's waste.",
                     vendor.phrase(gpu_hours_text(hours.hardware))));
   if (hours.node_energy() ||
       (hours.gpu_energy() && (tariff.pue || tariff.carbon_grams_per_kwh || tariff.kilowatt_hour)))

@@ -8,6 +8,7 @@
 #include "core/hardware/xid.h"
 #include "core/job/document.h"
 #include "core/limits/limit.h"
+#include "query/jobs/job_labels.h"
 #include "render/code/code_report.h"
 #include "render/jobs/job_words.h"
 #include "render/report/accounting_text.h"
@@ -43,12 +44,13 @@ std::string blame_line(const Report& report, const Terminal& terminal) {
   if (failure && !(report.accounting && failure->kind == FailureKind::kUnknown) &&
       (party != "hardware" || failure->kind == FailureKind::kHardware))
     return "";
-  const char* lead = party == "hardware"    ? "The hardware probably ended it, not your code."
-                     : party == "user"      ? "The cause was probably in the job."
-                     : party == "scheduler" ? "The scheduler ended it."
-                                            : "What ended it is not known.";
-  return terminal.wrap("  ", fmt::format("{} {}", lead, report.blame->reason),
-                       party == "hardware" ? Colour::kRed : Colour::kPlain);
+  const std::string& reason = report.blame->reason;
+  if (party == "hardware")
+    return terminal.wrap("  ", "The hardware probably ended it, not your code. " + reason, Colour::kRed);
+  if (party == "scheduler") return terminal.wrap("  ", reason);
+  return terminal.wrap(
+      "  ", reason + (party == "user" ? " The cause was probably in the job."
+                                      : " Whether the job or the hardware was at fault is not known."));
 }
 
 // nccl-tests have a table of their own.
@@ -169,7 +171,8 @@ Colour colour_of_verdict(std::string_view state) {
 std::string named_run(const Report& report, const Terminal& terminal) {
   const Job& job = report.assessment.job;
   // A log that is read on the spot has no id but its path.
-  const std::string id = job.user.empty() && job.from_log ? "" : fmt::format("({})  ", clipped(job.id, 40));
+  const std::string id =
+      job.user.empty() && job.from_log ? "" : fmt::format("({})  ", clipped(id_to_type(job), 40));
   return fmt::format("{}  {}", terminal.paint(Colour::kBold, clipped(job.name, 60)),
                      terminal.paint(Colour::kDim, id));
 }

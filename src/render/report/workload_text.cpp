@@ -63,9 +63,9 @@ std::vector<TitledLine> training_lines(const Training& training, const Vendor& v
   std::string mfu = training.mfu ? describe_mfu(*training.mfu) : "";
   constexpr double kSame = 0.005;
   if (training.mfu && training.reported_mfu && std::abs(*training.reported_mfu - training.mfu->value) > kSame)
-    mfu += fmt::format(" The log says {}.", fine_percent(*training.reported_mfu));
+    mfu += fmt::format(" The job's own log says {}.", fine_percent(*training.reported_mfu));
   if (training.estimated_mfu && training.mfu->source != "estimate")
-    mfu += fmt::format(" The counters suggest {}.", percent(*training.estimated_mfu));
+    mfu += fmt::format(" The profiling counters suggest {}.", percent(*training.estimated_mfu));
   if (!training.why_no_mfu.empty()) mfu += " " + training.why_no_mfu;
   // With no steps read, the figures are the stacks' own, which have a line of their own.
   if (steps.text().empty() && !training.tokens_per_second && !training.samples_per_second)
@@ -220,7 +220,7 @@ std::string scorecard_table(const Report& report, const Terminal& terminal) {
                    {report.assessment.lived.length() > kScorecardWindow ? "Last 12 hours" : ""},
                    figures("Value"),
                    {"Healthy"},
-                   {""}});
+                   {"Status"}});
   bool says_something = false;
   for (const auto& [rule, value, status, note] : report.scorecard) {
     if (!value) continue;

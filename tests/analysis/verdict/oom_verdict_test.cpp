@@ -23,7 +23,7 @@ std::vector<std::string> evidence_of_kill_at(double used) {
 
 TEST(OomVerdict, DoesNotCallAReadingFarUnderTheLimitThePeak) {
   EXPECT_THAT(evidence_of_kill_at(kGiB),
-              Contains(StartsWith("Memory was read at no more than 1 GiB, of 8 GiB")));
+              Contains(StartsWith("The highest reading of memory was 1 GiB, of 8 GiB")));
   EXPECT_THAT(evidence_of_kill_at(7 * kGiB), Contains(StartsWith("Memory use reached 7 GiB, of 8 GiB")));
 }
 
