@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "os/process/environment.h"
 
 namespace fw {
 
+class Environment;
 struct Caller;
 
 std::vector<Command> all_commands();
