@@ -168,6 +168,15 @@ std::string advice_on_start_up(const LostTime& lost) {
   return "Do that set-up once and save its result, or do more work in one run.";
 }
 
+// The stacks of a program without a known framework still show where it loads.
+std::optional<HotLine> line_that_loads(const JobAssessment& job) {
+  if (!job.code || !job.code->speaks_for_job()) return std::nullopt;
+  const auto data = std::ranges::find(job.code->lost, VerdictCause::kDataLoading, &LostTime::cause);
+  if (data == job.code->lost.end()) return std::nullopt;
+  auto line = job.code->loader.were_waited_for ? job.code->loader.line : data->line;
+  return line && line->share > 0.5 ? line : std::nullopt;
+}
+
 }  // namespace
 
 std::string describe_place(const LostTime& lost) {
@@ -248,6 +257,10 @@ Verdict explain_data_wait(const JobAssessment& job, double share, const Threshol
                   .cause = VerdictCause::kDataLoading};
   const auto load = load_while_waiting(job);
   const HostLimit limit = load ? find_host_limit(*load, limits) : HostLimit::kNone;
+  if (const auto line = line_that_loads(job)) {
+    verdict.site = line->site;
+    verdict.evidence.push_back(fmt::format("Most of the loading was at {}.", describe_line(*line)));
+  }
   if (load) verdict.evidence.push_back(describe_host_limit(limit, *load));
   const char* advice =
       lacks_cores(limit) ? "Give the loader's workers more cores, or make each sample cheaper to prepare."

@@ -1,13 +1,12 @@
 #include "formats/training/tensorboard.h"
 
-#include <boost/crc.hpp>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "core/base/text.h"
 #include "core/limits/output.h"
+#include "formats/tensorboard/tfrecord.h"
 #include "formats/text/protobuf.h"
 #include "formats/training/lines/plain_print.h"
 
@@ -29,10 +28,7 @@ Number little_endian(std::string_view bytes) {
 }
 
 bool has_checksum(std::string_view data, std::string_view stored) {
-  boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> castagnoli;
-  castagnoli.process_bytes(data.data(), data.size());
-  return std::rotr(static_cast<std::uint32_t>(castagnoli.checksum()), 15) + 0xA282EAD8U ==
-         little_endian<std::uint32_t>(stored);
+  return masked_crc32c(data) == little_endian<std::uint32_t>(stored);
 }
 
 // TensorFlow 2 writes a scalar as a tensor, raw or as a packed list of one.

@@ -1,0 +1,24 @@
+"""A job without a known framework that tells its own waits for data."""
+
+import sys
+
+from harness import ROOT
+
+SCRIPT = """\
+import time, flopwatch
+def batches():
+    for number in range(40):
+        time.sleep(0.06)
+        yield number
+for batch in flopwatch.timed(batches()):
+    time.sleep(0.01)
+    flopwatch.step(loss=1.0)
+"""
+
+
+def test_the_stacks_give_the_line_of_a_wait_that_the_job_tells(fw):
+    script = fw.folder / "train.py"
+    script.write_text(SCRIPT)
+    fw("run", "--", sys.executable, script, env={"PYTHONPATH": str(ROOT / "python")})
+    verdict = fw.json("report")["verdict"]
+    assert (verdict["cause"], verdict["site"]["line"]) == ("data_loading", 4)
