@@ -8,7 +8,7 @@ sources() { git ls-files --cached --others --exclude-standard "$@"; }
 mapfile -t cpp_files < <(sources '*.cpp' '*.h' '*.cu')
 mapfile -t shell_files < <(sources '*.sh' .ci/run)
 # The casebook's programs are written as users write theirs, without types.
-mapfile -t python_sources < <(sources '*.py' ':!tests' ':!tools/casebook/first' ':!tools/casebook/second')
+mapfile -t python_sources < <(sources '*.py' ':!tests' ':!examples' ':!tools/casebook/first' ':!tools/casebook/second')
 
 if [[ ${2:-} == --fix ]]; then
   clang-format-19 -i "${cpp_files[@]}"
