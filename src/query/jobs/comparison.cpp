@@ -18,6 +18,17 @@ std::vector<Finding> only_in(const Report& one, const Report& other) {
   return findings;
 }
 
+std::string compare_verdicts(const Verdict& a, const Verdict& b) {
+  if (a.state != b.state) return fmt::format("The verdict went from {} to {}.", a.state, b.state);
+  if (a.cause == VerdictCause::kUnknown || (a.cause == VerdictCause::kNone && b.cause == a.cause))
+    return fmt::format("The verdict is {} in both.", a.state);
+  const std::string_view cause = cause_in_words(a.cause);
+  if (b.cause == a.cause) return fmt::format("In both, time went to {}.", cause);
+  return b.cause == VerdictCause::kUnknown
+             ? fmt::format("A's time went to {}, and B's cause is not known.", cause)
+             : fmt::format("A's time went to {}, and B's to {}.", cause, cause_in_words(b.cause));
+}
+
 std::string headline_of(const Comparison& comparison) {
   const Report &a = comparison.a, &b = comparison.b;
 
@@ -39,13 +50,7 @@ std::string headline_of(const Comparison& comparison) {
     text = *change < 0 ? fmt::format("B took {} less time than A.", percent(-*change))
                        : fmt::format("B took {} more time than A.", percent(*change));
   }
-  if (a.verdict.cause != b.verdict.cause && a.verdict.cause != VerdictCause::kUnknown &&
-      b.verdict.cause != VerdictCause::kUnknown && a.verdict.state == b.verdict.state)
-    return fmt::format("A's time went to {}, and B's to {}. {}", cause_in_words(a.verdict.cause),
-                       cause_in_words(b.verdict.cause), text);
-  return a.verdict.state == b.verdict.state
-             ? fmt::format("The verdict is {} in both. {}", a.verdict.state, text)
-             : fmt::format("The verdict went from {} to {}. {}", a.verdict.state, b.verdict.state, text);
+  return compare_verdicts(a.verdict, b.verdict) + " " + text;
 }
 
 }  // namespace

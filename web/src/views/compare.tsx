@@ -44,20 +44,22 @@ function CompareTwo({ address }: { address: Address }): JSX.Element {
             <Card title={comparison.headline}>
               {comparison.code_change && <p>{comparison.code_change}</p>}
               {comparison.gain && <p>{comparison.gain.text}</p>}
-              <Table
-                rows={comparison.figures}
-                usualRows={Infinity}
-                columns={[
-                  ["", (row) => row.title],
-                  ["A", (row) => shown(row.a, row.unit), "figure"],
-                  ["B", (row) => shown(row.b, row.unit), "figure"],
-                  [
-                    "Change",
-                    (row) =>
-                      row.notable ? <b>{row.change_text}</b> : <span class="dim">{row.change_text}</span>,
-                  ],
-                ]}
-              />
+              <div class="compared-figures">
+                <Table
+                  rows={comparison.figures}
+                  usualRows={Infinity}
+                  columns={[
+                    ["", (row) => row.title],
+                    ["A", (row) => shown(row.a, row.unit), "figure"],
+                    ["B", (row) => shown(row.b, row.unit), "figure"],
+                    [
+                      "Change",
+                      (row) =>
+                        row.notable ? <b>{row.change_text}</b> : <span class="dim">{row.change_text}</span>,
+                    ],
+                  ]}
+                />
+              </div>
             </Card>
             {comparison.setup.length > 0 && (
               <Card title="Set up differently">
