@@ -60,12 +60,13 @@ CleanupProcess::CleanupProcess(std::string path) : path_(std::move(path)) {
   ::sigprocmask(SIG_SETMASK, &all, &before);
   pid_ = ::fork();
   if (pid_ == 0) {
-    ::setsid();  // Out of reach of a signal to the group.
     close_descriptors_except({cleanups_end.get()});
     for (char byte = 0; ::read(cleanups_end.get(), &byte, 1) < 0 && errno == EINTR;) {
     }
     ::_exit(remove_tree(path_) ? 0 : 1);
   }
+  // Out of reach of a signal to the group. The child might not run until too late to do that itself.
+  if (pid_ > 0) ::setpgid(pid_, pid_);
   ::sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
