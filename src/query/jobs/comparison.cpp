@@ -18,6 +18,13 @@ std::vector<Finding> only_in(const Report& one, const Report& other) {
   return findings;
 }
 
+// "40% less time than", "3 times as long as".
+std::string time_against(double change) {
+  return change >= 1
+             ? short_number(change + 1) + " times as long as"
+             : fmt::format("{} {} time than", percent(std::abs(change)), change < 0 ? "less" : "more");
+}
+
 std::string compare_verdicts(const Verdict& a, const Verdict& b) {
   if (a.state != b.state) return fmt::format("The verdict went from {} to {}.", a.state, b.state);
   if (a.cause == VerdictCause::kUnknown || (a.cause == VerdictCause::kNone && b.cause == a.cause))
@@ -36,19 +43,15 @@ std::string headline_of(const Comparison& comparison) {
   const auto step = std::find_if(comparison.figures.begin(), comparison.figures.end(),
                                  [](const Difference& figure) { return figure.key == "step_seconds"; });
   if (step != comparison.figures.end() && step->change()) {
-    text = !step->is_notable
-               ? "B's steps took about as long as A's."
-               : fmt::format("B's steps took {} {} time than A's.", percent(std::abs(*step->change())),
-                             *step->change() < 0 ? "less" : "more");
+    text = step->is_notable ? fmt::format("B's steps took {} A's.", time_against(*step->change()))
+                            : "B's steps took about as long as A's.";
   } else if (a.assessment.job.state != JobState::kSucceeded ||
              b.assessment.job.state != JobState::kSucceeded) {
     text = "One of the runs was not seen to finish, so their lengths do not show which is faster.";
   } else if (const Difference& length = comparison.figures[0]; !length.is_notable || !length.change()) {
     text = "B took about as long as A.";
   } else {
-    const auto change = length.change();
-    text = *change < 0 ? fmt::format("B took {} less time than A.", percent(-*change))
-                       : fmt::format("B took {} more time than A.", percent(*change));
+    text = fmt::format("B took {} A.", time_against(*length.change()));
   }
   return compare_verdicts(a.verdict, b.verdict) + " " + text;
 }

@@ -9,7 +9,10 @@ import { jobLink, lossText, typedId } from "./job_list/words";
 
 const LEADING = ["step_seconds", "loss", "tokens_per_second", "samples_per_second"];
 
-const labelOf = (job: ListedJob): string => `${typedId(job)} ${job.arguments_text ?? job.name}`;
+function labelOf(job: ListedJob, jobs: ListedJob[]): string {
+  const hasNamesake = jobs.some((other) => other !== job && other.name === job.name);
+  return `${hasNamesake ? typedId(job) : job.name} ${job.arguments_text ?? (hasNamesake ? job.name : "")}`;
+}
 
 function FigureCard({ figure, jobs }: { figure: SweepFigure; jobs: ListedJob[] }): JSX.Element {
   const most = Math.max(...figure.values.map(({ value }) => value ?? 0));
@@ -20,7 +23,7 @@ function FigureCard({ figure, jobs }: { figure: SweepFigure; jobs: ListedJob[] }
           const value = figure.values[i]?.value ?? null;
           return (
             <>
-              <span>{labelOf(job)}</span>
+              <span>{labelOf(job, jobs)}</span>
               <span class="figure">
                 {figure.key !== "loss" ? shown(value, figure.unit) : job.diverged ? "NaN" : lossText(value)}
               </span>
@@ -52,7 +55,7 @@ function Figures({ sweep: { jobs, figures, setup } }: { sweep: Sweep }): JSX.Ele
               <div class="by-job">
                 {jobs.map((job, i) => (
                   <>
-                    <span>{labelOf(job)}</span>
+                    <span>{labelOf(job, jobs)}</span>
                     <span>{values[i]?.value ?? "unknown"}</span>
                   </>
                 ))}

@@ -183,7 +183,9 @@ export function JobTable({ list, address, ticks }: Props): JSX.Element {
               {columns.map((column) => (
                 <td
                   class={`${column.best ? "figure" : ""} ${cellOf(column, row) ? "" : "missing"}`}
-                  data-title={column.best && column.key !== "start" ? column.title : undefined}
+                  data-title={
+                    !["state", "verdict", "user", "start"].includes(column.key) ? column.title : undefined
+                  }
                 >
                   {cellOf(column, row) || MISSING}
                 </td>
