@@ -1,4 +1,4 @@
-"""A job without a known framework that tells its own waits for data."""
+"""A job without a known framework that waits for data."""
 
 import sys
 
@@ -22,3 +22,12 @@ def test_the_stacks_give_the_line_of_a_wait_that_the_job_tells(fw):
     fw("run", "--", sys.executable, script, env={"PYTHONPATH": str(ROOT / "python")})
     verdict = fw.json("report")["verdict"]
     assert (verdict["cause"], verdict["site"]["line"]) == ("data_loading", 4)
+
+
+def test_a_job_that_sleeps_in_its_loader_is_not_called_idle(fw):
+    script = fw.folder / "train.py"
+    script.write_text("import time\ndef load_batch():\n    time.sleep(3)\nload_batch()\n")
+    fw("run", "--", sys.executable, script)
+    verdict = fw.json("report")["verdict"]
+    assert (verdict["state"], verdict["cause"], verdict["site"]["line"]) == ("starved", "data_loading", 3)
+    assert verdict["headline"].startswith("Starved")

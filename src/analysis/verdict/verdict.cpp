@@ -78,6 +78,11 @@ void add_hottest_line(const JobAssessment& job, const Thresholds& limits, Verdic
   if (!lost.line) return;
   verdict.cause = lost.cause;
   verdict.site = lost.line->site;
+  // It used no core because it waited.
+  if (lost.cause == VerdictCause::kDataLoading && job.gpus.empty() && verdict.state == "idle") {
+    verdict.candidates = {verdict.state = "starved"};
+    verdict.headline = fmt::format("Starved: the job waited for data {} of the time.", percent(lost.share));
+  }
   verdict.evidence.push_back(fmt::format("Python spent {} of the time at {}.",
                                          percent(lost.share * lost.line->share), describe_line(*lost.line)));
   std::erase_if(verdict.advice, [](const Advice& advice) { return advice.is_guess; });
