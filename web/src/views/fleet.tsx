@@ -78,7 +78,7 @@ function Totals({ usage }: Props): JSX.Element {
     [
       "Between failures",
       shown(totals.mtbf_seconds_per_1000_gpus, "seconds"),
-      `of hardware, per 1,000 GPUs, from ${counted(totals.hardware_interruptions, "failure")}`,
+      `if a job had 1,000 GPUs, from ${counted(totals.hardware_interruptions, "hardware failure")}`,
     ],
   ];
   return (
@@ -306,7 +306,10 @@ export function FleetView({ address }: { address: Address }): JSX.Element {
                     </span>
                   ))}
                 </div>
-                <p class="dim">Days begin at midnight in the site's time zone, {usage.time_zone}.</p>
+                <p class="dim">
+                  Only idle, small and lost hours are waste. Days begin at midnight in the site's time zone,{" "}
+                  {usage.time_zone}.
+                </p>
               </Card>
               <Ranking usage={usage} address={address} />
               <Changes title="What to change first" list={usage.waste} usage={usage} address={address} />

@@ -70,6 +70,7 @@ GpuNow judge_gpu(const GpuStatus& status, const NodeEvidence& evidence, Millis n
     gpu.state = State::kSick;
     gpu.since = fault->start;
     gpu.reason = fault->message;
+    if (gpu.reason.ends_with('.')) gpu.reason.pop_back();
   } else {
     judge_activity(status, node, gpu);
   }
