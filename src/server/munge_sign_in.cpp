@@ -22,10 +22,6 @@ std::string credential_in(const HttpRequest& request) {
 
 }  // namespace
 
-bool MungeSignIn::is_tried_by(const HttpRequest& request) {
-  return !credential_in(request).empty() || !token_of_page(request).empty();
-}
-
 Result<uid_t> MungeSignIn::caller_of(const HttpRequest& request, std::string_view route) const {
   const std::string credential = credential_in(request);
   if (credential.empty())

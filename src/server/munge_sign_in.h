@@ -23,8 +23,6 @@ class MungeSignIn {
   MungeSignIn(std::set<std::string> audiences, std::string socket, Signer signer)
       : audiences_(std::move(audiences)), socket_(std::move(socket)), signer_(signer) {}
 
-  // Whether the request has a credential or a session.
-  static bool is_tried_by(const HttpRequest& request);
   // `route` follows /api/v1/, and has its query.
   Result<Viewer> identify(const HttpRequest& request, std::string_view route,
                           const ServeOptions& options) const;

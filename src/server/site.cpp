@@ -73,8 +73,11 @@ HttpReply Site::answer(const HttpRequest& request) {
   const std::string_view route =
       std::string_view(request.target).substr(options_.base_path.size() + kApi.size());
   if (path == "link") return answer_link(route, request);
-  const bool is_by_munge = munge_ && (options_.user_header.empty() || MungeSignIn::is_tried_by(request));
-  const auto viewer = is_by_munge ? munge_->identify(request, route, options_) : identify(request, options_);
+  auto viewer = munge_ ? munge_->identify(request, route, options_) : identify(request, options_);
+  // A page keeps its token after the session has ended, when a proxy may still know its user.
+  if (!viewer && munge_ && !options_.user_header.empty()) {
+    if (auto by_proxy = identify(request, options_)) viewer = std::move(by_proxy);
+  }
   return viewer ? api_.answer(path, request, *viewer) : ask_who(viewer.error(), request);
 }
 

@@ -26,6 +26,14 @@ def as_user(user):
     return ["setpriv", f"--reuid={account.pw_uid}", f"--regid={account.pw_gid}", "--clear-groups"]
 
 
+def browse(port, link, jobs):
+    """The text of the page's list, and of each job's page, in real Chromium."""
+    needs(shutil.which("node") and shutil.which("chromium"), "Node.js and Chromium")
+    script = Path(__file__).with_name("browse.mjs")
+    command = ["node", script, str(port), link, *(f"job={job}" for job in jobs)]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
 class Squashed(Flopwatch):
     def __call__(self, *words, **options):
         return super().__call__(*words, **{"prefix": SQUASHED, **options})

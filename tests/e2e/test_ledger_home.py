@@ -94,12 +94,12 @@ def test_a_store_that_is_not_mounted_gets_no_new_ledger(fw, site):
     assert list(site.store.iterdir()) == []
 
 
-def test_a_url_is_no_site_store(fw):
+def test_an_engine_is_no_site_store(fw):
     del fw.env["FLOPWATCH_STORE"]
     write_tree(fw.folder, {"site-config.toml": 'site_store = "prometheus+http://127.0.0.1:9"'})
     for command in ("list", "usage"):
         assert "site_store" in fw(command, status=2).stderr
-    assert "not a URL" in fw("agent", status=2).stderr
+    assert "An engine goes in store" in fw("agent", status=2).stderr
     assert not list(fw.folder.glob("prometheus*"))
 
 

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 import pytest
 from engines import Engine
 from harness import SAMPLE_LOG, Driver, wait_for, write_tree
-from munge_site import ALICE, BOB, JOBS, LEADER, MUNGE, SERVICE, MungeSite, as_user
+from munge_site import ALICE, BOB, JOBS, LEADER, MUNGE, SERVICE, MungeSite, as_user, browse
 from served import Server
 from servers import free_port
 
@@ -87,7 +87,7 @@ def test_root_writes_the_store_as_the_service_and_asks_slurm_as_itself(site):
 def test_each_sees_exactly_their_own(site, user):
     assert ids(site.json(user, "list")["jobs"]) == SEEN[user]
     users = [owner for owner, job in JOBS.items() if str(job) in SEEN[user]]
-    assert sorted(row["user"] for row in site.json(user, "usage")["rows"]) == sorted(users)
+    assert sorted(row["name"] for row in site.json(user, "usage")["rows"]) == sorted(users)
     (node,) = site.json(user, "top", "--cluster")["nodes"]
     assert (node["node"], len(node["gpus"])) == ("n1", 2)
     for job in ("101", "102"):
@@ -144,7 +144,7 @@ def test_a_wrapped_job_is_one_job(site):
     for words in (["report", "102"], ["report", "wrapped"], ["list", "--user", BOB]):
         expected = json.loads(site.root(*words, "-o", "json", prefix=[], env=env).stdout)
         assert site.json(BOB, *words) == expected
-    assert expected["jobs"][0]["loss"] and expected["jobs"][0]["gpus"] == 1
+    assert [(job["name"], job["gpus"]) for job in expected["jobs"]] == [("wrapped", 1)]
 
 
 def test_a_personal_store_works_beside_the_server_and_without_it(site):
@@ -257,9 +257,36 @@ def test_a_link_signs_its_user_in_once(site, user):
     assert status == 401 and "flopwatch link" in answer["error"]
 
 
+def test_a_link_opens_a_leaders_jobs_in_the_browser(site):
+    listed, led, other = browse(site.port, site.run(LEADER, "link").stdout.strip(), [101, 102])
+    assert ("job 101" in listed, "job 102" in listed) == (True, False)
+    assert "della-101" in led and "No job that you may see" in other
+
+
 def test_a_plus_in_a_links_token_stays_a_plus(fw):
     server = Server(fw, env={"FLOPWATCH_TOKEN": "a+b"})
     assert fw.json("list", "--store", f"http://127.0.0.1:{server.port}/?token=a+b")["jobs"] == []
+
+
+def test_a_proxys_user_is_known_whatever_token_the_page_kept(fw, site):
+    proxy = '[serve]\nmunge = true\nuser_header = "X-User"\ntrusted_proxies = ["127.0.0.1"]'
+    server = Server(fw, settings=f'service.munge_socket = "{site.socket}"\n{proxy}')
+    for user, status in [({"X-User": "ada"}, 200), ({}, 401)]:
+        assert server.request("/api/v1/jobs", {"Flopwatch-Token": "ended", **user}).status == status
+
+
+def test_an_answer_may_hold_any_text(fw):
+    fw("run", "--name", 'loss: NaN \\": Infinity', "--", "true")
+    link = Server(fw).link
+    for form in ("table", "json"):
+        assert fw("report", "-o", form, "--store", link).stdout == fw("report", "-o", form).stdout
+
+
+def test_root_imports_into_the_sites_ledger_and_exports_from_it(site):
+    write_tree(site.folder, {"bare.txt": "8|games|1772400000|1772409000|FAILED"})
+    site.root("import", "bare.txt", "--columns", "jobid,user,start,end,state")
+    assert site.json("root", "report", 8)["job"]["user"] == "games"
+    assert "secret" in site.root("export", "--format", "xdmod").stdout
 
 
 def test_links_and_sessions_expire(site):

@@ -21,7 +21,7 @@ constexpr const char* kQueryVariable = "FLOPWATCH_CALLER_QUERY";
 constexpr const char* kViewerVariable = "FLOPWATCH_CALLER";
 
 // The C library would take a path for a zone.
-bool is_zone_name(std::string_view zone) {
+bool is_plain_zone(std::string_view zone) {
   return !zone.starts_with('/') && !zone.starts_with(':') && !contains(zone, "..") &&
          std::ranges::all_of(zone, [](char c) {
            return is_letter(c) || is_digit(c) || contains("/_+-,.:<>", std::string_view(&c, 1));
@@ -36,7 +36,7 @@ Result<std::vector<std::string>> variables_for(const Fields& query, const Viewer
   std::vector<std::string> variables = {fmt::format("{}={}", kQueryVariable, asked),
                                         fmt::format("{}={}", kViewerVariable, pack_texts(rights))};
   const std::string zone = label_value(query, "zone");
-  if (!is_zone_name(zone)) return misuse("{} is no time zone such as Europe/Paris", quoted_excerpt(zone));
+  if (!is_plain_zone(zone)) return misuse("{} is no time zone such as Europe/Paris", quoted_excerpt(zone));
   if (!zone.empty()) variables.push_back("TZ=" + zone);
   return variables;
 }

@@ -75,7 +75,11 @@ Result<Arguments> arguments_in(const Fields& query, const Command& command) {
     if (!is_served(command, name))
       return misuse("the server does not take {} for {}", quoted_excerpt(name), command.name);
     std::vector<std::string>& values = arguments.options[name];
-    if (name != option && name != kPageOption) values.push_back(option.substr(name.size() + 1));
+    if (name == kPageOption) {
+      values = {"-"};
+    } else if (name != option) {
+      values.push_back(option.substr(name.size() + 1));
+    }
   }
   return arguments;
 }

@@ -21,7 +21,9 @@ bool keeps_site(const Arguments& arguments) {
   const std::string first = arguments.operands.empty() ? "" : arguments.operands[0];
   return is_one_of(name, {"serve", "idle", "digest", "suspects", "baseline", "prune"}) ||
          (name == "slurm" && is_one_of(first, {"sync", "shadow"})) || (name == "alerts" && first.empty()) ||
-         (name == "import" && is_sacct_output(peek_file(first), {}));
+         (name == "export" && lower(arguments.text("--format")) == "xdmod") ||
+         (name == "import" &&
+          is_sacct_output(peek_file(first), {.columns = join(arguments.list("--columns"), ",")}));
 }
 
 // These stay root, and take the owner's place only while they touch the store.

@@ -1,5 +1,7 @@
 #include "formats/text/json.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include <optional>
@@ -74,9 +76,20 @@ class Walker : public Json::json_sax_t {
 // Python writes NaN and Infinity, which are no JSON. They become the text "NaN".
 std::optional<std::string> with_nans_quoted(std::string_view text) {
   if (!contains(text, "NaN") && !contains(text, "Infinity")) return std::nullopt;
-  std::string quoted(text);
-  for (const char* word : {": NaN", ":NaN", ": Infinity", ":Infinity", ": -Infinity", ":-Infinity"})
-    quoted = replace_all(quoted, word, ":\"NaN\"");
+  std::string quoted;
+  for (bool is_in_string = false; !text.empty();) {
+    std::size_t size = is_in_string && text[0] == '\\' ? std::min<std::size_t>(2, text.size()) : 1;
+    std::string_view piece = text.substr(0, size);
+    if (text[0] == '"') is_in_string = !is_in_string;
+    for (const std::string_view word :
+         {": NaN", ":NaN", ": Infinity", ":Infinity", ": -Infinity", ":-Infinity"}) {
+      if (is_in_string || text[0] != ':' || !text.starts_with(word)) continue;
+      piece = ":\"NaN\"";
+      size = word.size();
+    }
+    quoted += piece;
+    text.remove_prefix(size);
+  }
   return quoted;
 }
 

@@ -42,8 +42,8 @@ bool is_loopback_host(const std::string& host) {
 }
 
 Result<std::set<uid_t>> owners_of_accepted(int server_port, int our_port) {
-  constexpr Millis kPatience = 10 * kSecond, kPause = 5;
-  for (const Millis deadline = time_since_boot() + kPatience; time_since_boot() < deadline;
+  constexpr Millis kTimeToAccept = 10 * kSecond, kPause = 5;
+  for (const Millis deadline = time_since_boot() + kTimeToAccept; time_since_boot() < deadline;
        sleep_for(kPause)) {
     const auto table = read_file("/proc/net/tcp");
     if (!table) return table.error();

@@ -81,6 +81,13 @@ std::string StoreWithServer::stamp_of(const OwnJob& own) const {
 Job StoreWithServer::whole(const OwnJob& own) const {
   if (!own.at_site) return own.job;
   Job job = *own.at_site;
+  if (!job.scheduler_ids.empty() && job.name == "job " + job.scheduler_ids.back()) job.name = own.job.name;
+  // The scheduler's word outranks the command's status.
+  if (job.has_ended() && job.ending.scheduler_state.empty() && own.job.has_ended()) {
+    job.state = own.job.state;
+    job.ending.exit_code = own.job.ending.exit_code;
+    job.ending.signal = own.job.ending.signal;
+  }
   job.command = own.job.command;
   job.kind = own.job.kind;
   job.simulated |= own.job.simulated;

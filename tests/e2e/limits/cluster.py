@@ -132,7 +132,7 @@ def unrecorded_jobs(fw):
     page = json.loads(first.stdout)
     assert (len(page["jobs"]), len(fw.jobs("-n", 20_000, "--after", page["next"]))) == (10_000, 3)
     server = Server(fw)
-    assert "limit unrecorded_jobs" in fw("list", "-n", 10_000, "--store", server.link).stderr
+    assert "limit unrecorded_jobs" in fw("list", "-n", 20_000, "--store", server.link).stderr
     served = server.json("jobs")
     assert served["totals"]["jobs"] == 10_000 and "limit unrecorded_jobs" in served["notes"][0]
     return first.stderr
