@@ -42,7 +42,8 @@ Result<std::vector<OpenJob>> jobs_to_plot(const Context& context) {
   return jobs;
 }
 
-Result<SeriesView> view_of(const Context& context, const OpenJob& opened, const SeriesRequest& request) {
+Result<SeriesView> plotted_series(const Context& context, const OpenJob& opened,
+                                  const SeriesRequest& request) {
   if (opened.job.from_log && opened.job.lifetime().length() == 0)
     return fail(
         "the log tells of no time passing, so there is nothing to plot. flopwatch get shows its values");
@@ -76,7 +77,7 @@ Result<Chart> build_chart(const Context& context, const std::vector<OpenJob>& jo
   }
   std::vector<SeriesView> views;
   for (const OpenJob& opened : jobs) {
-    auto view = view_of(context, opened, request);
+    auto view = plotted_series(context, opened, request);
     if (!view && jobs.size() > 1)
       return Error{id_to_type(opened.job) + ": " + view.error().message, view.error().kind};
     if (!view) return view.error();
