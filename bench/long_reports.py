@@ -44,7 +44,8 @@ def ask_for_reports(port: int, first: int) -> list[http.client.HTTPConnection]:
 
 
 def load(pid: int, port: int) -> Outcome:
-    began, waits = time.monotonic(), []
+    began = time.monotonic()
+    waits: list[float] = []
     with ThreadPoolExecutor(REPORTS) as pool:
         reports = [pool.submit(answered, connection) for connection in ask_for_reports(port, 0)]
         while not all(report.done() for report in reports):

@@ -11,7 +11,7 @@ import threading
 
 import pytest
 from engines import Engine
-from harness import BINARY, ROOT, SAMPLE_LOG, START, needs, wait_for, write_tree
+from harness import BINARY, ROOT, START, needs, wait_for, write_tree
 from servers import DEPS
 from slurm_site import HEADER, Site
 from test_released_ledger import PERIOD, RELEASED, site  # noqa: F401
@@ -22,7 +22,7 @@ ELSEWHERE = START - 10 * 86400
 
 def follow(fw, heading, **variables):
     script = re.search(rf"^### {heading}\n.*?```bash\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE)[1]
-    path = f"{fw.env['PATH']}:{os.path.dirname(BINARY)}:{DEPS}/victoria-metrics/usr/bin"
+    path = f"{fw.env['PATH']}:{os.path.dirname(BINARY)}"
     for program in re.findall(r"^[\w-]+", script, re.MULTILINE):
         needs(shutil.which(program, path=path), program)
     (fw.folder / "backup").mkdir(exist_ok=True)
@@ -118,10 +118,15 @@ def test_a_named_ledger_gives_the_same_answers_when_restored(fw, request, kind):
 
 def test_an_engine_gives_the_same_answers_when_restored(fw):
     engine = Engine("victoria", fw.folder / "engine")
+    for tool in ("vmbackup", "vmrestore"):  # Each would serve its own metrics on a fixed port.
+        program = DEPS / "victoria-metrics/usr/bin" / tool
+        fw.install_tool(tool, f'exec {program} -httpListenAddr=127.0.0.1:0 "$@"')
     try:
-        fw("import", SAMPLE_LOG, "--store", engine.store, "--name", "sample")
+        job = fw.start("--remote-write", f"http://{engine.address}/api/v1/write", "--name", "sample")
+        fw.wait_for_samples("memory_usage", 3)
+        fw.finish(job)
         engine.settle()
-        asked = ("get", "sample", "-m", "gpu_power", "--store", engine.store)
+        asked = ("get", "sample", "-m", "memory_usage", "--store", engine.store)
         before, data = fw.json(*asked), engine.folder / "data"
         follow(fw, "Back up VictoriaMetrics", DATA=data, ENGINE=f"http://{engine.address}")
         engine.stop()

@@ -141,6 +141,7 @@ class PeriodReader {
     const auto hand_over = [&] {
       Abandonable::check();
       std::vector<CellBlock::Row> rows;
+      rows.reserve(block_->size());
       for (std::size_t i = 0; i < block_->size(); ++i) rows.emplace_back(*block_, i);
       visit_(rows);
       block_->clear();
