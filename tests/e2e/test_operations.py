@@ -20,15 +20,15 @@ PAGE = (ROOT / "docs/operations.md").read_text()
 ELSEWHERE = START - 10 * 86400
 
 
-def follow(fw, heading, **variables):
+def follow(fw, heading, succeeds=True, **variables):
     script = re.search(rf"^### {heading}\n.*?```bash\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE)[1]
     path = f"{fw.env['PATH']}:{os.path.dirname(BINARY)}"
     for program in re.findall(r"^[\w-]+", script, re.MULTILINE):
         needs(shutil.which(program, path=path), program)
     (fw.folder / "backup").mkdir(exist_ok=True)
     env = {**fw.env, "PATH": path, "BACKUP": fw.folder / "backup", **variables}
-    done = subprocess.run(["bash", "-ec", script], env=env, cwd=fw.folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = subprocess.run(["bash", "-c", script], env=env, cwd=fw.folder, capture_output=True, text=True)
+    assert (done.returncode == 0) == succeeds, done.stderr
 
 
 def answers(fw):
@@ -111,6 +111,8 @@ def test_a_named_ledger_gives_the_same_answers_when_restored(fw, request, kind):
         server.sql(f"DROP DATABASE {ledger['DATABASE']}; CREATE DATABASE {ledger['DATABASE']}")
     else:
         address.write_text("damaged")
+    # One that fails leaves the last good backup.
+    follow(fw, f"Back up {kind}", succeeds=False, **{**ledger, "DATABASE": "absent"})
     follow(fw, f"Restore {kind}", **ledger)
     follow(fw, "Restore a folder store", STORE=ours.store)
     check_restored(fw, before)
