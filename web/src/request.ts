@@ -7,6 +7,7 @@ export interface Reply<Data> {
   data?: Data;
   error?: string;
   retrySeconds?: number; // Given when the trouble may pass.
+  isRefused?: boolean; // The server itself said no.
 }
 
 const RETRY_SECONDS = 2,
@@ -44,10 +45,20 @@ async function send<Data>(
     if (!response.headers.get("Content-Type")?.includes("json")) return replyOfProxy(response);
     const body = await response.json();
     if (response.ok) return { data: body };
-    return typeof body?.error === "string" ? refusal(body.error, response) : replyOfProxy(response);
+    return typeof body?.error === "string"
+      ? { ...refusal(body.error, response), isRefused: true }
+      : replyOfProxy(response);
   } catch {
     return passing("The server does not answer. Is flopwatch serve still running, and the ssh tunnel open?");
   }
+}
+
+// A link works once, so one dropped connection must not lose it.
+async function openLink(token: string, tries = 4): Promise<Reply<{ token: string }>> {
+  const reply = await send<{ token: string }>("sign-in", token);
+  if (reply.data || reply.isRefused || tries <= 1) return reply;
+  await new Promise((resolve) => setTimeout(resolve, RETRY_SECONDS * 1000));
+  return openLink(token, tries - 1);
 }
 
 let whyLinkFailed: string | undefined;
@@ -56,7 +67,7 @@ let whyLinkFailed: string | undefined;
 export async function signIn(): Promise<void> {
   const linked = linkedTokens();
   for (const { token, addressWithout } of linked) {
-    const { data, error } = await send<{ token: string }>("sign-in", token);
+    const { data, error } = await openLink(token);
     whyLinkFailed = error;
     if (!data) continue;
     keepToken(data.token);

@@ -57,6 +57,14 @@ describe("the page's token", { skip: withoutBrowser }, () => {
     });
   });
 
+  it("is not lost with a dropped connection", async () => {
+    const page = await browser.newPage();
+    await page.route("**/sign-in", (route) => route.abort(), { times: 1 });
+    await page.goto(link);
+    await see(page, "1 job");
+    await page.close();
+  });
+
   it("is asked for, reaches a tab that waits for it, and is not lost to an old link", () =>
     inOneProfile(async (openTab) => {
       const waiting = await openTab(`${address}?token=old`);
