@@ -65,13 +65,16 @@ TEST(Cause, ASlowLoaderIsNamedInItsWorkerWithHowManyWouldKeepUp) {
 
 TEST(Cause, OnlyALoaderThatWaitsIsHeldToARateOfReading) {
   const auto note = [](ThreadState state) {
-    const Report report = looping(waiting_for_workers(0.5, 2, state)).report();
+    const Report report = JobBuilder()
+                              .add(kHost, {{kLength, {{"cpu_time", 2}, {"file_read", 5e6}}}})
+                              .stacks(profile_of_program({{kLength, waiting_for_workers(0.5, 2, state)}}))
+                              .report();
     return std::ranges::find_if(report.scorecard,
                                 [](const Score& score) { return score.rule.id == "data_loader"; })
         ->note;
   };
-  EXPECT_EQ(note(ThreadState::kNative), "the loader mostly computes");
-  EXPECT_NE(note(ThreadState::kDiskWait), "the loader mostly computes");
+  EXPECT_EQ(note(ThreadState::kNative), "all file reads; the loader mostly computes");
+  EXPECT_EQ(note(ThreadState::kDiskWait), "all file reads");
 }
 
 TEST(Cause, BlockedWorkersNeedNoCores) {
