@@ -7,5 +7,5 @@ for minor in 0 1 2 3; do
   printf '%s.minor=%s\n%s.uuid=GPU-%sabc\n' $count $minor $count $minor >>"$script"
   count=$((count + 1))
 done
-printf 'gpus=%s\ngpm=0\nutilization=0\nmemory_mib=0\n' $count >>"$script"
+printf 'gpus=%s\ngpm=0\nutilization=0\nmemory_busy=0\npower=70\nmemory_mib=0\n' $count >>"$script"
 echo "export FAKE_NVML_SCRIPT=$script"
