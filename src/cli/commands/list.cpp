@@ -95,7 +95,7 @@ Command list_command() {
           {"ARRAY", "Only the tasks of this Slurm array", 0, 1},
           std::vector<Option>{
               {"--sort", "KEY",
-               "Smallest first: loss, step_seconds or any key of -o json. --sort=-KEY: largest first"},
+               "Smallest first: loss, step_seconds or any figure or argument. --sort=-KEY: largest first"},
               {"--tag", "TAG", "Only jobs that have this tag"},
               {"--name", "TEXT", "Only names that contain this"},
               {"--user", "USER", "Only this user's jobs"},
