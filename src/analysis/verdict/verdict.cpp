@@ -244,7 +244,7 @@ Verdict judge(const JobAssessment& job, const Thresholds& limits, const std::vec
   if (troubles.empty()) settle_cause(job, limits, verdict);
   // A job without GPUs has no other sign of starving.
   if (job.gpus.empty() && verdict.cause == VerdictCause::kDataLoading && !troubles.empty() &&
-      is_one_of(verdict.state, {"idle", "busy", "unknown"}))
+      is_one_of(verdict.state, {"idle", "busy", "serial", "unknown"}))
     verdict.candidates = {verdict.state = "starved"};
   if (verdict.cause == VerdictCause::kHang && job.gpus.empty()) verdict.candidates = {verdict.state = "hung"};
   if (troubles.empty() || (!losses.large.empty() && verdict.headline == losses.large.front().headline)) {

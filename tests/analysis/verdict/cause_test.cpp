@@ -77,6 +77,17 @@ TEST(Cause, OnlyALoaderThatWaitsIsHeldToARateOfReading) {
   EXPECT_EQ(note(ThreadState::kDiskWait), "all file reads");
 }
 
+TEST(Cause, AJobThatWaitsForItsOneBusyWorkerIsStarvedAndNotSerial) {
+  const Verdict verdict =
+      JobBuilder()
+          .add(kHost, {{kLength, {{"cpu_time", 1}, {"cpu_request", 16}, {"cpu_busiest_process", 1}}}})
+          .stacks(profile_of_program({{kLength, waiting_for_workers(0.7, 1)}}))
+          .report()
+          .verdict;
+  EXPECT_THAT(verdict.headline, testing::StartsWith("Starved"));
+  EXPECT_EQ(verdict.state, "starved");
+}
+
 TEST(Cause, BlockedWorkersNeedNoCores) {
   EXPECT_THAT(all_words(looping(waiting_for_workers(0.5, 2, ThreadState::kDiskWait)).report()),
               HasSubstr("need few cores"));
