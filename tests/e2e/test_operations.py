@@ -1,11 +1,14 @@
 """docs/operations.md, by its own commands."""
 
 import contextlib
+import fcntl
 import itertools
 import os
 import re
 import shlex
 import shutil
+import sqlite3
+import struct
 import subprocess
 import threading
 
@@ -58,7 +61,7 @@ def in_use(fw, store):
         is_over.set()
         writer.join()
         fw.finish(job)
-    assert not any(done.returncode for done in imports), "the backup made a writer fail"
+    assert not [done.stderr for done in imports if done.returncode], "the backup made a writer fail"
 
 
 def check_restored(fw, before):
@@ -81,6 +84,30 @@ def test_a_store_and_its_ledger_give_the_same_answers_when_restored(fw, site, ha
     follow(fw, "Restore a folder store", STORE=site.store)
     assert site.ledger.exists()
     check_restored(fw, before)
+
+
+def test_writers_are_kept_out_until_the_ledgers_copy_is_whole(fw, site):  # noqa: F811
+    def is_copying():
+        """The new copy has no name until it is whole."""
+        with contextlib.suppress(OSError):
+            files = [os.readlink(entry) for entry in os.scandir(f"/proc/{sync.pid}/fd")]
+            return any(file.startswith(f"{site.store}/#") for file in files)
+
+    site.sync()
+    reserved = struct.pack(
+        "hhqqi", fcntl.F_WRLCK, os.SEEK_SET, 0x40000001, 1, 0
+    )  # SQLite's byte for writers.
+    with contextlib.closing(sqlite3.connect(site.ledger)) as database:
+        database.execute("CREATE TABLE slow_to_copy AS SELECT zeroblob(100 << 20)")
+    seen = []
+    with site.ledger.open("rb") as ledger:
+        sync = fw.spawn([BINARY, "slurm", "sync", "--copy-now"])
+        while sync.poll() is None:
+            if is_copying():
+                lock = struct.unpack("hhqqi", fcntl.fcntl(ledger, fcntl.F_GETLK, reserved))[0]
+                seen += [lock] if is_copying() else []
+    assert sync.returncode == 0, sync.stderr.read()
+    assert set(seen) == {fcntl.F_WRLCK}
 
 
 @pytest.mark.parametrize("kind", ["another SQLite ledger", "MariaDB"])

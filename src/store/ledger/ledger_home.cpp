@@ -1,7 +1,10 @@
 #include "store/ledger/ledger_home.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <array>
 
 #include "core/base/text.h"
 #include "os/files/access.h"
@@ -25,13 +28,24 @@ void keep_permissions(int file, const struct stat& earlier) {
   [[maybe_unused]] const int needs_privilege = ::fchown(file, earlier.st_uid, static_cast<gid_t>(-1));
 }
 
+bool copy_bytes(int from, int to) {
+  for (std::array<char, 65536> buffer;;) {
+    const ssize_t count = ::read(from, buffer.data(), buffer.size());
+    if (count <= 0) return count == 0;
+    std::string_view bytes(buffer.data(), count);
+    if (!write_all(to, bytes)) return false;
+  }
+}
+
 // The transaction keeps writers out. `to` keeps its permissions, and is private if it is new.
 Result<void> copy_file(Database& database, const std::string& from, const std::string& to) {
   remove_abandoned(folder_of(to), fmt::format("{}.", base_name(to)), ".tmp");
+  // It must outlast the transaction: closing any descriptor of a file gives up the process's locks on it.
+  const Fd source(::open(from.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!source) return system_error("read", from);
   const auto fill = [&](int file) {
     if (struct stat earlier{}; ::stat(to.c_str(), &earlier) == 0) keep_permissions(file, earlier);
-    return static_cast<bool>(read_chunks(
-        from, [&](std::string_view bytes) { return write_all(file, bytes) ? Result<void>() : Error{}; }));
+    return copy_bytes(source.get(), file);
   };
   return database.transaction([&] {
     const auto copied = replace_file(to, fill, Durability::kSynced);
