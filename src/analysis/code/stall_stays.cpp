@@ -57,11 +57,12 @@ bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
   double all = 0, unknown = 0;
   for (const Sighting& one : sightings) {
     all += one.count.seconds;
-    if (find(one) == spots_.end()) unknown += one.count.seconds;
+    if (find(one) - spots_.begin() >= settled_) unknown += one.count.seconds;
   }
   const bool are_known = samples_ >= (spots_.size() == 1 ? kSamplesToKnowOne : kSamplesToKnowThem);
   if (2 * unknown > all && (are_known || spots_.size() >= kFewLines)) return false;
 
+  settled_ = std::ssize(spots_);
   std::vector<Sighting> ordered = sightings;
   std::ranges::sort(ordered, std::greater(), [](const Sighting& one) { return one.count.seconds; });
   for (const Sighting& one : ordered) {
@@ -72,6 +73,7 @@ bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
     if (one.is_running()) running_ += one.count.seconds;
     if (one.count.state == ThreadState::kInterpreting) interpreting_ += one.count.seconds;
   }
+  if (settled_ == 0) settled_ = std::ssize(spots_);
   seconds_ += all;
   const bool is_dormant = !sightings.empty() && std::ranges::all_of(sightings, &Sighting::is_dormant);
   dormant_ = {!is_dormant ? time.end : dormant_.length() > 0 ? dormant_.start : time.start, time.end};

@@ -149,6 +149,24 @@ TEST(Stall, IsOverThoughTheSlowRankOnlyMovesToAnotherLineOfItsOwn) {
   EXPECT_FALSE(stall_in(made));
 }
 
+TEST(Stall, KeepsItsLineAndEndsWhenTheRankMovesOnLateInAnInterval) {
+  Doing next_line = doing::sleep();
+  next_line.frames[1].line = 31;
+  MadeRanks made = then(stops({doing::sleep()}, all_reduce().dormant(), 40), {next_line}, 60);
+  made.at = [rest = made.at, next_line](int rank, int second) {
+    return rank == 1 && second == kStopsAt + 39 ? Doings{doing::sleep() * 3, next_line} : rest(rank, second);
+  };
+  made.samples_per_tick = 100;
+  for (const int seconds_after : {15, 60}) {
+    StallDetector detector;
+    detector.take(made.part(0, made.ranks, 0, kStopsAt + 40 + seconds_after));
+    const auto stalls = detector.stalls({{}, JobState::kRunning}, 0, {});
+    ASSERT_EQ(stalls.size(), 1U);
+    EXPECT_TRUE(stalls[0].is_over);
+    EXPECT_EQ(stalls[0].elsewhere.at(0).site->line, 27);
+  }
+}
+
 TEST(Stall, AShortOneCountsIfTheJobDiesOfIt) {
   const auto ended_after = [](int seconds) {
     return then(stops({doing::sleep().dormant()}, all_reduce().dormant(), seconds), {python(60)}, 3);
