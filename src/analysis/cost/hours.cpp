@@ -16,6 +16,7 @@ Hours Hours::of(const GpuTime& recorded, double held, AttemptEnd end, const Devi
   // A recording runs on through the epilog, and while the job is suspended.
   const double fit = recorded.held > held ? held / recorded.held : 1;
   hours.held = held * *rate.share;
+#pragma GCC unroll 16
   for (const auto part :
        {&GpuTime::measured, &GpuTime::idle, &GpuTime::small, &GpuTime::lost, &GpuTime::hardware,
         &GpuTime::active, &GpuTime::with_joules, &GpuTime::with_node_joules})
@@ -42,6 +43,7 @@ Hours Hours::of(const GpuTime& recorded, double held, AttemptEnd end, const Devi
 
 void Hours::add(const Hours& more, double share) {
   GpuTime::add(more, share);
+#pragma GCC unroll 16
   for (const auto part :
        {&Hours::useful, &Hours::interrupted, &Hours::unmeasured, &Hours::unknown_share, &Hours::site_joules,
         &Hours::priced, &Hours::cost, &Hours::wasted_cost, &Hours::hardware_cost})

@@ -38,6 +38,7 @@ inline constexpr double GpuTime::* kGpuTimeParts[] = {&GpuTime::held,
                                                       &GpuTime::hardware};
 
 inline void GpuTime::add(const GpuTime& more, double share) {
+#pragma GCC unroll 16
   for (const auto part : kGpuTimeParts) this->*part += more.*part * share;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/process/bulk_memory.h"
 #include "store/ledger/usage_tables.h"
 
 namespace fw {
@@ -15,13 +16,14 @@ TimeRange usage_period(const RangeRequest& request, Millis now) {
 }
 
 Result<GpuAllocations> read_gpu_allocations(Database& ledger, TimeRange period, const Rules& rules) {
-  GpuAllocations allocations{period};
-  auto recorded = read_recorded_use(ledger, period, allocations.names);
-  if (!recorded) return recorded.error();
+  GpuAllocations allocations{period, make_bulk_memory()};
+  const auto scratch = make_bulk_memory();
+  std::pmr::deque<RecordedUse> recorded(scratch.get());
+  if (auto read = read_recorded_use(ledger, period, allocations.names, recorded); !read) return read.error();
   const auto runs = [&](const auto& visit) {
     return visit_allocated_use(ledger, period, allocations.names, visit);
   };
-  const auto joined = join_allocations(allocations, std::move(*recorded), runs, rules);
+  const auto joined = join_allocations(allocations, std::move(recorded), runs, rules);
   return joined ? Result(std::move(allocations)) : joined.error();
 }
 

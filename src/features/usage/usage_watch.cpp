@@ -18,7 +18,7 @@ Result<Usage> UsageWatch::answer(const RangeRequest& range, const UsageRequest& 
     auto read =
         ledger ? read_gpu_allocations(ledger->database(), usage_period(range, now), rules_) : ledger.error();
     if (!read) return read.error();
-    allocations_ = std::move(*read);
+    allocations_.emplace(std::move(*read));
     asked_ = asked;
     // It takes at most a twentieth of the time.
     fresh_until_ = time_since_boot() + 19 * (time_since_boot() - began);

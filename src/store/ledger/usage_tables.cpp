@@ -144,19 +144,17 @@ Result<void> put_usage(Database& ledger, const Job& job, const std::string& acco
   return done ? write_usage_rows(ledger, rows) : done;
 }
 
-Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names) {
+Result<void> read_recorded_use(Database& ledger, TimeRange period, Names& names,
+                               std::pmr::deque<RecordedUse>& found) {
   const auto is_packed = has_packed_usage(ledger);
   if (!is_packed) return is_packed.error();
   if (*is_packed) {
     const auto copy = unpacked_copy(ledger, period);
-    return copy ? read_recorded_use(**copy, period, names) : copy.error();
+    return copy ? read_recorded_use(**copy, period, names, found) : copy.error();
   }
-  std::deque<RecordedUse> found;
-  const auto ran =
-      visit_timed_rows(ledger, recorded_rows(), period, names, [&](std::span<const CellBlock::Row> rows) {
-        for (const CellBlock::Row& row : rows) read_recorded(row, names, found.emplace_back());
-      });
-  return ran ? Result(std::move(found)) : ran.error();
+  return visit_timed_rows(ledger, recorded_rows(), period, names, [&](std::span<const CellBlock::Row> rows) {
+    for (const CellBlock::Row& row : rows) read_recorded(row, names, found.emplace_back());
+  });
 }
 
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,

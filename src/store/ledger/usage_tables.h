@@ -16,7 +16,8 @@ namespace fw {
 Result<void> put_usage(Database& ledger, const Job& job, const std::string& account, Millis part,
                        const JobUsage& usage);
 
-Result<std::deque<RecordedUse>> read_recorded_use(Database& ledger, TimeRange period, Names& names);
+Result<void> read_recorded_use(Database& ledger, TimeRange period, Names& names,
+                               std::pmr::deque<RecordedUse>& found);
 Result<void> visit_allocated_use(Database& ledger, TimeRange period, Names& names,
                                  const std::function<void(std::span<const AllocatedUse>)>& visit);
 

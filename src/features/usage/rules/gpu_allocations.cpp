@@ -18,7 +18,7 @@
 namespace fw {
 namespace {
 
-std::vector<std::uint64_t> keys_of(const std::deque<RecordedUse>& recorded) {
+std::vector<std::uint64_t> keys_of(const std::pmr::deque<RecordedUse>& recorded) {
   std::vector<std::uint64_t> keys;
   keys.reserve(recorded.size());
   for (const RecordedUse& use : recorded) keys.push_back(use.key);
@@ -48,7 +48,7 @@ Patterns habits_of(const AllocatedUse& run) {
 
 class Joiner {
  public:
-  Joiner(GpuAllocations& allocations, std::deque<RecordedUse> recorded, const Rules& rules)
+  Joiner(GpuAllocations& allocations, std::pmr::deque<RecordedUse> recorded, const Rules& rules)
       : out_(allocations),
         recorded_(std::move(recorded)),
         rules_(rules),
@@ -257,7 +257,7 @@ class Joiner {
   }
 
   GpuAllocations& out_;
-  std::deque<RecordedUse> recorded_;
+  std::pmr::deque<RecordedUse> recorded_;
 
   const Rules& rules_;
   DeviceMatcher devices_;
@@ -269,12 +269,12 @@ class Joiner {
   // The most GPUs that any job had on one node, by partition and model.
   std::map<std::pair<Names::Id, Names::Id>, double> node_sizes_;
   std::vector<Wide> wide_;
-  std::deque<NodeUse> node_uses_;
+  std::pmr::deque<NodeUse> node_uses_{recorded_.get_allocator()};
 };
 
 }  // namespace
 
-Result<void> join_allocations(GpuAllocations& allocations, std::deque<RecordedUse> recorded,
+Result<void> join_allocations(GpuAllocations& allocations, std::pmr::deque<RecordedUse> recorded,
                               const AllocatedRuns& runs, const Rules& rules) {
   Joiner joiner(allocations, std::move(recorded), rules);
   auto read = runs([&](std::span<const AllocatedUse> some) { joiner.take(some); });

@@ -2,6 +2,8 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
+#include <memory_resource>
 #include <span>
 
 #include "analysis/cost/patterns.h"
@@ -31,8 +33,11 @@ struct GpuAllocation : JobNames {
 // Slurm's allocations joined with what was recorded, clipped to a period.
 struct GpuAllocations {
   TimeRange period;
+  // Of `all`. It is const so that a move shares it: a deque that was moved from still uses it.
+  const std::shared_ptr<std::pmr::memory_resource> memory =
+      std::make_shared<std::pmr::monotonic_buffer_resource>();
   Names names;
-  std::deque<GpuAllocation> all;
+  std::pmr::deque<GpuAllocation> all{memory.get()};
   std::vector<std::uint32_t> by_job;  // Indexes into `all`, with each job's together.
   std::vector<std::string> notes;
 };
@@ -41,8 +46,8 @@ struct GpuAllocations {
 using AllocatedRuns =
     std::function<Result<void>(const std::function<void(std::span<const AllocatedUse>)>& visit)>;
 
-// Fills `allocations`, which has its period, and whose names both sides use.
-Result<void> join_allocations(GpuAllocations& allocations, std::deque<RecordedUse> recorded,
+// Fills `allocations`, which has its period and memory, and whose names both sides use.
+Result<void> join_allocations(GpuAllocations& allocations, std::pmr::deque<RecordedUse> recorded,
                               const AllocatedRuns& runs, const Rules& rules);
 
 }  // namespace fw

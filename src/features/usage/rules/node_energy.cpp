@@ -9,7 +9,7 @@ namespace fw {
 namespace {
 
 // False past the limit on host names.
-bool drop_shared_energy(std::deque<NodeUse>& uses, const GpuAllocations& allocations) {
+bool drop_shared_energy(std::pmr::deque<NodeUse>& uses, const GpuAllocations& allocations) {
   std::ranges::sort(uses, [](const NodeUse& a, const NodeUse& b) { return a.time.start < b.time.start; });
   Names nodes;
   std::vector<NodeUse*> latest;  // By node.
@@ -32,7 +32,7 @@ bool drop_shared_energy(std::deque<NodeUse>& uses, const GpuAllocations& allocat
 
 }  // namespace
 
-void add_node_energy(std::deque<NodeUse>& uses, GpuAllocations& allocations) {
+void add_node_energy(std::pmr::deque<NodeUse>& uses, GpuAllocations& allocations) {
   if (std::ranges::none_of(uses, [](const NodeUse& use) { return use.joules > 0; })) return;
   if (!drop_shared_energy(uses, allocations)) {
     allocations.notes.push_back(fmt::format("Slurm's energy of whole nodes is left out: there are {}.",

@@ -14,6 +14,6 @@ struct NodeUse {
 
 // Slurm gives each job the energy of its whole nodes, whoever else was on them. It is added only where
 // nobody was.
-void add_node_energy(std::deque<NodeUse>& uses, GpuAllocations& allocations);
+void add_node_energy(std::pmr::deque<NodeUse>& uses, GpuAllocations& allocations);
 
 }  // namespace fw

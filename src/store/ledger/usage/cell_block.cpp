@@ -45,13 +45,19 @@ bool CellBlock::unpack(std::string_view packed, std::size_t rows) {
   constexpr std::size_t kPlausibleTexts = std::size_t{1} << 30;  // Damage can claim any size.
   bytes::Reader reader(packed);
   cells_.resize(rows * columns_);
-  std::vector<std::int64_t> column(rows);
+  // The gap keeps a row's cells from all wanting one place in the processor's cache.
+  const std::size_t stride = rows + 8;
+  by_column_.resize(stride * columns_);
   std::uint64_t last_text = 0;
   for (std::size_t i = 0; i < columns_; ++i) {
+    const std::span column(&by_column_[i * stride], rows);
     if (!EncodedColumn::read(reader).decode(column)) return false;
-    for (std::size_t row = 0; row < rows; ++row) cells_[row * columns_ + i] = column[row];
     for (std::size_t row = 0; row < rows && i < text_columns_; ++row)
       last_text = std::max<std::uint64_t>(last_text, column[row]);
+  }
+  auto cell = cells_.begin();
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t at = row; at < by_column_.size(); at += stride) *cell++ = by_column_[at];
   }
   const std::size_t size = reader.varint();
   if (size > kPlausibleTexts) return false;

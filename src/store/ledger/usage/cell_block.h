@@ -63,8 +63,9 @@ class CellBlock {
 
   Names& names_;
   std::size_t text_columns_, columns_;
-  std::vector<std::int64_t> cells_;  // Row by row: indexes into `texts_`, then the bits of doubles.
-  std::vector<Text> texts_{1};       // They point into `added_` or `unpacked_`.
+  std::vector<std::int64_t> cells_;      // Row by row: indexes into `texts_`, then the bits of doubles.
+  std::vector<Text> texts_{1};           // They point into `added_` or `unpacked_`.
+  std::vector<std::int64_t> by_column_;  // Only for unpack().
   Names added_;
   std::string unpacked_;
 };

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <future>
-#include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -60,9 +61,10 @@ class PeriodReader {
         source_(source),
         period_{period.start / source.unit, (period.end + source.unit - 1) / source.unit},
         cut_(fmt::format("({} < {} OR {} > {})", source.start, period_.start, source.end, period_.end)),
-        block_(std::make_unique<CellBlock>(source.texts.size(), 2 + source.numbers.size(), names)),
-        next_(std::make_unique<CellBlock>(source.texts.size(), 2 + source.numbers.size(), names)),
-        visit_(visit) {}
+        visit_(visit) {
+    while (blocks_.size() <= kLoadedAhead)
+      blocks_.emplace_back(source.texts.size(), 2 + source.numbers.size(), names);
+  }
 
   Result<void> read() {
     auto blocks = cached_blocks(ledger_, source_, period_.start);
@@ -70,31 +72,28 @@ class PeriodReader {
     std::erase_if(*blocks, [](const CachedBlock& cached) { return !cached.rows; });
     std::vector<std::string> conditions;  // Of the rows that the blocks do not give.
     std::int64_t unread = period_.start;
-    // Each is loaded while the one before is visited.
-    std::future<Result<State>> loading;
-    const auto start_loading = [&](std::size_t i) {
-      if (i < blocks->size())
-        loading =
-            std::async(std::launch::async | std::launch::deferred, &PeriodReader::load, this, (*blocks)[i]);
-    };
-    start_loading(0);
-    for (std::size_t i = 0; i < blocks->size(); ++i) {
+    std::deque<std::future<Result<State>>> loading;
+    for (std::size_t i = 0, next = 0; i < blocks->size(); ++i) {
+      for (; next < blocks->size() && next <= i + kLoadedAhead; ++next)
+        loading.push_back(std::async(std::launch::async | std::launch::deferred, &PeriodReader::load, this,
+                                     (*blocks)[next], std::ref(place_of(next))));
       const TimeRange ends{std::max((*blocks)[i].ends.start, period_.start), (*blocks)[i].ends.end};
-      const auto state = loading.get();
+      const auto state = loading.front().get();
+      loading.pop_front();
       if (!state) return state.error();
       Abandonable::check();
-      std::swap(block_, next_);
-      start_loading(i + 1);
       if (*state == State::kStale) {
         stale.push_back(ends);
         continue;
       }
       if (unread < ends.start) conditions.push_back(ending_in(source_, {unread, ends.start - 1}));
-      if (*state == State::kLoaded && !visit_whole_rows())
+      if (*state == State::kLoaded && !visit_whole_rows(place_of(i)))
         conditions.push_back(ending_in(source_, ends) + " AND " + cut_);
       unread = ends.end + 1;
     }
-    conditions.push_back(fmt::format("({0} >= {1} OR {0} IS NULL)", source_.end, unread));
+    // As one condition, these would be answered from all the rows that ever began.
+    conditions.push_back(ending_in(source_, {unread, kForever}));
+    conditions.push_back(fmt::format("{} IS NULL", source_.end));
     for (const std::string& condition : conditions) {
       if (auto done = query(condition); !done) return done;
     }
@@ -106,52 +105,65 @@ class PeriodReader {
  private:
   enum class State { kLoaded, kAfterThePeriod, kStale };
 
-  // The count tells of a row that has moved to another block, and of rows added or deleted by hand.
-  Result<State> load(const CachedBlock& cached) {
+  static constexpr std::size_t kLoadedAhead = 3;  // Of the block that is being visited.
+
+  CellBlock& place_of(std::size_t block) { return blocks_[block % blocks_.size()]; }
+
+  Result<State> load(const CachedBlock& cached, CellBlock& block) {
     if (cached.first_start >= period_.end) return State::kAfterThePeriod;
+    const auto packed = fetch(cached);
+    if (!packed) return packed.error();
+    return !packed->empty() && block.unpack(*packed, *cached.rows) ? State::kLoaded : State::kStale;
+  }
+
+  // Nothing, if it is stale. The count tells of a row that has moved to another block, and of rows added or
+  // deleted by hand.
+  Result<std::string> fetch(const CachedBlock& cached) {
+    const std::lock_guard lock(ledger_in_use_);
     const auto count = ledger_.value(
         fmt::format("SELECT COUNT(*) FROM {} WHERE {}", source_.table, ending_in(source_, cached.ends)));
     if (!count) return count.error();
-    if (parse_integer(count->value_or("")) != cached.rows) return State::kStale;
-    bool is_loaded = false;
+    std::string packed;
+    if (parse_integer(count->value_or("")) != cached.rows) return packed;
     const auto ran = ledger_.scan(
         fmt::format("SELECT cells FROM usage_cache WHERE source = '{}' AND last_end = {} AND form = '{}'",
                     source_.table, cached.ends.end, form_of(source_)),
-        [&](const SqlCells& cells) { is_loaded = next_->unpack(cells.text(0), *cached.rows); });
-    return ran ? Result(is_loaded ? State::kLoaded : State::kStale) : ran.error();
+        [&](const SqlCells& cells) { packed = cells.text(0); });
+    return ran ? Result(std::move(packed)) : ran.error();
   }
 
   // False if it left out rows that reach out of the period, of which a block lacks something.
-  bool visit_whole_rows() {
+  bool visit_whole_rows(CellBlock& block) {
     bool is_all = true;
     std::vector<CellBlock::Row> rows;
-    for (std::size_t i = 0; i < block_->size(); ++i) {
-      CellBlock::Row row(*block_, i);
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      CellBlock::Row row(block, i);
       const TimeRange time{row.whole(), row.whole()};
       if (time.end < period_.start || time.start >= period_.end) continue;
       const bool is_whole = time.start >= period_.start && time.end <= period_.end;
       is_all &= is_whole;
-      if (is_whole) rows.emplace_back(*block_, i);
+      if (is_whole) rows.emplace_back(block, i);
     }
     visit_(rows);
     return is_all;
   }
 
   Result<void> query(const std::string& where) {
+    CellBlock& block = blocks_.front();
     const auto hand_over = [&] {
       Abandonable::check();
       std::vector<CellBlock::Row> rows;
-      rows.reserve(block_->size());
-      for (std::size_t i = 0; i < block_->size(); ++i) rows.emplace_back(*block_, i);
+      rows.reserve(block.size());
+      for (std::size_t i = 0; i < block.size(); ++i) rows.emplace_back(block, i);
       visit_(rows);
-      block_->clear();
+      block.clear();
     };
-    block_->clear();
+    block.clear();
     auto ran = ledger_.scan(
         select_rows(source_, cut_, fmt::format("{} AND {} < {}", where, source_.start, period_.end)),
         [&](const SqlCells& cells) {
-          block_->add(cells);
-          if (block_->size() == kRowsInABlock) hand_over();
+          block.add(cells);
+          if (block.size() == kRowsInABlock) hand_over();
         });
     hand_over();
     return ran;
@@ -161,7 +173,8 @@ class PeriodReader {
   const TimedRows& source_;
   TimeRange period_;  // In the table's unit.
   std::string cut_;
-  std::unique_ptr<CellBlock> block_, next_;
+  std::mutex ledger_in_use_;
+  std::deque<CellBlock> blocks_;
   const RowsVisitor& visit_;
 };
 
