@@ -92,6 +92,11 @@ Result<void> Context::print_answer(const Answer& answer) const {
   return write_answer(answer, format, print, complain);
 }
 
+Result<void> Context::save(const std::string& option, const std::string& path,
+                           std::string_view content) const {
+  return caller ? print(pack_texts({option, path, std::string(content)})) : save_file(path, content);
+}
+
 Result<std::string> Context::store_folder() const {
   if (settings.server)
     return misuse("{} needs a folder as its store: a server can only be read", arguments.command->name);

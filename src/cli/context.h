@@ -59,6 +59,8 @@ struct Context {
   RecordingPlaces recording_places() const;
   // To standard output, in the format that was asked for.
   Result<void> print_answer(const Answer& answer) const;
+  // The file that `option` asks for, or would. A caller's is handed to them: see served/caller.h.
+  Result<void> save(const std::string& option, const std::string& path, std::string_view content) const;
   // Then nothing but the answer may go to standard output, and it is printed once.
   bool is_machine_readable() const { return format != Format::kTable; }
 };

@@ -112,6 +112,9 @@ def test_anothers_job_that_slurm_knows_is_as_one_that_never_ran(site, command):
         "list --user daemon --sort=-gpus",
         "jobstats 101",
         "list -n 0",
+        "top 101",
+        "top 101 --machine",
+        "plot 101 --out chart.jpg",
     ],
 )
 def test_the_answer_is_the_one_that_the_store_gives(site, command, form):
@@ -126,10 +129,38 @@ def test_a_page_is_saved_on_the_users_side(site):
 
 
 @pytest.mark.parametrize(
-    "command", ["report 101", "report 101 --html a.html", "list", "jobstats 101", "usage"]
+    "options",
+    ["", "--out a.PNG", "--out a.svg", "-m gpu_power --out a.svg --export a.html", "--export a.html"],
+)
+def test_a_chart_is_saved_on_the_users_side_as_the_store_gives_it(fw, site, options):
+    def charts():
+        return [path for path in site.home(ALICE).iterdir() if path.is_file()]
+
+    for old in charts():
+        old.unlink()
+    site.run(ALICE, "plot", 101, *options.split())
+    fw("--store", site.store, "plot", 101, *options.split())
+    theirs = {path.name: path.read_bytes() for path in charts()}
+    assert len(theirs) == max(1, options.count("--"))
+    assert theirs == {name: (fw.folder / name).read_bytes() for name in theirs}
+
+
+@pytest.mark.parametrize("name", [".bashrc", "../a.png", ".hidden.png", "a.sh"])
+def test_a_server_chooses_no_other_file(site, name):
+    with stand_in({"status": 0, "output": f"--out,{quote(name, safe='')},text,"}) as (port, _):
+        done = site.run(ALICE, "plot", 101, "--store", f"http://127.0.0.1:{port}", status=1)
+    assert "not asked for" in done.stderr and not (site.home(ALICE) / name).exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("report 101", "report 101 --html a.html", "list", "jobstats 101", "usage", "top 101"),
+        *("plot 101 --export a.html", "stacks 101 --format folded --file a.html"),
+    ],
 )
 def test_one_document_is_all_that_is_fetched(site, command):
-    with stand_in({"status": 0, "output": "answer"}) as (port, requests):
+    with stand_in({"status": 0, "output": f"{command.split()[-2:][0]},,answer,"}) as (port, requests):
         site.run(ALICE, *command.split(), "--store", f"http://127.0.0.1:{port}")
     assert {target.partition("?")[0] for target, _ in requests} == {"/api/v1/command"}
     assert "a.html" not in requests[-1][0]
@@ -224,7 +255,8 @@ def test_off_loopback_both_sides_insist_on_tls(site):
         {"name": "report", "operands": "101,", "options": "--model=sacct.txt,"},
         {"name": "report", "operands": "101,", "options": "--config=site-config.toml,"},
         {"name": "list", "options": "--store=shared,"},
-        {"name": "stacks", "operands": "101,", "options": "--format=folded,--file=shared/new,"},
+        {"name": "top"},
+        {"name": "top", "operands": "101,", "options": "--machine,"},
         {"name": "jobstats", "operands": "101,", "options": "--batch-script,"},
         {"name": "top", "options": "--machine,"},
         {"name": "prune", "operands": "101,"},
@@ -238,10 +270,12 @@ def test_a_caller_names_no_path_or_setting(site, query):
     assert status == 400 or (answer["status"] in (1, 2) and not answer["output"]), answer
 
 
-def test_a_page_is_never_saved_on_the_server(site):
-    route = "command?name=report&operands=101,&options=--html=shared/new.html,"
-    assert "<html" in site.get(f"/api/v1/{route}", site.credential(ALICE, route))[1]["output"]
-    assert not (site.store / "new.html").exists()
+@pytest.mark.parametrize(("name", "option"), [("report", "--html"), ("plot", "--export"), ("plot", "--out")])
+def test_a_file_is_never_saved_on_the_server(site, name, option):
+    route = f"command?name={name}&operands=101,&options={option}=shared/new.svg,"
+    output = site.get(f"/api/v1/{route}", site.credential(ALICE, route))[1]["output"]
+    assert output.startswith(option) and ("%3Chtml" in output or "%3Csvg" in output)
+    assert not (site.store / "new.svg").exists()
 
 
 @pytest.mark.parametrize("user", SEEN)

@@ -7,14 +7,15 @@ import termios
 
 import pytest
 from harness import BINARY, wait_for
+from served import Server
 
 
 class Terminal:
-    def __init__(self, fw, *words):
+    def __init__(self, fw, *words, env=None):
         self.ours, self.its = pty.openpty()
         self.seen = ""
         self.process = fw.spawn(
-            [BINARY, "top", "--refresh", "100ms", *words], stdin=self.its, stdout=self.its
+            [BINARY, "top", "--refresh", "100ms", *words], stdin=self.its, stdout=self.its, env=env
         )
 
     def shows(self, text):
@@ -41,10 +42,16 @@ def test_without_a_job_it_shows_every_gpu_of_the_machine_and_stores_nothing(fw, 
     assert "this machine" in screen and "Node CPU" in screen and not fw.store.exists()
 
 
-def test_it_follows_a_running_job_until_that_ends(fw, driver):
+@pytest.mark.parametrize("is_served", [False, True])
+def test_it_follows_a_running_job_until_that_ends(fw, driver, is_served):
     job = fw.start("--name", "live")
     fw.wait_for_samples("gpu_power", 4)
-    terminal = Terminal(fw)
+    server = is_served and Server(fw)
+    remote = server and {
+        "FLOPWATCH_STORE": f"http://127.0.0.1:{server.port}",
+        "FLOPWATCH_TOKEN": server.token,
+    }
+    terminal = Terminal(fw, env=remote)
     assert terminal.shows("running for") and terminal.shows("650 W")
     driver.set("power=123")
     assert terminal.shows("123 W")

@@ -102,8 +102,9 @@ Result<void> save_chart_page(const Context& context, const std::string& path, st
     if (!shared) return shared.error();
     chart = std::move(*shared);
   }
-  return save_file(path, saved_page(chart.view.job.name, {{"outline", outline_json(chart.outline)},
-                                                          {"series", series_json(chart.view)}}));
+  return context.save("--export", path,
+                      saved_page(chart.view.job.name, {{"outline", outline_json(chart.outline)},
+                                                       {"series", series_json(chart.view)}}));
 }
 
 Result<void> check_for_samples(const Chart& chart) {
@@ -137,9 +138,11 @@ Result<void> plot(Context& context) {
   if (picture.empty() && page.empty()) picture = stem + (can_draw_png() ? ".png" : ".svg");
   Result<void> saved;
   if (!picture.empty())
-    saved = save_picture(picture, draw_plot(chart->view, chart->outline.metrics, chart->outline.events));
+    saved =
+        save_picture(context, picture, draw_plot(chart->view, chart->outline.metrics, chart->outline.events));
   if (saved && !page.empty()) saved = save_chart_page(context, page, *jobs, *request, std::move(*chart));
-  return saved && arguments.has("--open") ? open_on_desktop(page.empty() ? picture : page) : saved;
+  return saved && arguments.has("--open") && !context.caller ? open_on_desktop(page.empty() ? picture : page)
+                                                             : saved;
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ Result<void> sweep(const Context& context, PowerCaps& caps, const Gpus& gpus,
   if (outcome && !swept->points.empty())
     outcome = context.print_answer(sweep_answer(*swept, context.terminal()));
   if (outcome && !swept->points.empty() && context.arguments.has("--out"))
-    outcome = save_picture(context.arguments.text("--out"), draw_sweep(*swept));
+    outcome = save_picture(context, context.arguments.text("--out"), draw_sweep(*swept));
   return swept->stopped.empty() ? outcome
                                 : fail("the sweep stopped: {}. The caps are as before", swept->stopped);
 }

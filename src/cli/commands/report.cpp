@@ -39,7 +39,7 @@ Result<void> save_as_page(const Context& context) {
                                                          {"series", series_json(*series)},
                                                          {"stacks", code_view_json(*code)},
                                                          {"guide", guide_json(*build_guide("all"))}});
-  return context.caller ? print(page) : save_file(context.arguments.text("--html"), page);
+  return context.save("--html", context.arguments.text("--html"), page);
 }
 
 Result<void> report_on_array(const Context& context, const std::vector<OpenJob>& tasks) {

@@ -40,7 +40,7 @@ Result<void> export_stacks(const Context& context, const JobInRange& opened, con
   const StackProfile profile = std::move(totals->stacks).into_profile("");
   const std::string text = is_folded ? folded_stacks(profile) : speedscope_json(profile, opened.job.name);
   const std::string path = context.arguments.text("--file");
-  return is_one_of(path, {"", "-"}) ? print(text) : save_file(path, text);
+  return is_one_of(path, {"", "-"}) ? print(text) : context.save("--file", path, text);
 }
 
 Result<void> show_latest_stacks(const Context& context, const JobInRange& opened,

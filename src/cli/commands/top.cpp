@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -51,16 +52,20 @@ Result<bool> show_until(Screen& screen, const std::function<std::string()>& text
   return true;
 }
 
+// Reading a large job from a shared filesystem must not become a load of its own.
+Millis next_screen_at(Millis started, Millis refresh) {
+  return started + std::max(refresh, 5 * (time_since_boot() - started));
+}
+
 // Until the user leaves or the job ends. Gives the last view.
 Result<LiveView> follow(const Context& context, Screen& screen, const NextView& next, const TopOptions& own) {
   while (true) {
     const Millis started = time_since_boot();
     auto view = next();
     if (!view || view->report.assessment.job.state != JobState::kRunning) return view;
-    // Reading a large job from a shared filesystem must not become a load of its own.
-    const Millis due = started + std::max(own.refresh, 5 * (time_since_boot() - started));
-    const auto stays =
-        show_until(screen, [&] { return live_text(*view, own.is_machine, context.terminal()); }, due);
+    const auto stays = show_until(
+        screen, [&] { return live_text(*view, own.is_machine, context.terminal()); },
+        next_screen_at(started, own.refresh));
     if (!stays || !*stays) return stays ? view : stays.error();
   }
 }
@@ -105,6 +110,23 @@ Result<LiveView> watch_job(const Context& context, std::vector<std::string> refe
     return first;
   Screen screen;
   return follow(context, screen, next, own);
+}
+
+Result<void> watch_served_job(Context context, Millis refresh) {
+  for (std::optional<Screen> screen; !prints_once(context);) {
+    const Millis started = time_since_boot();
+    context.now = wall_time();
+    const auto opened = open_job_in_range(context, context.arguments.operands);
+    if (!opened || opened->job.state != JobState::kRunning) break;
+    context.arguments.operands = {opened->job.id};
+    const auto text = screen_from_server(context);
+    if (!text) return text.error();
+    if (!screen) screen.emplace();
+    const auto stays = show_until(*screen, [&] { return *text; }, next_screen_at(started, refresh));
+    if (!stays) return stays.error();
+    if (!*stays) break;
+  }
+  return run_on_server(context);
 }
 
 std::vector<std::string> newest_running_job(const Context& context) {
@@ -187,6 +209,8 @@ Result<void> top(Context& context, const Settings& all) {
   const std::vector<std::string> references =
       wants_machine || !arguments.operands.empty() ? arguments.operands : newest_running_job(context);
   own.is_machine = references.empty();
+  context.arguments.operands = references;
+  if (is_for_server(context)) return watch_served_job(context, own.refresh);
   if (!own.is_machine) return print_view(context, watch_job(context, references, own), own.is_machine);
   auto options = parse_source_options(context, all.recording);
   return options ? print_view(context, watch_machine(context, std::move(*options), own), own.is_machine)

@@ -1,6 +1,5 @@
 #include "cli/options/picture.h"
 
-#include "cli/context.h"
 #include "cli/options/job_options.h"
 #include "core/base/text.h"
 
@@ -16,8 +15,8 @@ Result<void> check_picture_file(const Arguments& arguments) {
   return check_output_file(arguments, "--out");
 }
 
-Result<void> save_picture(const std::string& path, const Drawing& drawing) {
-  return save_file(path, lower(path).ends_with(".png") ? to_png(drawing) : to_svg(drawing));
+Result<void> save_picture(const Context& context, const std::string& path, const Drawing& drawing) {
+  return context.save("--out", path, lower(path).ends_with(".png") ? to_png(drawing) : to_svg(drawing));
 }
 
 }  // namespace fw

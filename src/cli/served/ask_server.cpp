@@ -9,9 +9,11 @@
 #include <vector>
 
 #include "cli/options/job_options.h"
+#include "cli/options/picture.h"
 #include "cli/served/caller.h"
 #include "core/base/text.h"
 #include "os/files/files.h"
+#include "os/process/desktop.h"
 #include "server/served_command.h"
 #include "store/remote/store_with_server.h"
 
@@ -70,9 +72,40 @@ std::string with_only_colours(std::string_view text) {
   }
 }
 
+bool prints_its_file(const Arguments& arguments) { return arguments.text("--file") == "-"; }
+
+bool saves_files(const Arguments& arguments) {
+  return arguments.command->name == "plot" ||
+         (!prints_its_file(arguments) &&
+          std::ranges::any_of(kFileOptions, [&](const char* option) { return arguments.has(option); }));
+}
+
+// A server may choose the name of a new chart in this folder, and of no other file.
+bool is_name_of_chart(const std::string& name) {
+  return (name.ends_with(".png") || name.ends_with(".svg") || name.ends_with(".html")) &&
+         as_file_name(name.substr(0, 1)) == name.substr(0, 1) && !contains(name, "/");
+}
+
+Result<void> save_served_files(const Context& context, const std::string& packed) {
+  const Arguments& arguments = context.arguments;
+  const std::vector<std::string> texts = unpack_texts(packed);
+  std::string path;
+  for (std::size_t i = 0; i + 2 < texts.size(); i += 3) {
+    const std::string &option = texts[i], &name = texts[i + 1];
+    const bool is_named = std::ranges::count(kFileOptions, option) > 0 && arguments.has(option);
+    if (!is_named && (arguments.command->name != "plot" || !is_name_of_chart(name)))
+      return fail("the server sent a file that was not asked for, {}", quoted_excerpt(name));
+    path = is_named ? arguments.text(option) : name;
+    if (auto saved = save_file(path, texts[i + 2]); !saved) return saved;
+  }
+  if (path.empty()) return fail("the server sent no file");
+  return arguments.has("--open") ? open_on_desktop(path) : Result<void>();
+}
+
 Fields query_for(const Context& context) {
   Arguments arguments = context.arguments;
-  if (arguments.has(kPageOption) && context.settings.shares_arguments) arguments.options["--share-arguments"];
+  if (prints_its_file(arguments)) arguments.options.erase("--file");
+  if (saves_files(arguments) && context.settings.shares_arguments) arguments.options["--share-arguments"];
   for (std::string& operand : arguments.operands) operand = own_task_or(operand, context.environment);
   Fields query = query_of(arguments);
   query.insert({{"output", arguments.text("--output")},
@@ -104,20 +137,22 @@ bool is_for_server(const Context& context) {
   if (context.caller || !(context.settings.server || context.settings.asks_site_server) ||
       !is_served(arguments) || !has_only_served_options(arguments))
     return false;
-  if (is_one_of(command.name, {"jobstats", "top"})) return true;
+  if (command.name == "jobstats" || (command.name == "top" && arguments.has("--cluster"))) return true;
   if (command.operands.name == "FILE") return arguments.operands.empty();
   return std::ranges::none_of(arguments.operands, is_path) && !needs_own_store(context);
 }
 
 Result<void> run_on_server(const Context& context) {
   constexpr int kMisused = 2;
-  if (auto checked = check_output_file(context.arguments, kPageOption); !checked) return checked;
+  if (auto checked = check_picture_file(context.arguments); !checked) return checked;
+  for (const char* option : kFileOptions) {
+    if (auto checked = check_output_file(context.arguments, option); !checked) return checked;
+  }
   const auto outcome = ask_server(context);
   if (!outcome) return outcome.error();
   const auto& [status, output, messages] = *outcome;
   if (status == 0 && !messages.empty()) complain(messages);
-  if (status == 0 && context.arguments.has(kPageOption))
-    return save_file(context.arguments.text(kPageOption), output);
+  if (status == 0 && saves_files(context.arguments)) return save_served_files(context, output);
   auto printed = print(::isatty(STDOUT_FILENO) ? with_only_colours(output) : output);
   return status == 0 ? printed
                      : Error{messages, status == kMisused ? ErrorKind::kUsage : ErrorKind::kFailure};

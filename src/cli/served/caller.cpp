@@ -15,6 +15,13 @@ bool names_a_place(std::string_view placeholder) {
   return contains_any(placeholder, {"FILE", "PATH", "DIR", "URL", "ADDRESS"});
 }
 
+bool is_file_option(std::string_view name) { return std::ranges::count(kFileOptions, name) > 0; }
+
+// All that the server is told of a file's name. Nothing can be written there.
+std::string placeless(std::string_view path) {
+  return lower(path).ends_with(".png") ? "/dev/null/.png" : "/dev/null/.svg";
+}
+
 const Option* own_option(const Command& command, const std::string& name) {
   const auto found = std::ranges::find_if(
       command.options, [&](const Option& option) { return split(option.names, ',').back() == name; });
@@ -25,16 +32,18 @@ const Option* own_option(const Command& command, const std::string& name) {
 
 bool is_served(const Arguments& arguments) {
   const std::string& name = arguments.command->name;
-  return (name == "top" && arguments.has("--cluster")) ||
-         is_one_of(name, {"report", "summary", "list", "jobstats", "usage", "get", "stacks", "compare"});
+  // Without either, it would show the server's own machine.
+  if (name == "top") return arguments.has("--cluster") || !arguments.operands.empty();
+  return is_one_of(name,
+                   {"report", "summary", "list", "jobstats", "usage", "get", "plot", "stacks", "compare"});
 }
 
 bool is_served(const Command& command, const std::string& option) {
   const Option* declared = own_option(command, option);
   if (!declared) return false;
   // A job's script is asked of Slurm with the user's own rights.
-  return option == kPageOption || !(names_a_place(declared->value) ||
-                                    is_one_of(option, {"--batch-script", "--syslog", "--debug", "--open"}));
+  return is_file_option(option) ||
+         !(names_a_place(declared->value) || is_one_of(option, {"--batch-script", "--syslog", "--debug"}));
 }
 
 std::string pack_texts(const std::vector<std::string>& texts) {
@@ -54,9 +63,9 @@ Fields query_of(const Arguments& arguments) {
   std::vector<std::string> options;
   for (const auto& [name, values] : arguments.options) {
     if (!is_served(*arguments.command, name)) continue;
-    if (values.empty() || name == kPageOption) options.push_back(name);
-    if (name == kPageOption) continue;
-    for (const std::string& value : values) options.push_back(fmt::format("{}={}", name, value));
+    if (values.empty()) options.push_back(name);
+    for (const std::string& value : values)
+      options.push_back(fmt::format("{}={}", name, is_file_option(name) ? placeless(value) : value));
   }
   return {{"name", arguments.command->name},
           {"options", pack_texts(options)},
@@ -75,8 +84,8 @@ Result<Arguments> arguments_in(const Fields& query, const Command& command) {
     if (!is_served(command, name))
       return misuse("the server does not take {} for {}", quoted_excerpt(name), command.name);
     std::vector<std::string>& values = arguments.options[name];
-    if (name == kPageOption) {
-      values = {"-"};
+    if (is_file_option(name)) {
+      values = {placeless(option)};
     } else if (name != option) {
       values.push_back(option.substr(name.size() + 1));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -17,9 +18,9 @@ struct Caller {
   std::size_t columns = 0;  // Of their terminal, if they have one.
 };
 
-// The one option of a served command that names a file. The server prints the page, and the user's side
-// saves it.
-inline constexpr const char* kPageOption = "--html";
+// The options that name a file to write. The server prints each such file with Context::save, as three packed
+// texts: the option, a name for where the user gave none, and the content. The user's side saves it.
+inline constexpr std::array<const char*, 4> kFileOptions = {"--html", "--export", "--out", "--file"};
 
 // Whether a server may run it: it only reads, and keeps to Context::open_store and Context::may_see.
 bool is_served(const Arguments& arguments);
