@@ -1,5 +1,7 @@
 #include "analysis/verdict/follow_verdict.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analysis/conditions/condition_table.h"
@@ -16,6 +18,11 @@ void follow_verdict(const Verdict& verdict, const std::optional<Training>& train
   const bool waits_for_data = std::ranges::count(findings, FindingId("data_wait"), &Finding::id) > 0;
   // Once the cause is gone, the GPU will be busier.
   if (has_cause || waits_for_data || (training && training->between_steps)) sizing.smaller_gpu.reset();
+  // The request is for a run like this one, and the user may well mend the loading another way.
+  if (const Advice* advice = advice_on(VerdictCause::kDataLoading);
+      advice && sizing.cores.advised && advice->cores > sizing.cores.advised)
+    sizing.cores.reason +=
+        fmt::format(" If you add the loader workers that are advised, ask for {:.0f}.", *advice->cores);
   for (Finding& finding : findings) {
     const Advice* advice = nullptr;
     if (finding.id == FindingId("data_wait")) {

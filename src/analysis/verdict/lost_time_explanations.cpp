@@ -39,10 +39,23 @@ bool lacks_cores(HostLimit limit) {
 }
 
 // Past a few dozen, workers get in each other's way, and the work itself has to shrink.
-std::string workers_to_use(const LoaderWorkers& loader) {
+std::optional<double> workers_to_keep_up(const LoaderWorkers& loader) {
   constexpr double kReasonable = 64;
-  if (loader.needed <= 0 || loader.needed > kReasonable) return "many more workers";
-  return fmt::format("about {:.0f} workers", std::max({loader.needed, loader.count + 1, 2.0}));
+  if (loader.needed <= 0 || loader.needed > kReasonable) return std::nullopt;
+  return std::max({loader.needed, loader.count + 1, 2.0});
+}
+
+std::string workers_to_use(const LoaderWorkers& loader) {
+  const auto workers = workers_to_keep_up(loader);
+  return workers ? fmt::format("about {:.0f} workers", *workers) : "many more workers";
+}
+
+// One for each worker and each rank.
+std::optional<double> cores_for_busy_workers(const JobAssessment& job) {
+  const auto workers = workers_to_keep_up(job.code->loader);
+  const auto count = [](const auto& all) { return std::max(1.0, static_cast<double>(all.size())); };
+  const double ranks_on_a_node = std::ceil(count(job.code->last_seen) / count(job.latest_workers()));
+  return workers ? std::optional((*workers + 1) * ranks_on_a_node) : std::nullopt;
 }
 
 std::string cheaper_samples(const std::optional<HotLine>& line) {
@@ -65,6 +78,7 @@ void explain_loading_in_main(const JobAssessment& job, const LostTime& lost, Ver
     verdict.advice = {fmt::format(
         "Load in the background, with {} (num_workers){}", workers_to_use(loader),
         is_blocked ? ". They would mostly wait, so they need few cores." : " and a core for each.")};
+    if (!is_blocked) verdict.advice[0].cores = cores_for_busy_workers(job);
   }
 }
 
@@ -115,6 +129,7 @@ void explain_loading_in_workers(const JobAssessment& job, const LostTime& lost, 
   verdict.advice = {fmt::format("{}, or use {} and a core for each{}.", cheaper_samples(loader.line),
                                 workers_to_use(loader),
                                 lacks_cores(limit) ? ". The job was already short of cores" : "")};
+  verdict.advice[0].cores = cores_for_busy_workers(job);
 }
 
 // How much rarer it would have to be to take a twentieth of the run.

@@ -20,7 +20,8 @@ struct Advice {
   std::optional<double> max_speedup;  // If it took away all the time that it is about. Empty if unmeasured.
   VerdictCause cause = VerdictCause::kUnknown;
   std::optional<CodeSite> site;
-  bool is_guess = false;  // It only says where else to look.
+  bool is_guess = false;        // It only says where else to look.
+  std::optional<double> cores;  // That a node would need for the loader workers that it suggests.
 
   // With what it could gain.
   std::string sentence() const;

@@ -77,6 +77,19 @@ TEST(Cause, OnlyALoaderThatWaitsIsHeldToARateOfReading) {
   EXPECT_EQ(note(ThreadState::kDiskWait), "all file reads");
 }
 
+TEST(Cause, TheRequestSaysHowManyCoresTheAdvisedWorkersNeed) {
+  const auto cores = [](double reserved, ThreadState state) {
+    return JobBuilder()
+        .add(kHost, {{kLength, {{"cpu_time", 2}, {"cpu_request", reserved}}}})
+        .stacks(profile_of_program({{kLength, waiting_for_workers(0.75, 1, state)}}))
+        .report()
+        .sizing.cores.reason;
+  };
+  EXPECT_THAT(cores(3, ThreadState::kNative), HasSubstr("workers that are advised, ask for 5."));
+  EXPECT_THAT(cores(3, ThreadState::kDiskWait), testing::Not(HasSubstr("ask for")));
+  EXPECT_THAT(cores(16, ThreadState::kNative), testing::Not(HasSubstr("ask for")));
+}
+
 TEST(Cause, AJobThatWaitsForItsOneBusyWorkerIsStarvedAndNotSerial) {
   const Verdict verdict =
       JobBuilder()
