@@ -94,7 +94,7 @@ Result<void> Context::print_answer(const Answer& answer) const {
 
 Result<void> Context::save(const std::string& option, const std::string& path,
                            std::string_view content) const {
-  return caller ? print(pack_texts({option, path, std::string(content)})) : save_file(path, content);
+  return caller ? print(pack_file({option, path, std::string(content)})) : save_file(path, content);
 }
 
 Result<std::string> Context::store_folder() const {

@@ -113,6 +113,7 @@ def test_anothers_job_that_slurm_knows_is_as_one_that_never_ran(site, command):
         "jobstats 101",
         "list -n 0",
         "top 101",
+        "stacks 101 --file -",
         "top 101 --machine",
         "plot 101 --out chart.jpg",
     ],
@@ -145,11 +146,19 @@ def test_a_chart_is_saved_on_the_users_side_as_the_store_gives_it(fw, site, opti
     assert theirs == {name: (fw.folder / name).read_bytes() for name in theirs}
 
 
-@pytest.mark.parametrize("name", [".bashrc", "../a.png", ".hidden.png", "a.sh"])
-def test_a_server_chooses_no_other_file(site, name):
-    with stand_in({"status": 0, "output": f"--out,{quote(name, safe='')},text,"}) as (port, _):
-        done = site.run(ALICE, "plot", 101, "--store", f"http://127.0.0.1:{port}", status=1)
-    assert "not asked for" in done.stderr and not (site.home(ALICE) / name).exists()
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        *(([name], []) for name in (".hidden.png", "../b.png", "b.sh", "torch.py%00.png")),
+        (["b.png", "c.png"], []),
+        (["b.png"], ["--export", "a.html"]),
+    ],
+)
+def test_a_server_chooses_no_other_file(site, names, options):
+    before = set(site.home(ALICE).iterdir())
+    with stand_in({"status": 0, "output": "".join(f"--out\n{name}\ntext\n" for name in names)}) as (port, _):
+        done = site.run(ALICE, "plot", 101, *options, "--store", f"http://127.0.0.1:{port}", status=1)
+    assert "not asked for" in done.stderr and set(site.home(ALICE).iterdir()) == before
 
 
 @pytest.mark.parametrize(
@@ -160,7 +169,7 @@ def test_a_server_chooses_no_other_file(site, name):
     ],
 )
 def test_one_document_is_all_that_is_fetched(site, command):
-    with stand_in({"status": 0, "output": f"{command.split()[-2:][0]},,answer,"}) as (port, requests):
+    with stand_in({"status": 0, "output": f"{command.split()[-2:][0]}\n\nanswer\n"}) as (port, requests):
         site.run(ALICE, *command.split(), "--store", f"http://127.0.0.1:{port}")
     assert {target.partition("?")[0] for target, _ in requests} == {"/api/v1/command"}
     assert "a.html" not in requests[-1][0]
@@ -274,7 +283,7 @@ def test_a_caller_names_no_path_or_setting(site, query):
 def test_a_file_is_never_saved_on_the_server(site, name, option):
     route = f"command?name={name}&operands=101,&options={option}=shared/new.svg,"
     output = site.get(f"/api/v1/{route}", site.credential(ALICE, route))[1]["output"]
-    assert output.startswith(option) and ("%3Chtml" in output or "%3Csvg" in output)
+    assert output.startswith(option) and ("<html" in output or "<svg" in output)
     assert not (site.store / "new.svg").exists()
 
 

@@ -59,6 +59,20 @@ def test_it_follows_a_running_job_until_that_ends(fw, driver, is_served):
     assert terminal.shows("finished in") and terminal.was_given_back()
 
 
+def test_leaving_a_served_job_does_not_wait_for_the_server(fw):
+    job = fw.start()
+    fw.wait_for_samples("memory_usage", 2)
+    server = Server(fw)
+    terminal = Terminal(
+        fw, "--store", f"http://127.0.0.1:{server.port}", env={"FLOPWATCH_TOKEN": server.token}
+    )
+    terminal.shows("q quits")
+    os.write(terminal.ours, b"q")
+    server.process.terminate()
+    assert terminal.was_given_back()
+    fw.finish(job)
+
+
 def test_a_gpu_that_fell_silent_shows_no_old_value(fw, driver):
     job = fw.start()
     fw.wait_for_samples("gpu_power", 4)

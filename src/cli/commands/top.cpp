@@ -113,6 +113,8 @@ Result<LiveView> watch_job(const Context& context, std::vector<std::string> refe
 }
 
 Result<void> watch_served_job(Context context, Millis refresh) {
+  // Any faster would use up what the server allows a user.
+  refresh = std::max(refresh, 2 * kSecond);
   for (std::optional<Screen> screen; !prints_once(context);) {
     const Millis started = time_since_boot();
     context.now = wall_time();
@@ -123,8 +125,9 @@ Result<void> watch_served_job(Context context, Millis refresh) {
     if (!text) return text.error();
     if (!screen) screen.emplace();
     const auto stays = show_until(*screen, [&] { return *text; }, next_screen_at(started, refresh));
-    if (!stays) return stays.error();
-    if (!*stays) break;
+    if (stays && *stays) continue;
+    screen.reset();
+    return stays ? print(*text) : stays.error();
   }
   return run_on_server(context);
 }

@@ -72,33 +72,38 @@ std::string with_only_colours(std::string_view text) {
   }
 }
 
-bool prints_its_file(const Arguments& arguments) { return arguments.text("--file") == "-"; }
+bool prints_its_file(const Arguments& arguments) {
+  return arguments.text("--file") == "-" && arguments.has("--format");
+}
+
+bool names_a_file(const Arguments& arguments) {
+  return !prints_its_file(arguments) &&
+         std::ranges::any_of(kFileOptions, [&](const char* option) { return arguments.has(option); });
+}
 
 bool saves_files(const Arguments& arguments) {
-  return arguments.command->name == "plot" ||
-         (!prints_its_file(arguments) &&
-          std::ranges::any_of(kFileOptions, [&](const char* option) { return arguments.has(option); }));
+  return arguments.command->name == "plot" || names_a_file(arguments);
 }
 
-// A server may choose the name of a new chart in this folder, and of no other file.
 bool is_name_of_chart(const std::string& name) {
   return (name.ends_with(".png") || name.ends_with(".svg") || name.ends_with(".html")) &&
-         as_file_name(name.substr(0, 1)) == name.substr(0, 1) && !contains(name, "/");
+         !name.starts_with('.') && std::ranges::all_of(name, [](char c) {
+           return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == '_';
+         });
 }
 
-Result<void> save_served_files(const Context& context, const std::string& packed) {
+// A server chooses no name but that of one chart in this folder, where the user gave none.
+Result<void> save_served_files(const Context& context, const std::vector<ServedFile>& files) {
   const Arguments& arguments = context.arguments;
-  const std::vector<std::string> texts = unpack_texts(packed);
+  if (files.empty()) return fail("the server sent no file");
   std::string path;
-  for (std::size_t i = 0; i + 2 < texts.size(); i += 3) {
-    const std::string &option = texts[i], &name = texts[i + 1];
+  for (const auto& [option, name, content] : files) {
     const bool is_named = std::ranges::count(kFileOptions, option) > 0 && arguments.has(option);
-    if (!is_named && (arguments.command->name != "plot" || !is_name_of_chart(name)))
+    if (!is_named && (names_a_file(arguments) || files.size() > 1 || !is_name_of_chart(name)))
       return fail("the server sent a file that was not asked for, {}", quoted_excerpt(name));
     path = is_named ? arguments.text(option) : name;
-    if (auto saved = save_file(path, texts[i + 2]); !saved) return saved;
+    if (auto saved = save_file(path, content); !saved) return saved;
   }
-  if (path.empty()) return fail("the server sent no file");
   return arguments.has("--open") ? open_on_desktop(path) : Result<void>();
 }
 
@@ -152,7 +157,7 @@ Result<void> run_on_server(const Context& context) {
   if (!outcome) return outcome.error();
   const auto& [status, output, messages] = *outcome;
   if (status == 0 && !messages.empty()) complain(messages);
-  if (status == 0 && saves_files(context.arguments)) return save_served_files(context, output);
+  if (status == 0 && saves_files(context.arguments)) return save_served_files(context, unpack_files(output));
   auto printed = print(::isatty(STDOUT_FILENO) ? with_only_colours(output) : output);
   return status == 0 ? printed
                      : Error{messages, status == kMisused ? ErrorKind::kUsage : ErrorKind::kFailure};

@@ -59,6 +59,20 @@ std::vector<std::string> unpack_texts(const std::string& packed) {
   return texts;
 }
 
+std::string pack_file(const ServedFile& file) {
+  constexpr std::string_view kPlain = R"( !"#$&'()*+,-./:;<=>?@[\]^_`{|}~)";
+  return fmt::format("{}\n{}\n{}\n", file.option, percent_encoded(file.name, kPlain),
+                     percent_encoded(file.content, kPlain));
+}
+
+std::vector<ServedFile> unpack_files(const std::string& packed) {
+  const std::vector<std::string_view> lines = split(packed, '\n');
+  std::vector<ServedFile> files;
+  for (std::size_t i = 0; i + 2 < lines.size(); i += 3)
+    files.push_back({std::string(lines[i]), percent_decoded(lines[i + 1]), percent_decoded(lines[i + 2])});
+  return files;
+}
+
 Fields query_of(const Arguments& arguments) {
   std::vector<std::string> options;
   for (const auto& [name, values] : arguments.options) {

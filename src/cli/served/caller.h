@@ -18,9 +18,18 @@ struct Caller {
   std::size_t columns = 0;  // Of their terminal, if they have one.
 };
 
-// The options that name a file to write. The server prints each such file with Context::save, as three packed
-// texts: the option, a name for where the user gave none, and the content. The user's side saves it.
+// The options that name a file to write. The server prints such a file, and the user's side saves it.
 inline constexpr std::array<const char*, 4> kFileOptions = {"--html", "--export", "--out", "--file"};
+
+struct ServedFile {
+  std::string option;
+  std::string name;  // For where the user gave none.
+  std::string content;
+};
+
+// As text, whatever it holds. The second takes several in a row.
+std::string pack_file(const ServedFile& file);
+std::vector<ServedFile> unpack_files(const std::string& packed);
 
 // Whether a server may run it: it only reads, and keeps to Context::open_store and Context::may_see.
 bool is_served(const Arguments& arguments);
