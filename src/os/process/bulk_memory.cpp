@@ -23,7 +23,8 @@ class BulkMemory : public std::pmr::memory_resource {
   };
 
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    if (bytes > kSmallPiece || (asked_ += bytes) < kChunk) return usual_.allocate(bytes, alignment);
+    asked_ += bytes;
+    if (bytes > kSmallPiece || asked_ < kChunk) return usual_.allocate(bytes, alignment);
     while (!std::align(alignment, bytes, free_, left_)) take_chunk();
     left_ -= bytes;
     return std::exchange(free_, static_cast<std::byte*>(free_) + bytes);
