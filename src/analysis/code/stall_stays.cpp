@@ -50,7 +50,7 @@ bool is_helped_by(const RankInterval& interval, ThreadRole role) {
 
 bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
   constexpr std::size_t kFewLines = 4;
-  constexpr std::int64_t kSamplesToKnowThem = 30, kSamplesToKnowOne = 6;
+  constexpr std::int64_t kSamplesToKnowThem = 30, kSamplesToKnowOne = 6, kSamplesToHaveLeft = 3;
   const auto find = [&](const Sighting& one) {
     return std::ranges::find(spots_, one.traits->place, [](const Spot& spot) { return spot.traits.place; });
   };
@@ -60,9 +60,13 @@ bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
     if (find(one) - spots_.begin() >= settled_) unknown += one.count.seconds;
   }
   const bool are_known = samples_ >= (spots_.size() == 1 ? kSamplesToKnowOne : kSamplesToKnowThem);
-  if (2 * unknown > all && (are_known || spots_.size() >= kFewLines)) return false;
+  const bool is_elsewhere = 2 * unknown > all;
+  if (is_elsewhere && (are_known || spots_.size() >= kFewLines || samples_since_ >= kSamplesToHaveLeft))
+    return false;
 
-  settled_ = std::ssize(spots_);
+  const bool may_have_left = is_elsewhere && samples_ >= kSamplesToKnowOne;
+  if (!may_have_left) settled_ = std::ssize(spots_);
+  const std::int64_t samples_before = samples_;
   std::vector<Sighting> ordered = sightings;
   std::ranges::sort(ordered, std::greater(), [](const Sighting& one) { return one.count.seconds; });
   for (const Sighting& one : ordered) {
@@ -74,6 +78,7 @@ bool Spots::take(const std::vector<Sighting>& sightings, TimeRange time) {
     if (one.count.state == ThreadState::kInterpreting) interpreting_ += one.count.seconds;
   }
   if (settled_ == 0) settled_ = std::ssize(spots_);
+  samples_since_ = may_have_left ? samples_since_ + samples_ - samples_before : 0;
   seconds_ += all;
   const bool is_dormant = !sightings.empty() && std::ranges::all_of(sightings, &Sighting::is_dormant);
   dormant_ = {!is_dormant ? time.end : dormant_.length() > 0 ? dormant_.start : time.start, time.end};

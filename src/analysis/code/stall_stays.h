@@ -53,8 +53,9 @@ class Spots {
   bool is_small_loop(const Spot& main) const;
 
   std::vector<Spot> spots_;
-  // How many came before the latest interval. One that it brought may be where the threads are moving to.
+  // How many of them the threads have come back from. A later one may be where they have moved to.
   std::ptrdiff_t settled_ = 0;
+  std::int64_t samples_since_ = 0;  // They were last at the settled ones.
   std::int64_t samples_ = 0;
   double seconds_ = 0, running_ = 0, interpreting_ = 0, stray_ = 0;
   TimeRange dormant_{0, 0}, longest_dormant_{0, 0};

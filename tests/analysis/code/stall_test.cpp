@@ -167,6 +167,23 @@ TEST(Stall, KeepsItsLineAndEndsWhenTheRankMovesOnLateInAnInterval) {
   }
 }
 
+TEST(Stall, KeepsItsLineThoughFewSamplesShowThatTheRankMovedOn) {
+  Doing line_before = doing::sleep(), next_line = doing::sleep();
+  line_before.frames[1].line = 26;
+  next_line.frames[1].line = 31;
+  MadeRanks made = then(stops({doing::sleep()}, all_reduce().dormant(), 50), {next_line}, 100);
+  made.at = [rest = made.at, line_before](int rank, int second) {
+    return rank == 1 && second == kStopsAt ? Doings{line_before} : rest(rank, second);
+  };
+  made.tick = 5;
+  made.samples_per_tick = 1;
+  StallDetector detector;
+  detector.take(made.profile());
+  const auto stalls = detector.stalls({{}, JobState::kRunning}, 0, {});
+  ASSERT_EQ(stalls.size(), 1U);
+  EXPECT_EQ(stalls[0].elsewhere.at(0).site->line, 27);
+}
+
 TEST(Stall, AShortOneCountsIfTheJobDiesOfIt) {
   const auto ended_after = [](int seconds) {
     return then(stops({doing::sleep().dormant()}, all_reduce().dormant(), seconds), {python(60)}, 3);
