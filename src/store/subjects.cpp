@@ -1,6 +1,9 @@
 #include "store/subjects.h"
 
 #include "core/base/abandon.h"
+#include "core/base/text.h"
+#include "core/hardware/driver_events.h"
+#include "core/hardware/health.h"
 #include "core/metrics/series_merge.h"
 
 namespace fw {
@@ -38,6 +41,15 @@ std::vector<Group> group_by_subject(const std::vector<StoredSeries>& stored, con
   return groups;
 }
 
+// How far apart two recordings may have one event. Recorders notice an event at their own ticks, but what
+// flopwatch has done is recorded once, by the one that did it.
+Millis same_occurrence_within(const Event& event) {
+  using namespace event_kind;
+  const bool is_own_deed = is_one_of(
+      event.kind, {kDrained, kResumed, kCleared, kDiagnosticPassed, kDriverReleased, kDriverResumed});
+  return is_own_deed ? 0 : 30 * kSecond;
+}
+
 }  // namespace
 
 Result<void> visit_subjects(const std::vector<StoredSeries>& stored, const SeriesSelector& selector,
@@ -66,7 +78,6 @@ Result<void> visit_subjects(const std::vector<StoredSeries>& stored, const Serie
 }
 
 void merge_events(std::vector<std::vector<Event>> per_recording, std::vector<Event>& merged) {
-  constexpr Millis kSameOccurrence = 30 * kSecond;  // Recorders notice an event at their own ticks.
   std::map<std::string, std::vector<Millis>> known;
   for (std::vector<Event>& events : per_recording) {
     auto unmatched = known;
@@ -75,7 +86,7 @@ void merge_events(std::vector<std::vector<Event>> per_recording, std::vector<Eve
           fmt::format("{} {} {}", event.kind, event.code.value_or(-1), subject_identity(event.labels));
       std::vector<Millis>& times = unmatched[what];
       const auto same = std::find_if(times.begin(), times.end(), [&](Millis time) {
-        return std::abs(time - event.time) <= kSameOccurrence;
+        return std::abs(time - event.time) <= same_occurrence_within(event);
       });
       if (same != times.end()) {
         times.erase(same);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "core/hardware/health.h"
 #include "os/process/clock.h"
 #include "os/process/process.h"
 #include "query/jobs/find_job.h"
@@ -52,6 +53,17 @@ TEST_F(Folders, NoEndRecordIsNeverSuccess) {
   EXPECT_EQ(job("elsewhere", kMinute).state, JobState::kRunning);
   EXPECT_EQ(job("elsewhere").state, JobState::kUnfinished);
   EXPECT_EQ(job("dead").ending.exit_code, std::nullopt);
+}
+
+TEST_F(Folders, TwoRecordersSeeOneXidButEachDrainCounts) {
+  for (const int second : {0, 5}) {
+    const Millis time = base_ + second * kSecond;
+    record({{.id = "twice"}}, second, 0, {{time, event_kind::kXid, {}, 79}, {time, event_kind::kDrained}});
+  }
+  FolderStore jobs = store();
+  const auto events = jobs.events(**find_job(jobs, "twice"));
+  EXPECT_EQ(std::ranges::count(*events, event_kind::kXid, &Event::kind), 1);
+  EXPECT_EQ(std::ranges::count(*events, event_kind::kDrained, &Event::kind), 2);
 }
 
 TEST_F(Folders, TheFirstRankToFailSpeaksForTheJob) {
