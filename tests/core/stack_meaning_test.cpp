@@ -132,6 +132,17 @@ TEST(StackMeaning, StartUpIsWhatPrecedesTheFirstStepAndNeverRecurs) {
   EXPECT_EQ(first_meaning({{40, {tally}}}).phase, Phase::kOther);
 }
 
+TEST(StackMeaning, OneLateSampleOfAStepMakesNoStartUpOfAllBefore) {
+  const ThreadsAt loads{"train.py:19:main;train.py:4:load_batch->time.sleep", 1, kSleeping};
+  EXPECT_EQ(first_meaning({{30, {loads}}, {1, {loads, {kInForward, 0.02}}}}).phase, Phase::kData);
+  EXPECT_EQ(first_meaning({{30, {loads}}, {1, loop_with(1)}}).phase, Phase::kStartUp);
+}
+
+TEST(StackMeaning, OurOwnPackageIsNotTheUsersCode) {
+  EXPECT_EQ(in_loop("train.py:25:main;checkout/python/flopwatch/steps.py:40:step", kInterpreting),
+            "other train.py:25");
+}
+
 TEST(StackMeaning, AJobThatOnlyEvaluatesDoesItsWork) {
   EXPECT_EQ(first_meaning({{30, {{"score.py:9:evaluate;" + kCall}}}}).phase, Phase::kStep);
 }

@@ -8,7 +8,7 @@ namespace fw {
 namespace {
 
 // Raise it when a rule changes, so that the summaries kept with jobs are worked out again.
-constexpr int kRulesVersion = 11;
+constexpr int kRulesVersion = 12;
 
 using enum Unit;
 using T = Thresholds;

@@ -48,10 +48,12 @@ class StackInterpreter {
       for (const StackCount& count : profile_.intervals[i].counts) {
         if (count.role != ThreadRole::kMain) continue;
         const StackMeaning& meaning = meaning_of(count);
-        if (meaning.phase == Phase::kStep && runs_model(shapes_[count.stack]))
-          first_step_.try_emplace(count.rank, i);
-        if (const auto first = first_step_.find(count.rank); first != first_step_.end() && i > first->second)
-          recurring_.insert(work_of(meaning));
+        const bool is_step = meaning.phase == Phase::kStep && runs_model(shapes_[count.stack]);
+        if (is_step) first_step_.try_emplace(count.rank, i);
+        const auto first = first_step_.find(count.rank);
+        const bool is_later = first != first_step_.end() && i > first->second;
+        if (is_later) recurring_.insert(work_of(meaning));
+        if (is_later || is_step) samples_since_first_step_ += count.samples;
       }
     }
   }
@@ -65,7 +67,10 @@ class StackInterpreter {
     if (shape.enclosing != FrameKind::kNone || runs_model(shape)) return false;
     const bool is_frameworks = !shape.ends_in_users_code && shape.inner == FrameKind::kFramework;
     if (interval < first->second && (is_frameworks || !meaning.site)) return true;
-    return interval + 1 < profile_.intervals.size() && !recurring_.contains(work_of(meaning));
+    // A job that hardly ever steps may be caught at it only at its very end.
+    constexpr std::uint64_t kSamplesToSayNever = 10;
+    return interval + 1 < profile_.intervals.size() && samples_since_first_step_ >= kSamplesToSayNever &&
+           !recurring_.contains(work_of(meaning));
   }
 
   static StackMeaning as_start_up(StackMeaning meaning) {
@@ -168,6 +173,7 @@ class StackInterpreter {
   std::map<std::tuple<std::uint32_t, ThreadRole, ThreadState>, StackMeaning> meanings_;
   std::map<int, std::size_t> first_step_;  // By rank: the interval.
   std::set<Work> recurring_;               // Seen after the first step.
+  std::uint64_t samples_since_first_step_ = 0;
 };
 
 }  // namespace

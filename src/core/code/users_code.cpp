@@ -1,6 +1,7 @@
 #include "core/code/users_code.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -51,6 +52,13 @@ std::optional<std::string_view> within_library(std::string_view file) {
   return std::nullopt;
 }
 
+// What our own package runs within a job's loop. It may come from a checkout too.
+bool is_our_helper(std::string_view file) {
+  return std::ranges::any_of(
+      std::array{"/flopwatch/steps.py", "/flopwatch/loader.py", "/flopwatch/callbacks.py"},
+      [&](const char* module) { return file.ends_with(module); });
+}
+
 // "saveCheckpoint" and "save_checkpoint" both give "save" and "checkpoint".
 std::vector<std::string> words_of_name(std::string_view name) {
   std::vector<std::string> parts(1);
@@ -77,7 +85,7 @@ bool is_users_file(std::string_view file) {
   if (file.starts_with('<')) return file == "<stdin>" || file.starts_with("<ipython-input");
   const bool is_generated = contains_any(file, {"/torchinductor_", "/.triton/", "/torch_compile_cache/"});
   const bool is_command = contains(file, "/bin/") && !file.ends_with(".py");
-  return !file.empty() && !is_generated && !is_command && !within_library(file);
+  return !file.empty() && !is_generated && !is_command && !is_our_helper(file) && !within_library(file);
 }
 
 std::string module_path(std::string_view file) {
