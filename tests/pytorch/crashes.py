@@ -1,5 +1,6 @@
 """Training programs that really crash: crashes.py CASE. The line at fault has the case in its comment."""
 
+import atexit
 import ctypes
 import datetime
 import os
@@ -73,6 +74,8 @@ def train_with_lightning():
 
 
 if __name__ == "__main__":
+    # An exception can be read only until the interpreter ends, and a busy machine may take no sample by then.
+    atexit.register(time.sleep, 0.5)
     if CASE == "spawn":
         torch.multiprocessing.spawn(train, args=(os.path.abspath("rendezvous"),), nprocs=2)
     elif CASE == "lightning":
