@@ -87,7 +87,8 @@ void add_samples(const Cluster& cluster, int node, TimeRange range, WriteRequest
     Points points;
     for (Millis time = range.start; time <= status.last_seen; time += kInterval)
       points.push_back({time, value_at(time)});
-    labels.insert({{"__name__", name}, {label::kNode, status.name}});
+    labels["__name__"] = name;
+    if (name != engine_name::kRecorded) labels[label::kNode] = status.name;
     if (!points.empty()) request.add(WriteRequest::encode_labels(labels), points);
   };
   const auto always = [](double value) { return [value](Millis /*time*/) { return value; }; };

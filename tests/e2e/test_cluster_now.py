@@ -76,15 +76,12 @@ BUSY = ["working", "idle", "free", "sick"]
 def test_each_state_is_told_and_a_dead_agent_is_never_a_quiet_cluster(fw, driver, settle):
     began = time.time()
     node = start_busy_node(fw, driver)
-
-    def whole():
-        answer = wait_for_states(fw, BUSY, settle)
-        return any(one["user"] for one in answer["alerts"]) and answer
-
-    answer = wait_for(whole)
+    answer = wait_for_states(fw, BUSY, settle)
     assert gpus(answer, "job") == ["della-7", "della-8", None, "della-8"]
     assert gpus(answer, "user") == ["ada", "bob", None, "bob"] and all(gpus(answer, "uuid"))
-    assert began - 1 < gpus(answer, "since")[1] < time.time() and "off the bus" in gpus(answer, "reason")[3]
+    # The GPU was idle before, but Bob did not hold it then.
+    assert began < gpus(answer, "since")[0] <= gpus(answer, "since")[1] < time.time()
+    assert "off the bus" in gpus(answer, "reason")[3]
     assert [(one["rule"], one["gpu"], one["user"]) for one in answer["alerts"]] == [
         ("xid_hardware", "3", "bob")
     ]
@@ -224,6 +221,7 @@ def simulate(target, nodes):
 @pytest.mark.parametrize("settle", ["folder", "victoria"], indirect=True)
 def test_what_is_planted_in_a_simulated_cluster_is_found(fw, settle):
     address = fw.env["FLOPWATCH_STORE"].removeprefix("prometheus+")
+    began = time.time()
     planted = simulate(f"{address}/api/v1/write" if "://" in address else address, 40)
 
     def found():
@@ -232,7 +230,8 @@ def test_what_is_planted_in_a_simulated_cluster_is_found(fw, settle):
         concerns = json.loads(result.stdout or '{"concerns": []}')["concerns"]
         return [(one["state"], one["nodes"]) for one in concerns] == planted and concerns
 
-    wait_for(lambda: time.time() - wait_for(found)[2]["since"] == pytest.approx(12 * 60, abs=100))
+    # The simulation's clock has steps of ten seconds.
+    assert 0 <= wait_for(found)[2]["since"] - (began // 10 * 10 - 12 * 60) < 75
     rows = list(csv.DictReader(io.StringIO(fw("top", "--cluster", "-o", "csv").stdout)))
     assert len(rows) == 320 and {row["node"] for row in rows if row["node_state"] == "silent"} == {
         *planted[0][1]

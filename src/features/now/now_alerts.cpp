@@ -18,6 +18,19 @@ bool is_same_alert(const AgentAlert& told, const Alert& judged) {
          std::ranges::all_of(std::array{label::kGpu, label::kMig, label::kCollector, "code"}, agrees);
 }
 
+// An event reaches an engine before the agent's alert, which names the job that met it.
+AgentAlert with_job_that_met_it(AgentAlert alert, const std::vector<GpuHolder>& holders) {
+  const auto met_it = [&](const GpuHolder& holder) {
+    return includes_gpu(alert.labels, holder.labels) && holder.since && *holder.since <= alert.start;
+  };
+  if (!is_gpu(alert.labels) || std::ranges::count_if(holders, met_it) != 1) return alert;
+  const GpuHolder& holder = *std::ranges::find_if(holders, met_it);
+  alert.job = holder.job;
+  alert.user = holder.user;
+  alert.account = holder.account;
+  return alert;
+}
+
 void add_usual_words(AgentAlert& alert, const AlertSettings& settings) {
   const auto own = std::ranges::find(settings.rules, alert.rule, &AlertRule::name);
   const auto built_in = AlertId::find(alert.rule);
@@ -51,7 +64,9 @@ void complete_alerts(NodeStatus& status, const AlertSettings& settings, const Ru
       told.message = judged.message;
       told.advice = judged.advice;
     }
-    if (!is_told) status.alerts.push_back(as_agent_alert(judged, now));
+    if (is_told) continue;
+    const AgentAlert alert = as_agent_alert(judged, now);
+    status.alerts.push_back(judged.last_event ? with_job_that_met_it(alert, status.holders) : alert);
   }
   for (AgentAlert& alert : status.alerts) {
     if (alert.message.empty()) add_usual_words(alert, settings);

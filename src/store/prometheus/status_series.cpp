@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <string>
@@ -19,6 +20,8 @@ namespace fw {
 namespace {
 
 using Statuses = std::vector<NodeStatus*>;
+// Each is a node, and a place among its holders.
+using HoldersByRecording = std::multimap<std::string, std::pair<NodeStatus*, std::size_t>>;
 
 // Without what a scrape or the settings add.
 Labels own_labels(const Labels& labels) {
@@ -143,11 +146,17 @@ class StatusReader {
     const TimeRange last{nodes.back()->last_seen - 15 * kSecond, nodes.front()->last_seen + kMinute},
         lately{last.start - kIdleAfter, last.end};
     const std::string of_node = label_is(kJobIdLabel, "");
+    HoldersByRecording written;
+    const Take take_held = [&](NodeStatus& node, const EngineSeries& series) {
+      if (series.labels.contains(kRecordingLabel))
+        written.emplace(series.labels.at(kRecordingLabel), std::pair(&node, node.holders.size()));
+      node.holders.push_back(from_fields(series.labels, GpuHolder{own_labels(series.labels)}));
+    };
     std::vector<std::pair<Ask, Take>> questions = {
         {samples_of({kAgentInterval}, last), take_interval},
         {samples_of({kGpuInfo}, last, of_node), take_gpu},
-        {samples_of({kGpuJobInfo}, last), if_current(take_holder)},
-        {samples_of({kRecorded, kJobStart, kAgentStop, kAgentAlert, kNodeDrained, kGpuGuessed}, last),
+        {samples_of({kGpuJobInfo}, last), if_current(take_held)},
+        {samples_of({kJobStart, kAgentStop, kAgentAlert, kNodeDrained, kGpuGuessed}, last),
          if_current(take_other)}};
     const Take take_activity = [this](NodeStatus& node, const EngineSeries& series) {
       add_activity(node, series);
@@ -157,6 +166,7 @@ class StatusReader {
                              take_activity);
     ask(nodes, questions);
     if (is_silent) return;
+    add_starts(written, last);
 
     // Most GPUs work, and their utilization says so.
     std::set<std::string> others = {series_name(kAnswered.metric())};
@@ -169,6 +179,18 @@ class StatusReader {
     follow_idle_back(nodes, lately.start);
   }
 
+  // An agent that writes to the engine gives a job's age by its recording, with no node.
+  void add_starts(const HoldersByRecording& holders, TimeRange range) {
+    if (holders.empty()) return;
+    for (const EngineSeries& series :
+         engine_.samples(engine_.selector({engine_name::kRecorded}, ""), range)) {
+      const Point& last = series.points.back();
+      const auto [first, end] = holders.equal_range(label_value(series.labels, kRecordingLabel));
+      for (const auto& [recording, place] : std::ranges::subrange(first, end))
+        place.first->holders[place.second].since = last.time - as_millis(last.value);
+    }
+  }
+
   static Statuses having(Statuses nodes,
                          const std::function<bool(const NodeStatus&, const GpuStatus&)>& holds) {
     std::erase_if(nodes, [&](const NodeStatus* node) {
@@ -177,14 +199,15 @@ class StatusReader {
     return nodes;
   }
 
-  // To find when an idle GPU last worked: in minutes through an hour, and in half hours through a day.
+  // To find when an idle GPU last worked: in minutes through an hour, and in ten minutes through a day.
   void follow_idle_back(const Statuses& nodes, Millis end) {
-    for (const auto& [span, step] : {std::pair(kHour, kMinute), {kDay, 30 * kMinute}}) {
+    for (const auto& [span, step] : {std::pair(kHour, kMinute), {kDay, 10 * kMinute}}) {
       const TimeRange range{end - span, end};
       const auto was_idle_then = [&](const NodeStatus& node, const GpuStatus& gpu) {
         return gpu.activity.zero_since && !gpu.activity.last_work &&
                std::ranges::any_of(node.holders, [&](const GpuHolder& holder) {
-                 return includes_gpu(holder.labels, gpu.labels) && holder.since < range.end;
+                 return includes_gpu(holder.labels, gpu.labels) &&
+                        holder.since.value_or(kForever) < range.end;
                });
       };
       const Statuses idle = having(nodes, was_idle_then);
@@ -200,7 +223,7 @@ class StatusReader {
       const Millis length = step;
       const Take take = [&](NodeStatus& node, const EngineSeries& series) {
         if (GpuStatus* gpu = gpu_of(node, series); wanted.contains(gpu))
-          add_points(*gpu, series.points, length);
+          add_points(*gpu, with_ends_of_work(series.points, length), length);
       };
       for (const std::string& name : names) {
         const Ask peaks = [&](const std::string& matchers) {
@@ -212,6 +235,18 @@ class StatusReader {
       }
       end = range.start;
     }
+  }
+
+  // A peak is dated at the end of its step, but a step of nothing was idle from its start.
+  static Points with_ends_of_work(const Points& peaks, Millis step) {
+    Points points;
+    for (const Point& peak : peaks) {
+      if (!points.empty() && points.back().value != 0 && peak.value == 0 &&
+          peak.time - points.back().time <= step)
+        points.push_back({points.back().time + 1, 0});
+      points.push_back(peak);
+    }
+    return points;
   }
 
   static GpuStatus* gpu_of(NodeStatus& node, const EngineSeries& series) {
@@ -231,10 +266,6 @@ class StatusReader {
     node.gpus.push_back({own_labels(series.labels), std::move(gpu.name), std::move(gpu.mig_uuid)});
   }
 
-  static void take_holder(NodeStatus& node, const EngineSeries& series) {
-    node.holders.push_back(from_fields(series.labels, GpuHolder{own_labels(series.labels)}));
-  }
-
   static void take_other(NodeStatus& node, const EngineSeries& series) {
     using namespace engine_name;
     const std::string name = label_value(series.labels, "__name__");
@@ -245,11 +276,9 @@ class StatusReader {
     if (name == kAgentAlert)
       node.alerts.emplace_back(from_fields(series.labels, AgentAlert{own_labels(series.labels)})).latest =
           as_millis(last.value);
-    if (name != kRecorded && name != kJobStart) return;
-    const Millis start = name == kJobStart ? as_millis(last.value) : last.time - as_millis(last.value);
+    if (name != kJobStart) return;
     for (GpuHolder& holder : node.holders) {
-      if (holder.job == label_value(series.labels, kJobIdLabel))
-        holder.since = std::min(start, holder.since.value_or(start));
+      if (holder.job == label_value(series.labels, kJobIdLabel)) holder.since = as_millis(last.value);
     }
   }
 
