@@ -43,6 +43,26 @@ def test_common_spellings_need_no_pattern(fw, line):
 
 
 @pytest.mark.parametrize(
+    ("words", "tokens", "samples"),
+    [
+        ("loss 1.5 tokens/s 5000", 5000, None),
+        ("loss 1.5 5,000 tok/s 12 ms", 5000, None),
+        ("loss 1.5 12ms 5000 tok/s", 5000, None),
+        ("/ 500 tok/s 5000 loss 1.5", 5000, None),
+        ("| train_loss 1.5 | 5.2k tok/s", 5200, None),
+        ("loss=1.5, tok/sec: 5000, lr 1e-4", 5000, None),
+        ("loss 1.5 lr 1e-4 tokens_per_second 5000", 5000, None),
+        ("loss: 1.5 throughput: 80.5 img/s (5000 tokens/s)", 5000, 80.5),
+        ("loss 1.5 samples/s=80 val loss 9 tok/s 7", None, 80),
+        ("loss 1.5 eval_samples_per_second 7 tokens/step 4096 tok/s nan", None, None),
+    ],
+)
+def test_a_printed_rate_is_the_throughput(fw, words, tokens, samples):
+    answer = report(fw, [f"{when(2 * i)} step {i} {words}\n" for i in range(1, 41)])
+    assert figures(answer, ("loss", "tokens_per_second", "samples_per_second")) == (1.5, tokens, samples)
+
+
+@pytest.mark.parametrize(
     ("form", "start"),
     [
         ("[%Y-%m-%d %H:%M:%S,250][train][INFO]", 1770000002.25),

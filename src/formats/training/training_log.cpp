@@ -110,7 +110,11 @@ void TrainingLog::take(StepRecord record, std::string_view producer, Trust trust
 
 void TrainingLog::add_to_step(const StepRecord& record, const Writer& writer) {
   if (producer_ != kStepFile)
-    take({.loss = record.loss, .grad_norm = record.grad_norm}, producer_, trust_, writer);
+    take({.loss = record.loss,
+          .grad_norm = record.grad_norm,
+          .tokens_rate = record.tokens_rate,
+          .tokens_rate_per_gpu = record.tokens_rate_per_gpu},
+         producer_, trust_, writer);
 }
 
 // The program's own time stamp goes first, since a launcher's tells when a buffer was flushed.
@@ -218,8 +222,12 @@ bool TrainingLog::take_plain_print(const OutputLine& line) {
   if (line.text.size() > kSurelyADump) return false;
   const PlainPrint print = read_plain_print(line.text);
   if (!print.loss && !(print.grad_norm && print.step)) return false;
-  StepRecord record{
-      .step = print.step ? print.step : print.epoch, .loss = print.loss, .grad_norm = print.grad_norm};
+  StepRecord record{.step = print.step ? print.step : print.epoch,
+                    .loss = print.loss,
+                    .grad_norm = print.grad_norm,
+                    .tokens_rate = print.tokens_rate,
+                    .tokens_rate_per_gpu = print.tokens_rate_per_gpu,
+                    .samples_rate = print.samples_rate};
   if (!record.step) {
     // "Loss is nan, stopping training".
     if (!has_steps() || std::isfinite(*print.loss)) return false;
@@ -232,7 +240,7 @@ bool TrainingLog::take_plain_print(const OutputLine& line) {
   }
   if (prints_.is_outranked(print)) return true;
   date(line, record);
-  if (!print.step && print.within_epoch)
+  if (!print.step && print.within_epoch && !print.samples_rate)
     record.samples_rate = prints_.samples_rate(*print.within_epoch, record);
   // What a loop times itself may leave out the wait for data.
   if (print.step) (record.time || record.elapsed ? record.claimed_seconds : record.seconds) = print.seconds;

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "formats/training/lines/line_fields.h"
+#include "formats/training/lines/printed_rate.h"
 
 namespace fw {
 namespace {
@@ -83,14 +84,6 @@ std::optional<double> step_seconds(std::string_view before, std::string_view nam
                                                : std::nullopt;
 }
 
-// "1.5k". `rest` follows the number.
-double with_suffix(double count, std::string_view rest) {
-  if (rest.empty() || (rest.size() > 1 && is_letter(rest[1]))) return count;
-  return rest[0] == 'k' || rest[0] == 'K' ? std::round(count * 1e3)
-         : rest[0] == 'M'                 ? std::round(count * 1e6)
-                                          : count;
-}
-
 // A duration by its name, or by that and the word before. `rest` follows its number.
 std::optional<PrintedDuration> printed_duration(std::string_view before, std::string_view name, double value,
                                                 std::string_view rest) {
@@ -123,6 +116,7 @@ bool is_level(std::string_view word) { return is_any(word, "info", "debug", "war
 class Reader {
  public:
   PlainPrint read(std::string_view text) {
+    line_ = text;
     while (!text.empty()) {
       if (is_letter(text[0]) || text[0] == '_') {
         take_name(text);
@@ -154,7 +148,10 @@ class Reader {
     const std::string_view name(letters.data(), length <= kNameLength ? length : 0);
     const bool is_between_colons =
         !before_.empty() && *(text.data() - 1) == ':' && text.substr(length).starts_with(':');
+    const std::string_view earlier = line_.substr(0, line_.size() - text.size());
     text.remove_prefix(length);
+    if (const auto counted = is_of_training_ ? rate_named(name) : std::nullopt)
+      take_rate(*counted, earlier, text);
     if (name == "best") was_of_training_ = is_of_training_;
     if (starts_something_else(name)) is_of_training_ = false;
     if (is_any(name, "train", "training")) is_of_training_ = true;
@@ -171,6 +168,21 @@ class Reader {
     // "best loss: 0.3" says nothing of the figures after it.
     if (value && before_ == "best" && contains(name, "loss")) is_of_training_ = was_of_training_;
     before_ = value ? "" : name;
+  }
+
+  // Its name may be a label or a unit. `earlier` and `rest` are the line around that.
+  void take_rate(Counted counted, std::string_view earlier, std::string_view rest) {
+    std::optional<double> rate = rate_at_end(earlier);
+    const bool is_label = !rest.empty() && contains(":='\"", rest.substr(0, 1));
+    if (!rate || is_label) {
+      skip(rest, " \t:='\"");
+      rate = take_number(rest);
+      if (rate) rate = with_suffix(*rate, rest);
+    }
+    std::optional<double>& kept = counted == Counted::kSamples  ? print_.samples_rate
+                                  : counted == Counted::kTokens ? print_.tokens_rate
+                                                                : print_.tokens_rate_per_gpu;
+    if (!kept && rate >= 0.0 && std::isfinite(*rate)) kept = rate;
   }
 
   // "Loss at step 1: 1.2". `text` follows the count.
@@ -232,7 +244,7 @@ class Reader {
   bool is_of_training_ = true, was_of_training_ = true, data_is_bare_ = false;
   std::array<std::array<char, kNameLength>, 2> names_;  // This one, and the one before.
   std::size_t which_ = 0;
-  std::string_view before_;
+  std::string_view line_, before_;
 };
 
 std::string_view without_train(std::string_view name) {

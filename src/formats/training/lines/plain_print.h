@@ -20,6 +20,7 @@ struct PlainPrint {
   std::optional<double> seconds;             // Of one step, where the name leaves no doubt.
   std::optional<double> within_epoch;        // A count that may be of samples, as in "[640/60000 (1%)]".
   std::optional<PrintedDuration> own, data;  // The loop's timers, for the step and for its wait.
+  std::optional<double> tokens_rate, tokens_rate_per_gpu, samples_rate;
   // How surely the line is a step of training: from a logger named "test", a "batch 3", or a "step 3".
   enum Standing { kOfTestLogger, kBatch, kStep } standing = kStep;
 };

@@ -95,7 +95,7 @@ bool read_nanochat(std::string_view line, StepRecord& record) {
   record.loss = number_after(line, "loss:");
   record.seconds = finite_after(line, "dt:", kSecondsPerMilli);
   record.mfu = finite_after(line, "mfu:", kPercent);
-  return true;
+  return record.loss && record.seconds;
 }
 
 bool read_nanogpt(std::string_view line, StepRecord& record) {
@@ -123,7 +123,7 @@ bool read_llmc(std::string_view line, StepRecord& record) {
   record.grad_norm = number_after(line, "| norm");
   record.seconds = number_before(line, " ms ", kSecondsPerMilli);
   record.mfu = number_before(line, "% bf16 MFU", kPercent);
-  return true;
+  return record.loss && record.seconds;
 }
 
 // Its step and time are those of the bar before it.
