@@ -53,6 +53,10 @@ struct JobFinder {
   std::vector<Placement> (*placements)(Engine& engine, const JobCandidate& candidate);
 };
 
+// What flopwatch itself has told an engine of a job.
+std::vector<Placement> written_placements(Engine& engine, const JobCandidate& candidate);
+std::vector<Placement> written_and_scraped_placements(Engine& engine, const JobCandidate& candidate);
+
 extern const JobFinder kWrittenJobs, kScrapedJobs, kSlurmJobs, kPodJobs;
 
 }  // namespace fw

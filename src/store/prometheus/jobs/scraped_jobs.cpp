@@ -1,5 +1,8 @@
 // Jobs of agents whose /metrics the engine scrapes. They have no name, events or exit status.
 
+#include <algorithm>
+#include <iterator>
+
 #include "core/base/text.h"
 #include "core/hardware/gpu_info.h"
 #include "core/job/allocation.h"
@@ -77,10 +80,6 @@ void add_gpus(Engine& engine, const std::string& of_job, std::vector<Placement>&
 
 std::vector<Placement> scraped_placements(Engine& engine, const JobCandidate& candidate) {
   const std::string of_job = label_is(kJobIdLabel, candidate.id) + only_scraped();
-  if (auto written = engine.has(engine_name::kRecord) ? kWrittenJobs.placements(engine, candidate)
-                                                      : std::vector<Placement>();
-      !written.empty())
-    return written;
   std::vector<Placement> found;
   for (const SeriesLifetime& lifetime :
        series_lifetimes(engine, engine.selector({engine_name::kJobInfo}, of_job))) {
@@ -106,6 +105,16 @@ std::vector<Placement> scraped_placements(Engine& engine, const JobCandidate& ca
 
 }  // namespace
 
-const JobFinder kScrapedJobs{scraped_candidates, scraped_placements};
+// A wrapper may have recorded one step of a job that a scraped agent saw whole.
+std::vector<Placement> written_and_scraped_placements(Engine& engine, const JobCandidate& candidate) {
+  std::vector<Placement> found = written_placements(engine, candidate);
+  const bool is_whole = std::ranges::any_of(found, [](const Placement& written) {
+    return !written.facts().agent.empty() || written.facts().scheduler.empty();
+  });
+  if (!is_whole) std::ranges::move(scraped_placements(engine, candidate), std::back_inserter(found));
+  return found;
+}
+
+const JobFinder kScrapedJobs{scraped_candidates, written_and_scraped_placements};
 
 }  // namespace fw

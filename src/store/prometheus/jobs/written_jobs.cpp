@@ -93,7 +93,10 @@ void name_sources(Placement& placement, const std::string& id) {
     placement.sources[Exporter::kInferenceServer] = {{"namespace", facts.account}, {"pod", facts.worker}};
 }
 
+}  // namespace
+
 std::vector<Placement> written_placements(Engine& engine, const JobCandidate& candidate) {
+  if (!engine.has(engine_name::kRecord)) return {};
   const std::string of_job = label_is(kJobIdLabel, candidate.id);
   std::map<std::string, Records> recordings;
   for (const EngineSeries& piece :
@@ -130,8 +133,6 @@ std::vector<Placement> written_placements(Engine& engine, const JobCandidate& ca
   return found;
 }
 
-}  // namespace
-
-const JobFinder kWrittenJobs{written_candidates, written_placements};
+const JobFinder kWrittenJobs{written_candidates, written_and_scraped_placements};
 
 }  // namespace fw
