@@ -13,6 +13,8 @@ class NodeRecording {
   void close(const std::optional<Ending>& ending);
 
  private:
+  Tick with_all_gpus(Tick tick) const;
+
   const AgentNode& node_;
   RecordingFacts facts_;
   std::optional<RecordingOutput> output_;

@@ -182,7 +182,10 @@ void RecordingSender::add_series(const SeriesInfo& info, PointSpan points) {
 
 Result<void> RecordingSender::write(const Tick& tick) {
   const Millis now = wall_time();
-  bool gpus_changed = false;
+  // A node's GPUs come all together, so the others are gone: slices, once MIG is set up anew.
+  bool gpus_changed =
+      facts_.agent == RecordingFacts::kOfNode && std::ranges::any_of(tick.documents, is_a<GpuInfo>);
+  if (gpus_changed) gpus_.clear();
   for (const Document& document : tick.documents) {
     const auto pieces = spell_record(record_type::kDocument, encode(document));
     send_record(pieces);

@@ -37,7 +37,6 @@ class RecordingSender : public Sink {
   void append(Line& line, Millis time, double value);
   void add_batch(const Batch& batch, Millis now);
   void note_pace(std::string_view key, const Point& point);
-  void add_gpu(const GpuInfo& gpu);
   void rebuild_presence();
   std::vector<std::string> spell_record(const char* type, const std::string& data);
   void send_record(const std::vector<std::string>& pieces);
