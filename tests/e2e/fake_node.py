@@ -31,7 +31,7 @@ class Node:
                 self.root / "etc/slurm", {"slurm.conf": "", "gres.conf": "Name=gpu File=/dev/nvidia[0-15]"}
             )
 
-    def start(self, *options):
+    def start(self, *options, listen="127.0.0.1:0"):
         words = [
             "agent",
             "--interval",
@@ -41,7 +41,7 @@ class Node:
             "--cluster",
             "della",
             "--listen",
-            "127.0.0.1:0",
+            listen,
             *self.options,
             *options,
         ]

@@ -117,16 +117,16 @@ class EngineNodes : public NodeStore {
     }
   }
 
-  // A scraped event has a sample for each scrape while it is shown.
+  // A scraped event has a sample for each scrape while it is shown, so an earlier one reaches past `since`.
   void add_events(Millis since) {
     for (const EngineSeries& series :
          engine_.samples(engine_.selector({engine_name::kEvent}, label_is(kJobIdLabel, "")),
-                         {since, engine_.history().end})) {
+                         {since - 2 * kEventShownFor, engine_.history().end})) {
       RecordedNode* node = node_of(series);
       Millis shown_until = -kForever;
       for (const Point& point : series.points) {
         if (!node || point.time < shown_until) continue;
-        node->events.push_back(event_of(series.labels, point.time));
+        if (point.time >= since) node->events.push_back(event_of(series.labels, point.time));
         shown_until = point.time + kEventShownFor + node->interval + kSecond;
       }
     }

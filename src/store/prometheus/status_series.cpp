@@ -7,11 +7,13 @@
 #include <set>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "core/job/document.h"
 #include "core/metrics/exposed_names.h"
 #include "store/prometheus/agent_names.h"
+#include "store/prometheus/idle_look_back.h"
 #include "store/prometheus/names.h"
 #include "store/prometheus/promql.h"
 #include "store/prometheus/run_together.h"
@@ -33,6 +35,21 @@ Labels own_labels(const Labels& labels) {
       own.insert(own.end(), entry);
   }
   return own;
+}
+
+// An agent may both write and be scraped, and a wrapper within a job tells of its GPUs too.
+void drop_repeats(NodeStatus& node) {
+  std::ranges::stable_sort(node.holders, {},
+                           [](const GpuHolder& one) { return one.since.value_or(kForever); });
+  std::set<std::pair<std::string, std::string>> held;
+  std::erase_if(node.holders, [&](const GpuHolder& one) {
+    return !held.emplace(one.job, gpu_display_name(one.labels)).second;
+  });
+  std::ranges::stable_sort(node.alerts, std::ranges::greater(), &AgentAlert::latest);
+  std::set<std::tuple<std::string, std::string, Labels, Millis>> told;
+  std::erase_if(node.alerts, [&](const AgentAlert& one) {
+    return !told.emplace(one.rule, one.job, one.labels, one.start).second;
+  });
 }
 
 class StatusReader {
@@ -165,8 +182,9 @@ class StatusReader {
       questions.emplace_back(samples_of({series_name(kActivityKeys[0].metric())}, lately, of_node),
                              take_activity);
     ask(nodes, questions);
+    if (!is_silent) add_starts(written, last);
+    for (NodeStatus* node : nodes) drop_repeats(*node);
     if (is_silent) return;
-    add_starts(written, last);
 
     // Most GPUs work, and their utilization says so.
     std::set<std::string> others = {series_name(kAnswered.metric())};
@@ -199,54 +217,46 @@ class StatusReader {
     return nodes;
   }
 
-  // To find when an idle GPU last worked: in minutes through an hour, and in ten minutes through a day.
+  // Since when the GPU has been held, or kForever.
+  static Millis held_since(const NodeStatus& node, const GpuStatus& gpu) {
+    Millis since = kForever;
+    for (const GpuHolder& holder : node.holders) {
+      if (includes_gpu(holder.labels, gpu.labels)) since = std::min(since, holder.since.value_or(kForever));
+    }
+    return since;
+  }
+
+  // No further than the start of the job that holds it.
   void follow_idle_back(const Statuses& nodes, Millis end) {
-    for (const auto& [span, step] : {std::pair(kHour, kMinute), {kDay, 10 * kMinute}}) {
-      const TimeRange range{end - span, end};
-      const auto was_idle_then = [&](const NodeStatus& node, const GpuStatus& gpu) {
-        return gpu.activity.zero_since && !gpu.activity.last_work &&
-               std::ranges::any_of(node.holders, [&](const GpuHolder& holder) {
-                 return includes_gpu(holder.labels, gpu.labels) &&
-                        holder.since.value_or(kForever) < range.end;
-               });
+    for (const LookBack look : kIdleLookBacks) {
+      const auto is_wanted = [&](const NodeStatus& node, const GpuStatus& gpu) {
+        return may_be_idle_before(gpu.activity, end, look.step) && held_since(node, gpu) < end;
       };
-      const Statuses idle = having(nodes, was_idle_then);
-      std::set<const GpuStatus*> wanted;
+      const Statuses idle = having(nodes, is_wanted);
       std::set<std::string> names;
+      Millis longest = 0;
       for (const NodeStatus* node : idle) {
         for (const GpuStatus& gpu : node->gpus) {
-          if (!was_idle_then(*node, gpu)) continue;
-          wanted.insert(&gpu);
+          if (!is_wanted(*node, gpu)) continue;
           names.insert(activity_.at(&gpu).first_name);
+          longest = std::max(longest, end - std::max(engine_.history().start, held_since(*node, gpu)));
         }
       }
-      const Millis length = step;
-      const Take take = [&](NodeStatus& node, const EngineSeries& series) {
-        if (GpuStatus* gpu = gpu_of(node, series); wanted.contains(gpu))
-          add_points(*gpu, with_ends_of_work(series.points, length), length);
-      };
+      const TimeRange range{end - std::min(look.span, (longest / look.step + 1) * look.step), end};
       for (const std::string& name : names) {
         const Ask peaks = [&](const std::string& matchers) {
-          return engine_.steps(
-              over_time("max", engine_.selector({name}, matchers + label_is(kJobIdLabel, "")), length), range,
-              length);
+          const std::string selector = engine_.selector({name}, matchers + label_is(kJobIdLabel, ""));
+          return engine_.steps(over_time("max", selector, look.step), range, look.step);
+        };
+        const Take take = [&](NodeStatus& node, const EngineSeries& series) {
+          GpuStatus* gpu = gpu_of(node, series);
+          if (gpu && is_wanted(node, *gpu) && activity_.at(gpu).first_name == name)
+            extend_idleness_back(gpu->activity, series.points, look.step);
         };
         ask(idle, {{peaks, take}});
       }
       end = range.start;
     }
-  }
-
-  // A peak is dated at the end of its step, but a step of nothing was idle from its start.
-  static Points with_ends_of_work(const Points& peaks, Millis step) {
-    Points points;
-    for (const Point& peak : peaks) {
-      if (!points.empty() && points.back().value != 0 && peak.value == 0 &&
-          peak.time - points.back().time <= step)
-        points.push_back({points.back().time + 1, 0});
-      points.push_back(peak);
-    }
-    return points;
   }
 
   static GpuStatus* gpu_of(NodeStatus& node, const EngineSeries& series) {
@@ -278,7 +288,10 @@ class StatusReader {
           as_millis(last.value);
     if (name != kJobStart) return;
     for (GpuHolder& holder : node.holders) {
-      if (holder.job == label_value(series.labels, kJobIdLabel)) holder.since = as_millis(last.value);
+      const std::string pod = label_value(holder.labels, label::kWorker);
+      if (holder.job == label_value(series.labels, kJobIdLabel) &&
+          (pod.empty() || pod == label_value(series.labels, label::kWorker)))
+        holder.since = as_millis(last.value);
     }
   }
 
@@ -293,15 +306,12 @@ class StatusReader {
     // Scrapes may be rarer than samples.
     const Millis spacing =
         (points.back().time - points.front().time) / std::max<Millis>(1, std::ssize(points) - 1);
-    add_points(*gpu, points, std::max(node.interval, spacing));
-  }
-
-  void add_points(GpuStatus& gpu, const Points& more, Millis interval) {
-    Points& points = activity_.at(&gpu).points;
-    for (const Point& point : more) points.push_back({point.time, point.value, interval});
-    std::ranges::stable_sort(points, {}, &Point::time);
-    gpu.activity = {};
-    for (const Point& point : points) gpu.activity.take(point);
+    Points& all = activity_.at(gpu).points;
+    for (const Point& point : points)
+      all.push_back({point.time, point.value, std::max(node.interval, spacing)});
+    std::ranges::stable_sort(all, {}, &Point::time);
+    gpu->activity = {};
+    for (const Point& point : all) gpu->activity.take(point);
   }
 
   struct Activity {
