@@ -9,37 +9,38 @@ import sys
 
 INTRODUCTION = """# Metrics
 
-`make docs` writes this page from `src/core/metrics/catalogue_table.h`. `flopwatch catalogue` prints the same.
+Name these in `flopwatch get -m KEY`, in plots and in alerts. Without a name, `get` shows those marked \\*.
+`flopwatch catalogue -o csv` also gives each one's kind, what it is measured per, and the precision in which it is stored.
 
-Values are in base units, and ratios run from 0 to 1. A *counter* is shown as a total that never falls:
-from 0 at the job's start, or for a count of errors, from what the device already had. A *derived*
-metric is worked out when it is asked for. *Precision* is the step in which `run` stores a value.
-`get` shows the metrics marked \\* when none is named."""
+A ratio runs from 0 to 1. A metric without a unit is a count. Totals start at 0 with the job, but a device's
+errors include those that it already had.
 
-FIELDS = ("per", "kind", "unit", "precision")
+<!-- make docs writes this page from src/core/metrics/catalogue_table.h -->"""
 
-
-def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(cells) + " |")
+RUNNING_TOTAL = "The running total behind "
 
 
 def print_group(group: str, metrics: list[dict[str, object]]) -> None:
-    columns = {field: [str(metric[field] or "") for metric in metrics] for field in FIELDS}
-    # A column that would be the same in every row is said once, above the table.
-    shared = {field: cells[0] for field, cells in columns.items() if len(set(cells)) == 1}
-    varying = [field for field in columns if field not in shared]
+    # A running total is named beside its rate, and the phases have a page of their own.
+    totals = {
+        str(metric["help"]).removeprefix(RUNNING_TOTAL): metric["key"]
+        for metric in metrics
+        if str(metric["help"]).startswith(RUNNING_TOTAL)
+    }
+    assert totals.keys() <= {metric["key"] for metric in metrics}
     print(f"\n## {group}\n")
-    sentences = [
-        f"All are per {value}." if field == "per" else f"Their {field} is {value}."
-        for field, value in shared.items()
-    ]
-    if sentences:
-        print(" ".join(sentences) + "\n")
-    print_row(["Key", *map(str.title, varying), "Meaning"])
-    print("|---" * (len(varying) + 2) + "|")
-    for row, metric in enumerate(metrics):
-        key = f"`{metric['key']}`" + (" \\*" if metric["default"] else "")
-        print_row([key, *(columns[field][row] for field in varying), str(metric["help"])])
+    phases = [metric["key"] for metric in metrics if str(metric["key"]).startswith("phase_")]
+    if phases:
+        keys = ", ".join(f"`{key}`" for key in phases)
+        print(f"- {keys} (ratio): Share of the ranks' time in each [phase](phases.md#phases)")
+    for metric in metrics:
+        key = str(metric["key"])
+        if key in totals.values() or key in phases:
+            continue
+        mark = "\\*" if metric["default"] else ""
+        unit = "" if metric["unit"] == "count" else f" ({metric['unit']})"
+        total = f". Total: `{totals[key]}`" if key in totals else ""
+        print(f"- `{key}`{mark}{unit}: {metric['help']}{total}")
 
 
 def main(flopwatch: str) -> None:
