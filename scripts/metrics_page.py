@@ -10,7 +10,7 @@ import sys
 INTRODUCTION = """# Metrics
 
 Name these in `flopwatch get -m KEY`, in plots and in alerts. Without a name, `get` shows those marked \\*.
-`flopwatch catalogue -o csv` also gives each one's kind, what it is measured per, and the precision in which it is stored.
+`flopwatch catalogue -o csv` also gives each one's kind, what it is measured per, and its stored precision.
 
 A ratio runs from 0 to 1. A metric without a unit is a count. Totals start at 0 with the job, but a device's
 errors include those that it already had.

@@ -106,6 +106,21 @@ def test_arguments_are_matched_however_they_are_typed(fw, first, second, differi
     assert [job["arguments"] for job in reversed(fw.jobs())] == [{}, *differing]
 
 
+def test_a_loss_that_diverged_is_not_one_that_was_not_measured(sweep):
+    sound, diverged = (
+        job["id"] for job in sweep.jobs("--sort", "lr") if job["arguments"].get("lr") in ("0.1", "1")
+    )
+    text = one_line(sweep("compare", sound, diverged).stdout)
+    assert "B diverged." in text and "Loss 2.5 NaN diverged in B" in text
+    assert "Loss 0.5 2.5 NaN 1.5 -" in one_line(sweep("compare", "--tag", "rates").stdout)
+
+
+def test_short_steps_can_be_told_apart(fw):
+    for seconds in (0.0056, 0.0059):
+        train(fw, seconds=seconds, loss=1)
+    assert {"5.6ms", "5.9ms"} <= set(fw("list").stdout.split())
+
+
 def test_arguments_are_found_behind_a_launcher_and_in_a_shell_command(fw):
     fw.install_tool("python", "true")
     fw("run", "-q", "--", "env", "SEED=1", "python", "-u", "a.py", "--lr", "1")

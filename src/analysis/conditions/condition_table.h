@@ -90,7 +90,7 @@ inline constexpr Condition kConditions[] = {
    "Check its count of FLOPs and its peak: idle experts, padding and an FP8 run against the BF16 peak all read high."}},
   {.id = "steps_redone", .waste = {.kind = kLostHours, .title = "Steps that were done again after a restart", .fix = "Save checkpoints more often, and once more before the time limit (sbatch --signal)."}},
   {.id = "loss_nan", .severity = kCritical, .topic = kDivergence, .finding = {"The loss or the gradient norm stayed NaN or infinite. A warning if the loss recovered",
-   "Steps since then teach the model nothing. Go back to a checkpoint; try a lower learning rate, gradient clipping, or bf16 in place of fp16."},
+   "Steps after a NaN teach the model nothing. Go back to a checkpoint; try a lower learning rate, gradient clipping, or bf16 in place of fp16."},
    .waste = {.id = "diverged", .kind = kLostHours, .title = "Steps after the loss became NaN", .fix = "Stop the job when its loss is no longer finite."}},
   {.id = "overloaded", .topic = kServing},
   {.id = "light", .topic = kServing},

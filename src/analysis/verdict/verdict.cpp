@@ -45,7 +45,11 @@ TimeLosses explain_losses(const JobAssessment& job, const Verdict& readings, con
       has_data_wait |= lost.cause == VerdictCause::kDataLoading && lost.weight >= limits.data_wait;
       const bool is_slight = lost.cause != VerdictCause::kDataLoading &&
                              lost.share < limits.data_wait * (lost.is_launching ? 2 : 1);
-      if (!is_the_stragglers && !is_the_work && !is_slight)
+      // A handful of samples may fall anywhere.
+      constexpr double kFewestSamples = 10;
+      const bool is_chance = lost.weight < 2 * limits.data_wait && job.code->samples > 0 &&
+                             lost.spent * static_cast<double>(job.code->samples) < kFewestSamples;
+      if (!is_the_stragglers && !is_the_work && !is_slight && !is_chance)
         add(explain_lost_time(job, lost, limits), lost.weight);
     }
   }

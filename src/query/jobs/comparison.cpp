@@ -25,8 +25,21 @@ std::string time_against(double change) {
              : fmt::format("{} {} time than", percent(std::abs(change)), change < 0 ? "less" : "more");
 }
 
-std::string compare_verdicts(const Verdict& a, const Verdict& b) {
-  if (a.state != b.state) return fmt::format("The verdict went from {} to {}.", a.state, b.state);
+bool has_diverged(const Report& report) {
+  const auto& training = report.assessment.workload.training;
+  return training && training->nan_lasts;
+}
+
+std::string compare_verdicts(const Report& first, const Report& second) {
+  if (has_diverged(first) || has_diverged(second))
+    return !has_diverged(first) ? "B diverged." : has_diverged(second) ? "Both diverged." : "A diverged.";
+  const Verdict &a = first.verdict, &b = second.verdict;
+  // Without a GPU, the cause is what a report leads with.
+  const bool causes_say_more = first.assessment.gpus.empty() && second.assessment.gpus.empty() &&
+                               a.cause != b.cause && a.cause != VerdictCause::kUnknown &&
+                               b.cause != VerdictCause::kUnknown;
+  if (a.state != b.state && !causes_say_more)
+    return fmt::format("The verdict went from {} to {}.", a.state, b.state);
   if (a.cause == VerdictCause::kUnknown || (a.cause == VerdictCause::kNone && b.cause == a.cause))
     return fmt::format("The verdict is {} in both.", a.state);
   const std::string_view cause = cause_in_words(a.cause);
@@ -53,7 +66,7 @@ std::string headline_of(const Comparison& comparison) {
   } else {
     text = fmt::format("B took {} A.", time_against(*length.change()));
   }
-  return compare_verdicts(a.verdict, b.verdict) + " " + text;
+  return compare_verdicts(a, b) + " " + text;
 }
 
 }  // namespace
@@ -72,9 +85,12 @@ Comparison compare_reports(Report a, Report b) {
   const auto figures_a = figures_of_run(result.a), figures_b = figures_of_run(result.b);
   for (std::size_t i = 0; i < figures_a.size(); ++i) {
     const RunFigure &before = figures_a[i], &after = figures_b[i];
-    if (before.value || after.value)
+    const bool is_loss = before.key == "loss", a_is_nan = is_loss && has_diverged(result.a),
+               b_is_nan = is_loss && has_diverged(result.b);
+    if (before.value || after.value || a_is_nan || b_is_nan)
       result.figures.push_back({before.key, vendor.phrase(before.title), before.unit, before.value,
-                                after.value, before.differs_notably(before.value, after.value)});
+                                after.value, before.differs_notably(before.value, after.value), a_is_nan,
+                                b_is_nan});
   }
   result.code_change = describe_code_change(result.a, result.b);
   result.gain = find_expected_gain(result.a, result.b);

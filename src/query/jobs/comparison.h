@@ -13,7 +13,8 @@ struct Difference {
   std::string key, title;
   Unit unit;
   std::optional<double> a, b;
-  bool is_notable = false;  // Measured in both, and further apart than runs usually are.
+  bool is_notable = false;                  // Measured in both, and further apart than runs usually are.
+  bool a_is_nan = false, b_is_nan = false;  // A loss that has diverged.
 
   // B over A, less 1.
   std::optional<double> change() const { return a > 0.0 && b ? std::optional(*b / *a - 1) : std::nullopt; }

@@ -76,7 +76,7 @@ SeriesView overlay_jobs(std::vector<SeriesView> views, const std::vector<const M
       all.without_data.push_back(metric);
     } else if (!without.empty()) {
       all.quality.notes.insert(
-          fmt::format("{} was not measured in {}", metric->key, printable(join(without, ", "))));
+          fmt::format("{} has no value to draw in {}", metric->key, printable(join(without, ", "))));
     }
   }
   fold_into_bands(all, kLinesInAChart);

@@ -21,6 +21,8 @@ std::string signed_whole(double change, std::string_view unit) {
 
 // "+12 points" or "3 times". Empty where both read the same.
 std::string change_in_words(const Difference& figure) {
+  if (figure.a_is_nan || figure.b_is_nan)
+    return fmt::format("diverged in {}", !figure.a_is_nan ? "B" : figure.b_is_nan ? "both" : "A");
   if (!figure.a || !figure.b) return fmt::format("not measured in {}", figure.a ? "B" : "A");
   if (figure_text(figure.key, figure.a, figure.unit) == figure_text(figure.key, figure.b, figure.unit))
     return "";
@@ -58,12 +60,12 @@ std::string figures_section(const Comparison& comparison, const Terminal& termin
   TextTable table({{""}, figures("A"), figures("B"), {"Change"}});
   std::int64_t unchanged = 0;
   for (const Difference& figure : comparison.figures) {
-    if (!all_rows && !figure.is_notable && figure.a && figure.b) {
+    if (!all_rows && !figure.is_notable && figure.a && figure.b && !figure.a_is_nan && !figure.b_is_nan) {
       ++unchanged;
       continue;
     }
-    table.add({figure.title, figure_text(figure.key, figure.a, figure.unit),
-               figure_text(figure.key, figure.b, figure.unit),
+    table.add({figure.title, figure.a_is_nan ? "NaN" : figure_text(figure.key, figure.a, figure.unit),
+               figure.b_is_nan ? "NaN" : figure_text(figure.key, figure.b, figure.unit),
                terminal.paint(figure.is_notable ? Colour::kBold : Colour::kDim, change_in_words(figure))});
   }
   return (table.has_figures() ? table.render(terminal, "  ") : "") + hidden_figures_note(unchanged, terminal);

@@ -65,7 +65,7 @@ std::string unless_unknown(const std::string& word) { return word == "unknown" ?
 void add_summary(const JobSummary& summary, JobCells& cells) {
   cells.verdict = unless_unknown(summary.verdict);
   cells.cause = unless_unknown(summary.cause);
-  cells.step = shown(summary.step_seconds, Unit::kSeconds);
+  cells.step = figure_text("step_seconds", summary.step_seconds, Unit::kSeconds);
   cells.tokens = number_text(summary.tokens_per_second, large_number);
   cells.samples = number_text(summary.samples_per_second, large_number);
   cells.loss = summary.diverged ? "NaN" : figure_text("loss", summary.loss, Unit::kNumber);

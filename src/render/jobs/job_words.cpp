@@ -55,6 +55,12 @@ std::string cause_of_end(const Job& job, bool oom_killed) {
 }
 
 std::string figure_text(std::string_view key, std::optional<double> value, Unit unit) {
+  // Runs are ranked by these two, so they keep more digits.
+  if (value && key == "step_seconds" && *value < to_seconds(kMinute)) {
+    std::string text = short_seconds(*value);
+    std::erase(text, ' ');
+    return text;
+  }
   return value && key == "loss" ? fmt::format("{:.4g}", *value) : shown(value, unit);
 }
 

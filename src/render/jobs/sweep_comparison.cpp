@@ -34,7 +34,11 @@ std::vector<SweepRow> sweep_rows(const SweepComparison& sweep, bool all_rows) {
   for (const SweepFigure& figure : sweep.figures) {
     if (!all_rows && !is_worth_showing(figure)) continue;
     SweepRow& row = rows.emplace_back(1, figure.title);
-    for (const auto value : figure.values) row.push_back(figure_text(figure.key, value, figure.unit));
+    for (std::size_t i = 0; i < figure.values.size(); ++i) {
+      const auto& summary = sweep.runs.jobs[i].summary;
+      const bool is_nan = figure.key == "loss" && summary && summary->diverged;
+      row.push_back(is_nan ? "NaN" : figure_text(figure.key, figure.values[i], figure.unit));
+    }
   }
   return rows;
 }
