@@ -12,6 +12,17 @@ namespace {
 
 constexpr const char* kRetired = "Nothing has come from the node for a day, so it is taken to be retired.";
 
+// A scraped job seems to run for some scrapes after its end, and by then another may have its GPU.
+void end_holds_at_successors(std::vector<HeldByJob>& holds) {
+  for (HeldByJob& hold : holds) {
+    if (hold.time.end != kForever || !is_gpu(hold.labels)) continue;
+    for (const HeldByJob& next : holds) {
+      if (next.labels == hold.labels && !next.is_guessed && next.time.start > hold.last_seen)
+        hold.time.end = std::min(hold.time.end, next.time.start - 1);
+    }
+  }
+}
+
 }  // namespace
 
 AlertWatch::Watched& AlertWatch::watch(const Job& job) {
@@ -93,9 +104,11 @@ std::map<std::string, std::vector<HeldByJob>> AlertWatch::allocations_by_node() 
           {place.labels,
            {place.valid.start, goes_on ? kForever : place.valid.end},
            take,
-           guessed.contains(place.labels)});
+           guessed.contains(place.labels),
+           place.valid.end});
     }
   }
+  for (auto& [node, holds] : allocations) end_holds_at_successors(holds);
   return allocations;
 }
 

@@ -16,6 +16,7 @@ struct HeldByJob {
   TimeRange time;
   std::function<void(const Event&)> take;  // Judges an event as that job's.
   bool is_guessed = false;                 // Then nothing of it is judged with the job.
+  Millis last_seen = 0;
 
   // A slice shares its board's faults, and every job its node's.
   bool covers(const Labels& subject) const;
