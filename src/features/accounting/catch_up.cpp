@@ -57,19 +57,18 @@ class CatchUp {
     // Samples can be an hour on their way, and clocks differ.
     constexpr Millis kLate = kHour + 5 * kMinute;
     const std::string name =
-        fmt::format("measured {:016x} {}", stable_hash(engine.url->authority() + engine.url->target),
-                    rules_.summary_stamp());
+        fmt::format("measured {:016x} {}", stable_hash(engine.identity()), rules_.summary_stamp());
     const auto marked = ledger_.progress(name);
     if (!marked) return marked.error();
     const auto last = parse_integer(*marked);
     PrometheusStore store(engine, now_);
     Millis settled = now_;
-    auto taken = visit_jobs(store, range_.value_or(TimeRange{last ? *last - kLate : -kForever, kForever}),
-                            [&](const Job& job) {
-                              if (job.state == JobState::kRunning)
-                                settled = std::min(settled, job.ending.time);
-                              return intake_.take(intake_.rows_of(store, job, std::nullopt, first_day()));
-                            });
+    const TimeRange range = range_.value_or(TimeRange{last ? *last - kLate : -kForever, kForever});
+    auto taken = visit_jobs(store, range, [&](const Job& job) {
+      if (job.state == JobState::kRunning) settled = std::min(settled, job.ending.time);
+      return intake_.take(intake_.rows_of(store, job, std::nullopt, first_day()));
+    });
+    if (taken) taken = take_engine_nodes(engine, std::max(range.start, now_ - engine.history));
     // A job that is missing from the list may be of any time.
     if (!taken || range_ || may_have_missed_jobs_) return taken;
     for (const JobIntake::Failure& failure : intake_.failures)
@@ -170,6 +169,18 @@ class CatchUp {
       if (!done) return done;
     }
     return {};
+  }
+
+  // What befell a GPU that no job held, or that only a scrape has shown.
+  Result<void> take_engine_nodes(const EngineOptions& engine, Millis since) {
+    std::vector<NodeEvent> events;
+    const auto take = [&](const RecordedNode& node) {
+      for (const Event& event : node.events) {
+        if (auto told = as_node_event(event)) events.push_back(std::move(*told));
+      }
+    };
+    const auto visited = open_engine_nodes(engine, now_)->visit_nodes(since, take, outcome_.warnings);
+    return visited ? add_node_events(ledger_.database(), events) : visited;
   }
 
   Ledger& ledger_;

@@ -17,6 +17,12 @@ Result<HttpOptions> EngineOptions::request() const {
   return options;
 }
 
+std::string EngineOptions::identity() const {
+  std::string text = fmt::format("{} {} {}", url->authority(), url->target, tenant);
+  for (const auto& [name, value] : labels) text += fmt::format(" {}={}", name, value);
+  return text;
+}
+
 std::string EngineOptions::shared_command(const std::string& command) const {
   return sends_arguments ? command : program_and_script(command);
 }

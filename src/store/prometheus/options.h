@@ -23,6 +23,8 @@ struct EngineOptions {
   bool sends_arguments = false;  // Otherwise a command goes as its program and script.
   std::string cache_folder, spool_folder;
 
+  // All that decides which series are read.
+  std::string identity() const;
   // What the engine is told of a job's command.
   std::string shared_command(const std::string& command) const;
   // For one request. The token's file is read each time, since tokens are replaced.

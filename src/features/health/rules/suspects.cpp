@@ -21,8 +21,10 @@ bool is_evidence(const NodeEvent& event) {
 
 // The agent, `run` and `health` may each have seen one Xid.
 bool repeats(const NodeEvent& event, const NodeEvent& earlier) {
-  return (event.code || event.text == earlier.text) && event.kind == earlier.kind &&
-         event.code == earlier.code && event.gpu == earlier.gpu && event.time - earlier.time <= kMinute &&
+  // An engine may have a node's event without its words.
+  const bool reads_alike = event.text == earlier.text || event.text.empty() || earlier.text.empty();
+  return (event.code || reads_alike) && event.kind == earlier.kind && event.code == earlier.code &&
+         event.gpu == earlier.gpu && event.time - earlier.time <= kMinute &&
          (event.job.empty() || earlier.job.empty() || event.job == earlier.job);
 }
 
@@ -35,7 +37,7 @@ void add_to(NodeHistory& history, NodeEvent event) {
                                  [&](const NodeEvent& earlier) { return repeats(event, earlier); });
   if (same == events.end() || event.kind == event_kind::kDiagnosticPassed) {
     events.push_back(std::move(event));
-  } else if (same->job.empty()) {
+  } else if (same->job.empty() && !event.text.empty()) {
     *same = std::move(event);
   }
 }
