@@ -1,11 +1,13 @@
 """One real agent that writes to a folder and to an engine, and is scraped. Each must tell the same."""
 
+import contextlib
 import getpass
 import signal
+import sqlite3
 import time
 
 import pytest
-from engines import Engine
+from engines import Engine, configure
 from fake_node import Node
 from harness import wait_for
 from servers import free_port
@@ -125,3 +127,90 @@ def test_a_scraped_event_is_dated_when_it_was_first_shown(fw, driver, connect, m
     first = time.time() - minutes * 60
     engine.write([("flopwatch_event", labels, [(first + seconds, 1) for seconds in range(0, 300, 10)])])
     assert gpus(cluster(fw, "--store", engine.store)) == [state]
+
+
+def ledger_rows(fw, engine, query, **options):
+    fw("usage", "--store", engine.store, "--ledger", "ledger.sqlite", **options)
+    with contextlib.closing(sqlite3.connect(fw.folder / "ledger.sqlite")) as ledger:
+        return ledger.execute(query).fetchall()
+
+
+def test_a_scraped_job_has_its_cluster_reservation_and_share(fw, driver, connect):
+    driver.set("gpus=4", "gpm=0")
+    said = """JobId=$4 JobName=shared
+   UserId=ada(1500) GroupId=ada(1500) MCS_label=N/A
+   JobState=RUNNING Restarts=0 ExitCode=0:0
+   NodeList=n1
+     Nodes=n1 CPU_IDs=0-3 Mem=1024 GRES=shard:1(0/4,1/4,0/4,0/4)"""
+    fw.install_tool("scontrol", f'[ "$3" = job ] && echo "{said}"')
+    node, engine = connect("scrapes")
+    node.begin(7, GPUS="1", RESERVATION="course")
+    series_of(engine, "flopwatch_gpu_job_info{share='0.25'}")
+    (job,) = fw.json("list", "--store", engine.store)["jobs"]
+    assert (job["cluster"], job["reservation"]) == ("della", "course")
+    # Without its cluster, it would be billed beside Slurm's own row.
+    assert ledger_rows(fw, engine, "SELECT slurm_id, device_share FROM job_usage") == [("della-7", 0.25)]
+
+
+def test_a_scraped_job_that_is_requeued_gives_up_its_first_gpu(fw, driver, connect):
+    driver.set("gpus=2", "gpm=0")
+    node, engine = connect("scrapes")
+    node.begin(7, GPUS="0")
+    series_of(engine, "flopwatch_gpu_job_info")
+    node.end(7)
+    node.wait_for_jobs(0)
+    node.begin(7, GPUS="1", RESTART_COUNT=1)
+    wait_for(lambda: engine.query("count_over_time(flopwatch_gpu_job_info{gpu='1'}[1m]) > 5"))
+    report = fw.json("report", 7, "--store", engine.store)
+    assert report["totals"]["gpu_hours"] * HOUR < 1.1 * report["job"]["duration_seconds"]
+
+
+def test_an_xid_is_not_blamed_on_the_scraped_job_before(fw, driver, connect):
+    driver.set("gpus=1", "gpm=0")
+    node, engine = connect("scrapes")
+    node.begin(7, GPUS="0")
+    series_of(engine, "flopwatch_gpu_job_info")
+    node.end(7)
+    node.wait_for_jobs(0)
+    node.begin(8, GPUS="0", USER="bob", UID=1501)
+    series_of(engine, "flopwatch_gpu_job_info", 2)
+    driver.set("0.xids=13")
+    series_of(engine, "flopwatch_event{kind='xid'}")
+    assert [one["user"] for one in fw.json("alerts", "--store", engine.store)["alerts"]] == ["bob"]
+
+
+@pytest.mark.parametrize("way", ["written", "scrapes"])
+def test_a_fault_makes_one_suspect_whether_or_not_a_job_met_it(fw, driver, connect, way):
+    driver.set("gpus=2", "gpm=0")
+    node, engine = connect(way)
+    node.begin(7, GPUS="0")
+    node.wait_for_jobs(1)
+    driver.set("0.xids=48", "1.xids=79")
+    series_of(engine, "flopwatch_event{kind='xid',job_id=''}", 2)
+    (suspect,) = fw.json("suspects", "--store", engine.store, "--ledger", "ledger.sqlite")["suspects"]
+    assert sorted(one["code"] for one in suspect["evidence"] if one["kind"] == "xid") == [48, 79]
+
+
+def test_a_job_may_have_one_node_that_writes_and_one_that_is_scraped(fw, driver, connect):
+    driver.set("gpus=2", "gpm=0")
+    scraped, engine = connect("scrapes")
+    writing = Node(fw, "n2")
+    writing.start("--remote-write", f"http://{engine.address}/api/v1/write")
+    for node in (scraped, writing):
+        node.begin(7, GPUS="0,1")
+    series_of(engine, "flopwatch_gpu_job_info", 4)
+    (job,) = fw.json("list", "--store", engine.store)["jobs"]
+    assert (job["gpus"], job["nodes"]) == (4, ["n1", "n2"])
+
+
+def test_two_clusters_of_one_engine_share_a_ledger(fw, driver, connect):
+    driver.set("gpus=1", "gpm=0")
+    configure(fw, '[prometheus]\nlabels = {cluster = "della"}')
+    node, engine = connect("written")
+    node.begin(7, GPUS="0")
+    node.wait_for_jobs(1)
+    node.end(7)
+    series_of(engine, "flopwatch_record{type='end',job_id='della-7'}")
+    for name, jobs in (("tiger", []), ("della", [("della-7",)])):
+        configure(fw, f'[prometheus]\nlabels = {{cluster = "{name}"}}')
+        assert ledger_rows(fw, engine, "SELECT id FROM job_usage", env=later(fw, 2 * HOUR)) == jobs

@@ -217,7 +217,7 @@ def test_a_plot_has_a_line_for_each_job_and_a_saved_one_keeps_arguments_back(swe
     best, *_, silent = [job["id"] for job in reversed(sweep.jobs("--tag", "rates"))]
     texts = [one.text for one in ElementTree.parse(sweep.folder / "a.svg").findall(".//{*}text")]
     assert f"{best} (lr=0.01)" in texts and sum("(lr=" in text for text in texts) == len(RUNS) - 1
-    assert f"not measured in {silent}" in drawn.stderr
+    assert f"no value to draw in {silent}" in drawn.stderr
     page = (sweep.folder / "a.html").read_text()
     assert best in page and "lr=0.01" not in page
 

@@ -65,6 +65,14 @@ std::vector<GpuInfo> HeldGpus::attributed() const {
   return all;
 }
 
+std::map<Labels, std::string> HeldGpus::shares() const {
+  std::map<Labels, std::string> parts;
+  for (const auto& [labels, gpu] : written_) {
+    if (!gpu.share.empty()) parts[labels] = gpu.share;
+  }
+  return parts;
+}
+
 std::vector<GpuInfo> HeldGpus::take_changes() {
   std::vector<GpuInfo> changes;
   auto before = std::exchange(written_, {});

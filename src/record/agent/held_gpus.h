@@ -24,6 +24,7 @@ class HeldGpus {
   // As of that call.
   const std::vector<Labels>& all() const { return all_; }
   const std::vector<Labels>& certain() const { return certain_; }
+  std::map<Labels, std::string> shares() const;
 
  private:
   std::vector<GpuInfo> attributed() const;

@@ -178,6 +178,6 @@ void JobRecording::close(const std::optional<Ending>& ending) {
   output_.close(std::exchange(pending, {}), ending, certain);
 }
 
-JobSnapshot JobRecording::snapshot() const { return {facts, gpus(), latest_, details()}; }
+JobSnapshot JobRecording::snapshot() const { return {facts, gpus(), latest_, details(), held_.shares()}; }
 
 }  // namespace fw

@@ -61,8 +61,8 @@ std::span<const Recording> latest_launch(std::span<const Recording> by_start) {
 
 // The agent, a wrapper and each of their files may know different things.
 void fill_blanks(JobFacts& facts, const JobFacts& more) {
-  for (const auto text : {&JobFacts::name, &JobFacts::user, &JobFacts::command, &JobFacts::account,
-                          &JobFacts::partition, &JobFacts::qos, &JobFacts::reservation}) {
+  for (const auto text : {&JobFacts::name, &JobFacts::user, &JobFacts::command, &JobFacts::cluster,
+                          &JobFacts::account, &JobFacts::partition, &JobFacts::qos, &JobFacts::reservation}) {
     if ((facts.*text).empty()) facts.*text = more.*text;
   }
   facts.tags.insert(more.tags.begin(), more.tags.end());

@@ -18,6 +18,9 @@ inline constexpr const char* kNodeDrained = "flopwatch_agent_node_drained";
 inline constexpr const char* kGpuGuessed = "flopwatch_agent_gpu_guessed";
 }  // namespace engine_name
 
+// At /metrics, of a job that holds only a part of a GPU.
+inline constexpr const char* kShareLabel = "share";
+
 // An event stays at /metrics for this long, so that no scrape misses it.
 inline constexpr Millis kEventShownFor = 5 * kMinute;
 

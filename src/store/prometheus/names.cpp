@@ -20,6 +20,7 @@ Labels job_info_labels(const RecordingFacts& facts) {
                          {"account", facts.account},
                          {"partition", facts.partition},
                          {"qos", facts.qos},
+                         {"reservation", facts.reservation},
                          {label::kNode, facts.node},
                          {label::kWorker, facts.worker},
                          {"simulated", facts.simulated ? "true" : ""}});

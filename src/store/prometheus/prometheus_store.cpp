@@ -28,7 +28,9 @@ void PrometheusStore::find_leads(const JobFilter& filter, TimeRange window,
       JobCandidate& known = found.try_emplace(candidate.id, candidate).first->second;
       known.latest_start = std::max(known.latest_start, candidate.latest_start);
     }
-    for (auto& [id, candidate] : found) pending.try_emplace(id, Pending{std::move(candidate), finder});
+    for (const auto& [id, candidate] : found)
+      pending.try_emplace(id, Pending{candidate, finder}).first->second.candidate.is_scraped |=
+          candidate.is_scraped;
   }
 }
 
@@ -163,9 +165,7 @@ std::string PrometheusStore::version(const Job& job) const {
 
 std::string PrometheusStore::summary_path(const Job& job) const {
   const EngineOptions& options = engine_.options();
-  std::string what = fmt::format("{} {} {} {} {}", options.url->authority(), options.url->target,
-                                 options.tenant, job.id, job.user);
-  for (const auto& [name, value] : options.labels) what += fmt::format(" {}={}", name, value);
+  const std::string what = fmt::format("{} {} {}", options.identity(), job.id, job.user);
   return fmt::format("{}/{:016x}.json", options.cache_folder, stable_hash(what));
 }
 

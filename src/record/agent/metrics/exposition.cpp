@@ -31,6 +31,7 @@ void add_job(const JobSnapshot& job, Millis now, MetricsPage& page) {
   page.add(engine_name::kJobStart, Kind::kGauge, "When this attempt began on this node",
            exposed_labels(worker), to_seconds(facts.start));
   for (Labels gpu : job.gpus) {
+    if (const auto share = job.shares.find(gpu); share != job.shares.end()) gpu[kShareLabel] = share->second;
     gpu.insert(about.begin(), about.end());
     page.add(engine_name::kGpuJobInfo, Kind::kGauge, "A job that holds a GPU or a slice of one",
              exposed_labels(gpu), 1);

@@ -27,6 +27,7 @@ struct JobSnapshot {
   std::vector<Labels> gpus;
   LatestReadings usage;
   CgroupDetails cgroup;
+  std::map<Labels, std::string> shares;  // Of the GPUs that it has only a part of.
 };
 
 // All that a scrape shows. It is made after each sample, so a scrape reads nothing else.

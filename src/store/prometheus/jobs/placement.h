@@ -44,6 +44,7 @@ struct JobCandidate {
   std::string id;
   Millis latest_start = 0;  // It was created no later.
   Labels keys;              // For its finder.
+  bool is_scraped = false;  // An agent's /metrics has shown it.
 };
 
 // One way to find jobs in an engine.

@@ -97,7 +97,7 @@ Placement& placement_for(std::vector<Placement>& placements, const SeriesLifetim
                        lifetime.span.end + 2 * lifetime.interval};
   auto placement = std::find_if(placements.begin(), placements.end(), [&](const Placement& one) {
     return one.facts().node == facts.node && one.facts().worker == facts.worker &&
-           one.outline.sampled.meets(near);
+           one.facts().launch == facts.launch && one.outline.sampled.meets(near);
   });
   if (placement == placements.end()) {
     placement = placements.insert(placements.end(), Placement{{.facts = facts, .sampled = lifetime.span}});
