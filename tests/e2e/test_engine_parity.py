@@ -50,16 +50,16 @@ def series_of(engine, selector, count=1):
 @pytest.mark.parametrize("kind", ["prometheus", "victoria"])
 def test_idleness_is_followed_back_to_the_last_work_or_the_jobs_start(fw, driver, connect, kind):
     # For each GPU: how long it has been idle, and how much less may be shown.
-    idle = [(1800, 60), (3 * HOUR, 600), (40 * HOUR, 2 * HOUR), (70 * HOUR, 1)]
-    driver.set("gpus=4", "utilization=0", "gpm=0")
+    idle = [(1800, 60), (3 * HOUR, 600), (40 * HOUR, 2 * HOUR), (70 * HOUR, 1), (1800, 120)]
+    driver.set("gpus=5", "utilization=0", "gpm=0")
     node, engine = connect("written", kind=kind)
     usual = dict(fw.env)
     fw.env.update(later(fw, -70 * HOUR))
-    node.begin(8, GPUS="0,1,2,3")
+    node.begin(8, GPUS="0,1,2,3,4")
     fw.env = usual
     node.wait_for_jobs(1)
     ages = [*range(80 * HOUR, 120, -30), *(tenths / 10 for tenths in range(1200, 0, -2))]
-    for labels in series_of(engine, "flopwatch_gpu_utilization_ratio", 4):
+    for labels in series_of(engine, "flopwatch_gpu_utilization_ratio", 5):
         worked = idle[int(labels["gpu"])][0] if labels["gpu"] != "3" else ages[0]
         labels.pop("__name__", None)
         # Up to the agent's first sample, with no gap.
@@ -67,8 +67,10 @@ def test_idleness_is_followed_back_to_the_last_work_or_the_jobs_start(fw, driver
             0
         ]
         points = [(first - age, float(age > worked)) for age in ages]
+        if labels["gpu"] == "4":  # Its work ended while the agent was down.
+            points = [point for point in points if not 1800 < first - point[0] < 2400]
         engine.write([("flopwatch_gpu_utilization_ratio", labels, points)], settle=False)
-    series_of(engine, "flopwatch_gpu_job_info", 4)
+    series_of(engine, "flopwatch_gpu_job_info", 5)
     engine.settle()
     shown = [first - since for since in gpus(cluster(fw, "--store", engine.store), "since")]
     assert all(true - error - 35 < one < true + 35 for one, (true, error) in zip(shown, idle)), shown
@@ -187,7 +189,9 @@ def test_a_fault_makes_one_suspect_whether_or_not_a_job_met_it(fw, driver, conne
     node.wait_for_jobs(1)
     driver.set("0.xids=48", "1.xids=79")
     series_of(engine, "flopwatch_event{kind='xid',job_id=''}", 2)
-    (suspect,) = fw.json("suspects", "--store", engine.store, "--ledger", "ledger.sqlite")["suspects"]
+    node.stop()
+    options = ("--store", engine.store, "--ledger", "ledger.sqlite")
+    (suspect,) = fw.json("suspects", *options, env=later(fw, 50 * HOUR))["suspects"]
     assert sorted(one["code"] for one in suspect["evidence"] if one["kind"] == "xid") == [48, 79]
 
 

@@ -49,6 +49,12 @@ def test_common_spellings_need_no_pattern(fw, line):
         ("loss 1.5 5,000 tok/s 12 ms", 5000, None),
         ("loss 1.5 12ms 5000 tok/s", 5000, None),
         ("/ 500 tok/s 5000 loss 1.5", 5000, None),
+        ("loss 1.5 step_ms 2000 tok/s 5000", 5000, None),
+        ("loss 1.5 acc1 75.2 img/s 900 mem(GB) 12.3 tok/s 5000", 5000, 900),
+        ("loss 1.5 1.2 it/s 5000 tok/s 41% mfu", 5000, None),
+        ("loss 1.5 it/s 1.2 tok/s 5000", 5000, None),
+        ("| loss 1.5 | 2000 ms | 5.2k tok/s", 5200, None),
+        ("loss: 1.5 dt: 2000ms tok/sec: 5.2k", 5200, None),
         ("| train_loss 1.5 | 5.2k tok/s", 5200, None),
         ("loss=1.5, tok/sec: 5000, lr 1e-4", 5000, None),
         ("loss 1.5 lr 1e-4 tokens_per_second 5000", 5000, None),
@@ -264,3 +270,8 @@ def test_a_cut_number_is_not_the_last_loss(fw, last, expected):
     lines = [f"step {i} loss 1.25\n" for i in range(1, 41)]
     (fw.folder / "cut.log").write_text("".join(lines) + f"step 41 loss {last}")
     assert figures(fw.json("report", "cut.log"), ("last_step", "loss")) == expected
+
+
+def test_a_rate_that_is_printed_beside_a_bar_is_kept(fw):
+    lines = [f"{bar(i, 400, 2 * i)}\nstep {i} loss 1.5 80 img/s\n" for i in range(1, 41)]
+    assert figures(report(fw, lines), ("producer", "samples_per_second")) == ("tqdm", 80)

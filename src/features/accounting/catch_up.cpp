@@ -68,7 +68,7 @@ class CatchUp {
       if (job.state == JobState::kRunning) settled = std::min(settled, job.ending.time);
       return intake_.take(intake_.rows_of(store, job, std::nullopt, first_day()));
     });
-    if (taken) taken = take_engine_nodes(engine, std::max(range.start, now_ - engine.history));
+    if (taken) taken = take_engine_nodes(engine, range.start);
     // A job that is missing from the list may be of any time.
     if (!taken || range_ || may_have_missed_jobs_) return taken;
     for (const JobIntake::Failure& failure : intake_.failures)
@@ -173,14 +173,13 @@ class CatchUp {
 
   // What befell a GPU that no job held, or that only a scrape has shown.
   Result<void> take_engine_nodes(const EngineOptions& engine, Millis since) {
-    std::vector<NodeEvent> events;
-    const auto take = [&](const RecordedNode& node) {
-      for (const Event& event : node.events) {
-        if (auto told = as_node_event(event)) events.push_back(std::move(*told));
-      }
-    };
-    const auto visited = open_engine_nodes(engine, now_)->visit_nodes(since, take, outcome_.warnings);
-    return visited ? add_node_events(ledger_.database(), events) : visited;
+    const auto events = read_engine_node_events(engine, since, now_);
+    if (!events) return events.error();
+    std::vector<NodeEvent> history;
+    for (const Event& event : *events) {
+      if (auto told = as_node_event(event)) history.push_back(std::move(*told));
+    }
+    return add_node_events(ledger_.database(), history);
   }
 
   Ledger& ledger_;

@@ -113,7 +113,8 @@ void TrainingLog::add_to_step(const StepRecord& record, const Writer& writer) {
     take({.loss = record.loss,
           .grad_norm = record.grad_norm,
           .tokens_rate = record.tokens_rate,
-          .tokens_rate_per_gpu = record.tokens_rate_per_gpu},
+          .tokens_rate_per_gpu = record.tokens_rate_per_gpu,
+          .samples_rate = record.samples_rate},
          producer_, trust_, writer);
 }
 
@@ -214,7 +215,13 @@ void TrainingLog::take_print_beside_bar(const StepRecord& record, bool counts_st
     }
   }
   bars_.confirm();
-  if (!bars_.shows_loss() || !std::isfinite(record.loss.value_or(0))) add_to_step(record, writer);
+  if (!bars_.shows_loss() || !std::isfinite(record.loss.value_or(0))) {
+    add_to_step(record, writer);
+  } else if (record.tokens_rate || record.tokens_rate_per_gpu || record.samples_rate) {
+    StepRecord rates = record;
+    rates.loss = rates.grad_norm = std::nullopt;
+    add_to_step(rates, writer);
+  }
 }
 
 bool TrainingLog::take_plain_print(const OutputLine& line) {

@@ -87,6 +87,20 @@ class EngineNodes : public NodeStore {
     return outcome ? Result(std::move(all)) : outcome.error();
   }
 
+  // Of nodes that have since gone too.
+  Result<std::vector<Event>> events(Millis since) {
+    auto intervals = by_node("last", engine_name::kAgentInterval);
+    for (const std::string& name :
+         engine_.label_values(label::kNode, engine_.selector({engine_name::kEvent}, "")))
+      nodes_[name].interval =
+          std::clamp<Millis>(intervals.try_emplace(name, kMinute).first->second, 1, kHour);
+    add_events(std::max(since, engine_.history().start));
+    std::vector<Event> all;
+    for (auto& [name, node] : nodes_) std::ranges::move(node.events, std::back_inserter(all));
+    const auto outcome = engine_.take_outcome();
+    return outcome ? Result(std::move(all)) : outcome.error();
+  }
+
  private:
   std::map<std::string, Millis> by_node(const char* statistic, const char* name) {
     std::map<std::string, Millis> times;
@@ -145,6 +159,10 @@ class EngineNodes : public NodeStore {
 };
 
 }  // namespace
+
+Result<std::vector<Event>> read_engine_node_events(EngineOptions options, Millis since, Millis now) {
+  return EngineNodes(std::move(options), now).events(since);
+}
 
 std::unique_ptr<NodeStore> open_engine_nodes(EngineOptions options, Millis now) {
   return std::make_unique<EngineNodes>(std::move(options), now);

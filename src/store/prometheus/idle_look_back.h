@@ -14,10 +14,11 @@ struct LookBack {
 inline constexpr std::array<LookBack, 3> kIdleLookBacks = {
     {{kHour, kMinute}, {kDay, 10 * kMinute}, {kForever, 2 * kHour}}};
 
-// Whether nothing ran from about `time` on, and what came before is still unknown.
-bool may_be_idle_before(const IdleClock& activity, Millis time, Millis step);
+// Whether it was seen to do nothing from `time` on, and what came before is still unknown.
+bool may_be_idle_before(const IdleClock& activity, Millis time);
 
 // Takes the peaks from the latest backwards, up to the last work or a gap. Each is of the step before it.
-void extend_idleness_back(IdleClock& activity, PointSpan peaks, Millis step);
+// They may be of several series, since an agent that starts again can get other labels.
+void extend_idleness_back(IdleClock& activity, Points peaks, Millis step);
 
 }  // namespace fw

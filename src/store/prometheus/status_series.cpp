@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <ranges>
 #include <set>
@@ -230,7 +231,7 @@ class StatusReader {
   void follow_idle_back(const Statuses& nodes, Millis end) {
     for (const LookBack look : kIdleLookBacks) {
       const auto is_wanted = [&](const NodeStatus& node, const GpuStatus& gpu) {
-        return may_be_idle_before(gpu.activity, end, look.step) && held_since(node, gpu) < end;
+        return may_be_idle_before(gpu.activity, end) && held_since(node, gpu) < end;
       };
       const Statuses idle = having(nodes, is_wanted);
       std::set<std::string> names;
@@ -243,6 +244,7 @@ class StatusReader {
         }
       }
       const TimeRange range{end - std::min(look.span, (longest / look.step + 1) * look.step), end};
+      std::map<GpuStatus*, Points> found;
       for (const std::string& name : names) {
         const Ask peaks = [&](const std::string& matchers) {
           const std::string selector = engine_.selector({name}, matchers + label_is(kJobIdLabel, ""));
@@ -251,10 +253,11 @@ class StatusReader {
         const Take take = [&](NodeStatus& node, const EngineSeries& series) {
           GpuStatus* gpu = gpu_of(node, series);
           if (gpu && is_wanted(node, *gpu) && activity_.at(gpu).first_name == name)
-            extend_idleness_back(gpu->activity, series.points, look.step);
+            std::ranges::copy(series.points, std::back_inserter(found[gpu]));
         };
         ask(idle, {{peaks, take}});
       }
+      for (auto& [gpu, points] : found) extend_idleness_back(gpu->activity, std::move(points), look.step);
       end = range.start;
     }
   }

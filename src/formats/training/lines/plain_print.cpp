@@ -174,15 +174,11 @@ class Reader {
   void take_rate(Counted counted, std::string_view earlier, std::string_view rest) {
     std::optional<double> rate = rate_at_end(earlier);
     const bool is_label = !rest.empty() && contains(":='\"", rest.substr(0, 1));
-    if (!rate || is_label) {
-      skip(rest, " \t:='\"");
-      rate = take_number(rest);
-      if (rate) rate = with_suffix(*rate, rest);
-    }
+    if (!rate || is_label) rate = rate_at_start(rest);
     std::optional<double>& kept = counted == Counted::kSamples  ? print_.samples_rate
                                   : counted == Counted::kTokens ? print_.tokens_rate
                                                                 : print_.tokens_rate_per_gpu;
-    if (!kept && rate >= 0.0 && std::isfinite(*rate)) kept = rate;
+    if (!kept && rate >= 0.0) kept = rate;
   }
 
   // "Loss at step 1: 1.2". `text` follows the count.

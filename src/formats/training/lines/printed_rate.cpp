@@ -21,6 +21,30 @@ std::string_view without_last(std::string_view text, std::string_view marks) {
   return text.substr(0, text.find_last_not_of(marks) + 1);
 }
 
+// Takes the last word off `text`.
+std::string_view take_last_word(std::string_view& text) {
+  const std::string_view whole = without_last(text, " \t");
+  text = whole.substr(0, whole.find_last_of(" \t") + 1);
+  return whole.substr(text.size());
+}
+
+// Whether a number after `text` is nobody's figure. It is one after a name, and after the start of a time,
+// a total or an exponent.
+bool leaves_number_free(std::string_view text) {
+  if (!text.empty() && !contains(" \t|([=", text.substr(text.size() - 1))) return false;
+  for (;;) {
+    const std::string word = lower(take_last_word(text));
+    if (word.empty() || word == "-" || is_digit(word[0]) || contains(",;|([", word.substr(word.size() - 1)) ||
+        is_one_of(without_last(word, ":="), {"throughput", "speed"}))
+      return true;
+    // A unit, as in "120 ms", if its own number is free.
+    const bool may_be_unit =
+        is_letter(word.back()) && (contains(word, "/") || is_one_of(word, {"ms", "s", "sec"}));
+    const std::string_view its_number = take_last_word(text);
+    if (!may_be_unit || its_number.empty() || !is_digit(its_number[0])) return false;
+  }
+}
+
 }  // namespace
 
 std::optional<Counted> rate_named(std::string_view name) {
@@ -37,14 +61,14 @@ std::optional<double> rate_at_end(std::string_view text) {
   const std::string_view before = without_last(without_last(without_last(text, " "), "kKM"), "0123456789.,");
   std::string_view number = text.substr(before.size());
   const auto value = take_number(number);
-  // Not the end of a time, a total or an exponent.
-  const bool stands_alone = before.empty() || contains(" \t|([=", before.substr(before.size() - 1));
-  if (!value || !stands_alone) return std::nullopt;
-  const std::string lead = lower(without_last(before, " \t:="));
-  const std::string_view name =
-      std::string_view(lead).substr(without_last(lead, "abcdefghijklmnopqrstuvwxyz/").size());
-  const bool is_free = is_one_of(name, {"", "throughput", "speed", "ms", "s", "sec"});
-  return is_free ? std::optional(with_suffix(*value, number)) : std::nullopt;
+  return value && leaves_number_free(before) ? std::optional(with_suffix(*value, number)) : std::nullopt;
+}
+
+std::optional<double> rate_at_start(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t:='\"")));
+  const auto value = take_number(text);
+  return value && std::isfinite(*value) && !text.starts_with('%') ? std::optional(with_suffix(*value, text))
+                                                                  : std::nullopt;
 }
 
 double with_suffix(double count, std::string_view rest) {

@@ -13,6 +13,8 @@ std::optional<Counted> rate_named(std::string_view name);
 
 // The rate that `text` ends with, unless that number is the figure of another name, as in "loss 2.3".
 std::optional<double> rate_at_end(std::string_view text);
+// The one that follows a name.
+std::optional<double> rate_at_start(std::string_view text);
 
 // "1.5k". `rest` follows the number.
 double with_suffix(double count, std::string_view rest);

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "formats/text/json.h"
 #include "formats/training/lines/line_fields.h"
+#include "formats/training/lines/printed_rate.h"
 
 namespace fw {
 namespace {
@@ -90,7 +91,9 @@ bool read_maxtext(std::string_view line, StepRecord& record) {
 }
 
 bool read_nanochat(std::string_view line, StepRecord& record) {
-  record.tokens_rate = finite_after(line, "tok/sec:");
+  constexpr std::string_view kRate = "tok/sec:";
+  if (const std::size_t at = find_key(line, kRate); at != std::string_view::npos)
+    record.tokens_rate = rate_at_start(line.substr(at + kRate.size()));
   if (!record.tokens_rate || !has_step(line, "step ", record)) return false;
   record.loss = number_after(line, "loss:");
   record.seconds = finite_after(line, "dt:", kSecondsPerMilli);
@@ -117,7 +120,8 @@ std::optional<double> number_before(std::string_view line, std::string_view unit
 bool read_llmc(std::string_view line, StepRecord& record) {
   if (line.starts_with("s:"))
     return (record.loss = number_after(line, " trl:")) && has_step(line, "s:", record);
-  record.tokens_rate = number_before(line, " tok/s", 1);
+  if (const std::size_t at = find_key(line, " tok/s"); at != std::string_view::npos)
+    record.tokens_rate = rate_at_end(line.substr(0, at));
   if (!record.tokens_rate || !has_step(line, "step ", record)) return false;
   record.loss = number_after(line, "| loss");
   record.grad_norm = number_after(line, "| norm");

@@ -1,6 +1,7 @@
 // Jobs of agents whose /metrics the engine scrapes. They have no name, events or exit status.
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -88,6 +89,14 @@ AttemptStarts attempt_starts(Engine& engine, const std::string& of_job, const Li
   if (common.start <= common.end) return {};
   AttemptStarts starts;
   const std::string selector = engine.selector({engine_name::kJobStart}, of_job);
+  const auto of_all = [&](const char* statistic) {
+    std::map<Labels, double> values;
+    for (EngineSeries& series : engine.statistic(statistic, selector, {all.start - 1, all.end}))
+      values[std::move(series.labels)] = series.points[0].value;
+    return values;
+  };
+  // Most often a label was only learnt late.
+  if (of_all("min") == of_all("max")) return {};
   for (const char* statistic : {"min", "max"}) {
     for (const EngineSeries& series :
          engine.steps(over_time(statistic, selector, kStep), {all.start, all.end + kStep}, kStep)) {
@@ -136,11 +145,19 @@ void add_gpus(Engine& engine, const Lifetimes& gpus, std::vector<Placement>& pla
   }
 }
 
-std::vector<Placement> scraped_placements(Engine& engine, const JobCandidate& candidate) {
+std::vector<Placement> scraped_placements(Engine& engine, const JobCandidate& candidate,
+                                          const std::set<std::string>& except_nodes) {
   const std::string of_job = label_is(kJobIdLabel, candidate.id) + only_scraped();
-  const Lifetimes job = series_lifetimes(engine, engine.selector({engine_name::kJobInfo}, of_job));
+  const auto lifetimes_of = [&](const char* name) {
+    Lifetimes all = series_lifetimes(engine, engine.selector({name}, of_job));
+    std::erase_if(all, [&](const SeriesLifetime& one) {
+      return except_nodes.contains(label_value(one.labels, label::kNode));
+    });
+    return all;
+  };
+  const Lifetimes job = lifetimes_of(engine_name::kJobInfo);
   if (job.empty()) return {};
-  const Lifetimes held = series_lifetimes(engine, engine.selector({engine_name::kGpuJobInfo}, of_job));
+  const Lifetimes held = lifetimes_of(engine_name::kGpuJobInfo);
   const AttemptStarts starts = attempt_starts(engine, of_job, held);
   std::vector<Placement> found;
   for (const SeriesLifetime& lifetime : by_attempt(job, starts)) {
@@ -179,9 +196,7 @@ std::vector<Placement> written_and_scraped_placements(Engine& engine, const JobC
   }
   // A search by tag or name finds only the wrapper.
   if (!candidate.is_scraped && !(is_scheduled && whole_nodes.empty())) return found;
-  for (Placement& scraped : scraped_placements(engine, candidate)) {
-    if (!whole_nodes.contains(scraped.facts().node)) found.push_back(std::move(scraped));
-  }
+  std::ranges::move(scraped_placements(engine, candidate, whole_nodes), std::back_inserter(found));
   return found;
 }
 
