@@ -34,7 +34,7 @@ def training_function(args):
     )
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     model, optimizer, train_loader, held_out = accelerator.prepare(
-        model, optimizer, make_loader(100 * 128, 128), make_loader(4096, 512)
+        model, optimizer, make_loader(300 * 128, 128), make_loader(4096, 512)
     )
     for step, (x, y) in enumerate(tqdm(train_loader), 1):
         loss = nn.functional.cross_entropy(model(x), y)

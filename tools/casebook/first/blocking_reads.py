@@ -12,7 +12,7 @@ from torch import nn
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--workers", type=int, default=0)
-parser.add_argument("--epochs", type=int, default=1)
+parser.add_argument("--epochs", type=int, default=3)
 args = parser.parse_args()
 
 os.makedirs("recordings", exist_ok=True)

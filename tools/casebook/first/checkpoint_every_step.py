@@ -43,4 +43,4 @@ if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     parser = argparse.ArgumentParser()
     parser.add_argument("--save-every", type=int, default=1)
-    Experiment(parser.parse_args().save_every).run(steps=120)
+    Experiment(parser.parse_args().save_every).run(steps=360)

@@ -30,7 +30,7 @@ encoder = nn.Sequential(
 optimizer = torch.optim.SGD(encoder.parameters(), lr=0.01)
 centres = torch.randn(16, 512)
 
-for step in range(100):
+for step in range(300):
     labels = torch.arange(112) % 16
     z = encoder(centres[labels] + torch.randn(112, 512))
     negatives = hardest_negatives(z.detach(), labels)

@@ -35,7 +35,7 @@ def main():
 
     model = DDP(nn.Sequential(nn.Linear(256, 512), nn.ReLU(), nn.Linear(512, 256)))
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3)
-    for step in range(90):
+    for step in range(270):
         x = torch.randn(768, 256)
         loss = nn.functional.mse_loss(model(x), x)
         optimizer.zero_grad()
