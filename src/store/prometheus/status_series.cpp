@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
 #include <iterator>
 #include <map>
 #include <ranges>
@@ -81,6 +82,7 @@ class StatusReader {
   static constexpr Millis kLookBack[] = {10 * kMinute, kHour, kDay, 7 * kDay, kForever};
   // An engine may show the samples of one request at different moments.
   static constexpr Millis kUneven = 3 * kSecond;
+  static constexpr std::size_t kLargeAnswer = 4096;  // In series.
 
   // An engine limits the length of a query. Of most of the nodes, it is as quick to ask for all.
   std::vector<std::string> matchers_of(const Statuses& nodes) const {
@@ -141,6 +143,10 @@ class StatusReader {
         const auto node = by_name.find(label_value(series.labels, label::kNode));
         if (node != by_name.end()) questions[i / parts.size()].second(*node->second, series);
       }
+      // Freeing a large answer takes about as long as reading it.
+      if (answers[i].size() > kLargeAnswer)
+        freeing_.push_back(std::async(std::launch::async | std::launch::deferred,
+                                      [answer = std::move(answers[i])]() mutable { answer.clear(); }));
     }
   }
 
@@ -172,13 +178,11 @@ class StatusReader {
     };
     std::vector<std::pair<Ask, Take>> questions = {
         {samples_of({kAgentInterval}, last), take_interval},
-        {samples_of({kGpuInfo}, last, of_node), take_gpu},
+        {samples_of({kGpuInfo}, last, of_node), std::bind_front(&StatusReader::take_gpu, this)},
         {samples_of({kGpuJobInfo}, last), if_current(take_held)},
         {samples_of({kJobStart, kAgentStop, kAgentAlert, kNodeDrained, kGpuGuessed}, last),
-         if_current(take_other)}};
-    const Take take_activity = [this](NodeStatus& node, const EngineSeries& series) {
-      add_activity(node, series);
-    };
+         if_current(std::bind_front(&StatusReader::take_other, this))}};
+    const Take take_activity = std::bind_front(&StatusReader::add_activity, this);
     if (!is_silent)
       questions.emplace_back(samples_of({series_name(kActivityKeys[0].metric())}, lately, of_node),
                              take_activity);
@@ -262,24 +266,24 @@ class StatusReader {
     }
   }
 
-  static GpuStatus* gpu_of(NodeStatus& node, const EngineSeries& series) {
-    const std::string name = gpu_display_name(series.labels);
-    const auto gpu = std::ranges::find_if(
-        node.gpus, [&](const GpuStatus& one) { return gpu_display_name(one.labels) == name; });
-    return gpu == node.gpus.end() ? nullptr : &*gpu;
+  GpuStatus* gpu_of(NodeStatus& node, const EngineSeries& series) {
+    const std::vector<std::string>& names = gpu_names_[&node];
+    const auto name = std::ranges::find(names, gpu_display_name(series.labels));
+    return name == names.end() ? nullptr : &node.gpus[name - names.begin()];
   }
 
   static void take_interval(NodeStatus& node, const EngineSeries& series) {
     node.interval = std::clamp<Millis>(as_millis(series.points.back().value), 1, kHour);
   }
 
-  static void take_gpu(NodeStatus& node, const EngineSeries& series) {
+  void take_gpu(NodeStatus& node, const EngineSeries& series) {
     if (gpu_of(node, series)) return;
+    gpu_names_[&node].push_back(gpu_display_name(series.labels));
     GpuInventory gpu = inventory_in_labels(series.labels);
     node.gpus.push_back({own_labels(series.labels), std::move(gpu.name), std::move(gpu.mig_uuid)});
   }
 
-  static void take_other(NodeStatus& node, const EngineSeries& series) {
+  void take_other(NodeStatus& node, const EngineSeries& series) {
     using namespace engine_name;
     const std::string name = label_value(series.labels, "__name__");
     const Point& last = series.points.back();
@@ -326,6 +330,8 @@ class StatusReader {
   Engine& engine_;
   std::map<std::string, NodeStatus> nodes_;
   std::map<const GpuStatus*, Activity> activity_;
+  std::map<const NodeStatus*, std::vector<std::string>> gpu_names_;  // In the order of its GPUs.
+  std::vector<std::future<void>> freeing_;
 };
 
 }  // namespace
