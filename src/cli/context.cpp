@@ -12,8 +12,8 @@
 #include "server/visible_jobs.h"
 #include "store/folder/folder_store.h"
 #include "store/folder/spare_store.h"
+#include "store/ledger/engine_with_ledger.h"
 #include "store/ledger/store_with_ledger.h"
-#include "store/prometheus/prometheus_store.h"
 #include "store/remote/store_with_server.h"
 
 namespace fw {
@@ -62,7 +62,8 @@ bool Context::may_see(const std::string& user, const std::string& account) const
 }
 
 std::unique_ptr<Store> Context::open_local(Millis time) const {
-  if (settings.engine.url) return std::make_unique<PrometheusStore>(settings.engine, time);
+  if (settings.engine.url)
+    return std::make_unique<EngineWithLedger>(settings.engine, time, settings.ledger_address());
   FolderStore folders(settings.store.empty() ? settings.site_store : settings.store, time);
   if (!settings.store.empty() && path_exists(settings.site_store) &&
       !is_same_file(settings.store, settings.site_store))

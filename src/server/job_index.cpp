@@ -33,16 +33,29 @@ std::vector<std::string> cut_at_limits(JobPage& page) {
 Result<JobIndex::Visible> JobIndex::visible_to(const Viewer& viewer) {
   std::unique_lock lock(mutex_);
   if (const Millis started = time_since_boot(); !jobs_ || started >= fresh_until_) {
-    auto page = list_jobs(*open_store_(), {}, {.limit = kAllJobs}, rules_);
+    const std::unique_ptr<Store> store = open_store_();
+    auto page = list_jobs(*store, {}, {.limit = kAllJobs}, rules_);
     if (!page) return page.error();
     notes_ = cut_at_limits(*page);
     jobs_ = std::make_shared<const std::vector<Job>>(std::move(page->jobs));
+    OtherAccounts others;
+    for (const Job& job : *jobs_) {
+      if (job.summary && job.summary->account != job.account) others.emplace(&job, job.summary->account);
+      // Asking is slow, and a job that has ended has its account from the ledger.
+      if (job.latest_launch <= job.start && (!job.account.empty() || job.has_ended())) continue;
+      for (const std::string& account : other_accounts(*store, job)) others.emplace(&job, account);
+    }
+    other_accounts_ = std::make_shared<const OtherAccounts>(std::move(others));
     fresh_until_ = started + 5 * (time_since_boot() - started);
   }
   Visible visible{jobs_, {}, notes_};
+  const std::shared_ptr<const OtherAccounts> others = other_accounts_;
   lock.unlock();
   for (const Job& job : *visible.all) {
-    if (viewer.may_see(job, job.summary ? job.summary->account : "")) visible.jobs.push_back(&job);
+    const auto [first, end] = others->equal_range(&job);
+    if (viewer.may_see(job, job.account) ||
+        std::any_of(first, end, [&](const auto& other) { return viewer.may_see(job, other.second); }))
+      visible.jobs.push_back(&job);
   }
   return visible;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -27,10 +28,13 @@ class JobIndex {
   Result<Visible> visible_to(const Viewer& viewer);
 
  private:
+  using OtherAccounts = std::multimap<const Job*, std::string>;
+
   OpenStore open_store_;
   const Rules& rules_;
   std::mutex mutex_;
   std::shared_ptr<const std::vector<Job>> jobs_;
+  std::shared_ptr<const OtherAccounts> other_accounts_;
   std::vector<std::string> notes_;
   Millis fresh_until_ = 0;
 };

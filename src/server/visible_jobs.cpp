@@ -8,16 +8,19 @@
 
 namespace fw {
 
-// A requeued job may have moved to another account, and each attempt is in its own account's totals.
-bool VisibleJobs::is_visible(const Job& job) {
-  if (viewer_.may_see(job, job.account)) return true;
-  if (viewer_.accounts.empty()) return false;
-  std::set<std::string> accounts = charged_accounts(job);
+std::set<std::string> other_accounts(Store& store, const Job& job) {
+  std::set<std::string> accounts = store.charged_accounts(job);
   if (job.recordings > 0 && (job.account.empty() || job.latest_launch > job.start)) {
-    for (const Allocation& allocation : read_all<Allocation>(documents(job).value_or({})))
+    for (const Allocation& allocation : read_all<Allocation>(store.documents(job).value_or({})))
       accounts.insert(allocation.account);
   }
-  return std::ranges::any_of(accounts, [&](const std::string& one) { return viewer_.may_see(job, one); });
+  return accounts;
+}
+
+bool VisibleJobs::is_visible(const Job& job) {
+  const auto leads = [&](const std::string& account) { return viewer_.may_see(job, account); };
+  return leads(job.account) ||
+         (!viewer_.accounts.empty() && std::ranges::any_of(other_accounts(*store_, job), leads));
 }
 
 Result<JobPage> VisibleJobs::jobs(const JobFilter& asked, const Page& page) {

@@ -11,6 +11,10 @@
 
 namespace fw {
 
+// A job's account may be learnt late. A requeued one may have moved to another, and each attempt is in its
+// own account's totals.
+std::set<std::string> other_accounts(Store& store, const Job& job);
+
 // A store as a viewer may see it, in which others' jobs are as absent as those that never were. All but
 // `jobs` is about a job that it gave.
 class VisibleJobs : public Store {

@@ -269,6 +269,9 @@ def test_off_loopback_both_sides_insist_on_tls(site):
         {"name": "jobstats", "operands": "101,", "options": "--batch-script,"},
         {"name": "top", "options": "--machine,"},
         {"name": "prune", "operands": "101,"},
+        {"name": "suspects", "options": "--clear=n1,"},
+        {"name": "alerts", "options": "--once,"},
+        {"name": "alerts", "options": "--test,"},
         {"name": "list", "zone": "../../../etc/passwd"},
     ],
     ids=str,
@@ -346,7 +349,7 @@ def test_links_and_sessions_expire(site):
 
 
 def test_what_users_cannot_do_says_so(site):
-    assert "operators" in site.run(ALICE, "suspects", status=1).stderr
+    assert "operators" in site.run(ALICE, "suspects", "--clear", "n1", status=1).stderr
     write_tree(site.folder, {"no-munge.toml": 'service.munge_socket = "/nowhere"'})
     said = site.run(ALICE, "list", "--config", site.folder / "no-munge.toml", status=1).stderr
     assert "MUNGE" in said and "/nowhere" in said

@@ -48,11 +48,15 @@ Result<void> alerts(Context& context, const AlertingSettings& alerting, const Ag
     return context.print_answer(alert_rules_answer(alerting.alerts, context.terminal()));
   if (arguments.has("--test")) return send_test(context, alerting);
   if (!arguments.operands.empty()) return replay(context, alerting.alerts);
-  const StoreWatch watch{alerting, context.settings.rules, context.settings, context.store_name(),
+  const StoreWatch watch{alerting,
+                         context.settings.rules,
+                         context.settings,
+                         context.store_name(),
                          [&](Millis now) {
                            context.now = now;
                            return context.open_store();
-                         }};
+                         },
+                         !context.is_restricted()};
   if (watches)
     return watch.run(
         {.is_once = arguments.has("--once"), .is_dry_run = arguments.has("--dry-run")},

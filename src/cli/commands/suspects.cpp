@@ -1,5 +1,9 @@
+#include <functional>
+#include <utility>
+
 #include "cli/options/job_options.h"
 #include "features/accounting/catch_up.h"
+#include "features/health/cluster_health.h"
 #include "features/health/health_output.h"
 #include "features/health/health_watch.h"
 #include "formats/slurm/hostlist.h"
@@ -25,11 +29,14 @@ Result<void> suspects(Context& context) {
       !cleared)
     return cleared;
   std::vector<std::string> warnings;
-  const auto found =
+  auto found =
       read_suspects(site_stores(context.settings), context.settings.rules,
                     {context.now - window->value_or(kSuspectWindow), kForever}, context.now, warnings);
-  warn_of(warnings);
+  if (!context.is_restricted()) warn_of(warnings);
   if (!found) return found.error();
+  if (context.is_restricted())
+    found =
+        restricted({.suspects = std::move(*found)}, std::bind_front(&Context::may_see, &context)).suspects;
   const std::string hostlist = compress_hostlist(found->names());
   return context.arguments.has("--hostlist")
              ? print(hostlist + "\n")

@@ -16,6 +16,10 @@ Result<void> idle_now(const Context& context, Millis least) {
                     : store.error();
   if (!idle) return idle.error();
   warn_of(idle->problems);
+  // A requeued job may have left its leader's account.
+  std::erase_if(idle->jobs, [&](const IdleJob& one) {
+    return !one.job.account.empty() && !context.may_see(one.job.user, one.job.account);
+  });
   for (const auto& [option, field] : {std::pair("--user", &Job::user),
                                       {"--namespace", &Job::user},
                                       {"--account", &Job::account},

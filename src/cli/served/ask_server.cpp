@@ -32,6 +32,9 @@ bool needs_own_store(const Context& context) {
   auto own = context.open_local(context.now);
   const JobPage kept = own->jobs({}, {.limit = kAllJobs}).value_or({});
   if (std::ranges::none_of(kept.jobs, [](const Job& job) { return job.recordings > 0; })) return false;
+  if (context.arguments.command->name == "alerts")
+    return std::ranges::any_of(kept.jobs,
+                               [](const Job& job) { return job.recordings > 0 && !job.has_ended(); });
   if (context.arguments.command->name == "list" || context.arguments.has("--tag")) return true;
   std::vector<std::string> references = context.arguments.operands;
   if (references.size() < (context.arguments.command->name == "compare" ? 2U : 1U))
@@ -142,7 +145,9 @@ bool is_for_server(const Context& context) {
   if (context.caller || !(context.settings.server || context.settings.asks_site_server) ||
       !is_served(arguments) || !has_only_served_options(arguments))
     return false;
-  if (command.name == "jobstats" || (command.name == "top" && arguments.has("--cluster"))) return true;
+  if (is_one_of(command.name, {"jobstats", "suspects"}) ||
+      (command.name == "top" && arguments.has("--cluster")))
+    return true;
   if (command.operands.name == "FILE") return arguments.operands.empty();
   return std::ranges::none_of(arguments.operands, is_path) && !needs_own_store(context);
 }

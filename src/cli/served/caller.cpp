@@ -34,6 +34,11 @@ bool is_served(const Arguments& arguments) {
   const std::string& name = arguments.command->name;
   // Without either, it would show the server's own machine.
   if (name == "top") return arguments.has("--cluster") || !arguments.operands.empty();
+  if (name == "suspects") return !arguments.has("--clear");
+  if (name == "alerts")
+    return arguments.operands.empty() &&
+           std::ranges::none_of(std::array{"--watch", "--once", "--dry-run", "--rules", "--test"},
+                                [&](const char* option) { return arguments.has(option); });
   return is_one_of(name,
                    {"report", "summary", "list", "jobstats", "usage", "get", "plot", "stacks", "compare"});
 }

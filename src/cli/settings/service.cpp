@@ -72,8 +72,10 @@ void settle_service(const Arguments& arguments, const Environment& environment, 
 
 Result<void> enter_service(const Arguments& arguments, Settings& settings) {
   const std::string& name = arguments.command->name;
-  if (settings.asks_site_server && is_one_of(name, {"idle", "digest", "suspects"}))
-    return fail("{} is for the site's operators. Run it as root, on the machine that has the ledger", name);
+  const bool clears = name == "suspects" && arguments.has("--clear");
+  if (settings.asks_site_server && (is_one_of(name, {"idle", "digest"}) || clears))
+    return fail("{} is for the site's operators. Run it as root, on the machine that has the ledger",
+                clears ? "suspects --clear" : name);
   if (settings.store_owner.empty() || !keeps_site(arguments)) return {};
   std::string& state_folder = settings.agent.state_folder;
   state_folder += "/service";

@@ -29,7 +29,8 @@ Result<std::vector<Alert>> judge_store(const StoreWatch& site, AlertWatch& watch
   const auto store = site.open_store(now);
   if (!store) return store.error();
   // A server keeps its nodes' recordings to itself.
-  const auto nodes = site.stores.server ? nullptr : open_node_store(site_stores(site.stores), now);
+  const auto nodes =
+      site.stores.server || !site.sees_all_jobs ? nullptr : open_node_store(site_stores(site.stores), now);
   return watch.look(**store, nodes.get(), now, problems);
 }
 

@@ -17,6 +17,7 @@ struct StoreWatch {
   const StoreSettings& stores;
   std::string store_name;
   std::function<Result<std::unique_ptr<Store>>(Millis now)> open_store;
+  bool sees_all_jobs = true;  // Otherwise, what others' jobs did would pass for their nodes' doing.
 
   Result<std::vector<Alert>> firing(Millis now, std::vector<std::string>& problems) const;
 

@@ -10,6 +10,7 @@
 #include "core/job/unrecorded_job.h"
 #include "core/limits/cluster.h"
 #include "formats/slurm/js1.h"
+#include "store/ledger/job_amendments.h"
 
 namespace fw {
 namespace {
@@ -90,24 +91,7 @@ std::vector<Document> UnrecordedJobStore::documents_with(const Job& job,
 
 StoreWithLedger::StoreWithLedger(FolderStore folder, const std::string& ledger)
     : folder_(std::move(folder)), ledger_(Ledger::open(ledger, Access::kRead)) {
-  if (ledger_) folder_.amend_with([this](Job& job) { amend(job); });
-}
-
-// For what the agent could not ask the controller, and for how a job that was only wrapped or attached to
-// ended.
-void StoreWithLedger::amend(Job& job) {
-  if (!job.ending.scheduler_state.empty() || job.state == JobState::kRunning) return;
-  const auto known = ledger_->accounting_of(job);
-  if (!known) return;
-  if (job.name == "job " + job.scheduler_ids.back()) job.name = known->name;
-  if (known->scheduler_ids.size() > job.scheduler_ids.size()) job.scheduler_ids = known->scheduler_ids;
-  for (const auto text : {&Job::account, &Job::partition, &Job::qos, &Job::reservation}) {
-    if ((job.*text).empty()) job.*text = (*known).*text;
-  }
-  const bool was_cut_short = known->state == JobState::kCancelled || known->state == JobState::kTimeout;
-  if (known->has_ended() &&
-      (job.state == JobState::kEnded || (was_cut_short && job.state != JobState::kSucceeded)))
-    job.end_as(known->ending);
+  if (ledger_) folder_.amend_with([this](Job& job) { amend_from_ledger(job, *ledger_); });
 }
 
 Result<void> StoreWithLedger::add_unrecorded(const JobFilter& filter, const Page& page, JobPage& found) {
@@ -157,20 +141,7 @@ Result<JobPage> StoreWithLedger::jobs(const JobFilter& filter, const Page& page)
 }
 
 std::set<std::string> StoreWithLedger::charged_accounts(const Job& job) {
-  std::set<std::string> accounts;
-  const auto id = id_in_accounting(job);
-  if (!id || !ledger_) return accounts;
-  for (const AccountedRun& last :
-       ledger_->jobs({.scheduler_id = job.scheduler_ids[0]}, kAllJobs, {}).value_or({})) {
-    std::vector<AccountedRun> attempts = last.earlier;
-    attempts.push_back(last);
-    const auto is_of_job = [&](const AccountedRun& run) {
-      return is_same_job({run.user, run.time()}, {job.user, job.lifetime()});
-    };
-    if (last.as_job().id != *id || std::ranges::none_of(attempts, is_of_job)) continue;
-    for (const AccountedRun& run : attempts) accounts.insert(run.account);
-  }
-  return accounts;
+  return ledger_ ? accounts_charged_for(job, *ledger_) : std::set<std::string>();
 }
 
 Result<std::vector<Document>> StoreWithLedger::documents(const Job& job) {

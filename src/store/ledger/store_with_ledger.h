@@ -52,7 +52,6 @@ class StoreWithLedger : public Store {
 
  private:
   Store& owner_of(const Job& job) { return job.recordings == 0 ? static_cast<Store&>(unrecorded_) : folder_; }
-  void amend(Job& job);
   Result<void> add_unrecorded(const JobFilter& filter, const Page& page, JobPage& found);
 
   FolderStore folder_;

@@ -49,6 +49,7 @@ std::vector<PrometheusStore::Loaded>& PrometheusStore::load(const Pending& pendi
     for (const Placement& placement : placements) outlines.push_back(placement.outline);
     jobs.push_back({JobFolder::of_outlines(pending.candidate.id, std::move(outlines), engine_.now()),
                     std::move(placements)});
+    amend(jobs.back().folder.job);
   }
   return jobs;
 }

@@ -20,6 +20,9 @@ class PrometheusStore : public Store {
   ReadQuality take_quality() override;
 
  private:
+  // Before any filter sees the job.
+  virtual void amend(Job& /*job*/) {}
+
   struct Loaded {
     JobFolder folder;
     std::vector<Placement> placements;
