@@ -2,7 +2,11 @@
 
 import sys
 
+import pytest
 from harness import ROOT
+
+# Within its budget of CPU, a sanitized recorder takes too few samples of so short a job.
+pytestmark = pytest.mark.unsanitized
 
 SCRIPT = """\
 import time, flopwatch
