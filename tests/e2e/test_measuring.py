@@ -173,6 +173,7 @@ def test_known_fault_cache_does_not_fill_the_memory_meter(fw, cgroup):
     ).stderr
     if fw.series("memory_usage")[0]["max"] > 100 * MIB:
         pytest.skip("the temporary folder is in memory")
-    assert fw.series("memory_peak")[0]["last"] > 150 * MIB
+    # The kernel may drop part of the cache at any time.
+    assert fw.series("memory_peak")[0]["last"] >= fw.series("memory_cache")[0]["max"] > 40 * MIB
     assert fw.json("report")["workers"][0]["memory_peak_bytes"] < 4 * MIB
     assert "█" not in next(line for line in summary.splitlines() if "RAM" in line).split("RAM")[1]
